@@ -1,0 +1,78 @@
+cmake_minimum_required(VERSION 3.25)
+project(pixelmill VERSION 0.1.0 DESCRIPTION "Runs OpenCL kernels over video" LANGUAGES CXX)
+
+option(PIXELMILL_TESTS "Build the tests and benchmarks" OFF)
+set(PIXELMILL_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or address,undefined")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+# Designated initialisers leave fields at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    add_compile_options(-Wno-restrict -Wno-maybe-uninitialized) # False alarms in std::string and std::optional.
+endif()
+if(PIXELMILL_SANITIZE)
+    add_compile_options(-fsanitize=${PIXELMILL_SANITIZE} -fno-sanitize-recover=all -g1)
+    add_link_options(-fsanitize=${PIXELMILL_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(OpenCL REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Boost 1.81 REQUIRED CONFIG)
+pkg_check_modules(libav REQUIRED IMPORTED_TARGET
+    libavcodec libavdevice libavfilter libavformat libavutil libswresample libswscale)
+
+include(cmake/Layers.cmake)
+
+add_layer(core pipeline/core)
+target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/pipeline)
+target_link_libraries(core PUBLIC spdlog::spdlog Threads::Threads)
+
+add_layer(media pipeline/media)
+target_link_libraries(media PRIVATE core PkgConfig::libav)
+
+add_library(opencl INTERFACE)
+target_link_libraries(opencl INTERFACE OpenCL::OpenCL)
+target_compile_definitions(opencl INTERFACE
+    CL_HPP_ENABLE_EXCEPTIONS CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120)
+
+add_layer(compute pipeline/compute)
+target_link_libraries(compute PRIVATE core opencl nlohmann_json::nlohmann_json)
+
+add_layer(filter pipeline/filter)
+embed_folder(filter kernel_files kernels)
+target_link_libraries(filter PRIVATE core compute opencl nlohmann_json::nlohmann_json)
+
+add_layer(stream pipeline/stream)
+target_link_libraries(stream PRIVATE core media compute filter nlohmann_json::nlohmann_json)
+
+add_layer(config config)
+target_link_libraries(config PRIVATE core media filter stream)
+
+add_layer(daemon daemon)
+target_link_libraries(daemon PRIVATE core media compute filter stream config
+    CLI11::CLI11 Boost::headers nlohmann_json::nlohmann_json)
+
+add_executable(pixelmill daemon/main.cpp)
+target_compile_definitions(pixelmill PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pixelmill PRIVATE core daemon CLI11::CLI11)
+
+include(GNUInstallDirs)
+install(TARGETS pixelmill)
+
+if(PIXELMILL_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

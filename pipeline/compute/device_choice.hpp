@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+namespace pixelmill {
+
+/// How pictures lie on the device. `automatic` is buffers on a CPU or without image support, else images.
+enum class StorageChoice { automatic, image, buffer };
+
+struct DeviceChoice {
+    std::string device = "auto"; ///< auto, gpu, cpu, a number from `pixelmill devices`, or part of a name.
+    StorageChoice storage = StorageChoice::automatic;
+};
+
+} // namespace pixelmill

@@ -1,0 +1,107 @@
+#include "core/files.hpp"
+
+#include "core/error.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
+#include <random>
+
+namespace pixelmill {
+namespace {
+
+std::string errno_text() {
+    return std::generic_category().message(errno);
+}
+
+} // namespace
+
+std::string read_file(const std::filesystem::path& path, std::size_t limit) {
+    const auto too_large = [&] {
+        return Error("{} is larger than the limit of {} bytes", path.string(), limit);
+    };
+    std::string contents;
+    std::error_code no_size;
+    if (const auto size = std::filesystem::file_size(path, no_size); !no_size) {
+        if (size > limit)
+            throw too_large();
+        contents.reserve(size);
+    }
+
+    std::ifstream file(path, std::ios::binary);
+    std::array<char, 65536> chunk{};
+    while (file.read(chunk.data(), chunk.size()).gcount() > 0) {
+        contents.append(chunk.data(), file.gcount());
+        if (contents.size() > limit)
+            throw too_large();
+    }
+    if (!file.eof())
+        throw Error("cannot read {}: {}", path.string(), errno_text());
+    return contents;
+}
+
+std::string read_text_file(const std::filesystem::path& path, std::size_t limit) {
+    std::string text = read_file(path, limit);
+    if (text.find('\0') != std::string::npos)
+        throw Error("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", path.string());
+
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    std::size_t kept = 0;
+    for (std::size_t i = text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0; i < text.size();
+         ++i) {
+        if (text[i] != '\r')
+            text[kept++] = text[i];
+        else if (text[i + 1] != '\n')
+            text[kept++] = '\n';
+    }
+    text.resize(kept);
+    return text;
+}
+
+void write_file(const std::filesystem::path& path, std::string_view contents) {
+    PendingFile pending(path);
+    std::ofstream file(pending.path(), std::ios::binary);
+    if (!file.write(contents.data(), std::ssize(contents)).flush())
+        throw Error("cannot write {}: {}", path.string(), errno_text());
+    pending.commit(PendingFile::IfExists::replace);
+}
+
+PendingFile::PendingFile(std::filesystem::path destination) : destination_(std::move(destination)) {
+    std::random_device random;
+    path_ = destination_.parent_path() / fmt::format(".pixelmill-{:08x}{:08x}.part", random(), random());
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ < 0)
+        throw Error("cannot create {}: {}", destination_.string(), errno_text());
+
+    // A private file stays private when it is replaced.
+    std::error_code absent;
+    if (const auto old = std::filesystem::status(destination_, absent); is_regular_file(old))
+        permissions(path_, old.permissions() | std::filesystem::perms::owner_write, absent);
+}
+
+PendingFile::~PendingFile() {
+    close(descriptor_);
+    if (!path_.empty())
+        unlink(path_.c_str());
+}
+
+void PendingFile::commit(IfExists if_exists) {
+    if (fdatasync(descriptor_) != 0)
+        throw Error("cannot write {}: {}", destination_.string(), errno_text());
+
+    const unsigned flags = if_exists == IfExists::fail ? RENAME_NOREPLACE : 0;
+    int result = renameat2(AT_FDCWD, path_.c_str(), AT_FDCWD, destination_.c_str(), flags);
+    if (result != 0 && errno == EINVAL) { // NFS and some FUSE file systems lack RENAME_NOREPLACE.
+        if (exists(destination_))
+            errno = EEXIST;
+        else
+            result = std::rename(path_.c_str(), destination_.c_str());
+    }
+    if (result != 0)
+        throw Error("cannot create {}: {}", destination_.string(), errno_text());
+    path_.clear();
+}
+
+} // namespace pixelmill

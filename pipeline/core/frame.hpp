@@ -1,0 +1,53 @@
+#pragma once
+
+#include "core/video_format.hpp"
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace pixelmill {
+
+/// Keeps a frame's pixels alive. Whoever made the frame knows what is behind it.
+class FrameMemory {
+public:
+    virtual ~FrameMemory() = default;
+};
+
+struct Plane {
+    std::uint8_t* data = nullptr;
+    int stride = 0; ///< Bytes from one row to the next; positive, and a multiple of the sample size.
+};
+
+/// A frame's place in its stream. Filtering leaves it as it is.
+struct Stamp {
+    Time time{};
+    Time duration{};
+    std::int64_t index = 0; ///< Counts the frames that enter the chain; set by the stream.
+    std::chrono::system_clock::time_point decoded_at;
+    bool placeholder = false; ///< Stands in for a source that is down.
+    bool after_break = false; ///< The first frame after the source was down or jumped in time.
+};
+
+/// A picture in host memory. Copies share the pixels, which nobody changes once the frame is handed on.
+struct Frame {
+    VideoFormat format;
+    Stamp stamp;
+    std::array<Plane, 4> planes{};
+    std::shared_ptr<FrameMemory> memory;
+};
+
+/// Bytes of a frame whose planes follow one another with no padding.
+std::size_t packed_bytes(const VideoFormat& format);
+
+/// The planes of such a frame that starts at `data`.
+std::array<Plane, 4> packed_planes(const VideoFormat& format, std::uint8_t* data);
+
+/// Copies the pixels between two frames of one size and pixel format.
+void copy_pixels(const Frame& from, Frame& to);
+
+/// Reads a still picture, in any pixel format and orientation. Throws Error.
+using PictureLoader = std::function<Frame(const std::string& path)>;
+
+} // namespace pixelmill

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/source.hpp"
+
+namespace pixelmill {
+
+/// Takes filtered frames. A sink that is destroyed before `finish` leaves no broken output behind.
+class Sink {
+public:
+    virtual ~Sink() = default;
+
+    /// Says what `write` wants, when the chain yields `offered` (upright, in the source's pixels).
+    /// Asked for every new plan, from any thread and while `write` runs. The device provides:
+    /// - any pixels, matrix and range; start from `offered.stored_as(...)`;
+    /// - SDR for HDR, and progressive frames for interlaced ones;
+    /// - a size rounded up to even, by repeating the last row and column;
+    /// - any other size, by scaling the picture in its own shape onto black.
+    [[nodiscard]] virtual VideoFormat accept(const VideoFormat& offered) = 0;
+
+    /// The frame is packed (see `packed_planes`) and may be kept. Called in order, by one thread.
+    virtual void write(const Frame& frame) = 0;
+
+    /// Called by the reading thread, so while `write` runs, and a few frames ahead of it.
+    virtual void carry(const PacketPtr& /*packet*/) {}
+
+    /// Called once, after the last frame and packet.
+    virtual void finish() {}
+};
+
+} // namespace pixelmill

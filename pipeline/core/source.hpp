@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/frame.hpp"
+
+#include <optional>
+#include <stop_token>
+#include <variant>
+
+namespace pixelmill {
+
+/// Sound, subtitles or data that travel beside the picture. Only the media layer looks inside.
+struct Packet;
+using PacketPtr = std::shared_ptr<const Packet>;
+
+/// What a container holds besides the picture: other tracks, chapters, metadata. Defined by media too.
+struct Companions;
+
+struct SourceInfo {
+    std::string name;             ///< For messages; holds no password.
+    Rational frame_rate;          ///< Nominal: frames may come at any times.
+    Rational time_base;           ///< A clock on which every frame's time is whole.
+    std::optional<Time> duration; ///< Of what will be read, where that is known.
+    bool live = false;            ///< Keeps its own pace, so a slow chain must drop frames.
+    std::shared_ptr<const Companions> companions;
+};
+
+/// Yields decoded frames in their own pixel format, with rising times. One thread reads at a time.
+class Source {
+public:
+    using Item = std::variant<Frame, PacketPtr>;
+
+    virtual ~Source() = default;
+
+    [[nodiscard]] virtual const SourceInfo& info() const = 0;
+
+    /// Waits for the next frame or packet. Returns nothing at the end, and soon after `stop`. Throws Error.
+    virtual std::optional<Item> read(const std::stop_token& stop) = 0;
+
+    /// After the end: why the input ended early, if it did. What was read until then is good.
+    [[nodiscard]] virtual std::optional<std::string> broke_off() const { return std::nullopt; }
+};
+
+} // namespace pixelmill

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pixelmill {
+
+std::string_view trimmed(std::string_view text);
+
+/// The pieces between separators, empty ones included.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Removes the first word from `text` and returns it. Empty when no word is left.
+std::string_view take_word(std::string_view& text);
+
+/// A finite decimal number that fills all of `text`, whatever the locale.
+std::optional<double> parse_number(std::string_view text);
+
+/// "; did you mean 'NAME'?" for the known name nearest to `wrong`, or nothing when none is near.
+std::string suggestion(std::string_view wrong, const std::vector<std::string>& known);
+
+} // namespace pixelmill

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+
+namespace pixelmill {
+
+/// Media time. Nanoseconds are finer than any container's clock, so times survive the round trip exactly.
+using Time = std::chrono::nanoseconds;
+
+struct Rational {
+    int num = 0;
+    int den = 1;
+
+    [[nodiscard]] double value() const { return static_cast<double>(num) / den; }
+    bool operator==(const Rational&) const = default;
+};
+
+inline double to_seconds(Time time) {
+    return std::chrono::duration<double>(time).count();
+}
+
+inline Time from_seconds(double seconds) {
+    return std::chrono::round<Time>(std::chrono::duration<double>(seconds));
+}
+
+} // namespace pixelmill

@@ -1,0 +1,35 @@
+#include "core/video_format.hpp"
+
+#include "core/error.hpp"
+
+namespace pixelmill {
+
+void require_frame_size(Size size, std::string_view what) {
+    if (size.width < 1 || size.height < 1 || size.width > max_frame_side || size.height > max_frame_side)
+        throw Error("{}: a frame of {}x{} is outside the limit of 1 to {} pixels a side", what, size.width,
+                    size.height, max_frame_side);
+}
+
+Matrix customary_matrix(Size size) {
+    return size.width >= 1280 || size.height > 576 ? Matrix::bt709 : Matrix::bt601;
+}
+
+VideoFormat VideoFormat::stored_as(const PixelFormat& other) const {
+    VideoFormat result = *this;
+    result.pixels = other;
+    if (other.depth == 8)
+        result.colour = colour.tone_mapped();
+
+    Colour& tags = result.colour;
+    if (other.model == PixelFormat::Model::rgb) {
+        tags.matrix = Matrix::rgb;
+        tags.full_range = true;
+    } else if (other.model != pixels.model) {
+        if (tags.matrix == Matrix::rgb)
+            tags.matrix = tags.primaries == Primaries::bt2020 ? Matrix::bt2020 : customary_matrix(size);
+        tags.full_range = other.model == PixelFormat::Model::grey;
+    }
+    return result;
+}
+
+} // namespace pixelmill

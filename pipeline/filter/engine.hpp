@@ -1,0 +1,29 @@
+#pragma once
+
+#include "compute/device_choice.hpp"
+#include "core/frame.hpp"
+
+namespace pixelmill {
+
+class Device;
+
+/// What all streams on one device share: the context, the built programs, and a way to read pictures.
+/// Thread-safe. It must outlive its streams.
+class Engine {
+public:
+    /// Opens the device. Throws Error, saying what to install, when there is none.
+    Engine(DeviceChoice choice, PictureLoader load_picture);
+    ~Engine();
+
+    [[nodiscard]] Device& device() const { return *device_; }
+    [[nodiscard]] const std::string& device_name() const;
+    [[nodiscard]] const DeviceChoice& choice() const { return choice_; }
+    [[nodiscard]] Frame load_picture(const std::string& path) const { return load_picture_(path); }
+
+private:
+    DeviceChoice choice_;
+    PictureLoader load_picture_;
+    std::unique_ptr<Device> device_;
+};
+
+} // namespace pixelmill

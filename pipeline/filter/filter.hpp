@@ -1,0 +1,51 @@
+#pragma once
+
+#include "filter/parameter.hpp"
+
+#include <filesystem>
+#include <map>
+#include <memory>
+
+namespace pixelmill {
+
+struct FilterFile;
+
+/// A filter file with values for its parameters. Immutable, and cheap to copy.
+class Filter {
+public:
+    /// Reads "NAME key=value ...", quoted as in a shell, where NAME is a built-in or a .cl path.
+    /// Relative paths start at `folder`. Needs no device. Throws UsageError.
+    static Filter parse(std::string_view text, const std::filesystem::path& folder = {});
+
+    /// This filter with one value changed. Throws UsageError.
+    [[nodiscard]] Filter with(const std::string& key, const std::string& value) const;
+
+    /// The built-in's name, or the path as it was written.
+    [[nodiscard]] const std::string& name() const { return name_; }
+    /// What `parse` reads back as this filter.
+    [[nodiscard]] std::string text() const;
+    [[nodiscard]] const FilterFile& file() const { return *file_; }
+    [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+
+    /// The values that were given, as written.
+    [[nodiscard]] const std::map<std::string, std::string>& given() const { return given_; }
+    /// The given value, or else the default.
+    [[nodiscard]] std::optional<std::string> value(const std::string& key) const;
+    /// The numbers of a declared parameter.
+    [[nodiscard]] std::vector<double> numbers(const std::string& key) const;
+    [[nodiscard]] double number(const std::string& key) const { return numbers(key).at(0); }
+    /// The file that a parameter names.
+    [[nodiscard]] std::filesystem::path path(const std::string& key) const;
+
+private:
+    void set(const std::string& key, const std::string& value);
+
+    std::string name_;
+    std::shared_ptr<const FilterFile> file_;
+    std::filesystem::path folder_;
+    std::map<std::string, std::string> given_;
+};
+
+using Chain = std::vector<Filter>;
+
+} // namespace pixelmill

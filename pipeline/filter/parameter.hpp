@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pixelmill {
+
+/// A value that users set on a filter, as its `//! param` line describes it.
+struct Parameter {
+    enum class Kind {
+        number,
+        integer,
+        boolean,
+        choice, ///< One of `choices`; the kernel gets its position.
+        colour, ///< A name, #RRGGBB[AA] or three or four numbers to 255; the kernel gets RGBA from 0 to 1.
+        list,   ///< Any count of numbers.
+        text,
+        file,
+    };
+    struct Range {
+        double low = 0;
+        double high = 0;
+    };
+
+    std::string name;
+    Kind kind = Kind::number;
+    std::string type;                         ///< As written: float, int2, float[], colour, ...
+    int length = 1;                           ///< Components of a number or integer vector.
+    std::optional<std::string> default_value; ///< Without one, users must give a value.
+    std::optional<Range> range;
+    std::vector<std::string> choices;
+    std::string help;
+
+    /// Reads what follows `//! param`: NAME TYPE [DEFAULT] [[LOW, HIGH]] [HELP]. Throws UsageError.
+    static Parameter parse(std::string_view line);
+
+    /// The numbers that `value` stands for; none for text and files. Throws UsageError if it does not fit.
+    [[nodiscard]] std::vector<double> numbers(std::string_view value) const;
+};
+
+} // namespace pixelmill

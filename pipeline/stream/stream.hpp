@@ -1,0 +1,68 @@
+// A stream joins a source, a chain and sinks. This is the one place that explains its threads:
+//
+//   read     Source::read, and Sink::carry for packets
+//      | decoded frames: a file waits for room; a live source drops the oldest frame
+//   submit   plans when the format, chain or sinks have changed; enqueues upload, kernels and download
+//      | frames in flight on the device: waits for room
+//   deliver  waits for a frame's last event, then Sink::write
+//
+// Stages never call each other. The end of the input closes the queues one after the other, so each
+// stage drains. A failure or a stop cancels them all, and `run` reports the first failure.
+#pragma once
+
+#include "core/sink.hpp"
+#include "filter/engine.hpp"
+#include "filter/filter.hpp"
+#include "filter/timings.hpp"
+
+namespace pixelmill {
+
+struct StreamOptions {
+    std::string name;          ///< For messages and the `text` filter.
+    std::optional<double> fps; ///< Frames beyond this rate are dropped before the upload.
+};
+
+struct StreamStats {
+    std::int64_t frames_in = 0; ///< Decoded.
+    std::int64_t frames_out = 0;
+    std::int64_t frames_dropped = 0; ///< Because the chain was too slow for a live source.
+    Time position{};                 ///< From the first frame delivered to the end of the latest.
+    Time delay{};                    ///< From decoding to delivery, of the latest frame.
+    /// Since when a frame has been waiting for the device or a sink; nothing while the stream is idle.
+    std::optional<std::chrono::steady_clock::time_point> busy_since;
+    std::optional<VideoFormat> input_format;
+
+    // Wall time that each stage has spent working, not waiting for its neighbours.
+    Time decode_time{};
+    Time submit_time{};
+    Time encode_time{};
+    DeviceTimings device;
+};
+
+class Stream {
+public:
+    enum class Outcome { finished, stopped };
+
+    Stream(Engine& engine, std::shared_ptr<Source> source, Chain chain,
+           std::vector<std::shared_ptr<Sink>> sinks, StreamOptions options = {});
+    ~Stream();
+
+    /// Works until the source ends, then finishes the sinks. After `stop` or a failure, which it throws,
+    /// the sinks are left unfinished. Call it once.
+    Outcome run(const std::stop_token& stop = {});
+
+    // The rest may be called from any thread. A change is planned in the calling thread, so frames flow while
+    // its programs build, and applies between two frames. If it throws, the stream goes on as it was.
+    void set_chain(Chain chain);
+    void attach(std::shared_ptr<Sink> sink);
+    /// Frames that are already on the device may still reach the sink. It is not finished.
+    void detach(const std::shared_ptr<Sink>& sink);
+
+    [[nodiscard]] StreamStats stats() const;
+
+private:
+    class Stages;
+    std::unique_ptr<Stages> stages_;
+};
+
+} // namespace pixelmill

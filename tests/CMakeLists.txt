@@ -1,0 +1,37 @@
+find_package(Catch2 REQUIRED)
+
+# The scalar references are small; compile time matters more than their speed.
+add_compile_options(-O0)
+
+add_layer(test_support support)
+target_sources(test_support PRIVATE support/main.cpp)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_definitions(test_support PUBLIC
+    PIXELMILL_PROGRAM="$<TARGET_FILE:pixelmill>" PIXELMILL_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+    PIXELMILL_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(test_support PUBLIC core Catch2::Catch2 nlohmann_json::nlohmann_json)
+
+# Each folder is one program, and each of its files one CTest test, which Catch2 selects by file name.
+function(add_test_folder folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    if(NOT sources)
+        return()
+    endif()
+    add_executable(${folder}_tests ${sources})
+    target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN})
+    list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
+    foreach(source IN LISTS sources)
+        cmake_path(GET source STEM name)
+        add_test(NAME ${folder}/${name} COMMAND ${folder}_tests --warn NoTests -\# "[#${name}]")
+        set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 600)
+    endforeach()
+endfunction()
+
+add_test_folder(core)
+add_test_folder(media media)
+add_test_folder(compute compute opencl)
+add_test_folder(filter filter compute)
+add_test_folder(stream stream media filter compute)
+add_test_folder(config config)
+add_test_folder(daemon daemon config)
+add_test_folder(end_to_end)
