@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
+#include <string>
 
 namespace pixelmill {
 
@@ -42,6 +44,7 @@ struct Colour {
     Primaries primaries = Primaries::unspecified;
     std::optional<MasteringDisplay> mastering;
     std::optional<LightLevel> light_level;
+    std::shared_ptr<const std::string> icc_profile; ///< A still's; it is passed on, not applied.
 
     [[nodiscard]] bool hdr() const { return transfer == Transfer::pq || transfer == Transfer::hlg; }
 

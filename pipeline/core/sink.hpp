@@ -23,6 +23,9 @@ public:
     /// Called by the reading thread, so while `write` runs, and a few frames ahead of it.
     virtual void carry(const PacketPtr& /*packet*/) {}
 
+    /// Whether more frames would be wasted on it, as on a still picture. Asked by the thread that writes.
+    [[nodiscard]] virtual bool full() const { return false; }
+
     /// Called once, after the last frame and packet.
     virtual void finish() {}
 };

@@ -12,9 +12,14 @@ struct InputOptions {
     std::map<std::string, std::string> options;
     std::optional<Time> start; ///< From the start of the input.
     std::optional<Time> duration;
+    /// How long to wait for the first frame, and after it for each packet. Without them, for ever.
+    std::optional<Time> first_frame_timeout;
+    std::optional<Time> packet_timeout;
+    int decoder_threads = 0; ///< 0 to suit the machine.
 };
 
-/// Throws Error if the input cannot be read or holds no video, and UsageError for a wrong option.
+/// Opens the input and decodes its first frame. `test:` takes the options size, rate and duration (seconds or
+/// "inf"). Throws Error if the input cannot be read or holds no video, and UsageError for a wrong option.
 std::unique_ptr<Source> open_input(const InputOptions& options, const std::stop_token& stop = {});
 
 /// The first frame of a file: the PictureLoader for filters.

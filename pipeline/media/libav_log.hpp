@@ -1,8 +1,34 @@
 #pragma once
 
+#include <string>
+
 namespace pixelmill {
 
-/// Sends libav's messages to spdlog. Call it once, before any other media function.
+/// Sends libav's messages to spdlog, without the credentials of any URL in them.
+/// Call it once, before any other media function.
 void route_libav_log();
+
+/// While it lives, notes the errors that libav logs on this thread. They say more than its error codes.
+class LibavErrors {
+public:
+    enum class Echo { no, yes };
+
+    /// Without `echo`, libav's messages reach the log at debug level only.
+    explicit LibavErrors(Echo echo = Echo::no);
+    LibavErrors(const LibavErrors&) = delete;
+    LibavErrors& operator=(const LibavErrors&) = delete;
+    ~LibavErrors();
+
+    /// The latest error, or nothing.
+    [[nodiscard]] const std::string& latest() const { return latest_; }
+    /// The text of an error code, with the latest message.
+    [[nodiscard]] std::string explain(int code) const;
+
+private:
+    friend struct LibavLogRoute;
+    Echo echo_;
+    LibavErrors* outer_;
+    std::string latest_;
+};
 
 } // namespace pixelmill

@@ -1,0 +1,232 @@
+#include "media/demuxer.hpp"
+
+#include "core/error.hpp"
+#include "media/libav_log.hpp"
+
+extern "C" {
+#include <libavutil/opt.h>
+}
+
+#include <algorithm>
+#include <span>
+#include <thread>
+
+namespace pixelmill {
+namespace {
+
+std::span<AVStream*> streams_of(const AVFormatContext& context) {
+    return {context.streams, context.nb_streams};
+}
+
+bool is_moving_picture(const AVStream& stream) {
+    return stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
+           !(stream.disposition & (AV_DISPOSITION_ATTACHED_PIC | AV_DISPOSITION_TIMED_THUMBNAILS));
+}
+
+void refuse_huge_frames(const AVFormatContext& context, std::string_view name) {
+    for (const AVStream* stream : streams_of(context))
+        if (const AVCodecParameters& codec = *stream->codecpar;
+            is_moving_picture(*stream) && codec.width > 0 && codec.height > 0)
+            require_frame_size({codec.width, codec.height}, name);
+}
+
+/// Whether the index or the framing of a file promises bytes past its end.
+bool promises_more_bytes(AVFormatContext& context) {
+    const std::int64_t size = context.pb ? avio_size(context.pb) : -1;
+    if (size <= 0)
+        return false;
+    for (AVStream* stream : streams_of(context))
+        if (const AVIndexEntry* last =
+                avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1))
+            if (std::string_view(context.iformat->name).starts_with("mov") && last->pos + last->size > size)
+                return true;
+    std::int64_t packet_size = 0;
+    return std::string_view(context.iformat->name) == "mpegts" &&
+           av_opt_get_int(context.priv_data, "ts_packetsize", 0, &packet_size) >= 0 && packet_size > 0 &&
+           size % packet_size != 0;
+}
+
+} // namespace
+
+Demuxer::Demuxer(InputAddress address, Interrupt& interrupt)
+    : address_(std::move(address)), interrupt_(interrupt) {
+    open();
+    refuse_huge_frames(*context_, address_.name);
+    live_ = address_.live || (address_.kind == InputAddress::Kind::url && context_->duration <= 0 &&
+                              (!context_->pb || avio_size(context_->pb) <= 0 ||
+                               std::string_view(context_->iformat->name) == "hls"));
+    probe();
+    refuse_huge_frames(*context_, address_.name);
+    choose_video();
+}
+
+void Demuxer::open() {
+    register_devices();
+    const AVInputFormat* format = av_find_input_format(address_.format.c_str());
+    if (!format && !address_.format.empty())
+        throw UsageError("unknown input format '{}'; `ffmpeg -demuxers` lists them", address_.format);
+    if (address_.kind == InputAddress::Kind::pipe)
+        pipe_.emplace(address_.url, interrupt_);
+
+    Dictionary options(address_.defaults);
+    add_tags(*options.address(), address_.options);
+    AVFormatContext* context = allocated(avformat_alloc_context());
+    context->interrupt_callback = interrupt_.callback();
+    if (pipe_)
+        context->pb = pipe_->io();
+
+    const LibavErrors errors;
+    const int result =
+        avformat_open_input(&context, pipe_ ? "" : address_.url.c_str(), format, options.address());
+    context_.reset(context); // Null after a failure.
+    if (result < 0)
+        fail(result, errors.explain(result));
+    note_complaint(errors.latest());
+    for (const auto& [key, value] : address_.options)
+        if (options.contains(key))
+            throw UsageError("{} has no input option '{}'", address_.name, key);
+}
+
+void Demuxer::probe() {
+    if (live_ && !address_.options.contains("analyzeduration")) {
+        context_->max_analyze_duration = AV_TIME_BASE / 2;
+        context_->fps_probe_size = 3;
+    }
+    const LibavErrors errors;
+    const int result = avformat_find_stream_info(context_.get(), nullptr);
+    if (result < 0 || interrupt_.due())
+        fail(result, errors.explain(result));
+    // Short files are read to their end here. The decoders that run meanwhile complain too, but in other
+    // words.
+    if (errors.latest().starts_with("File ended"))
+        note_complaint(errors.latest());
+}
+
+void Demuxer::choose_video() {
+    const auto rank = [](const AVStream* stream) {
+        const bool moving = is_moving_picture(*stream);
+        return std::tuple(moving, stream->codecpar->width > 0,
+                          (stream->disposition & AV_DISPOSITION_DEFAULT) != 0);
+    };
+    // The variants of a playlist are one film, so the largest is the best. Elsewhere the first track is the
+    // main one.
+    const bool variants = one_of(context_->iformat->name, {"hls", "dash"});
+    const auto streams = streams_of(*context_);
+    const auto best = std::ranges::max_element(streams, {}, [&](const AVStream* stream) {
+        return std::pair(rank(stream), variants ? stream->codecpar->height : 0);
+    });
+    if (best == streams.end() || !is_moving_picture(**best))
+        throw Error("{} holds no video", address_.name);
+    video_ = *best;
+    for (AVStream* stream : streams)
+        if (stream != video_ && is_moving_picture(*stream))
+            stream->discard = AVDISCARD_ALL;
+}
+
+void Demuxer::fail(int code, const std::string& cause) const {
+    const std::string& name = address_.name;
+    if (interrupt_.due())
+        throw Error("cannot read {}: {}", name,
+                    interrupt_.timed_out() ? "it does not answer" : "interrupted");
+    if (code == AVERROR_HTTP_UNAUTHORIZED || code == AVERROR_HTTP_FORBIDDEN)
+        throw Error("cannot read {}: wrong user name or password ({})", name, error_text(code));
+    if (cause.find("moov atom not found") != std::string::npos)
+        throw Error(
+            "cannot read {}: it has no index (moov atom not found), so it is incomplete or no MP4 file",
+            name);
+    throw Error("cannot read {}: {}", name, cause);
+}
+
+AVRational Demuxer::frame_rate() const {
+    constexpr double implausible = 1000; // Containers that state no rate give their clock's.
+    for (const AVRational rate :
+         {av_guess_frame_rate(context_.get(), video_, nullptr), video_->avg_frame_rate})
+        if (is_positive(rate) && av_q2d(rate) < implausible)
+            return rate;
+    return {25, 1};
+}
+
+bool Demuxer::still() const {
+    const std::string_view format = context_->iformat->name;
+    return video_->nb_frames == 1 || (format == "image2" && video_->duration <= 1) ||
+           (format.ends_with("_pipe") && address_.kind == InputAddress::Kind::file);
+}
+
+OwnedPacket Demuxer::read() {
+    OwnedPacket packet = make_packet();
+    const LibavErrors errors(LibavErrors::Echo::yes);
+    int result = 0;
+    while ((result = av_read_frame(context_.get(), packet.get())) == AVERROR(EAGAIN) && !interrupt_.due())
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    note_complaint(errors.latest());
+    if (result < 0) {
+        fault_ = find_fault(result);
+        return nullptr;
+    }
+
+    packet->time_base = context_->streams[packet->stream_index]->time_base;
+    if (packet->flags & AV_PKT_FLAG_CORRUPT && !(context_->iformat->flags & AVFMT_TS_DISCONT))
+        short_at_end_ = true;
+    if (packet->stream_index == video_->index && packet->dts != AV_NOPTS_VALUE)
+        video_end_ = packet->dts + packet->duration;
+    return packet;
+}
+
+void Demuxer::note_complaint(const std::string& complaint) {
+    if (complaint.starts_with("File ended") || complaint.ends_with("partial file"))
+        short_at_end_ = true;
+}
+
+std::optional<std::string> Demuxer::find_fault(int code) const {
+    if (interrupt_.stop.stop_requested())
+        return std::nullopt;
+    if (interrupt_.timed_out())
+        return "it has stopped sending";
+    if (pipe_ && short_at_end_ && video_end_ == 0)
+        return "an MP4 or MOV file with its index at the end cannot be read from a pipe";
+    if (short_at_end_ || promises_more_bytes(*context_))
+        return "the file is cut short";
+    if (code != AVERROR_EOF)
+        return error_text(code);
+    if (context_->pb && context_->pb->error < 0 && context_->pb->error != AVERROR_EOF)
+        return error_text(context_->pb->error);
+    return std::nullopt;
+}
+
+std::optional<Time> Demuxer::next_keyframe_time() {
+    while (const OwnedPacket packet = read())
+        if (packet->stream_index == video_->index && packet->flags & AV_PKT_FLAG_KEY)
+            if (const std::int64_t ticks = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+                ticks != AV_NOPTS_VALUE)
+                return to_time(ticks, packet->time_base);
+    return std::nullopt;
+}
+
+bool Demuxer::seek(Time time) {
+    const bool seekable = context_->pb ? context_->pb->seekable & AVIO_SEEKABLE_NORMAL
+                                       : address_.kind == InputAddress::Kind::file;
+    if (!seekable || live_ || context_->iformat->flags & AVFMT_NOTIMESTAMPS ||
+        context_->start_time == AV_NOPTS_VALUE)
+        return true;
+
+    // Formats without an index land anywhere, and sound may lie before its picture. So aim early, and look.
+    const Time beginning = to_time(context_->start_time, microsecond);
+    bool moved = false;
+    for (Time lead = std::chrono::seconds(1); time - lead > beginning && !interrupt_.due(); lead *= 3) {
+        const auto jump = [&] {
+            short_at_end_ = false;
+            fault_.reset();
+            const std::int64_t ticks = to_ticks(time - lead, video_->time_base);
+            return av_seek_frame(context_.get(), video_->index, ticks, AVSEEK_FLAG_BACKWARD) >= 0;
+        };
+        moved = true;
+        if (!jump())
+            break;
+        if (const auto landed = next_keyframe_time();
+            landed && *landed <= time - std::chrono::milliseconds(500))
+            return jump();
+    }
+    return !moved;
+}
+
+} // namespace pixelmill

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "media/input_address.hpp"
+#include "media/pipe_reader.hpp"
+
+namespace pixelmill {
+
+/// Reads the packets of an input that holds video.
+class Demuxer {
+public:
+    /// Opens and probes the input. Throws Error, and UsageError for a wrong format or option.
+    Demuxer(InputAddress address, Interrupt& interrupt);
+
+    [[nodiscard]] const AVFormatContext& context() const { return *context_; }
+    /// The track to filter: never cover art.
+    [[nodiscard]] const AVStream& video() const { return *video_; }
+    [[nodiscard]] AVRational frame_rate() const;
+    /// Whether the input keeps its own pace.
+    [[nodiscard]] bool live() const { return live_; }
+    /// Whether the input is one picture.
+    [[nodiscard]] bool still() const;
+
+    /// The next packet, with its `time_base` set. Null at the end, on a failure and after an interrupt.
+    OwnedPacket read();
+
+    /// Why the packets ended before the input should have, if they did.
+    [[nodiscard]] const std::optional<std::string>& fault() const { return fault_; }
+
+    /// Moves to a keyframe before `time`, which is on the input's own clock, if it can.
+    /// Returns false if the attempt has lost the place: then open the input again.
+    [[nodiscard]] bool seek(Time time);
+
+private:
+    void open();
+    void probe();
+    void choose_video();
+    [[noreturn]] void fail(int code, const std::string& cause) const;
+    void note_complaint(const std::string& complaint);
+    [[nodiscard]] std::optional<std::string> find_fault(int code) const;
+    std::optional<Time> next_keyframe_time();
+
+    InputAddress address_;
+    Interrupt& interrupt_;
+    std::optional<PipeReader> pipe_;
+    Owned<AVFormatContext, avformat_close_input> context_;
+    AVStream* video_ = nullptr;
+    bool live_ = false;
+
+    bool short_at_end_ = false;  ///< libav complained, or cut a packet short, at the end of the bytes.
+    std::int64_t video_end_ = 0; ///< In the video's ticks.
+    std::optional<std::string> fault_;
+};
+
+} // namespace pixelmill

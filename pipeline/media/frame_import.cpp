@@ -1,0 +1,196 @@
+#include "media/frame_import.hpp"
+
+#include "core/error.hpp"
+#include "media/hdr_metadata.hpp"
+#include "media/libav_versions.hpp"
+#include "media/pixel_layout.hpp"
+
+#include <algorithm>
+
+namespace pixelmill {
+namespace {
+
+struct DecodedMemory final : FrameMemory {
+    explicit DecodedMemory(OwnedFrame decoded) : frame(std::move(decoded)) {}
+    OwnedFrame frame;
+};
+
+std::string_view frame_data(const AVFrame& frame, AVFrameSideDataType type) {
+    const AVFrameSideData* entry = av_frame_get_side_data(&frame, type);
+    return entry ? std::string_view(reinterpret_cast<const char*>(entry->data), entry->size) : "";
+}
+
+/// GIFs and paletted PNGs are mostly opaque, and then their outputs need no alpha.
+AVPixelFormat importable_format(const AVFrame& frame) {
+    if (frame.format == AV_PIX_FMT_PAL8) {
+        const auto* palette = reinterpret_cast<const std::uint32_t*>(frame.data[1]);
+        std::array<bool, 256> used{};
+        for (std::ptrdiff_t y = 0; y < frame.height; ++y)
+            for (int x = 0; x < frame.width; ++x)
+                used[frame.data[0][y * frame.linesize[0] + x]] = true;
+        for (std::size_t i = 0; i < used.size(); ++i)
+            if (used[i] && palette[i] >> 24 != 0xFF)
+                return AV_PIX_FMT_RGBA;
+        return AV_PIX_FMT_RGB24;
+    }
+    return nearest_with_layout(static_cast<AVPixelFormat>(frame.format));
+}
+
+bool rows_are_readable(const AVFrame& frame, const PixelFormat& layout) {
+    for (int plane = 0; plane < layout.plane_count(); ++plane)
+        if (frame.linesize[plane] < layout.row_bytes(plane, frame.width) ||
+            frame.linesize[plane] % layout.sample_bytes() != 0 ||
+            reinterpret_cast<std::uintptr_t>(frame.data[plane]) % layout.sample_bytes() != 0)
+            return false;
+    return true;
+}
+
+Matrix matrix_of(const AVFrame& frame) {
+    switch (frame.colorspace) {
+    case AVCOL_SPC_BT709:
+    case AVCOL_SPC_FCC:
+    case AVCOL_SPC_BT470BG:
+    case AVCOL_SPC_SMPTE170M:
+    case AVCOL_SPC_SMPTE240M:
+    case AVCOL_SPC_YCGCO:
+    case AVCOL_SPC_BT2020_NCL:
+        return static_cast<Matrix>(frame.colorspace);
+    case AVCOL_SPC_BT2020_CL:
+        return Matrix::bt2020;
+    default:
+        return frame.color_primaries == AVCOL_PRI_BT2020 ? Matrix::bt2020
+                                                         : customary_matrix({frame.width, frame.height});
+    }
+}
+
+/// The bitstream's tag, or else the container's. H.273 has 2 for "unspecified", and reserves 0 and 3.
+int stated_tag(int bitstream, int container) {
+    for (const int tag : {bitstream, container})
+        if (tag == 1 || tag > 3)
+            return tag;
+    return 2;
+}
+
+/// The nearest of the eight orientations to a display matrix, which takes (x, y) to (ax + cy, bx + dy).
+std::optional<Orientation> matrix_orientation(std::string_view bytes) {
+    std::array<std::int32_t, 9> matrix{};
+    if (bytes.size() < sizeof matrix)
+        return std::nullopt;
+    std::memcpy(matrix.data(), bytes.data(), sizeof matrix);
+    const std::int64_t a = matrix[0], b = matrix[1], c = matrix[3], d = matrix[4];
+    if (std::abs(a) >= std::abs(b))
+        return Orientation{.mirror_x = a < 0, .mirror_y = d < 0};
+    return Orientation{.transpose = true, .mirror_x = c < 0, .mirror_y = b < 0};
+}
+
+/// The WebP and TIFF decoders leave EXIF's orientation in the metadata.
+std::optional<Orientation> exif_orientation(const AVFrame& frame) {
+    const AVDictionaryEntry* entry = av_dict_get(frame.metadata, "Orientation", nullptr, 0);
+    const long code = entry ? std::strtol(entry->value, nullptr, 10) : 0;
+    if (code < 1 || code > 8)
+        return std::nullopt;
+    const long turn = (code - 1) % 4;
+    return Orientation{.transpose = code > 4, .mirror_x = turn == 1 || turn == 2, .mirror_y = turn >= 2};
+}
+
+} // namespace
+
+FrameImporter::FrameImporter(Track track, std::string name)
+    : track_(std::move(track)), name_(std::move(name)) {}
+
+Frame FrameImporter::import(OwnedFrame decoded) {
+    const Size size{decoded->width, decoded->height};
+    require_frame_size(size, name_);
+    if (is_jpeg_format(static_cast<AVPixelFormat>(decoded->format)))
+        decoded->color_range = AVCOL_RANGE_JPEG;
+
+    const AVPixelFormat pixels = importable_format(*decoded);
+    const PixelFormat layout = layout_of(pixels).value();
+    if (pixels != decoded->format || !rows_are_readable(*decoded, layout))
+        decoded = repacker_.repack(*decoded, pixels);
+
+    // Each picture of an intra-only codec speaks for itself, and so does one of a new size.
+    if (size != format_.size || codec_is(track_.codec->codec_id, AV_CODEC_PROP_INTRA_ONLY))
+        format_ = {.size = size, .colour = {.icc_profile = format_.colour.icc_profile}};
+    format_.pixels = layout;
+    update_colour(*decoded);
+    update_geometry(*decoded);
+
+    Frame frame{.format = format_};
+    for (int plane = 0; plane < layout.plane_count(); ++plane)
+        frame.planes[plane] = {.data = decoded->data[plane], .stride = decoded->linesize[plane]};
+    frame.memory = std::make_shared<DecodedMemory>(std::move(decoded));
+    return frame;
+}
+
+std::string_view FrameImporter::track_data(AVPacketSideDataType type) const {
+    const auto found = track_.side_data.find(type);
+    return found != track_.side_data.end() ? std::string_view(found->second) : "";
+}
+
+void FrameImporter::update_colour(const AVFrame& frame) {
+    Colour& colour = format_.colour;
+    const PixelFormat::Model model = format_.pixels.model;
+    colour.matrix = model == PixelFormat::Model::rgb ? Matrix::rgb : matrix_of(frame);
+    colour.full_range = model == PixelFormat::Model::rgb || frame.color_range == AVCOL_RANGE_JPEG ||
+                        (model == PixelFormat::Model::grey && frame.color_range != AVCOL_RANGE_MPEG);
+    colour.transfer = static_cast<Transfer>(stated_tag(frame.color_trc, track_.codec->color_trc));
+    colour.primaries =
+        static_cast<Primaries>(stated_tag(frame.color_primaries, track_.codec->color_primaries));
+
+    if (!colour.hdr()) {
+        colour.mastering.reset();
+        colour.light_level.reset();
+    } else {
+        // The first value holds: the container's and the bitstream's differ in their rounding.
+        for (const auto bytes : {frame_data(frame, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA),
+                                 track_data(AV_PKT_DATA_MASTERING_DISPLAY_METADATA)})
+            if (!colour.mastering)
+                colour.mastering = read_mastering_display(bytes);
+        for (const auto bytes : {frame_data(frame, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL),
+                                 track_data(AV_PKT_DATA_CONTENT_LIGHT_LEVEL)})
+            if (!colour.light_level)
+                colour.light_level = read_light_level(bytes);
+    }
+
+    const std::string_view profile = frame_data(frame, AV_FRAME_DATA_ICC_PROFILE);
+    if (profile.empty())
+        colour.icc_profile.reset();
+    else if (!colour.icc_profile || *colour.icc_profile != profile)
+        colour.icc_profile = std::make_shared<const std::string>(profile);
+}
+
+void FrameImporter::update_geometry(const AVFrame& frame) {
+    const AVRational aspect =
+        is_positive(track_.sample_aspect) ? track_.sample_aspect : frame.sample_aspect_ratio;
+    if (is_positive(aspect))
+        av_reduce(&format_.sample_aspect.num, &format_.sample_aspect.den, aspect.num, aspect.den, INT_MAX);
+
+    for (const auto& stated :
+         {matrix_orientation(frame_data(frame, AV_FRAME_DATA_DISPLAYMATRIX)), exif_orientation(frame),
+          matrix_orientation(track_data(AV_PKT_DATA_DISPLAYMATRIX))})
+        if (stated)
+            format_.orientation = *stated;
+
+    // Broadcasts flag single frames of interlaced video as progressive.
+    if (const FieldOrder order = stated_field_order(frame); order != FieldOrder::progressive)
+        format_.field_order = order;
+}
+
+FieldOrder FrameImporter::stated_field_order(const AVFrame& frame) const {
+    const AVCodecID codec = track_.codec->codec_id;
+    if (one_of(codec, {AV_CODEC_ID_PNG, AV_CODEC_ID_APNG, AV_CODEC_ID_GIF}))
+        return FieldOrder::progressive; // Their interlacing is an order of transmission.
+    if (const FieldOrder order = field_order_of(frame);
+        order != FieldOrder::progressive || !always_lossless(codec))
+        return order;
+
+    // Most lossless codecs leave it to the container.
+    const AVFieldOrder container = track_.codec->field_order;
+    if (container == AV_FIELD_TT || container == AV_FIELD_TB)
+        return FieldOrder::top_first;
+    return container == AV_FIELD_BB || container == AV_FIELD_BT ? FieldOrder::bottom_first
+                                                                : FieldOrder::progressive;
+}
+
+} // namespace pixelmill

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "media/companions.hpp"
+#include "media/repacker.hpp"
+
+namespace pixelmill {
+
+/// Turns one track's decoded frames into core's, with no copy where the device can read their layout.
+/// What bitstreams state only now and then is remembered, so that the format changes only when the picture
+/// does.
+class FrameImporter {
+public:
+    /// `name` is for messages.
+    FrameImporter(Track track, std::string name);
+
+    /// Leaves the stamp to the caller.
+    Frame import(OwnedFrame decoded);
+
+private:
+    [[nodiscard]] std::string_view track_data(AVPacketSideDataType type) const;
+    void update_colour(const AVFrame& frame);
+    void update_geometry(const AVFrame& frame);
+    [[nodiscard]] FieldOrder stated_field_order(const AVFrame& frame) const;
+
+    Track track_;
+    std::string name_;
+    Repacker repacker_;
+    VideoFormat format_; ///< Of the latest frame.
+};
+
+} // namespace pixelmill

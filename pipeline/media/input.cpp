@@ -1,0 +1,259 @@
+#include "media/input.hpp"
+
+#include "core/error.hpp"
+#include "media/decoder.hpp"
+#include "media/frame_import.hpp"
+#include "media/input_description.hpp"
+#include "media/libav_versions.hpp"
+#include "media/timeline.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <deque>
+#include <set>
+
+namespace pixelmill {
+namespace {
+
+/// Sound from this long before a cut is kept, since decoders need a run-up.
+constexpr Time sound_run_up = std::chrono::milliseconds(200);
+/// Past the end of an excerpt, how much more of the picture is skipped in search of sound that lags behind.
+constexpr Time sound_lag = std::chrono::seconds(3);
+/// Containers round times to the millisecond, and so do people.
+constexpr Time cut_tolerance = std::chrono::microseconds(501);
+
+std::optional<Time> stated_time(std::int64_t ticks, AVRational base) {
+    constexpr Time two_centuries = std::chrono::hours(24 * 365 * 200); // More would overflow.
+    if (ticks == AV_NOPTS_VALUE ||
+        std::abs(static_cast<double>(ticks) * av_q2d(base)) > to_seconds(two_centuries))
+        return std::nullopt;
+    return to_time(ticks, base);
+}
+
+std::unique_ptr<Demuxer> open_at(const InputAddress& address, Interrupt& interrupt,
+                                 std::optional<Time> start) {
+    auto demuxer = std::make_unique<Demuxer>(address, interrupt);
+    if (start && !demuxer->seek(beginning_of(*demuxer) + *start))
+        demuxer = std::make_unique<Demuxer>(address, interrupt);
+    return demuxer;
+}
+
+Interrupt interrupt_after(std::optional<Time> limit, const std::stop_token& stop) {
+    Interrupt interrupt{.stop = stop};
+    interrupt.allow(limit);
+    return interrupt;
+}
+
+/// Demuxes, decodes, repairs the times and cuts. Until `read` hands them on, times are on the input's clock.
+class DecodedInput final : public Source {
+public:
+    DecodedInput(const InputOptions& options, const std::stop_token& stop)
+        : address_(input_address(options)), packet_timeout_(options.packet_timeout),
+          interrupt_(interrupt_after(options.first_frame_timeout, stop)),
+          demuxer_(open_at(address_, interrupt_, options.start)), clock_(frame_clock(*demuxer_)),
+          decoder_(track_of(demuxer_->video()), address_.name,
+                   {.low_delay = demuxer_->live() || demuxer_->still(), .threads = options.decoder_threads}),
+          importer_(track_of(demuxer_->video()), address_.name),
+          timeline_({.tick = to_time(1, clock_),
+                     .may_leap = demuxer_->live() || demuxer_->context().iformat->flags & AVFMT_TS_DISCONT}) {
+        const Time beginning = beginning_of(*demuxer_);
+        start_ = beginning + options.start.value_or(Time{});
+        excerpt_ = {.beginning = beginning, .duration = options.duration, .cut_at_start = start_ > beginning};
+        if (options.duration)
+            end_ = start_ + *options.duration;
+
+        while (!first_time_ && advance()) {
+        }
+        if (!first_time_)
+            fail_without_frames();
+        excerpt_.origin = choose_origin(*first_time_);
+        info_ = describe_input(address_, *demuxer_, excerpt_);
+    }
+
+    [[nodiscard]] const SourceInfo& info() const override { return info_; }
+
+    std::optional<Item> read(const std::stop_token& stop) override {
+        interrupt_.stop = stop;
+        while (ready_.empty())
+            if (stop.stop_requested() || !advance())
+                return std::nullopt;
+        auto next = std::move(ready_.front());
+        ready_.pop_front();
+
+        if (auto* frame = std::get_if<Frame>(&next)) {
+            frame->stamp.time = to_time(to_ticks(frame->stamp.time - excerpt_.origin, clock_), clock_);
+            return std::move(*frame);
+        }
+        auto& packet = std::get<OwnedPacket>(next);
+        const std::int64_t shift = to_ticks(excerpt_.origin, packet->time_base);
+        packet->pts -= shift;
+        packet->dts -= shift;
+        return std::make_shared<const Packet>(Packet{std::move(packet)});
+    }
+
+    [[nodiscard]] std::optional<std::string> broke_off() const override {
+        if (!demuxer_->fault() || picture_over_)
+            return std::nullopt;
+        return fmt::format("{} breaks off at {:.2f} s: {}", address_.name,
+                           to_seconds(picture_end_ - excerpt_.beginning), *demuxer_->fault());
+    }
+
+private:
+    /// Does one step of the work. Returns false when there is none left.
+    bool advance() {
+        if (OwnedFrame frame = picture_over_ ? nullptr : decoder_.receive()) {
+            take_frame(std::move(frame));
+            return true;
+        }
+        if (draining_) {
+            report_damage();
+            return false;
+        }
+        if (first_time_)
+            interrupt_.allow(packet_timeout_);
+        OwnedPacket packet = picture_over_ && unfinished_sound_.empty() ? nullptr : demuxer_->read();
+        if (!packet) {
+            draining_ = true;
+            decoder_.send(nullptr);
+        } else if (packet->stream_index != demuxer_->video().index) {
+            take_companion(std::move(packet));
+        } else if (!picture_over_) {
+            flagged_packets_ += (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
+            decoder_.send(packet.get());
+        } else if ((skipped_ += duration_of(packet->duration)) > sound_lag) {
+            unfinished_sound_.clear();
+        }
+        return true;
+    }
+
+    [[nodiscard]] Time duration_of(std::int64_t ticks) const {
+        const Time stated = stated_time(ticks, demuxer_->video().time_base).value_or(Time{});
+        return stated > std::chrono::milliseconds(1) ? stated : to_time(1, av_inv_q(demuxer_->frame_rate()));
+    }
+
+    void take_frame(OwnedFrame decoded) {
+        const bool timeless = demuxer_->context().iformat->flags & AVFMT_NOTIMESTAMPS;
+        const Time duration = duration_of(frame_duration(*decoded));
+        const auto placed =
+            timeline_.place_frame(stated_time(timeless ? AV_NOPTS_VALUE : decoded->best_effort_timestamp,
+                                              demuxer_->video().time_base),
+                                  duration);
+        picture_end_ = placed.time + duration;
+        if (excerpt_.cut_at_start && placed.time < start_ - cut_tolerance)
+            return;
+        if (end_ && placed.time >= *end_ - cut_tolerance) {
+            picture_over_ = true;
+            return;
+        }
+
+        Frame frame = importer_.import(std::move(decoded));
+        frame.stamp = {.time = placed.time,
+                       .duration = duration,
+                       .decoded_at = std::chrono::system_clock::now(),
+                       .after_break = placed.after_break};
+        first_time_ = first_time_.value_or(placed.time);
+        ready_.emplace_back(std::move(frame));
+    }
+
+    void take_companion(OwnedPacket packet) {
+        const AVStream& stream = *demuxer_->context().streams[packet->stream_index];
+        if (stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
+            return;
+        if (packet->flags & AV_PKT_FLAG_CORRUPT) {
+            ++flagged_packets_;
+            if (!(demuxer_->context().iformat->flags & AVFMT_TS_DISCONT))
+                return; // It is cut short. In MPEG-TS the flag also marks whole packets after a joint.
+        }
+
+        const AVRational base = packet->time_base;
+        const bool sound = stream.codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
+        const auto stated = stated_time(packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts, base);
+        const Time duration = stated_time(packet->duration, base).value_or(Time{});
+        Time time = picture_end_;
+        if (sound)
+            time = timeline_.place_sound(stream.index, stated, duration);
+        else if (stated)
+            time = timeline_.place_sparse(*stated);
+
+        // The origin may lie up to a frame after the start, and the sound then ends as much later.
+        if (end_ && time >= *end_ + duration_of(0)) {
+            unfinished_sound_.erase(stream.index);
+            return;
+        }
+        if (sound)
+            unfinished_sound_.insert(stream.index);
+        if (excerpt_.cut_at_start && time + duration < start_ - sound_run_up)
+            return;
+        packet->pts = packet->dts = to_ticks(time, base);
+        ready_.emplace_back(std::move(packet));
+    }
+
+    /// The output starts with a picture, unless sound or subtitles really come first.
+    [[nodiscard]] Time choose_origin(Time first_frame) const {
+        const bool alone = demuxer_->context().nb_streams == 1;
+        if (alone || first_frame < start_ || (excerpt_.cut_at_start && first_frame - start_ < duration_of(0)))
+            return first_frame;
+        return to_time(to_ticks(start_, clock_), clock_);
+    }
+
+    [[noreturn]] void fail_without_frames() const {
+        const std::string& name = address_.name;
+        if (interrupt_.stop.stop_requested())
+            throw Error("cannot read {}: interrupted", name);
+        if (demuxer_->fault())
+            throw Error("cannot read {}: {}", name, *demuxer_->fault());
+        if (picture_over_)
+            throw Error("{} has no frame within the given start and duration", name);
+        if (excerpt_.cut_at_start && decoder_.bad_packets() == 0)
+            throw Error("{} ends before the start, {:g} s", name, to_seconds(start_ - excerpt_.beginning));
+        throw Error("cannot read {}: no frame of its video decodes", name);
+    }
+
+    void report_damage() {
+        // The demuxer and the decoder mostly object to the same packets.
+        const std::int64_t bad = std::max(flagged_packets_, decoder_.bad_packets());
+        if (bad > 0 && first_time_ && !std::exchange(damage_reported_, true))
+            spdlog::warn("{}: {} damaged packet{} patched up or passed over", address_.name, bad,
+                         bad == 1 ? " was" : "s were");
+    }
+
+    const InputAddress address_;
+    const std::optional<Time> packet_timeout_;
+    Interrupt interrupt_;
+    const std::unique_ptr<Demuxer> demuxer_;
+    const AVRational clock_;
+    Decoder decoder_;
+    FrameImporter importer_;
+    Timeline timeline_;
+
+    Time start_{};
+    std::optional<Time> end_;
+    Excerpt excerpt_;
+    SourceInfo info_;
+
+    std::deque<std::variant<Frame, OwnedPacket>> ready_;
+    std::optional<Time> first_time_;
+    Time picture_end_{};
+    bool picture_over_ = false;      ///< A frame past `end_` has come.
+    std::set<int> unfinished_sound_; ///< Tracks that have yet to pass `end_`.
+    Time skipped_{};
+    bool draining_ = false;
+    std::int64_t flagged_packets_ = 0;
+    bool damage_reported_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Source> open_input(const InputOptions& options, const std::stop_token& stop) {
+    return std::make_unique<DecodedInput>(options, stop);
+}
+
+Frame load_picture(const std::string& path) {
+    // A path from a filter is a file, even if it looks like a URL or standard input.
+    DecodedInput input({.location = std::filesystem::absolute(path).lexically_normal()}, {});
+    while (true)
+        if (auto item = input.read({}).value(); std::holds_alternative<Frame>(item))
+            return std::get<Frame>(std::move(item));
+}
+
+} // namespace pixelmill

@@ -1,0 +1,100 @@
+#include "media/input_description.hpp"
+
+extern "C" {
+#include <libavutil/timecode.h>
+}
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+namespace pixelmill {
+namespace {
+
+/// QuickTime keeps the timecode and the chapters in tracks, which muxers make anew from the metadata.
+bool is_bookkeeping(const AVStream& stream) {
+    return stream.codecpar->codec_type == AVMEDIA_TYPE_DATA &&
+           (stream.codecpar->codec_tag == MKTAG('t', 'm', 'c', 'd') || stream.discard == AVDISCARD_ALL);
+}
+
+void advance_timecode(Tags& metadata, Time by, AVRational frame_rate) {
+    for (const char* key : {"timecode", "TIMECODE"}) {
+        const auto entry = metadata.find(key);
+        AVTimecode timecode{};
+        if (entry == metadata.end() ||
+            av_timecode_init_from_string(&timecode, frame_rate, entry->second.c_str(), nullptr) < 0)
+            continue;
+        std::array<char, AV_TIMECODE_STR_SIZE> text{};
+        entry->second = av_timecode_make_string(&timecode, text.data(),
+                                                static_cast<int>(to_ticks(by, av_inv_q(frame_rate))));
+    }
+}
+
+std::vector<Chapter> chapters_within(const AVFormatContext& context, const Excerpt& excerpt) {
+    std::vector<Chapter> chapters;
+    for (const AVChapter* chapter : std::span(context.chapters, context.nb_chapters)) {
+        const Time start = to_time(chapter->start, chapter->time_base) - excerpt.origin;
+        const Time end = std::max(start, to_time(chapter->end, chapter->time_base) - excerpt.origin);
+        const Time limit = excerpt.duration.value_or(Time::max());
+        if ((end > Time{} || start == Time{}) && start < limit)
+            chapters.push_back({std::max(start, Time{}), std::min(end, limit), to_tags(chapter->metadata)});
+    }
+    return chapters;
+}
+
+Companions companions_of(const Demuxer& demuxer, const Excerpt& excerpt) {
+    const AVFormatContext& context = demuxer.context();
+    Companions companions{.video = track_of(demuxer.video()),
+                          .chapters = chapters_within(context, excerpt),
+                          .metadata = to_tags(context.metadata),
+                          .cut_at_start = excerpt.cut_at_start,
+                          .cut_at_end = excerpt.duration};
+    for (const AVStream* stream : std::span(context.streams, context.nb_streams))
+        if (stream != &demuxer.video() && !is_bookkeeping(*stream))
+            companions.others.push_back(track_of(*stream));
+    if (excerpt.cut_at_start)
+        for (Tags* metadata : {&companions.metadata, &companions.video.metadata})
+            advance_timecode(*metadata, excerpt.origin - excerpt.beginning, demuxer.frame_rate());
+    return companions;
+}
+
+} // namespace
+
+Time beginning_of(const Demuxer& demuxer) {
+    const AVStream& video = demuxer.video();
+    if (demuxer.context().start_time == AV_NOPTS_VALUE ||
+        demuxer.context().iformat->flags & AVFMT_NOTIMESTAMPS)
+        return {};
+    const Time first = to_time(demuxer.context().start_time, microsecond);
+    // Sound just before 0 is its encoder's lead-in, and no reason to move the picture.
+    if (first < Time{} && first > -std::chrono::milliseconds(200) && video.start_time >= 0)
+        return {};
+    const AVRational clock = frame_clock(demuxer);
+    return to_time(to_ticks(first, clock), clock);
+}
+
+AVRational frame_clock(const Demuxer& demuxer) {
+    const AVRational own = demuxer.video().time_base;
+    return av_cmp_q(own, {1, 240'000}) >= 0 ? own : AVRational{1, 120'000};
+}
+
+SourceInfo describe_input(const InputAddress& address, const Demuxer& demuxer, const Excerpt& excerpt) {
+    std::optional<Time> duration = address.duration;
+    if (demuxer.context().duration > 0 && !demuxer.live())
+        duration = to_time(demuxer.context().duration, microsecond);
+    if (duration)
+        duration = std::max(Time{}, *duration - (excerpt.origin - excerpt.beginning));
+    if (excerpt.duration)
+        duration = std::min(duration.value_or(Time::max()), *excerpt.duration);
+
+    auto companions = std::make_shared<Companions>(companions_of(demuxer, excerpt));
+    companions->file = address.file;
+    return {.name = address.name,
+            .frame_rate = to_rational(demuxer.frame_rate()),
+            .time_base = to_rational(frame_clock(demuxer)),
+            .duration = duration,
+            .live = demuxer.live(),
+            .companions = std::move(companions)};
+}
+
+} // namespace pixelmill

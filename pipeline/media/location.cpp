@@ -1,0 +1,74 @@
+#include "media/location.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace pixelmill {
+namespace {
+
+std::string with_percent_doubled(std::string_view text) {
+    std::string result;
+    for (const char c : text)
+        result.append(c == '%' ? 2 : 1, c);
+    return result;
+}
+
+} // namespace
+
+std::string url_scheme(std::string_view location) {
+    const std::size_t end = location.find("://");
+    if (end == std::string_view::npos)
+        return {};
+    std::string scheme(location.substr(0, end));
+    if (!std::ranges::all_of(scheme, [](unsigned char c) { return std::isalnum(c) || c == '+'; }))
+        return {};
+    std::ranges::transform(scheme, scheme.begin(), [](unsigned char c) { return std::tolower(c); });
+    return scheme;
+}
+
+std::string without_credentials(std::string_view text) {
+    std::string result;
+    for (std::size_t mark = 0; (mark = text.find("://")) != std::string_view::npos;) {
+        result += text.substr(0, mark + 3);
+        text.remove_prefix(mark + 3);
+        // People type passwords unescaped, with spaces, slashes and more at signs in them.
+        if (const std::size_t at = text.substr(0, text.find("://")).rfind('@'); at != std::string_view::npos)
+            text.remove_prefix(at + 1);
+        const std::string_view rest = text.substr(0, text.find_first_of(" '\"\n"));
+        result += rest.substr(0, rest.find('?'));
+        text.remove_prefix(rest.size());
+    }
+    return result += text;
+}
+
+bool is_video_device(const std::string& location) {
+    std::error_code absent;
+    return location.starts_with("/dev/video") ||
+           std::filesystem::canonical(location, absent).string().starts_with("/dev/video");
+}
+
+std::optional<NumberedName> NumberedName::parse(std::string_view path) {
+    for (std::size_t mark = path.rfind('/') + 1; (mark = path.find('%', mark)) != std::string_view::npos;
+         ++mark) {
+        const std::string_view rest = path.substr(mark + 1);
+        const bool padded = rest.size() >= 3 && rest[0] == '0' && rest[1] >= '1' && rest[1] <= '9';
+        const std::size_t letter = padded ? 2 : 0;
+        if (rest.substr(letter).starts_with('d'))
+            return NumberedName{.before = std::string(path.substr(0, mark)),
+                                .digits = padded ? static_cast<std::size_t>(rest[1] - '0') : 1,
+                                .after = std::string(rest.substr(letter + 1))};
+    }
+    return std::nullopt;
+}
+
+std::string NumberedName::with(long number) const {
+    return fmt::format("{}{:0{}}{}", before, number, digits, after);
+}
+
+std::string NumberedName::pattern() const {
+    return fmt::format("{}%0{}d{}", with_percent_doubled(before), digits, with_percent_doubled(after));
+}
+
+} // namespace pixelmill
