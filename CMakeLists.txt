@@ -31,6 +31,8 @@ find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(libav REQUIRED IMPORTED_TARGET
     libavcodec libavdevice libavfilter libavformat libavutil libswresample libswscale)
 
@@ -59,11 +61,11 @@ add_layer(stream pipeline/stream)
 target_link_libraries(stream PRIVATE core media compute filter nlohmann_json::nlohmann_json)
 
 add_layer(config config)
-target_link_libraries(config PRIVATE core media filter stream)
+target_link_libraries(config PRIVATE core media filter stream PkgConfig::toml nlohmann_json::nlohmann_json)
 
 add_layer(daemon daemon)
 target_link_libraries(daemon PRIVATE core media compute filter stream config
-    CLI11::CLI11 Boost::headers nlohmann_json::nlohmann_json)
+    CLI11::CLI11 Boost::headers nlohmann_json::nlohmann_json PkgConfig::systemd)
 
 add_executable(pixelmill daemon/main.cpp)
 target_compile_definitions(pixelmill PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")

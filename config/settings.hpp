@@ -1,1 +1,82 @@
+// What a config says. config/pixelmill.toml describes every key. Paths are kept as they were written:
+// relative ones start at Settings::folder.
 #pragma once
+
+#include "compute/device_choice.hpp"
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <vector>
+
+namespace pixelmill {
+
+using Options = std::map<std::string, std::string>;
+
+struct OutputSettings {
+    enum class Kind { listen, push, record, device };
+
+    Kind kind = Kind::listen;
+    std::string target; ///< The address, URL, file pattern or device.
+    std::string format; ///< Empty to follow the target.
+    std::string pixels = "RGBA";
+    std::string codec; ///< Empty for the format's default.
+    Options options;
+    double segment_seconds = 60;
+    std::optional<double> keep_hours;
+    std::optional<double> keep_megabytes;
+
+    /// Whether this is a socket that speaks the `frames` format.
+    [[nodiscard]] bool sends_frames() const {
+        return kind == Kind::listen && (format.empty() || format == "frames");
+    }
+    bool operator==(const OutputSettings&) const = default;
+};
+
+struct InputSettings {
+    std::string location;
+    std::string format;
+    Options options;
+    std::string username;
+    std::string password;
+    std::string password_file;
+    std::string transport = "tcp";
+    double timeout_seconds = 5;
+    bool loop = false;
+
+    /// NAME, where the location is "stream:NAME".
+    [[nodiscard]] std::optional<std::string> parent() const;
+    bool operator==(const InputSettings&) const = default;
+};
+
+struct StreamSettings {
+    InputSettings input;
+    std::optional<double> fps;
+    std::vector<std::string> filters;
+    std::vector<OutputSettings> outputs;
+    bool operator==(const StreamSettings&) const = default;
+};
+
+using StreamTable = std::map<std::string, StreamSettings>;
+
+struct HttpSettings {
+    std::string listen = "127.0.0.1:8790";
+    std::string token_file;
+    bool operator==(const HttpSettings&) const = default;
+};
+
+/// The folder for sockets: the one that systemd gives the service, or else one of the user's own.
+std::filesystem::path default_runtime_folder();
+std::filesystem::path default_state_folder();
+
+struct Settings {
+    std::filesystem::path folder; ///< Of the config file.
+    std::string control = default_runtime_folder() / "control.sock";
+    std::string state_dir = default_state_folder();
+    DeviceChoice device;
+    std::optional<HttpSettings> http;
+    StreamTable streams;
+};
+
+} // namespace pixelmill

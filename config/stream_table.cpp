@@ -1,0 +1,222 @@
+#include "config/stream_table.hpp"
+
+#include "config/address.hpp"
+#include "core/text.hpp"
+#include "media/wire_format.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <set>
+
+namespace pixelmill {
+namespace {
+
+using Kind = OutputSettings::Kind;
+
+/// The key that holds the target, in the order of Kind.
+const std::vector<std::string> target_keys{"listen", "push", "record", "device"};
+
+std::string filled_text(const Field& field) {
+    std::string text(trimmed(field.text()));
+    if (text.empty())
+        field.fail("is empty");
+    return text;
+}
+
+Options read_options(const std::optional<Field>& table) {
+    Options options;
+    if (table)
+        for (const auto& [key, value] : table->entries())
+            options[key] = value.word();
+    return options;
+}
+
+std::optional<double> number_at(const Field& table, const std::string& key, double low, double high) {
+    const auto field = table.find(key);
+    return field ? std::optional(field->number(low, high)) : std::nullopt;
+}
+
+Kind output_kind(const Field& table) {
+    table.allow({"listen", "push", "record", "device", "format", "pixels", "codec", "options",
+                 "segment_seconds", "keep_hours", "keep_megabytes"});
+    const auto given = [&](const std::string& key) { return table.find(key).has_value(); };
+    if (std::ranges::count_if(target_keys, given) != 1)
+        table.fail("an output has exactly one of listen, push, record and device");
+    return static_cast<Kind>(std::ranges::find_if(target_keys, given) - target_keys.begin());
+}
+
+void require_target(const OutputSettings& output) {
+    const bool url = output.target.find("://") != std::string::npos;
+    if (output.kind == Kind::listen)
+        Address::parse(output.target);
+    if (output.kind == Kind::push && !url)
+        throw UsageError("expected a URL, such as rtsp://127.0.0.1:8554/door");
+    if (output.kind == Kind::record && (url || output.target.find('%') == std::string::npos))
+        throw UsageError("expected a file name with the time in it, such as door/%Y%m%d-%H%M%S.mp4");
+}
+
+void refuse_misplaced_keys(const Field& table, const OutputSettings& output) {
+    const auto only = [&](bool fits, const std::vector<std::string>& keys, std::string_view where) {
+        for (const std::string& key : keys)
+            if (const auto field = table.find(key); field && !fits)
+                field->fail(fmt::format("applies only to {}", where));
+    };
+    const bool raw = output.sends_frames() || output.format == "y4m" || output.kind == Kind::device;
+    only(output.sends_frames(), {"pixels"}, "a socket with the frames format");
+    only(!raw, {"codec", "options"}, "outputs that encode: mpegts, nut, push and record");
+    only(output.kind == Kind::record, {"segment_seconds", "keep_hours", "keep_megabytes"}, "record");
+    only(output.kind != Kind::device, {"format"}, "listen, push and record");
+}
+
+OutputSettings read_output(const Field& table) {
+    OutputSettings output{.kind = output_kind(table)};
+    const Field target = table.at(target_keys[static_cast<int>(output.kind)]);
+    output.target = filled_text(target);
+    target.verify([&] { require_target(output); });
+
+    if (const auto format = table.find("format"))
+        output.format =
+            output.kind == Kind::listen ? format->choice({"frames", "nut", "y4m", "mpegts"}) : format->text();
+    refuse_misplaced_keys(table, output);
+    if (const auto pixels = table.find("pixels"))
+        output.pixels = pixels->choice(wire::pixel_names());
+    output.codec = table.text_at("codec");
+    output.options = read_options(table.find("options"));
+    output.segment_seconds = number_at(table, "segment_seconds", 1, 86400).value_or(output.segment_seconds);
+    output.keep_hours = number_at(table, "keep_hours", 0.0001, 1e6);
+    output.keep_megabytes = number_at(table, "keep_megabytes", 0.01, 1e12);
+    return output;
+}
+
+InputSettings read_input(const Field& table) {
+    InputSettings input{.location = filled_text(table.at("input")),
+                        .format = table.text_at("input_format"),
+                        .options = read_options(table.find("input_options")),
+                        .username = table.text_at("username"),
+                        .password = table.text_at("password"),
+                        .password_file = table.text_at("password_file")};
+    if (input.location == "-")
+        table.at("input").fail("a stream cannot read standard input");
+    if (!input.password.empty() && !input.password_file.empty())
+        table.at("password_file").fail("give either password or password_file");
+    if (input.username.empty() && !(input.password.empty() && input.password_file.empty()))
+        table.fail("a password needs a username");
+    if (!input.username.empty() && input.location.find("://") == std::string::npos)
+        table.at("username").fail("applies only to an input that is a URL");
+
+    if (const auto transport = table.find("transport"))
+        input.transport = transport->choice({"tcp", "udp"});
+    if (const auto loop = table.find("loop"))
+        input.loop = loop->boolean();
+    input.timeout_seconds = number_at(table, "timeout_seconds", 0.5, 3600).value_or(input.timeout_seconds);
+    return input;
+}
+
+std::vector<Field> items_at(const Field& table, const std::string& key, std::size_t limit) {
+    const auto list = table.find(key);
+    std::vector<Field> items = list ? list->items() : std::vector<Field>{};
+    if (items.size() > limit)
+        list->fail(fmt::format("has more entries than the limit of {}", limit));
+    return items;
+}
+
+template <typename T>
+void put(nlohmann::json& table, const char* key, const T& value, const T& usual = {}) {
+    if (value != usual)
+        table[key] = value;
+}
+
+void put(nlohmann::json& table, const char* key, const std::optional<double>& value) {
+    if (value)
+        table[key] = *value;
+}
+
+nlohmann::json write_output(const OutputSettings& output) {
+    const OutputSettings usual;
+    nlohmann::json table{{target_keys[static_cast<int>(output.kind)], output.target}};
+    put(table, "format", output.format);
+    put(table, "pixels", output.pixels, usual.pixels);
+    put(table, "codec", output.codec);
+    put(table, "options", output.options);
+    put(table, "segment_seconds", output.segment_seconds, usual.segment_seconds);
+    put(table, "keep_hours", output.keep_hours);
+    put(table, "keep_megabytes", output.keep_megabytes);
+    return table;
+}
+
+} // namespace
+
+void require_stream_name(std::string_view name) {
+    const auto fits = [](unsigned char c) { return c < 128 && (std::isalnum(c) || c == '_' || c == '-'); };
+    if (name.empty() || name.size() > 64 || !std::ranges::all_of(name, fits))
+        throw UsageError("a stream's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -");
+}
+
+StreamSettings read_stream(const Field& table) {
+    table.allow({"input", "input_format", "input_options", "username", "password", "password_file",
+                 "transport", "timeout_seconds", "loop", "fps", "filters", "outputs"});
+    StreamSettings stream{.input = read_input(table), .fps = number_at(table, "fps", 0.001, 1000)};
+    for (const Field& filter : items_at(table, "filters", 64))
+        stream.filters.push_back(filled_text(filter));
+    for (const Field& output : items_at(table, "outputs", 16))
+        stream.outputs.push_back(read_output(output));
+    return stream;
+}
+
+nlohmann::json write_stream(const StreamSettings& stream) {
+    const InputSettings usual;
+    const InputSettings& input = stream.input;
+    nlohmann::json table{
+        {"input", input.location}, {"filters", stream.filters}, {"outputs", nlohmann::json::array()}};
+    put(table, "input_format", input.format);
+    put(table, "input_options", input.options);
+    put(table, "username", input.username);
+    put(table, "password", input.password);
+    put(table, "password_file", input.password_file);
+    put(table, "transport", input.transport, usual.transport);
+    put(table, "timeout_seconds", input.timeout_seconds, usual.timeout_seconds);
+    put(table, "loop", input.loop);
+    put(table, "fps", stream.fps);
+    for (const OutputSettings& output : stream.outputs)
+        table["outputs"].push_back(write_output(output));
+    return table;
+}
+
+void require_real_input(const StreamTable& streams, const std::string& name) {
+    std::set<std::string> visited{name};
+    for (auto parent = streams.at(name).input.parent(); parent; parent = streams.at(*parent).input.parent()) {
+        if (!streams.contains(*parent)) {
+            std::vector<std::string> names;
+            for (const auto& stream : streams)
+                if (stream.first != name)
+                    names.push_back(stream.first);
+            throw UsageError("stream {} reads stream:{}, but there is no such stream{}", name, *parent,
+                             suggestion(*parent, names));
+        }
+        if (!visited.insert(*parent).second)
+            throw UsageError("stream {} reads its own frames", *parent);
+    }
+}
+
+TargetClaims::TargetClaims(const Settings& settings) : folder_(settings.folder) {
+    claim(Address::parse(settings.control, folder_).text(), "the control socket");
+    if (settings.http)
+        claim(Address::parse(settings.http->listen, folder_).text(), "[http]");
+}
+
+void TargetClaims::claim(const std::string& stream, const OutputSettings& output) {
+    std::string target = output.target;
+    if (output.kind == Kind::listen)
+        target = Address::parse(target, folder_).text();
+    else if (output.kind != Kind::push)
+        target = (folder_ / target).lexically_normal();
+    claim(target, "stream " + stream);
+}
+
+void TargetClaims::claim(const std::string& target, const std::string& owner) {
+    const auto [claimed, fresh] = owners_.try_emplace(target, owner);
+    if (!fresh)
+        throw UsageError("{} has the same target as {}", owner, claimed->second);
+}
+
+} // namespace pixelmill

@@ -1,0 +1,38 @@
+// A stream's table has the same keys in the config, the API and the stored state.
+#pragma once
+
+#include "config/field.hpp"
+#include "config/settings.hpp"
+
+namespace pixelmill {
+
+inline constexpr std::size_t max_streams = 256;
+
+/// Names become file names, URL segments and metric labels. Throws UsageError.
+void require_stream_name(std::string_view name);
+
+/// Checks the table's form. It opens no file. Throws UsageError.
+StreamSettings read_stream(const Field& table);
+
+/// What `read_stream` reads back, without the keys that have their default. It holds the passwords.
+nlohmann::json write_stream(const StreamSettings& stream);
+
+/// Throws UsageError unless the `stream:` inputs from `name` on lead to a real input.
+void require_real_input(const StreamTable& streams, const std::string& name);
+
+/// Notices two outputs that would use the same socket, files, URL or device.
+class TargetClaims {
+public:
+    /// Starts with the daemon's own sockets.
+    explicit TargetClaims(const Settings& settings);
+    /// Throws UsageError.
+    void claim(const std::string& stream, const OutputSettings& output);
+
+private:
+    void claim(const std::string& target, const std::string& owner);
+
+    std::filesystem::path folder_;
+    std::map<std::string, std::string> owners_;
+};
+
+} // namespace pixelmill
