@@ -89,6 +89,8 @@ SourceInfo describe_input(const InputAddress& address, const Demuxer& demuxer, c
 
     auto companions = std::make_shared<Companions>(companions_of(demuxer, excerpt));
     companions->file = address.file;
+    const AVInputFormat& format = *demuxer.context().iformat;
+    companions->timeless = format.flags & AVFMT_NOTIMESTAMPS || one_of(format.name, {"mjpeg", "jpeg_pipe"});
     return {.name = address.name,
             .frame_rate = to_rational(demuxer.frame_rate()),
             .time_base = to_rational(frame_clock(demuxer)),

@@ -1,0 +1,113 @@
+#include "media/live/feed.hpp"
+
+#include "core/text.hpp"
+#include "media/companions.hpp"
+#include "media/interrupt.hpp"
+#include "media/libav_log.hpp"
+#include "media/location.hpp"
+
+#include <fmt/core.h>
+
+namespace pixelmill {
+namespace {
+
+constexpr Time first_frame_timeout = std::chrono::seconds(20);
+
+/// Empty if it cannot be read; the demuxer then says why.
+std::string playlist_at(const std::string& url, const InputOptions& input, const std::stop_token& stop) {
+    Interrupt interrupt{.stop = stop};
+    interrupt.allow(first_frame_timeout);
+    const AVIOInterruptCB callback = interrupt.callback();
+    Dictionary options(input.options);
+    add_tags(*options.address(), {{"protocol_whitelist", "http,https,tcp,tls"}});
+    const LibavErrors quiet;
+    AVIOContext* opened = nullptr;
+    if (avio_open2(&opened, url.c_str(), AVIO_FLAG_READ, &callback, options.address()) < 0)
+        return {};
+    const Owned<AVIOContext, avio_closep> io(opened);
+    std::string text(16384, '\0');
+    text.resize(std::max(0, avio_read(io.get(), reinterpret_cast<std::uint8_t*>(text.data()), text.size())));
+    return text;
+}
+
+std::string resolved(std::string_view base, std::string_view link) {
+    if (link.find("://") != std::string_view::npos)
+        return std::string(link);
+    base = base.substr(0, base.find('?'));
+    const auto kept = link.starts_with('/') ? base.find('/', base.find("://") + 3) : base.rfind('/') + 1;
+    return fmt::format("{}{}", base.substr(0, kept), link);
+}
+
+/// libavformat keeps this to itself. A master playlist leaves it to its variants.
+Time hls_segment_length(const InputOptions& input, const std::stop_token& stop) {
+    constexpr std::string_view key = "#EXT-X-TARGETDURATION:";
+    std::string url = input.location;
+    for (int depth = 0; depth < 2 && !url.empty(); ++depth) {
+        const std::string playlist = playlist_at(url, input, stop);
+        std::string variant;
+        for (const std::string_view raw : split(playlist, '\n')) {
+            const std::string_view line = trimmed(raw);
+            if (line.starts_with(key))
+                return from_seconds(
+                    std::clamp(parse_number(line.substr(key.size())).value_or(0), 0.0, 600.0));
+            if (variant.empty() && !line.empty() && !line.starts_with('#'))
+                variant = resolved(url, line);
+        }
+        url = variant;
+    }
+    return {};
+}
+
+SoundTrack first_sound(const SourceInfo& info) {
+    std::shared_ptr<const Track> found;
+    if (info.companions)
+        for (const Track& track : info.companions->others)
+            if (!found && track.codec->codec_type == AVMEDIA_TYPE_AUDIO && track.codec->sample_rate > 0)
+                found = std::make_shared<Track>(track);
+    return [found] { return found; };
+}
+
+/// Only what would end the account or be decoded: RTSP has room for 127 bytes.
+std::string escaped_for_url(std::string_view text) {
+    std::string result;
+    for (const unsigned char c : text)
+        if (c <= ' ' || std::string_view("%/?#@[]+'\"").find(c) != std::string_view::npos)
+            result += fmt::format("%{:02X}", c);
+        else
+            result += c;
+    return result;
+}
+
+} // namespace
+
+Feed open_feed(FeedOptions options, const std::stop_token& stop) {
+    InputOptions& input = options.input;
+    const bool hls = input.format == "hls" || input.location.find(".m3u8") != std::string::npos;
+    if (input.location.starts_with("test:"))
+        input.options.try_emplace("duration", "inf");
+    input.packet_timeout = std::max(options.timeout, hls ? 3 * hls_segment_length(input, stop) : Time{});
+    input.first_frame_timeout = std::max(first_frame_timeout, *input.packet_timeout);
+
+    Feed feed{.source = open_input(input, stop)};
+    const SourceInfo& info = feed.source->info();
+    feed.sound = first_sound(info);
+    if (!info.live) {
+        feed.pace = Pace::exact;
+        feed.at_end = options.loop ? Feed::AtEnd::repeat : Feed::AtEnd::finish;
+    } else if (info.companions && info.companions->timeless) {
+        feed.pace = Pace::arrival;
+    } else if (hls) {
+        feed.pace = Pace::segments;
+    }
+    return feed;
+}
+
+std::string with_account(const std::string& url, std::string_view username, std::string_view password) {
+    const std::size_t start = url.find("://") + 3;
+    const std::string_view authority = std::string_view(url).substr(start, url.find('/', start) - start);
+    const std::size_t host = start + (authority.rfind('@') + 1);
+    return fmt::format("{}{}:{}@{}", url.substr(0, start), escaped_for_url(username),
+                       escaped_for_url(password), url.substr(host));
+}
+
+} // namespace pixelmill

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "media/input.hpp"
+#include "media/live/pacer.hpp"
+
+namespace pixelmill {
+
+struct Track;
+
+/// Tells the track that a live stream's packets belong to, or null for none. Thread-safe.
+using SoundTrack = std::function<std::shared_ptr<const Track>()>;
+
+/// One connection to an input.
+struct Feed {
+    enum class AtEnd { reconnect, repeat, finish };
+
+    std::unique_ptr<Source> source;
+    Pace pace = Pace::catch_up;
+    AtEnd at_end = AtEnd::reconnect;
+    SoundTrack sound;
+};
+
+/// Makes a connection, or throws. It must return soon after the token is stopped.
+using FeedOpener = std::function<Feed(const std::stop_token&)>;
+
+struct FeedOptions {
+    InputOptions input;
+    Time timeout{}; ///< Without a packet. HLS gets at least three segments.
+    bool loop = false;
+};
+
+/// Opens a camera, URL, file or `test:`, with a deadline on every call. Throws Error.
+Feed open_feed(FeedOptions options, const std::stop_token& stop);
+
+/// `url` with this account in it, escaped so that any characters work.
+std::string with_account(const std::string& url, std::string_view username, std::string_view password);
+
+} // namespace pixelmill
