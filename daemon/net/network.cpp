@@ -1,0 +1,264 @@
+#include "daemon/net/network.hpp"
+
+#include "core/error.hpp"
+#include "daemon/net/socket_file.hpp"
+
+#include <boost/asio/basic_socket_acceptor.hpp>
+#include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include <map>
+#include <thread>
+
+namespace pixelmill {
+namespace {
+
+namespace asio = boost::asio;
+using namespace std::chrono_literals;
+using Protocol = asio::generic::stream_protocol;
+using boost::system::error_code;
+
+Protocol::endpoint endpoint_of(const Address& address, asio::io_context& context) {
+    if (!address.is_tcp())
+        return asio::local::stream_protocol::endpoint(address.path.native());
+    asio::ip::tcp::resolver resolver(context);
+    const auto flags = asio::ip::tcp::resolver::numeric_service;
+    return resolver.resolve(address.host, std::to_string(address.port), flags).begin()->endpoint();
+}
+
+/// Hands out `state`, whose pending operations keep it alive, and closes it when the last user lets go.
+template <typename Interface, typename State>
+std::shared_ptr<Interface> closing_handle(const std::shared_ptr<State>& state) {
+    return {state.get(), [kept = state](Interface*) mutable { std::exchange(kept, nullptr)->close(); }};
+}
+
+class Acceptor final : public Listener, public std::enable_shared_from_this<Acceptor> {
+public:
+    Acceptor(asio::io_context& context, const Address& address) : acceptor_(context), pause_(context) {
+        const Protocol::endpoint endpoint = endpoint_of(address, context);
+        acceptor_.open(endpoint.protocol());
+        if (address.is_tcp()) {
+            acceptor_.set_option(asio::socket_base::reuse_address(true));
+            acceptor_.set_option(asio::ip::tcp::no_delay(true)); // Connections inherit it.
+            acceptor_.bind(endpoint);
+        } else {
+            clear_socket_path(address.path);
+            acceptor_.bind(endpoint);
+            file_.emplace(address.path);
+        }
+        acceptor_.listen();
+    }
+
+    void serve(Handler handler) override {
+        const std::scoped_lock lock(mutex_);
+        if (!std::exchange(handler_, std::move(handler)))
+            accept_next();
+    }
+
+    void close() {
+        const std::scoped_lock lock(mutex_);
+        file_.reset();
+        error_code ignored;
+        acceptor_.close(ignored);
+        handler_ = nullptr;
+    }
+
+private:
+    void accept_next() {
+        acceptor_.async_accept([self = shared_from_this()](error_code error, Protocol::socket socket) {
+            self->accepted(error, std::move(socket));
+        });
+    }
+
+    void accepted(error_code error, Protocol::socket socket) {
+        const std::scoped_lock lock(mutex_);
+        if (!handler_)
+            return;
+        if (!error)
+            handler_(Descriptor(socket.release()));
+
+        // Without a pause, running out of descriptors would spin.
+        pause_.expires_after(error ? 100ms : 0ms);
+        pause_.async_wait([self = shared_from_this()](error_code) {
+            const std::scoped_lock lock(self->mutex_);
+            if (self->handler_)
+                self->accept_next();
+        });
+    }
+
+    std::mutex mutex_;
+    asio::basic_socket_acceptor<Protocol> acceptor_;
+    asio::steady_timer pause_;
+    std::optional<SocketFile> file_;
+    Handler handler_;
+};
+
+class Connection final : public Reader, public std::enable_shared_from_this<Connection> {
+public:
+    Connection(asio::io_context& context, Descriptor descriptor, ReaderQueue::Limits limits)
+        : socket_(context), linger_(context), queue_(limits) {
+        error_code error; // Leaves the socket closed, as if the reader had gone.
+        socket_.assign(Protocol(AF_UNSPEC, 0), descriptor.get(), error);
+        if (!error)
+            std::ignore = descriptor.release();
+    }
+
+    void send(Message message) override {
+        const std::scoped_lock lock(mutex_);
+        enqueue(std::move(message));
+    }
+
+    int send_latest(Message message) override {
+        const std::scoped_lock lock(mutex_);
+        enqueue(std::move(message));
+        return queue_.trim(Clock::now());
+    }
+
+    bool behind() const override {
+        const std::scoped_lock lock(mutex_);
+        return queue_.behind(Clock::now());
+    }
+
+    bool connected() const override {
+        const std::scoped_lock lock(mutex_);
+        return socket_.is_open();
+    }
+
+    /// The socket closes with the last reference, which the write in progress holds.
+    void close() {
+        const std::scoped_lock lock(mutex_);
+        linger_.expires_after(500ms);
+        linger_.async_wait([weak = weak_from_this()](error_code) {
+            if (const auto self = weak.lock()) {
+                const std::scoped_lock lock(self->mutex_);
+                self->disconnect();
+            }
+        });
+    }
+
+private:
+    void enqueue(Message message) {
+        if (!socket_.is_open())
+            return;
+        queue_.push(std::move(message), Clock::now());
+        if (!current_)
+            write_next();
+    }
+
+    void write_next() {
+        current_ = queue_.pop();
+        sent_ = 0;
+        if (current_)
+            write_rest();
+    }
+
+    // async_write would cut a frame into pieces of 64 KiB.
+    void write_rest() {
+        const std::size_t of_head = std::min(sent_, current_->head.size());
+        const std::array<asio::const_buffer, 2> rest{
+            asio::buffer(current_->head) + of_head,
+            asio::buffer(current_->body.data(), current_->body.size()) + (sent_ - of_head)};
+        socket_.async_write_some(rest, [self = shared_from_this()](error_code error, std::size_t bytes) {
+            self->written(error, bytes);
+        });
+    }
+
+    void written(error_code error, std::size_t bytes) {
+        const std::scoped_lock lock(mutex_);
+        sent_ += bytes;
+        if (error)
+            disconnect();
+        else if (sent_ < current_->size())
+            write_rest();
+        else
+            write_next();
+    }
+
+    void disconnect() {
+        error_code ignored;
+        socket_.close(ignored);
+    }
+
+    mutable std::mutex mutex_;
+    Protocol::socket socket_;
+    asio::steady_timer linger_;
+    ReaderQueue queue_;
+    std::optional<Message> current_;
+    std::size_t sent_ = 0; ///< Of `current_`.
+};
+
+} // namespace
+
+struct Network::Threads {
+    static constexpr Time beat_interval = 100ms;
+
+    asio::io_context context;
+    std::mutex mutex;
+    asio::steady_timer heart{context}; ///< Also keeps the threads running while nothing else does.
+    bool stopping = false;
+    std::atomic<Clock::time_point> last_beat;
+    std::map<std::string, std::weak_ptr<Listener>> listeners;
+    std::vector<std::jthread> threads;
+
+    void beat() {
+        const std::scoped_lock lock(mutex);
+        if (stopping)
+            return;
+        last_beat = Clock::now();
+        heart.expires_after(beat_interval);
+        heart.async_wait([this](error_code) { beat(); });
+    }
+};
+
+Network::Network() : threads_(std::make_unique<Threads>()) {
+    threads_->beat();
+    // Raw frames are gigabytes a second, all copied into the system's buffers by these threads.
+    const unsigned count = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U);
+    for (unsigned i = 0; i < count; ++i)
+        threads_->threads.emplace_back([&context = threads_->context] { context.run(); });
+}
+
+Network::~Network() {
+    const std::scoped_lock lock(threads_->mutex);
+    threads_->stopping = true;
+}
+
+std::shared_ptr<Listener> Network::listen(const Address& address) {
+    const std::scoped_lock lock(threads_->mutex);
+    std::erase_if(threads_->listeners, [](const auto& entry) { return entry.second.expired(); });
+    std::weak_ptr<Listener>& known = threads_->listeners[address.text()];
+    if (auto open = known.lock())
+        return open;
+    try {
+        auto listener = closing_handle<Listener>(std::make_shared<Acceptor>(threads_->context, address));
+        known = listener;
+        return listener;
+    } catch (const boost::system::system_error& error) {
+        throw Error("cannot listen on {}: {}", address.text(), error.code().message());
+    }
+}
+
+std::shared_ptr<Reader> Network::reader(Descriptor connection, ReaderQueue::Limits limits) {
+    return closing_handle<Reader>(
+        std::make_shared<Connection>(threads_->context, std::move(connection), limits));
+}
+
+Time Network::silence() const {
+    return std::max(Time{}, Clock::now() - threads_->last_beat.load() - Threads::beat_interval);
+}
+
+Descriptor connect_to(const Address& address) {
+    try {
+        asio::io_context context;
+        Protocol::socket socket(context);
+        socket.connect(endpoint_of(address, context));
+        return Descriptor(socket.release());
+    } catch (const boost::system::system_error& error) {
+        throw Error("cannot connect to {}: {}", address.text(), error.code().message());
+    }
+}
+
+} // namespace pixelmill

@@ -1,0 +1,85 @@
+#include "daemon/service/crash_ledger.hpp"
+
+#include "config/field.hpp"
+#include "daemon/service/state_file.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace pixelmill {
+
+CrashLedger::CrashLedger(const std::filesystem::path& folder)
+    : report_(folder / "report.json"), verdicts_file_(folder / "verdicts.json") {
+    make_private_folder(folder);
+    if (!exists(verdicts_file_))
+        return;
+    const nlohmann::json stored = load_state(verdicts_file_);
+    for (const auto& [stream, verdict] : Field(stored).at("streams").entries())
+        verdicts_[stream] = {.fingerprint = verdict.at("fingerprint").text(),
+                             .disabled = verdict.at("disabled").boolean(),
+                             .certain = verdict.at("certain").boolean()};
+}
+
+void CrashLedger::accuse(const std::vector<Suspect>& suspects) const {
+    auto list = nlohmann::json::array();
+    for (const Suspect& suspect : suspects)
+        list.push_back({{"stream", suspect.stream}, {"fingerprint", suspect.fingerprint}});
+    store_state(report_, {{"suspects", list}});
+}
+
+void CrashLedger::withdraw() const {
+    erase_state(report_);
+}
+
+void CrashLedger::settle(const std::vector<Suspect>& everyone) {
+    if (!exists(report_))
+        return;
+    std::vector<Suspect> suspects = everyone;
+    if (file_size(report_) > 0) {
+        suspects.clear();
+        const nlohmann::json stored = load_state(report_);
+        for (const Field& suspect : Field(stored).at("suspects").items())
+            suspects.push_back({suspect.at("stream").text(), suspect.at("fingerprint").text()});
+    }
+    std::erase_if(suspects, [&](const Suspect& suspect) { return disables(suspect); });
+    if (!suspects.empty())
+        blame(std::move(suspects));
+    withdraw();
+}
+
+void CrashLedger::blame(std::vector<Suspect> suspects) {
+    for (auto& [stream, verdict] : verdicts_)
+        verdict.disabled = verdict.certain;
+
+    std::ranges::stable_partition(suspects, [&](const Suspect& suspect) { return !verdict_on(suspect); });
+    const Suspect& blamed = suspects.front();
+    const bool certain = suspects.size() == 1 || verdict_on(blamed) != nullptr;
+    verdicts_[blamed.stream] = {.fingerprint = blamed.fingerprint, .certain = certain};
+    store();
+}
+
+bool CrashLedger::disables(const Suspect& suspect) const {
+    const Verdict* verdict = verdict_on(suspect);
+    return verdict && verdict->disabled;
+}
+
+void CrashLedger::pardon(const std::string& stream) {
+    if (verdicts_.erase(stream) > 0)
+        store();
+}
+
+const CrashLedger::Verdict* CrashLedger::verdict_on(const Suspect& suspect) const {
+    const auto found = verdicts_.find(suspect.stream);
+    const bool applies = found != verdicts_.end() && found->second.fingerprint == suspect.fingerprint;
+    return applies ? &found->second : nullptr;
+}
+
+void CrashLedger::store() const {
+    auto streams = nlohmann::json::object();
+    for (const auto& [stream, verdict] : verdicts_)
+        streams[stream] = {{"fingerprint", verdict.fingerprint},
+                           {"disabled", verdict.disabled},
+                           {"certain", verdict.certain}};
+    store_state(verdicts_file_, {{"streams", streams}});
+}
+
+} // namespace pixelmill
