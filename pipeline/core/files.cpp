@@ -104,4 +104,16 @@ void PendingFile::commit(IfExists if_exists) {
     path_.clear();
 }
 
+TemporaryFolder::TemporaryFolder(const std::filesystem::path& parent) {
+    std::string name = parent / ".pixelmill-XXXXXX";
+    if (!mkdtemp(name.data()))
+        throw Error("cannot write in {}: {}", parent.empty() ? "." : parent.string(), errno_text());
+    path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code ignored;
+    remove_all(path_, ignored);
+}
+
 } // namespace pixelmill

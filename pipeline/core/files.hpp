@@ -39,4 +39,19 @@ private:
     int descriptor_ = -1;
 };
 
+/// A new hidden folder that is removed with its contents.
+class TemporaryFolder {
+public:
+    /// Throws Error.
+    explicit TemporaryFolder(const std::filesystem::path& parent);
+    TemporaryFolder(const TemporaryFolder&) = delete;
+    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+    ~TemporaryFolder();
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+private:
+    std::filesystem::path path_;
+};
+
 } // namespace pixelmill

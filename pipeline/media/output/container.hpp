@@ -1,0 +1,24 @@
+// What container formats can hold, and how they are best written.
+#pragma once
+
+#include "media/companions.hpp"
+
+namespace pixelmill {
+
+/// The muxer called `name`, or else the one for the URL's scheme or the file's extension, or else `fallback`.
+/// Throws UsageError.
+const AVOutputFormat& find_container(const std::string& name, const std::string& location,
+                                     const char* fallback = nullptr);
+
+/// MP4, MOV and their kin. Their edit lists can hide what comes before time 0.
+bool is_quicktime(const AVOutputFormat& format);
+bool is_matroska(const AVOutputFormat& format);
+/// Whether the format has a frame rate in place of a clock.
+bool counts_frames(const AVOutputFormat& format);
+
+/// False if the format is known not to hold this video codec.
+bool holds_video(const AVOutputFormat& format, AVCodecID codec);
+/// Whether a track of sound, subtitles or data can be copied into the format, and played from it.
+bool holds(const AVOutputFormat& format, const Track& track);
+
+} // namespace pixelmill

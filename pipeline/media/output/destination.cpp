@@ -1,0 +1,67 @@
+#include "media/output/destination.hpp"
+
+#include "core/error.hpp"
+#include "core/standard_output.hpp"
+#include "media/companions.hpp"
+#include "media/location.hpp"
+
+#include <unistd.h>
+
+namespace pixelmill {
+namespace {
+
+bool is_standard_output(const std::string& location) {
+    return one_of(location, {"-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"});
+}
+
+/// A link stays, and the file that it leads to is replaced.
+std::filesystem::path behind_links(std::filesystem::path path) {
+    constexpr int most_links = 40;
+    std::error_code no_link;
+    for (int links = 0; links < most_links && is_symlink(path, no_link); ++links)
+        path = path.parent_path() / read_symlink(path);
+    return path;
+}
+
+} // namespace
+
+bool is_stream_location(const std::string& location) {
+    std::error_code absent;
+    return is_standard_output(location) || std::filesystem::is_other(location, absent);
+}
+
+void require_replaceable(const std::filesystem::path& file, const SourceInfo& source, bool overwrite) {
+    std::error_code absent;
+    if (source.companions && equivalent(file, source.companions->file, absent))
+        throw Error("{} is the input, which is never overwritten", file.string());
+    if (is_directory(file, absent))
+        throw Error("cannot write {}: it is a folder", file.string());
+    if (!overwrite && exists(file, absent))
+        throw Error("{} exists; give --overwrite to replace it", file.string());
+}
+
+Destination::Destination(const OutputOptions& options, const SourceInfo& source, bool in_place)
+    : url_("file:" + options.location), name_(options.location), overwrite_(options.overwrite) {
+    const std::string& location = options.location;
+    if (const std::string scheme = url_scheme(location); !scheme.empty() && scheme != "file") {
+        url_ = scheme + location.substr(scheme.size());
+        name_ = without_credentials(url_);
+    } else if (is_standard_output(location)) {
+        const int descriptor = claim_standard_output();
+        if (isatty(descriptor))
+            throw UsageError("standard output is a terminal; pipe it into a program, or name a file");
+        url_ = fmt::format("pipe:{}", descriptor);
+        name_ = "standard output";
+    } else if (!is_stream_location(location)) {
+        const std::string path = scheme.empty() ? location : location.substr(std::size("file://") - 1);
+        require_replaceable(path, source, overwrite_);
+        url_ = "file:" + (in_place ? path : pending_.emplace(behind_links(path)).path().string());
+    }
+}
+
+void Destination::commit() {
+    if (pending_)
+        pending_->commit(overwrite_ ? PendingFile::IfExists::replace : PendingFile::IfExists::fail);
+}
+
+} // namespace pixelmill

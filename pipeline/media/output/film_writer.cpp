@@ -1,0 +1,128 @@
+#include "media/output/film_writer.hpp"
+
+#include "media/location.hpp"
+#include "media/output/container.hpp"
+#include "media/output/metadata.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+namespace pixelmill {
+namespace {
+
+constexpr int video_index = 0;
+constexpr Time network_timeout = std::chrono::seconds(30);
+
+} // namespace
+
+FilmWriter::FilmWriter(const OutputOptions& options, const AVOutputFormat& container,
+                       const SourceInfo& source)
+    : container_(container),
+      companions_(source.companions ? source.companions : std::make_shared<Companions>()), live_(source.live),
+      destination_(options, source, container.flags & AVFMT_NOFILE) {
+    for (const Track& track : companions_->others)
+        board(track);
+    if (!companions_->chapters.empty() && !is_quicktime(container) && !is_matroska(container))
+        spdlog::warn("{}: leaving out the chapters, which {} cannot hold", name(), container.name);
+}
+
+void FilmWriter::board(const Track& track) {
+    Passenger passenger;
+    if (track.cover) {
+        passenger.track = cover_in(container_, track).value_or(Track{});
+        if (passenger.track.cover) {
+            AVPacket& picture = *passenger.early.emplace_back(share_packet(*track.cover));
+            picture.pts = picture.dts = 0;
+            picture.time_base = track.time_base;
+        }
+    } else if (track.codec->codec_type == AVMEDIA_TYPE_VIDEO) {
+        spdlog::warn("{}: leaving out {}, because only one video track is filtered", name(), track.label());
+        return;
+    } else {
+        const Cut cut{.at_start = companions_->cut_at_start, .end = companions_->cut_at_end};
+        if ((passenger.carrier = make_carrier(track, container_, cut, name())))
+            passenger.track = described_like(passenger.carrier->track(), track);
+    }
+
+    if (!passenger.track.codec) {
+        spdlog::warn("{}: leaving out {}, which {} cannot hold", name(), track.label(), container_.name);
+        return;
+    }
+    if (const AVCodecID codec = passenger.track.codec->codec_id;
+        !track.cover && codec != track.codec->codec_id)
+        spdlog::info("{}: converting {} to {}", name(), track.label(), avcodec_get_name(codec));
+    passengers_.emplace(track.index, std::move(passenger));
+}
+
+Tags FilmWriter::muxer_settings(const Track& video) const {
+    Tags settings{
+        {"rtsp_transport", "tcp"}, {"hls_list_size", live_ ? "5" : "0"}, {"default_mode", "passthrough"}};
+    // Subtitles make the other tracks wait this long, in memory.
+    if (live_ || codec_is(video.codec->codec_id, AV_CODEC_PROP_INTRA_ONLY))
+        settings["max_interleave_delta"] = "1000000";
+    if (one_of(container_.name, {"yuv4mpegpipe"}) || is_quicktime(container_))
+        settings["strict"] = "unofficial"; // For deep pixels, and for the projection of panoramas.
+    if (!is_quicktime(container_))
+        return settings;
+
+    std::string& flags = settings["movflags"];
+    flags = destination_.seekable() ? "faststart" : "frag_keyframe+delay_moov+default_base_moof";
+    const bool cover =
+        std::ranges::any_of(passengers_, [](const auto& entry) { return !!entry.second.track.cover; });
+    if (!cover && needs_free_form_tags(lasting_tags(companions_->metadata)))
+        flags += "+use_metadata_tags";
+    // Edit lists count in this clock, and so would move the picture by up to a millisecond.
+    settings["movie_timescale"] = std::to_string(video.time_base.den * (1 + 9999 / video.time_base.den));
+    return settings;
+}
+
+void FilmWriter::start(const Track& video) {
+    const std::scoped_lock lock(mutex_);
+    const bool remote = !url_scheme(destination_.url()).empty();
+    Muxer& muxer =
+        muxer_.emplace(MuxerOptions{.format = &container_,
+                                    .url = destination_.url(),
+                                    .name = name(),
+                                    .settings = muxer_settings(video),
+                                    .timeout = remote ? std::optional(network_timeout) : std::nullopt});
+    muxer.add(described_like(video, companions_->video));
+    for (auto& [input_index, passenger] : passengers_)
+        passenger.index = muxer.add(passenger.track);
+    muxer.describe(lasting_tags(companions_->metadata), companions_->chapters);
+    muxer.start();
+    for (auto& [input_index, passenger] : passengers_)
+        write(passenger, std::exchange(passenger.early, {}));
+}
+
+void FilmWriter::write(Passenger& passenger, Packets packets) {
+    for (OwnedPacket& packet : packets)
+        if (muxer_)
+            muxer_->write(passenger.index, std::move(packet));
+        else
+            passenger.early.push_back(std::move(packet));
+}
+
+void FilmWriter::write(Packets video) {
+    const std::scoped_lock lock(mutex_);
+    for (OwnedPacket& packet : video)
+        muxer_.value().write(video_index, std::move(packet));
+}
+
+void FilmWriter::carry(const Packet& packet) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = passengers_.find(packet.data->stream_index);
+    if (found != passengers_.end() && found->second.carrier)
+        write(found->second, found->second.carrier->carry(*packet.data));
+}
+
+void FilmWriter::finish() {
+    const std::scoped_lock lock(mutex_);
+    for (auto& [input_index, passenger] : passengers_)
+        if (passenger.carrier)
+            write(passenger, passenger.carrier->drain());
+    muxer_.value().finish();
+    destination_.commit();
+}
+
+} // namespace pixelmill

@@ -1,0 +1,53 @@
+#include "media/output/frame_export.hpp"
+
+#include "media/hdr_metadata.hpp"
+#include "media/libav_versions.hpp"
+#include "media/pixel_layout.hpp"
+
+namespace pixelmill {
+namespace {
+
+void attach_side_data(AVFrame& frame, AVFrameSideDataType type, std::string_view bytes) {
+    std::memcpy(allocated(av_frame_new_side_data(&frame, type, bytes.size()))->data, bytes.data(),
+                bytes.size());
+}
+
+AVBufferRef* share_memory(const Frame& frame) {
+    using Share = std::shared_ptr<FrameMemory>;
+    auto share = std::make_unique<Share>(frame.memory);
+    const auto release = [](void* held, std::uint8_t*) { delete static_cast<Share*>(held); };
+    AVBufferRef* buffer = allocated(av_buffer_create(frame.planes[0].data, packed_bytes(frame.format),
+                                                     release, share.get(), AV_BUFFER_FLAG_READONLY));
+    std::ignore = share.release();
+    return buffer;
+}
+
+} // namespace
+
+OwnedFrame export_frame(const Frame& frame) {
+    const VideoFormat& format = frame.format;
+    OwnedFrame result = make_frame();
+    result->buf[0] = share_memory(frame);
+    result->format = libav_format(format.pixels);
+    result->width = format.size.width;
+    result->height = format.size.height;
+    for (int plane = 0; plane < format.pixels.plane_count(); ++plane) {
+        result->data[plane] = frame.planes[plane].data;
+        result->linesize[plane] = frame.planes[plane].stride;
+    }
+    result->sample_aspect_ratio = to_libav(format.sample_aspect);
+    set_field_order(*result, format.field_order);
+
+    const Colour& colour = format.colour;
+    tag_colour(*result, colour);
+    if (colour.mastering)
+        attach_side_data(*result, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA,
+                         side_data_bytes(*colour.mastering));
+    if (colour.light_level)
+        attach_side_data(*result, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL, side_data_bytes(*colour.light_level));
+    if (colour.icc_profile)
+        attach_side_data(*result, AV_FRAME_DATA_ICC_PROFILE, *colour.icc_profile);
+    return result;
+}
+
+} // namespace pixelmill

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/frame.hpp"
+#include "media/libav.hpp"
+
+namespace pixelmill {
+
+/// For an AVFrame or an AVCodecContext.
+template <typename Tagged>
+void tag_colour(Tagged& tagged, const Colour& colour) {
+    tagged.colorspace = static_cast<AVColorSpace>(colour.matrix);
+    tagged.color_range = colour.full_range ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
+    tagged.color_primaries = static_cast<AVColorPrimaries>(colour.primaries);
+    tagged.color_trc = static_cast<AVColorTransferCharacteristic>(colour.transfer);
+}
+
+/// The frame as libav sees it, sharing its pixels. Leaves the times to the caller.
+OwnedFrame export_frame(const Frame& frame);
+
+} // namespace pixelmill

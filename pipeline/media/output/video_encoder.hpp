@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/frame.hpp"
+#include "media/output/encoder.hpp"
+#include "media/output/encoding.hpp"
+#include "media/repacker.hpp"
+
+namespace pixelmill {
+
+struct VideoEncoderOptions {
+    std::string output; ///< For messages.
+    Rational frame_rate{25, 1};
+    Rational time_base{1, 90'000};
+    int threads = 0; ///< 0 to suit the machine.
+};
+
+/// Encodes frames of one format. Packets keep their frames' times and durations.
+class VideoEncoder {
+public:
+    /// `format` comes from `encoding.fit`. Throws Error, and UsageError for an option's wrong value.
+    VideoEncoder(const Encoding& encoding, const VideoFormat& format, const VideoEncoderOptions& options);
+
+    [[nodiscard]] Track track() const;
+
+    enum class Keyframe { when_due, now };
+
+    /// The packets that are ready. Throws Error.
+    Packets encode(const Frame& frame, Keyframe keyframe = Keyframe::when_due);
+    /// The rest. Nothing can be encoded afterwards.
+    Packets drain();
+
+private:
+    OwnedFrame convert(const Frame& frame);
+    Packets with_durations(Packets packets);
+
+    VideoFormat format_;
+    AVPixelFormat pixels_;
+    Encoder encoder_;
+    Repacker repacker_;
+    std::int64_t last_pts_ = AV_NOPTS_VALUE;
+    std::map<std::int64_t, std::int64_t> durations_; ///< Of the frames inside the encoder, by their times.
+};
+
+} // namespace pixelmill
