@@ -60,6 +60,11 @@ public:
         changed_.notify_all();
     }
 
+    [[nodiscard]] std::size_t size() const {
+        const std::scoped_lock lock(mutex_);
+        return items_.size();
+    }
+
     /// How many items `drop_oldest` has cost.
     [[nodiscard]] std::size_t dropped() const {
         const std::scoped_lock lock(mutex_);

@@ -27,13 +27,16 @@ inline bool sleep_for(Time time, const std::stop_token& stop) {
 /// The pauses between attempts at something that keeps failing.
 class Backoff {
 public:
-    Time next() { return std::exchange(pause_, std::min(pause_ * 2, longest)); }
-    void reset() { pause_ = shortest; }
+    /// The pause after an attempt that worked for this long. One that lasted starts the series anew.
+    Time after(Time worked) {
+        pause_ = worked > std::chrono::seconds(2) ? shortest : std::clamp(pause_ * 2, shortest, longest);
+        return pause_;
+    }
 
 private:
     static constexpr Time shortest = std::chrono::milliseconds(250);
     static constexpr Time longest = std::chrono::seconds(5);
-    Time pause_ = shortest;
+    Time pause_{};
 };
 
 } // namespace pixelmill

@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "media/decoder.hpp"
 #include "media/frame_import.hpp"
+#include "media/frames_pipe.hpp"
 #include "media/input_description.hpp"
 #include "media/libav_versions.hpp"
 #include "media/timeline.hpp"
@@ -245,6 +246,8 @@ private:
 } // namespace
 
 std::unique_ptr<Source> open_input(const InputOptions& options, const std::stop_token& stop) {
+    if (options.format == "frames")
+        return open_frames_input(options);
     return std::make_unique<DecodedInput>(options, stop);
 }
 

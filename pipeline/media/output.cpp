@@ -1,5 +1,6 @@
 #include "media/output.hpp"
 
+#include "media/frames_pipe.hpp"
 #include "media/output/container.hpp"
 #include "media/output/encoding_sink.hpp"
 #include "media/output/film_writer.hpp"
@@ -45,6 +46,8 @@ OutputOptions resolved(OutputOptions options) {
 std::unique_ptr<Sink> open_output(const OutputOptions& given, const SourceInfo& source) {
     if (given.location == "null")
         return std::make_unique<NullSink>();
+    if (given.format == "frames")
+        return open_frames_output(given, source);
     const OutputOptions options = resolved(given);
     const AVOutputFormat& container = find_container(
         options.format, options.location, is_stream_location(options.location) ? "matroska" : nullptr);

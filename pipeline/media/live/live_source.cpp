@@ -14,10 +14,17 @@ using State = LiveSourceStatus::State;
 constexpr Time placeholder_interval = std::chrono::milliseconds(200);
 /// A camera that is merely waiting for its next keyframe needs no placeholder.
 constexpr Time connect_grace = std::chrono::seconds(3);
-/// A connection that has lasted this long was a good one, and the back-off starts anew.
-constexpr Time good_connection = std::chrono::seconds(2);
 /// Encoders count in ticks of 90 kHz or milliseconds, and their times must rise too.
 constexpr Time least_step = std::chrono::milliseconds(1);
+
+/// The processor time that this thread has used since the last call.
+Time thread_time_spent() {
+    thread_local Time counted{};
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    const Time total = std::chrono::seconds(now.tv_sec) + Time(now.tv_nsec);
+    return total - std::exchange(counted, total);
+}
 
 PacketPtr shifted(const Packet& packet, Time offset) {
     OwnedPacket copy = share_packet(*packet.data);
@@ -29,7 +36,7 @@ PacketPtr shifted(const Packet& packet, Time offset) {
 
 LiveSource::LiveSource(std::string name)
     : info_{.name = std::move(name), .frame_rate = {30, 1}, .time_base = {1, 1'000'000'000}, .live = true},
-      format_(VideoFormat{.size = {1280, 720}}.stored_as(pixels::yuv420)),
+      latest_{.format = VideoFormat{.size = {1280, 720}}.stored_as(pixels::yuv420)},
       last_{.duration = from_seconds(1 / info_.frame_rate.value())} {}
 
 void LiveSource::connect(FeedOpener opener) {
@@ -69,9 +76,7 @@ void LiveSource::keep_connected(const FeedOpener& opener, const std::stop_token&
                 return;
             go_down(error.what());
             pacer.reset();
-            if (opened && Clock::now() - *opened > good_connection)
-                backoff.reset();
-            sleep_for(backoff.next(), stop);
+            sleep_for(backoff.after(opened ? Clock::now() - *opened : Time{}), stop);
             const std::scoped_lock lock(mutex_);
             ++status_.reconnects;
         }
@@ -141,8 +146,9 @@ void LiveSource::publish(Frame frame, Shift& shift) {
         status_.error.clear();
         status_.size = frame.format.size;
         ++status_.frames;
+        status_.decode_time += thread_time_spent();
     }
-    format_ = frame.format;
+    latest_ = frame;
     last_ = stamp;
     last_at_ = Clock::now();
     items_.push(std::move(frame));
@@ -187,7 +193,7 @@ void LiveSource::queue_placeholder() {
 
 Frame LiveSource::placeholder(Stamp stamp) {
     std::unique_lock lock(mutex_);
-    const bool current = std::exchange(picture_for_, format_) == format_;
+    const bool current = std::exchange(picture_for_, latest_.format) == latest_.format;
     lock.unlock();
     if (!picture_ || !current)
         picture_ = no_signal_picture(picture_for_);
@@ -205,6 +211,11 @@ LiveSourceStatus LiveSource::status() const {
     LiveSourceStatus status = status_;
     status.dropped = items_.dropped_frames();
     return status;
+}
+
+std::optional<Frame> LiveSource::latest() const {
+    const std::scoped_lock lock(mutex_);
+    return status_.state == State::live ? std::optional(latest_) : std::nullopt;
 }
 
 std::shared_ptr<const Track> LiveSource::sound() const {

@@ -17,6 +17,7 @@ struct LiveSourceStatus {
     std::int64_t frames = 0; ///< Without placeholders.
     std::int64_t dropped = 0;
     std::int64_t reconnects = 0; ///< Attempts after the first.
+    Time decode_time{};          ///< Processor time of the thread that reads the input.
 };
 
 /// A source that outlasts its input. A thread of its own connects, paces the frames and connects again,
@@ -38,6 +39,8 @@ public:
 
     [[nodiscard]] LiveSourceStatus status() const;
     [[nodiscard]] std::shared_ptr<const Track> sound() const;
+    /// The latest frame of the input, while it is live.
+    [[nodiscard]] std::optional<Frame> latest() const;
 
 private:
     /// What turns the times of one connection into the stream's.
@@ -62,7 +65,7 @@ private:
 
     mutable std::mutex mutex_;
     LiveSourceStatus status_;
-    VideoFormat format_; ///< Of the latest frame.
+    Frame latest_;
     SoundTrack sound_;
     Stamp last_;
     Clock::time_point last_at_ = Clock::now();

@@ -1,0 +1,182 @@
+#include "media/frames_pipe.hpp"
+
+#include "core/error.hpp"
+#include "core/frame_pool.hpp"
+#include "media/companions.hpp"
+#include "media/output/destination.hpp"
+#include "media/pipe_reader.hpp"
+#include "media/wire_format.hpp"
+
+extern "C" {
+#include <libavutil/parseutils.h>
+}
+
+namespace pixelmill {
+namespace {
+
+std::string sole_option(const Tags& options, const std::string& key, const std::string& otherwise) {
+    for (const auto& option : options)
+        if (option.first != key)
+            throw UsageError("the frames format has no option '{}' here; it has {}", option.first, key);
+    return options.empty() ? otherwise : options.at(key);
+}
+
+SourceInfo frames_info(const InputOptions& options) {
+    AVRational rate{};
+    if (av_parse_video_rate(&rate, sole_option(options.options, "rate", "30").c_str()) < 0)
+        throw UsageError("rate must be like 25 or 30000/1001");
+    const bool standard = options.location == "-";
+    const auto companions = std::make_shared<Companions>();
+    companions->file = standard ? "/dev/stdin" : options.location;
+    return {.name = standard ? "standard input" : options.location,
+            .frame_rate = to_rational(rate),
+            .time_base = {1, 90'000},
+            .companions = companions};
+}
+
+class FramesInput final : public Source {
+public:
+    explicit FramesInput(const InputOptions& options)
+        : info_(frames_info(options)), pipe_(options.location, interrupt_),
+          start_(options.start.value_or(Time{})),
+          end_(options.duration ? start_ + *options.duration : Time::max()) {}
+
+    [[nodiscard]] const SourceInfo& info() const override { return info_; }
+    [[nodiscard]] std::optional<std::string> broke_off() const override { return fault_; }
+
+    std::optional<Item> read(const std::stop_token& stop) override {
+        interrupt_.stop = stop;
+        try {
+            while (auto frame = next_frame()) {
+                if (frame->stamp.time - *first_ >= end_)
+                    break;
+                if (frame->stamp.time - *first_ >= start_)
+                    return std::move(*frame);
+            }
+        } catch (const Error& error) {
+            fault_ = fmt::format("{} breaks off after {} frames: {}", info_.name, count_, error.what());
+        }
+        if (stop.stop_requested())
+            fault_.reset();
+        else if (count_ == 0)
+            throw Error("{}", fault_.value_or(info_.name + " holds no frames"));
+        return std::nullopt;
+    }
+
+private:
+    std::optional<Frame> next_frame() {
+        wire::Header header;
+        if (avio_read(pipe_.io(), header.data(), 1) != 1)
+            return std::nullopt;
+        fill(header.data() + 1, header.size() - 1);
+        const wire::Announcement announced = wire::read_header(header);
+        skip(announced.extra_header_bytes);
+
+        Frame frame = pool_.make(announced.format);
+        const Plane& plane = frame.planes[0];
+        const int rows = announced.stride == plane.stride ? 0 : frame.format.size.height;
+        if (rows == 0)
+            fill(plane.data, announced.pixel_bytes);
+        for (std::ptrdiff_t y = 0; y < rows; ++y) {
+            fill(plane.data + y * plane.stride, plane.stride);
+            skip(announced.stride - plane.stride);
+        }
+        frame.stamp = placed(announced.stamp);
+        return frame;
+    }
+
+    Stamp placed(Stamp stamp) {
+        constexpr Time two_centuries = std::chrono::hours(24 * 365 * 200); // More would overflow.
+        if (stamp.time < -two_centuries / 4 || stamp.time > two_centuries)
+            throw Error("a frame header gives a time that is out of range");
+        stamp.duration = to_time(1, av_inv_q(to_libav(info_.frame_rate)));
+        if (count_++ > 0 && stamp.time <= last_)
+            stamp.time = last_ + stamp.duration;
+        last_ = stamp.time;
+        first_ = first_.value_or(last_);
+        if (stamp.decoded_at.time_since_epoch() == Time{})
+            stamp.decoded_at = std::chrono::system_clock::now();
+        return stamp;
+    }
+
+    void fill(std::uint8_t* data, std::size_t bytes) {
+        if (std::cmp_not_equal(avio_read(pipe_.io(), data, static_cast<int>(bytes)), bytes))
+            throw Error("a frame is cut short");
+    }
+
+    void skip(std::size_t bytes) {
+        for (; bytes > 0; --bytes)
+            avio_r8(pipe_.io());
+    }
+
+    const SourceInfo info_;
+    Interrupt interrupt_;
+    PipeReader pipe_;
+    const Time start_;
+    const Time end_;
+    FramePool pool_;
+    std::int64_t count_ = 0;
+    std::optional<Time> first_;
+    Time last_{};
+    std::optional<std::string> fault_;
+};
+
+bool comes_as_frames(const SourceInfo& source) {
+    return source.companions && !source.companions->video.codec;
+}
+
+std::string pixels_wanted(const OutputOptions& options, const SourceInfo& source) {
+    if (!options.codec.empty())
+        throw UsageError("the frames format takes no codec");
+    std::string pixels =
+        sole_option(options.encoder_options, "pixels", comes_as_frames(source) ? "" : "RGBA");
+    if (!pixels.empty())
+        wire::sent_as({}, pixels);
+    return pixels;
+}
+
+class FramesOutput final : public Sink {
+public:
+    FramesOutput(const OutputOptions& options, const SourceInfo& source)
+        : pixels_(pixels_wanted(options, source)), destination_(options, source) {
+        AVIOContext* io = nullptr;
+        require(avio_open(&io, destination_.url().c_str(), AVIO_FLAG_WRITE | AVIO_FLAG_DIRECT));
+        io_.reset(io);
+    }
+
+    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override {
+        return wire::sent_as(offered, pixels_.empty() ? wire::nearest_name(offered.pixels) : pixels_);
+    }
+
+    void write(const Frame& frame) override {
+        const wire::Header header = wire::write_header(frame);
+        for (const auto bytes : {std::span<const std::uint8_t>(header), wire::pixels_of(frame)})
+            avio_write(io_.get(), bytes.data(), static_cast<int>(bytes.size()));
+        avio_flush(io_.get());
+        require(io_->error);
+    }
+
+    void finish() override {
+        require(avio_close(io_.release()));
+        destination_.commit();
+    }
+
+private:
+    void require(int result) const { check(result, "cannot write", destination_.name()); }
+
+    const std::string pixels_; ///< Empty for the source's.
+    Destination destination_;
+    Owned<AVIOContext, avio_closep> io_;
+};
+
+} // namespace
+
+std::unique_ptr<Source> open_frames_input(const InputOptions& options) {
+    return std::make_unique<FramesInput>(options);
+}
+
+std::unique_ptr<Sink> open_frames_output(const OutputOptions& options, const SourceInfo& source) {
+    return std::make_unique<FramesOutput>(options, source);
+}
+
+} // namespace pixelmill

@@ -1,0 +1,175 @@
+#include "media/live/live_encoder.hpp"
+
+#include "media/live/live_muxer.hpp"
+#include "media/output/video_encoder.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace pixelmill {
+namespace {
+
+double rate_of(const Frame& frame) {
+    return 1 / std::clamp(to_seconds(frame.stamp.duration), 0.001, 1000.0);
+}
+
+} // namespace
+
+/// One encoder, for as long as the picture keeps its format and someone wants it.
+class LiveEncoder::Session {
+public:
+    Session(const LiveEncoder& owner, const Frame& first)
+        : owner_(owner), format_(first.format), rate_(rate_of(first)),
+          encoder_(owner.encoding_.tuned_for(format_.size, rate_), format_,
+                   {.output = owner.stream_,
+                    .frame_rate = to_rational(av_d2q(rate_, 240'000)),
+                    .threads = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 4U))}),
+          tracks_(
+              std::make_shared<LiveTracks>(LiveTracks{.video = std::make_shared<Track>(encoder_.track())})) {}
+
+    [[nodiscard]] bool fits(const Frame& frame) const {
+        const bool same_rate = std::abs(rate_of(frame) / rate_ - 1) < 0.25;
+        return frame.format == format_ && (same_rate || owner_.encoding_.holds_size);
+    }
+
+    void encode(const Frame& frame, bool keyframe) {
+        if (auto sound = owner_.sound_(); !interchangeable(sound.get(), tracks_->sound.get())) {
+            tracks_ = std::make_shared<LiveTracks>(LiveTracks{tracks_->video, std::move(sound)});
+            keyframe = true;
+        }
+        // By the clock, since cameras slow down in the dark.
+        keyframe |= frame.stamp.time + frame.stamp.duration / 2 >= keyframe_due_ &&
+                    !owner_.encoding_.options.contains("g");
+        if (keyframe)
+            keyframe_due_ = frame.stamp.time + live_keyframe_interval;
+        send(encoder_.encode(frame,
+                             keyframe ? VideoEncoder::Keyframe::now : VideoEncoder::Keyframe::when_due));
+    }
+
+    void carry(const PacketPtr& packet) const {
+        if (tracks_->sound)
+            send(LivePacket::Kind::sound, packet);
+    }
+
+    void drain() { send(encoder_.drain()); }
+
+private:
+    void send(Packets packets) const {
+        for (OwnedPacket& data : packets) {
+            const auto kind =
+                data->flags & AV_PKT_FLAG_KEY ? LivePacket::Kind::keyframe : LivePacket::Kind::frame;
+            send(kind, std::make_shared<Packet>(Packet{std::move(data)}));
+        }
+    }
+
+    void send(LivePacket::Kind kind, const PacketPtr& packet) const {
+        const AVPacket& data = *packet->data;
+        const LivePacket live{kind, to_time(data.dts, data.time_base), static_cast<std::size_t>(data.size),
+                              packet, tracks_};
+        for (const auto& outlet : owner_.outlets())
+            outlet->send(live);
+    }
+
+    const LiveEncoder& owner_;
+    const VideoFormat format_;
+    const double rate_;
+    VideoEncoder encoder_;
+    std::shared_ptr<const LiveTracks> tracks_;
+    Time keyframe_due_ = Time::min();
+};
+
+LiveEncoder::LiveEncoder(std::string stream, LiveEncoding encoding, SoundTrack sound)
+    : stream_(std::move(stream)), encoding_(std::move(encoding)), sound_(std::move(sound)),
+      thread_([this] { work(); }) {}
+
+LiveEncoder::~LiveEncoder() {
+    items_.close();
+}
+
+void LiveEncoder::add(std::shared_ptr<Outlet> outlet) {
+    const std::scoped_lock lock(mutex_);
+    outlets_.push_back(std::move(outlet));
+}
+
+void LiveEncoder::remove(const std::shared_ptr<Outlet>& outlet) {
+    outlet->finish();
+    const std::scoped_lock lock(mutex_);
+    std::erase(outlets_, outlet);
+}
+
+OutputStatus LiveEncoder::status_of(Outlet& outlet) const {
+    OutputStatus status = outlet.status();
+    status.dropped += items_.dropped_frames();
+    const std::scoped_lock lock(mutex_);
+    if (!error_.empty()) {
+        status.working = false;
+        status.error = error_;
+    }
+    return status;
+}
+
+VideoFormat LiveEncoder::accept(const VideoFormat& offered) {
+    const bool hold = encoding_.holds_size && demand() != Outlet::Demand::nothing;
+    const VideoFormat fitted = encoding_.fit(offered);
+    const std::scoped_lock lock(mutex_);
+    if (!hold || !accepted_)
+        accepted_ = fitted;
+    return *accepted_;
+}
+
+void LiveEncoder::work() {
+    std::unique_ptr<Session> session;
+    Backoff backoff;
+    Clock::time_point started;
+    for (bool more = true; more;) {
+        const auto item = items_.pop({});
+        more = item.has_value();
+        try {
+            if (more && std::holds_alternative<Frame>(*item)) {
+                if (Clock::now() >= started)
+                    take(std::get<Frame>(*item), session);
+            } else if (session && more) {
+                session->carry(std::get<PacketPtr>(*item));
+            } else if (session) {
+                session->drain();
+            }
+        } catch (const std::exception& error) {
+            report(error.what());
+            session.reset();
+            started = Clock::now() + backoff.after(Clock::now() - started);
+        }
+    }
+    for (const auto& outlet : outlets())
+        outlet->finish();
+}
+
+void LiveEncoder::take(const Frame& frame, std::unique_ptr<Session>& session) {
+    const Outlet::Demand wanted = demand();
+    if (session && (wanted == Outlet::Demand::nothing || !session->fits(frame)))
+        std::exchange(session, nullptr)->drain();
+    if (wanted == Outlet::Demand::nothing)
+        return;
+    if (!session)
+        session = std::make_unique<Session>(*this, frame);
+    session->encode(frame, wanted == Outlet::Demand::keyframe);
+    report({});
+}
+
+std::vector<std::shared_ptr<Outlet>> LiveEncoder::outlets() const {
+    const std::scoped_lock lock(mutex_);
+    return outlets_;
+}
+
+Outlet::Demand LiveEncoder::demand() const {
+    auto most = Outlet::Demand::nothing;
+    for (const auto& outlet : outlets())
+        most = std::max(most, outlet->demand());
+    return most;
+}
+
+void LiveEncoder::report(const std::string& error) {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(error_, error) != error && !error.empty())
+        spdlog::error("{}: {}; trying again", stream_, error);
+}
+
+} // namespace pixelmill
