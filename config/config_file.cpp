@@ -1,6 +1,7 @@
 #include "config/config_file.hpp"
 
 #include "config/address.hpp"
+#include "config/folder_table.hpp"
 #include "config/stream_table.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
@@ -39,6 +40,25 @@ nlohmann::json as_json(const toml::node& node, const std::string& key, Field::Pl
     return nullptr; // No key takes a date or a time.
 }
 
+/// JSON's strings, numbers and booleans are TOML's too.
+std::string toml_value(const nlohmann::json& value) {
+    if (value.is_primitive() || value.empty())
+        return value.dump();
+    std::string text;
+    for (const auto& entry : value.items()) {
+        if (value.is_array()) {
+            text += fmt::format("  {},\n", toml_value(entry.value()));
+            continue;
+        }
+        const bool bare =
+            std::ranges::all_of(entry.key(), [](char c) { return c == '_' || (c >= 'a' && c <= 'z'); });
+        text +=
+            fmt::format("{} {} = {}", text.empty() ? "" : ",",
+                        bare ? entry.key() : nlohmann::json(entry.key()).dump(), toml_value(entry.value()));
+    }
+    return value.is_array() ? "[\n" + text + "]" : "{" + text + " }";
+}
+
 toml::table parse_toml(const std::filesystem::path& file) {
     try {
         return toml::parse(read_text_file(file, 1 << 20), file.string());
@@ -54,7 +74,7 @@ toml::table parse_toml(const std::filesystem::path& file) {
 }
 
 HttpSettings read_http(const Field& table, const std::filesystem::path& folder) {
-    table.allow({"listen", "token_file"});
+    table.allow({"listen", "token_file", "view_token_file"});
     HttpSettings http;
     if (const auto listen = table.find("listen")) {
         http.listen = listen->text();
@@ -62,14 +82,21 @@ HttpSettings read_http(const Field& table, const std::filesystem::path& folder) 
     }
     const Field token_file = table.at("token_file");
     http.token_file = token_file.text();
-    token_file.verify([&] { read_token(http, folder); });
+    token_file.verify([&] { read_token(folder / http.token_file); });
+    if (const auto view = table.find("view_token_file")) {
+        http.view_token_file = view->text();
+        view->verify([&] {
+            if (read_token(folder / http.view_token_file) == read_token(folder / http.token_file))
+                throw UsageError("it holds the same token as token_file");
+        });
+    }
     return http;
 }
 
 Settings read_top_level(const Field& root, const std::filesystem::path& folder) {
     if (const auto version = root.find("version"); version && version->number(1, 1e9) != config_version)
         version->fail(fmt::format("this Pixelmill reads configs of version {}", config_version));
-    root.allow({"version", "control", "state_dir", "device", "storage", "http", "streams"});
+    root.allow({"version", "control", "state_dir", "device", "storage", "http", "streams", "folders"});
 
     Settings settings{.folder = folder};
     if (const auto control = root.find("control")) {
@@ -92,14 +119,19 @@ Settings read_top_level(const Field& root, const std::filesystem::path& folder) 
     return settings;
 }
 
+void check_filters(const Field& table, const Settings& settings, const ConfigChecks& checks) {
+    if (const auto filters = table.find("filters"); filters && checks.filter)
+        for (const Field& filter : filters->items())
+            filter.verify([&] { checks.filter(filter.text(), settings.folder); });
+}
+
 void check_stream(const Field& table, const std::string& name, const Settings& settings,
                   const ConfigChecks& checks, TargetClaims& claims) {
     const StreamSettings& stream = settings.streams.at(name);
     table.at("input").verify([&] { require_real_input(settings.streams, name); });
     if (!stream.input.password_file.empty())
         table.at("password_file").verify([&] { read_secret(settings.folder / stream.input.password_file); });
-    for (std::size_t i = 0; checks.filter && i < stream.filters.size(); ++i)
-        table.at("filters").items()[i].verify([&] { checks.filter(stream.filters[i], settings.folder); });
+    check_filters(table, settings, checks);
     for (std::size_t i = 0; i < stream.outputs.size(); ++i)
         table.at("outputs").items()[i].verify([&] {
             claims.claim(name, stream.outputs[i]);
@@ -108,28 +140,58 @@ void check_stream(const Field& table, const std::string& name, const Settings& s
         });
 }
 
-void read_streams(const Field& streams, Settings& settings, const ConfigChecks& checks) {
-    const auto tables = streams.entries();
-    if (tables.size() > max_streams)
-        streams.fail(fmt::format("more streams than the limit of {}", max_streams));
-    for (const auto& entry : tables) {
-        entry.second.verify([&] { require_stream_name(entry.first); });
-        settings.streams[entry.first] = read_stream(entry.second);
-    }
-    TargetClaims claims(settings);
-    for (const auto& [name, table] : tables)
-        check_stream(table, name, settings, checks, claims);
+using Tables = std::map<std::string, Field>;
+
+Tables tables_at(const Field& root, const std::string& key) {
+    const auto field = root.find(key);
+    Tables tables = field ? field->entries() : Tables{};
+    for (const auto& entry : tables)
+        entry.second.verify([&] { require_name(entry.first); });
+    return tables;
+}
+
+void keep_only(const std::vector<std::string>& only, Settings& settings) {
+    std::vector<std::string> names;
+    const auto left_out = [&](const auto& entry) {
+        names.push_back(entry.first);
+        return std::ranges::count(only, entry.first) == 0;
+    };
+    std::erase_if(settings.streams, left_out);
+    std::erase_if(settings.folders, left_out);
+    for (const std::string& name : only)
+        if (std::ranges::count(names, name) == 0)
+            throw UsageError("--only: the config has no stream or folder '{}'{}", name,
+                             suggestion(name, names));
+    for (const auto& [name, stream] : settings.streams)
+        if (const auto parent = stream.input.parent(); parent && !settings.streams.contains(*parent))
+            throw UsageError("--only: {0} reads stream:{1}, so name {1} too", name, *parent);
 }
 
 } // namespace
 
-Settings load_config(const std::filesystem::path& file, const ConfigChecks& checks) {
+Settings load_config(const std::filesystem::path& file, const ConfigChecks& checks,
+                     const std::vector<std::string>& only) {
     Field::Places places;
     const nlohmann::json document = as_json(parse_toml(file), "", places);
     const Field root(document, &places);
     Settings settings = read_top_level(root, absolute(file).parent_path());
-    if (const auto streams = root.find("streams"))
-        read_streams(*streams, settings, checks);
+    const Tables streams = tables_at(root, "streams");
+    const Tables folders = tables_at(root, "folders");
+    for (const auto& [name, table] : streams)
+        settings.streams[name] = read_stream(table);
+    for (const auto& [name, table] : folders)
+        settings.folders[name] = read_folder(table, settings.folder);
+    if (!only.empty())
+        keep_only(only, settings);
+
+    if (settings.streams.size() > max_streams)
+        root.at("streams").fail(
+            fmt::format("more streams than the limit of {}; share them out with --only", max_streams));
+    TargetClaims claims(settings);
+    for (const auto& [name, stream] : settings.streams)
+        check_stream(streams.at(name), name, settings, checks, claims);
+    for (const auto& [name, folder] : settings.folders)
+        check_filters(folders.at(name), settings, checks);
     return settings;
 }
 
@@ -140,11 +202,20 @@ std::string read_secret(const std::filesystem::path& file) {
     return secret;
 }
 
-std::string read_token(const HttpSettings& http, const std::filesystem::path& folder) {
-    std::string token(trimmed(read_secret(folder / http.token_file)));
+std::string read_token(const std::filesystem::path& file) {
+    std::string token(trimmed(read_secret(file)));
     if (token.empty() || token.find('\n') != std::string::npos)
-        throw Error("{} must hold a token on one line; `openssl rand -hex 32` makes one", http.token_file);
+        throw Error("{} must hold a token on one line; `openssl rand -hex 32` makes one", file.string());
     return token;
+}
+
+std::string stream_as_toml(const std::string& name, const StreamSettings& stream) {
+    std::string text = fmt::format("[streams.{}]\n", name);
+    nlohmann::json table = write_stream(stream);
+    for (const std::string& key : stream_keys())
+        if (table.contains(key))
+            text += fmt::format("{} = {}\n", key, toml_value(table[key]));
+    return text;
 }
 
 } // namespace pixelmill

@@ -12,13 +12,18 @@ struct ConfigChecks {
     std::function<void(const OutputSettings&)> output;
 };
 
-/// Reads a TOML config. Throws UsageError, naming the line and the key.
-Settings load_config(const std::filesystem::path& file, const ConfigChecks& checks = {});
+/// Reads a TOML config. Throws UsageError, naming the line and the key. With `only`, the other streams and
+/// folders are left out, and the files that they name need not exist.
+Settings load_config(const std::filesystem::path& file, const ConfigChecks& checks = {},
+                     const std::vector<std::string>& only = {});
 
 /// A password or token: the file's text without its last line end. Throws Error.
 std::string read_secret(const std::filesystem::path& file);
 
-/// The token that `http` names. Throws Error.
-std::string read_token(const HttpSettings& http, const std::filesystem::path& folder);
+/// Throws Error for a file that does not hold one line.
+std::string read_token(const std::filesystem::path& file);
+
+/// A stream's table as it would stand in a config.
+std::string stream_as_toml(const std::string& name, const StreamSettings& stream);
 
 } // namespace pixelmill

@@ -34,6 +34,13 @@ std::string Field::text() const {
     return text;
 }
 
+std::string Field::filled_text() const {
+    std::string filled(trimmed(text()));
+    if (filled.empty())
+        fail("is empty");
+    return filled;
+}
+
 std::string Field::choice(const std::vector<std::string>& choices) const {
     std::string given = text();
     if (std::ranges::find(choices, given) == choices.end())
@@ -106,6 +113,19 @@ Field Field::at(const std::string& key) const {
 std::string Field::text_at(const std::string& key, const std::string& otherwise) const {
     const auto field = find(key);
     return field ? field->text() : otherwise;
+}
+
+std::optional<double> Field::number_at(const std::string& key, double low, double high) const {
+    const auto field = find(key);
+    return field ? std::optional(field->number(low, high)) : std::nullopt;
+}
+
+std::map<std::string, std::string> Field::words_at(const std::string& key) const {
+    std::map<std::string, std::string> words;
+    if (const auto table = find(key))
+        for (const auto& [name, value] : table->entries())
+            words[name] = value.word();
+    return words;
 }
 
 void Field::fail(std::string_view problem) const {

@@ -22,6 +22,8 @@ public:
     explicit Field(const nlohmann::json& value, const Places* places = nullptr, std::string key = {});
 
     [[nodiscard]] std::string text() const;
+    /// Text that is more than spaces, without those around it.
+    [[nodiscard]] std::string filled_text() const;
     /// Text that is one of `choices`.
     [[nodiscard]] std::string choice(const std::vector<std::string>& choices) const;
     /// Text, a number or a boolean, as it would be written on a command line.
@@ -37,6 +39,9 @@ public:
     [[nodiscard]] Field at(const std::string& key) const;
     /// The text at `key`, or `otherwise`.
     [[nodiscard]] std::string text_at(const std::string& key, const std::string& otherwise = {}) const;
+    [[nodiscard]] std::optional<double> number_at(const std::string& key, double low, double high) const;
+    /// The words in the table at `key`, if there is one.
+    [[nodiscard]] std::map<std::string, std::string> words_at(const std::string& key) const;
 
     [[noreturn]] void fail(std::string_view problem) const;
     /// Runs `check`, and adds this field's place to any Error that it throws.

@@ -21,6 +21,11 @@ std::optional<std::string> InputSettings::parent() const {
     return location.substr(prefix.size());
 }
 
+std::optional<StreamSettings> entry_of(const StreamTable& table, const std::string& name) {
+    const auto found = table.find(name);
+    return found == table.end() ? std::nullopt : std::optional(found->second);
+}
+
 std::filesystem::path default_runtime_folder() {
     if (const auto given = folder_in("RUNTIME_DIRECTORY"))
         return *given;

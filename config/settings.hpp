@@ -60,9 +60,26 @@ struct StreamSettings {
 
 using StreamTable = std::map<std::string, StreamSettings>;
 
+std::optional<StreamSettings> entry_of(const StreamTable& table, const std::string& name);
+
+struct FolderSettings {
+    std::string watch;
+    std::string output;
+    std::vector<std::string> filters;
+    std::string ext; ///< Empty to keep each file's own.
+    std::string codec;
+    Options options;
+    std::optional<double> fps;
+    double settle_seconds = 2;
+    bool operator==(const FolderSettings&) const = default;
+};
+
+using FolderTable = std::map<std::string, FolderSettings>;
+
 struct HttpSettings {
     std::string listen = "127.0.0.1:8790";
     std::string token_file;
+    std::string view_token_file; ///< Empty for none.
     bool operator==(const HttpSettings&) const = default;
 };
 
@@ -77,6 +94,11 @@ struct Settings {
     DeviceChoice device;
     std::optional<HttpSettings> http;
     StreamTable streams;
+    FolderTable folders;
+
+    [[nodiscard]] std::filesystem::path state_folder() const {
+        return (folder / state_dir).lexically_normal();
+    }
 };
 
 } // namespace pixelmill

@@ -16,26 +16,6 @@ using Kind = OutputSettings::Kind;
 /// The key that holds the target, in the order of Kind.
 const std::vector<std::string> target_keys{"listen", "push", "record", "device"};
 
-std::string filled_text(const Field& field) {
-    std::string text(trimmed(field.text()));
-    if (text.empty())
-        field.fail("is empty");
-    return text;
-}
-
-Options read_options(const std::optional<Field>& table) {
-    Options options;
-    if (table)
-        for (const auto& [key, value] : table->entries())
-            options[key] = value.word();
-    return options;
-}
-
-std::optional<double> number_at(const Field& table, const std::string& key, double low, double high) {
-    const auto field = table.find(key);
-    return field ? std::optional(field->number(low, high)) : std::nullopt;
-}
-
 Kind output_kind(const Field& table) {
     table.allow({"listen", "push", "record", "device", "format", "pixels", "codec", "options",
                  "segment_seconds", "keep_hours", "keep_megabytes"});
@@ -70,8 +50,8 @@ void refuse_misplaced_keys(const Field& table, const OutputSettings& output) {
 
 OutputSettings read_output(const Field& table) {
     OutputSettings output{.kind = output_kind(table)};
-    const Field target = table.at(target_keys[static_cast<int>(output.kind)]);
-    output.target = filled_text(target);
+    const Field target = table.at(key_of(output.kind));
+    output.target = target.filled_text();
     target.verify([&] { require_target(output); });
 
     if (const auto format = table.find("format"))
@@ -81,17 +61,17 @@ OutputSettings read_output(const Field& table) {
     if (const auto pixels = table.find("pixels"))
         output.pixels = pixels->choice(wire::pixel_names());
     output.codec = table.text_at("codec");
-    output.options = read_options(table.find("options"));
-    output.segment_seconds = number_at(table, "segment_seconds", 1, 86400).value_or(output.segment_seconds);
-    output.keep_hours = number_at(table, "keep_hours", 0.0001, 1e6);
-    output.keep_megabytes = number_at(table, "keep_megabytes", 0.01, 1e12);
+    output.options = table.words_at("options");
+    output.segment_seconds = table.number_at("segment_seconds", 1, 86400).value_or(output.segment_seconds);
+    output.keep_hours = table.number_at("keep_hours", 0.0001, 1e6);
+    output.keep_megabytes = table.number_at("keep_megabytes", 0.01, 1e12);
     return output;
 }
 
 InputSettings read_input(const Field& table) {
-    InputSettings input{.location = filled_text(table.at("input")),
+    InputSettings input{.location = table.at("input").filled_text(),
                         .format = table.text_at("input_format"),
-                        .options = read_options(table.find("input_options")),
+                        .options = table.words_at("input_options"),
                         .username = table.text_at("username"),
                         .password = table.text_at("password"),
                         .password_file = table.text_at("password_file")};
@@ -108,7 +88,7 @@ InputSettings read_input(const Field& table) {
         input.transport = transport->choice({"tcp", "udp"});
     if (const auto loop = table.find("loop"))
         input.loop = loop->boolean();
-    input.timeout_seconds = number_at(table, "timeout_seconds", 0.5, 3600).value_or(input.timeout_seconds);
+    input.timeout_seconds = table.number_at("timeout_seconds", 0.5, 3600).value_or(input.timeout_seconds);
     return input;
 }
 
@@ -133,7 +113,7 @@ void put(nlohmann::json& table, const char* key, const std::optional<double>& va
 
 nlohmann::json write_output(const OutputSettings& output) {
     const OutputSettings usual;
-    nlohmann::json table{{target_keys[static_cast<int>(output.kind)], output.target}};
+    nlohmann::json table{{key_of(output.kind), output.target}};
     put(table, "format", output.format);
     put(table, "pixels", output.pixels, usual.pixels);
     put(table, "codec", output.codec);
@@ -146,18 +126,37 @@ nlohmann::json write_output(const OutputSettings& output) {
 
 } // namespace
 
-void require_stream_name(std::string_view name) {
+void require_name(std::string_view name) {
     const auto fits = [](unsigned char c) { return c < 128 && (std::isalnum(c) || c == '_' || c == '-'); };
     if (name.empty() || name.size() > 64 || !std::ranges::all_of(name, fits))
-        throw UsageError("a stream's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -");
+        throw UsageError("a name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -");
+}
+
+const std::string& key_of(OutputSettings::Kind kind) {
+    return target_keys.at(static_cast<std::size_t>(kind));
+}
+
+std::vector<std::string> read_filters(const Field& table) {
+    std::vector<std::string> filters;
+    for (const Field& filter : items_at(table, "filters", max_filters))
+        filters.push_back(filter.filled_text());
+    return filters;
+}
+
+std::optional<double> read_fps(const Field& table) {
+    return table.number_at("fps", 0.001, 1000);
+}
+
+const std::vector<std::string>& stream_keys() {
+    static const std::vector<std::string> keys{
+        "input",     "input_format",    "input_options", "username", "password", "password_file",
+        "transport", "timeout_seconds", "loop",          "fps",      "filters",  "outputs"};
+    return keys;
 }
 
 StreamSettings read_stream(const Field& table) {
-    table.allow({"input", "input_format", "input_options", "username", "password", "password_file",
-                 "transport", "timeout_seconds", "loop", "fps", "filters", "outputs"});
-    StreamSettings stream{.input = read_input(table), .fps = number_at(table, "fps", 0.001, 1000)};
-    for (const Field& filter : items_at(table, "filters", 64))
-        stream.filters.push_back(filled_text(filter));
+    table.allow(stream_keys());
+    StreamSettings stream{.input = read_input(table), .fps = read_fps(table), .filters = read_filters(table)};
     for (const Field& output : items_at(table, "outputs", 16))
         stream.outputs.push_back(read_output(output));
     return stream;
@@ -196,6 +195,18 @@ void require_real_input(const StreamTable& streams, const std::string& name) {
         if (!visited.insert(*parent).second)
             throw UsageError("stream {} reads its own frames", *parent);
     }
+}
+
+std::vector<std::string> parents_first(const StreamTable& streams) {
+    std::vector<std::string> names;
+    std::set<std::string> seen;
+    for (const auto& entry : streams) {
+        const auto place = std::ssize(names);
+        for (std::optional name = entry.first; name && streams.contains(*name) && seen.insert(*name).second;
+             name = streams.at(*name).input.parent())
+            names.insert(names.begin() + place, *name);
+    }
+    return names;
 }
 
 TargetClaims::TargetClaims(const Settings& settings) : folder_(settings.folder) {

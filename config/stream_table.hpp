@@ -7,9 +7,18 @@
 namespace pixelmill {
 
 inline constexpr std::size_t max_streams = 256;
+inline constexpr std::size_t max_filters = 64;
 
 /// Names become file names, URL segments and metric labels. Throws UsageError.
-void require_stream_name(std::string_view name);
+void require_name(std::string_view name);
+
+/// The key that holds an output's target.
+const std::string& key_of(OutputSettings::Kind kind);
+const std::vector<std::string>& stream_keys();
+
+// The keys that a folder's table has too.
+std::vector<std::string> read_filters(const Field& table);
+std::optional<double> read_fps(const Field& table);
 
 /// Checks the table's form. It opens no file. Throws UsageError.
 StreamSettings read_stream(const Field& table);
@@ -19,6 +28,9 @@ nlohmann::json write_stream(const StreamSettings& stream);
 
 /// Throws UsageError unless the `stream:` inputs from `name` on lead to a real input.
 void require_real_input(const StreamTable& streams, const std::string& name);
+
+/// The names, each after that of the stream which it reads.
+std::vector<std::string> parents_first(const StreamTable& streams);
 
 /// Notices two outputs that would use the same socket, files, URL or device.
 class TargetClaims {

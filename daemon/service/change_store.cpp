@@ -9,11 +9,6 @@
 namespace pixelmill {
 namespace {
 
-std::optional<StreamSettings> entry_of(const StreamTable& table, const std::string& name) {
-    const auto found = table.find(name);
-    return found == table.end() ? std::nullopt : std::optional(found->second);
-}
-
 std::optional<StreamSettings> stream_at(const Field& root, const std::string& key) {
     const auto table = root.find(key);
     return table ? std::optional(read_stream(*table)) : std::nullopt;
@@ -29,7 +24,7 @@ ChangeStore::ChangeStore(std::filesystem::path folder) : folder_(std::move(folde
         const nlohmann::json stored = load_state(file);
         try {
             const Field root(stored);
-            require_stream_name(file.stem().native());
+            require_name(file.stem().native());
             changes_[file.stem()] = {stream_at(root, "configured"), stream_at(root, "stream")};
         } catch (const UsageError& error) {
             throw Error("{}: {}; remove it to go on without it", file.string(), error.what());
@@ -48,6 +43,13 @@ StreamTable ChangeStore::applied_to(const StreamTable& config) const {
             streams.erase(name);
     }
     return streams;
+}
+
+std::set<std::string> ChangeStore::names() const {
+    std::set<std::string> names;
+    for (const auto& [name, change] : changes_)
+        names.insert(name);
+    return names;
 }
 
 void ChangeStore::record(const std::string& name, const StreamTable& config,

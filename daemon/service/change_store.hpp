@@ -2,6 +2,8 @@
 
 #include "config/settings.hpp"
 
+#include <set>
+
 namespace pixelmill {
 
 /// The changes that were made through the API, one file for each stream. A change holds for as long as the
@@ -13,6 +15,9 @@ public:
 
     /// The streams of `config`, with the changes that still hold.
     [[nodiscard]] StreamTable applied_to(const StreamTable& config) const;
+
+    /// The streams that have a change.
+    [[nodiscard]] std::set<std::string> names() const;
 
     /// Stores that `name` is now `stream`, or is removed. Throws Error.
     void record(const std::string& name, const StreamTable& config,

@@ -1,0 +1,27 @@
+#include "config/folder_table.hpp"
+
+#include "config/stream_table.hpp"
+
+namespace pixelmill {
+
+FolderSettings read_folder(const Field& table, const std::filesystem::path& base) {
+    table.allow({"watch", "output", "filters", "ext", "codec", "options", "fps", "settle_seconds"});
+    FolderSettings folder{.watch = table.at("watch").filled_text(),
+                          .output = table.at("output").filled_text(),
+                          .filters = read_filters(table),
+                          .ext = table.text_at("ext"),
+                          .codec = table.text_at("codec"),
+                          .options = table.words_at("options"),
+                          .fps = read_fps(table)};
+    folder.settle_seconds = table.number_at("settle_seconds", 0.1, 86400).value_or(folder.settle_seconds);
+
+    std::error_code left_to_the_scan;
+    const auto real = [&](const std::string& path) {
+        return weakly_canonical(base / path, left_to_the_scan) / "";
+    };
+    if (real(folder.watch).native().starts_with(real(folder.output).native()))
+        table.at("output").fail("is the watched folder, or holds it, so outputs could land on inputs");
+    return folder;
+}
+
+} // namespace pixelmill
