@@ -54,6 +54,11 @@ constexpr PixelFormat planar_yuv(int depth, int chroma_shift_x, int chroma_shift
             .channels = {{{0, 1, 0}, {1, 1, 0}, {2, 1, 0}, {}}}};
 }
 
+/// In the order of libav's planes: green, blue, red.
+constexpr PixelFormat planar_rgb(int depth) {
+    return {.depth = depth, .channels = {{{2, 1, 0}, {0, 1, 0}, {1, 1, 0}, {}}}};
+}
+
 inline constexpr PixelFormat yuv420 = planar_yuv(8, 1, 1);
 inline constexpr PixelFormat rgba8{.channels = {{{0, 4, 0}, {0, 4, 1}, {0, 4, 2}, {0, 4, 3}}}};
 inline constexpr PixelFormat rgba16{.depth = 16, .channels = rgba8.channels};

@@ -1,0 +1,107 @@
+#include "compute/device.hpp"
+
+#include "core/text.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace pixelmill {
+namespace {
+
+// PoCL would compile a kernel again for each work-group size that it meets, which is for each frame width,
+// in the middle of a stream, and for no gain in speed. It reads this when it starts; threads must not be
+// running.
+const int pocl_compiles_once = setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
+
+std::vector<cl::Device> find_devices() {
+    std::vector<cl::Platform> platforms;
+    try {
+        cl::Platform::get(&platforms);
+    } catch (const cl::Error& error) {
+        spdlog::debug("no OpenCL platform: {}", describe(error));
+    }
+
+    std::vector<cl::Device> usable;
+    for (const cl::Platform& platform : platforms) {
+        try {
+            std::vector<cl::Device> devices;
+            platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+            std::ranges::copy_if(devices, std::back_inserter(usable), [](const cl::Device& device) {
+                return device.getInfo<CL_DEVICE_AVAILABLE>() &&
+                       device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>();
+            });
+        } catch (const cl::Error& error) {
+            spdlog::debug("skipping an OpenCL platform: {}", describe(error));
+        }
+    }
+    return usable;
+}
+
+const std::vector<cl::Device>& all_devices() {
+    static const auto devices = find_devices();
+    return devices;
+}
+
+DeviceInfo query_device(const cl::Device& device) {
+    const auto type = device.getInfo<CL_DEVICE_TYPE>();
+    cl_bool unified = CL_FALSE;
+    device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &unified);
+    return {.platform = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
+            .name = std::string(trimmed(device.getInfo<CL_DEVICE_NAME>())),
+            .driver = device.getInfo<CL_DRIVER_VERSION>(),
+            .type = type & CL_DEVICE_TYPE_CPU   ? DeviceInfo::Type::cpu
+                    : type & CL_DEVICE_TYPE_GPU ? DeviceInfo::Type::gpu
+                                                : DeviceInfo::Type::accelerator,
+            .shares_host_memory = unified != CL_FALSE,
+            .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+            .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
+            .max_buffer_bytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
+            .local_memory_bytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
+            .max_work_group = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+            .max_work_items = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>(),
+            .images = device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() != CL_FALSE,
+            .max_image = {static_cast<int>(device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>()),
+                          static_cast<int>(device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>())}};
+}
+
+bool use_images(const DeviceInfo& device, StorageChoice storage) {
+    if (storage == StorageChoice::image && !device.images)
+        throw UsageError("{} has no images; leave --storage at auto", device.name);
+    if (storage == StorageChoice::automatic)
+        return device.images && device.type != DeviceInfo::Type::cpu;
+    return storage == StorageChoice::image;
+}
+
+} // namespace
+
+std::vector<DeviceInfo> list_devices() {
+    std::vector<DeviceInfo> devices;
+    explaining_opencl("listing devices", [&] {
+        std::ranges::transform(all_devices(), std::back_inserter(devices), query_device);
+    });
+    return devices;
+}
+
+Device::Device(const DeviceChoice& choice)
+    : device_(all_devices().at(choose_device(list_devices(), choice.device))), info_(query_device(device_)),
+      prefers_images_(use_images(info_, choice.storage)), context_(device_), setup_queue_(context_, device_),
+      programs_(context_, device_) {}
+
+cl::CommandQueue Device::make_queue() const {
+    return {context_, device_, CL_QUEUE_PROFILING_ENABLE};
+}
+
+cl::Buffer Device::make_buffer(std::size_t bytes, std::span<const std::uint8_t> contents) {
+    if (bytes > info_.max_buffer_bytes)
+        throw Error("a buffer of {} MiB is beyond the limit of {}, {} MiB", bytes >> 20, info_.name,
+                    info_.max_buffer_bytes >> 20);
+    cl::Buffer buffer =
+        guards_ ? guards_->make_buffer(bytes) : cl::Buffer(context_, CL_MEM_READ_WRITE, bytes);
+    if (!contents.empty())
+        setup_queue_.enqueueWriteBuffer(buffer, CL_TRUE, 0, contents.size(), contents.data());
+    return buffer;
+}
+
+} // namespace pixelmill

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "compute/device_choice.hpp"
+#include "compute/device_info.hpp"
+#include "compute/guards.hpp"
+#include "compute/program_cache.hpp"
+
+#include <span>
+
+namespace pixelmill {
+
+/// One OpenCL device with its context and programs. Thread-safe, except for the guards.
+class Device {
+public:
+    /// Throws Error, with advice, if there is no such device.
+    explicit Device(const DeviceChoice& choice);
+
+    [[nodiscard]] const DeviceInfo& info() const { return info_; }
+    [[nodiscard]] bool is_cpu() const { return info_.type == DeviceInfo::Type::cpu; }
+    /// Whether pictures lie in real images, rather than in buffers behind the prelude.
+    [[nodiscard]] bool prefers_images() const { return prefers_images_; }
+    /// Whether kernels work on host frames where they lie. Forcing images on a CPU also forces
+    /// the copies, so that it runs all that a GPU does.
+    [[nodiscard]] bool works_in_host_memory() const { return is_cpu() && !prefers_images_; }
+
+    [[nodiscard]] const cl::Context& context() const { return context_; }
+    [[nodiscard]] ProgramCache& programs() { return programs_; }
+    /// A new in-order queue that times its commands.
+    [[nodiscard]] cl::CommandQueue make_queue() const;
+    /// For blocking calls that set memory up.
+    [[nodiscard]] const cl::CommandQueue& setup_queue() const { return setup_queue_; }
+
+    /// A buffer that starts with `contents`.
+    cl::Buffer make_buffer(std::size_t bytes, std::span<const std::uint8_t> contents = {});
+
+    /// From now on, `make_buffer` surrounds buffers with guard areas. For trials, on one thread.
+    const Guards& guard_buffers(std::uint8_t fill) { return guards_.emplace(setup_queue_, fill); }
+    void stop_guarding() { guards_.reset(); }
+
+private:
+    cl::Device device_;
+    DeviceInfo info_;
+    bool prefers_images_;
+    cl::Context context_;
+    cl::CommandQueue setup_queue_;
+    ProgramCache programs_;
+    std::optional<Guards> guards_;
+};
+
+} // namespace pixelmill

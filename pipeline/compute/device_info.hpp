@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/pixel_format.hpp"
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace pixelmill {
+
+struct DeviceInfo {
+    enum class Type { gpu, accelerator, cpu };
+
+    std::string platform;
+    std::string name;
+    std::string driver;
+    Type type = Type::cpu;
+    bool shares_host_memory = false;
+    unsigned compute_units = 0;
+    std::uint64_t memory_bytes = 0;
+    std::uint64_t max_buffer_bytes = 0;
+    std::uint64_t local_memory_bytes = 0;
+    std::size_t max_work_group = 0;
+    std::vector<std::size_t> max_work_items;
+    bool images = false;
+    Size max_image;
+
+    [[nodiscard]] std::string_view type_name() const {
+        return type == Type::gpu ? "GPU" : type == Type::cpu ? "CPU" : "accelerator";
+    }
+};
+
+/// Every usable device. A device's position is its number.
+std::vector<DeviceInfo> list_devices();
+
+/// The position of the device that `wanted` names (see DeviceChoice). Throws if there is none.
+std::size_t choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted);
+
+} // namespace pixelmill

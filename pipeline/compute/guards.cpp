@@ -1,0 +1,35 @@
+#include "compute/guards.hpp"
+
+#include <algorithm>
+
+namespace pixelmill {
+
+cl::Buffer Guards::make_buffer(std::size_t bytes) {
+    // Wide enough for an index that counts bytes where it should count float4 pixels.
+    // Whole pages meet every device's alignment for sub-buffers.
+    constexpr std::size_t page = 4096;
+    const std::size_t guard_bytes = (std::min<std::size_t>(16 * bytes, 16 << 20) / page + 4) * page;
+
+    std::vector<std::uint8_t> contents(2 * guard_bytes + bytes, fill_);
+    cl::Buffer whole(queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, contents.size());
+    queue_.enqueueWriteBuffer(whole, CL_TRUE, 0, contents.size(), contents.data());
+    buffers_.push_back({whole, guard_bytes, bytes, fill_});
+    ++fill_; // So that a copy from one guard area to another shows.
+
+    const cl_buffer_region region{guard_bytes, bytes};
+    return whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
+}
+
+bool Guards::overwritten() const {
+    for (const Guarded& buffer : buffers_) {
+        std::vector<std::uint8_t> guard(buffer.guard_bytes);
+        for (const std::size_t offset : {std::size_t{0}, buffer.guard_bytes + buffer.bytes}) {
+            queue_.enqueueReadBuffer(buffer.whole, CL_TRUE, offset, guard.size(), guard.data());
+            if (std::ranges::count(guard, buffer.fill) != std::ssize(guard))
+                return true;
+        }
+    }
+    return false;
+}
+
+} // namespace pixelmill

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/error.hpp"
+
+#include <CL/opencl.hpp>
+
+namespace pixelmill {
+
+/// What a failed OpenCL call means, in words.
+std::string describe(const cl::Error& error);
+
+/// Calls `work`, and turns OpenCL's exceptions into an Error about `subject`.
+template <typename Work>
+auto explaining_opencl(std::string_view subject, Work&& work) {
+    try {
+        return std::forward<Work>(work)();
+    } catch (const cl::Error& error) {
+        throw Error("{}: {}", subject, describe(error));
+    }
+}
+
+} // namespace pixelmill

@@ -1,0 +1,116 @@
+#include "compute/program_cache.hpp"
+
+#include <nlohmann/json.hpp>
+#include <spdlog/spdlog.h>
+
+namespace pixelmill {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, name, type, space, writable, is_volatile)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Program::Kernel, signature, required_group, max_group, local_bytes)
+
+namespace {
+
+constexpr const char* build_options = "-cl-std=CL1.2 -cl-kernel-arg-info -w";
+constexpr int entry_version = 1;
+/// Beyond this, programs that no plan uses are forgotten, so that editing kernels does not fill the memory.
+constexpr std::size_t programs_kept = 64;
+
+Argument reflect_argument(const cl::Kernel& kernel, cl_uint index) {
+    Argument argument{.name = kernel.getArgInfo<CL_KERNEL_ARG_NAME>(index),
+                      .type = kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(index)};
+    if (!argument.type.ends_with('*')) {
+        argument.writable =
+            kernel.getArgInfo<CL_KERNEL_ARG_ACCESS_QUALIFIER>(index) == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+        return argument;
+    }
+
+    argument.type.erase(argument.type.find_last_not_of(" *") + 1);
+    const auto space = kernel.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(index);
+    const auto qualifiers = kernel.getArgInfo<CL_KERNEL_ARG_TYPE_QUALIFIER>(index);
+    argument.space = space == CL_KERNEL_ARG_ADDRESS_LOCAL      ? Argument::Space::local
+                     : space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? Argument::Space::constant
+                                                               : Argument::Space::global;
+    argument.writable =
+        argument.space != Argument::Space::constant && !(qualifiers & CL_KERNEL_ARG_TYPE_CONST);
+    argument.is_volatile = qualifiers & CL_KERNEL_ARG_TYPE_VOLATILE;
+    return argument;
+}
+
+Program::Kernel reflect_kernel(const cl::Kernel& kernel, const cl::Device& device) {
+    Program::Kernel result{.required_group =
+                               kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device),
+                           .max_group = kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device),
+                           .local_bytes = kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device)};
+    for (cl_uint i = 0; i < kernel.getInfo<CL_KERNEL_NUM_ARGS>(); ++i)
+        result.signature.push_back(reflect_argument(kernel, i));
+    return result;
+}
+
+} // namespace
+
+ProgramCache::ProgramCache(cl::Context context, cl::Device device, DiskCache disk)
+    : context_(std::move(context)), device_(std::move(device)), disk_(std::move(disk)),
+      identity_(
+          fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n", entry_version, build_options,
+                      cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>(),
+                      device_.getInfo<CL_DEVICE_NAME>(), device_.getInfo<CL_DEVICE_VERSION>(),
+                      device_.getInfo<CL_DRIVER_VERSION>())) {}
+
+std::shared_ptr<const Program> ProgramCache::build(const std::string& source) {
+    const auto entry = entry_for(source);
+    const std::scoped_lock lock(entry->building);
+    if (!entry->program)
+        entry->program = load(source);
+    if (!entry->program)
+        entry->program = compile(source);
+    return {entry, entry->program.get()};
+}
+
+std::shared_ptr<ProgramCache::Entry> ProgramCache::entry_for(const std::string& source) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = entries_.find(source); found != entries_.end())
+        return found->second;
+    if (entries_.size() >= programs_kept)
+        std::erase_if(entries_, [](const auto& entry) { return entry.second.use_count() == 1; });
+    return entries_[source] = std::make_shared<Entry>();
+}
+
+std::shared_ptr<const Program> ProgramCache::load(const std::string& source) const {
+    const auto stored = disk_.get(identity_ + source);
+    if (!stored)
+        return nullptr;
+    try {
+        // One line of JSON, then the binary.
+        const auto binary = stored->begin() + stored->find('\n') + 1;
+        auto program = std::make_shared<Program>();
+        nlohmann::json::parse(stored->begin(), binary).get_to(program->kernels);
+        program->handle = cl::Program(context_, {device_}, cl::Program::Binaries{{binary, stored->end()}});
+        program->handle.build(device_, build_options);
+        return program;
+    } catch (const std::exception& error) {
+        spdlog::debug("compiling again, since the cached program was refused: {}", error.what());
+        return nullptr;
+    }
+}
+
+std::shared_ptr<const Program> ProgramCache::compile(const std::string& source) const {
+    auto program = std::make_shared<Program>();
+    program->handle = cl::Program(context_, source);
+    try {
+        program->handle.build(device_, build_options);
+    } catch (const cl::BuildError&) {
+        throw BuildError("{}", program->handle.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
+    }
+
+    std::vector<cl::Kernel> kernels;
+    program->handle.createKernels(&kernels);
+    for (const cl::Kernel& kernel : kernels)
+        program->kernels[kernel.getInfo<CL_KERNEL_FUNCTION_NAME>()] = reflect_kernel(kernel, device_);
+
+    const auto binary = program->handle.getInfo<CL_PROGRAM_BINARIES>().at(0);
+    disk_.put(identity_ + source,
+              (nlohmann::json(program->kernels).dump() + '\n').append(binary.begin(), binary.end()));
+    return program;
+}
+
+} // namespace pixelmill

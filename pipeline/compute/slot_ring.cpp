@@ -1,0 +1,134 @@
+#include "compute/slot_ring.hpp"
+
+#include "compute/pinned_pool.hpp"
+
+namespace pixelmill {
+namespace {
+
+/// The planes of a packed frame whose bytes are in `buffer`.
+DevicePlanes planes_within(const cl::Buffer& buffer, const Frame& frame) {
+    DevicePlanes planes{.buffers = {buffer, buffer, buffer, buffer}};
+    for (int i = 0; i < frame.format.pixels.plane_count(); ++i) {
+        planes.offsets.s[i] = frame.planes[i].data - frame.planes[0].data;
+        planes.strides.s[i] = frame.planes[i].stride;
+    }
+    return planes;
+}
+
+} // namespace
+
+Transit::~Transit() {
+    for (const auto* events : {&uploads, &kernels, &downloads})
+        if (!events->empty() && events->back()())
+            clWaitForEvents(1, &events->back()());
+}
+
+void Transit::wait() const {
+    for (const auto* events : {&downloads, &kernels})
+        if (!events->empty())
+            events->back().wait();
+}
+
+SlotRing::SlotRing(Device& device)
+    : device_(device), kernel_queue_(device.make_queue()), staging_(make_pinned_pool(device)) {
+    if (!device.works_in_host_memory()) {
+        upload_queue_ = device.make_queue();
+        download_queue_ = device.make_queue();
+    }
+}
+
+std::unique_ptr<Transit> SlotRing::begin() {
+    current_ = (current_ + 1) % slot_count;
+    prerequisites_ = std::exchange(slots_[current_].outputs_free, {});
+    targets_.clear();
+    return std::make_unique<Transit>();
+}
+
+const cl::Buffer& SlotRing::sized(SlotBuffer& slot_buffer, std::size_t bytes) {
+    if (slot_buffer.bytes != bytes)
+        slot_buffer = {{device_.context(), CL_MEM_READ_WRITE, bytes}, bytes};
+    return slot_buffer.buffer;
+}
+
+DevicePlanes SlotRing::wrap_input(const Frame& frame) const {
+    const VideoFormat& format = frame.format;
+    DevicePlanes planes;
+    for (int i = 0; i < 4; ++i) {
+        if (i >= format.pixels.plane_count()) {
+            planes.buffers[i] = planes.buffers[0];
+            continue;
+        }
+        const Plane& plane = frame.planes[i];
+        const std::size_t rows = format.pixels.rows(i, format.size.height);
+        const std::size_t bytes = (rows - 1) * plane.stride + format.pixels.row_bytes(i, format.size.width);
+        planes.buffers[i] = {device_.context(), CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, bytes, plane.data};
+        planes.strides.s[i] = plane.stride;
+    }
+    return planes;
+}
+
+DevicePlanes SlotRing::upload(Transit& transit, const Frame& frame) {
+    transit.input = frame;
+    if (device_.works_in_host_memory())
+        return wrap_input(frame);
+
+    if (!is_pinned(frame, device_)) {
+        transit.input = staging_.make(frame.format);
+        copy_pixels(frame, transit.input);
+    }
+    Slot& slot = slots_[current_];
+    const std::size_t bytes = packed_bytes(frame.format);
+    const cl::Buffer& buffer = sized(slot.input, bytes);
+    upload_queue_.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, transit.input.planes[0].data,
+                                     &slot.input_free, &transit.uploads.emplace_back());
+    upload_queue_.flush();
+    prerequisites_.push_back(transit.uploads.back());
+    return planes_within(buffer, transit.input);
+}
+
+DevicePlanes SlotRing::add_output(Transit& transit, const VideoFormat& format) {
+    const std::size_t number = transit.outputs.size();
+    const bool in_host_memory = device_.works_in_host_memory();
+    if (output_pools_.size() == number) {
+        output_pools_.push_back(in_host_memory ? FramePool() : make_pinned_pool(device_));
+        for (Slot& slot : slots_)
+            slot.outputs.emplace_back();
+    }
+
+    const Frame& frame = transit.outputs.emplace_back(output_pools_[number].make(format));
+    const std::size_t bytes = packed_bytes(format);
+    if (in_host_memory)
+        targets_.emplace_back(device_.context(), CL_MEM_WRITE_ONLY | CL_MEM_USE_HOST_PTR, bytes,
+                              frame.planes[0].data);
+    else
+        targets_.push_back(sized(slots_[current_].outputs[number], bytes));
+    return planes_within(targets_.back(), frame);
+}
+
+void SlotRing::end(Transit& transit) {
+    Slot& slot = slots_[current_];
+    const std::vector<cl::Event> last_kernel{transit.kernels.back()};
+    kernel_queue_.flush();
+
+    for (std::size_t i = 0; i < targets_.size(); ++i) {
+        const std::size_t bytes = packed_bytes(transit.outputs[i].format);
+        cl::Event* done = &transit.downloads.emplace_back();
+        if (device_.works_in_host_memory()) {
+            // Mapping is what obliges a driver to show the kernels' writes in the host's memory. It copies
+            // nothing.
+            void* mapped = kernel_queue_.enqueueMapBuffer(targets_[i], CL_FALSE, CL_MAP_READ, 0, bytes);
+            kernel_queue_.enqueueUnmapMemObject(targets_[i], mapped, nullptr, done);
+            kernel_queue_.flush();
+        } else {
+            download_queue_.enqueueReadBuffer(targets_[i], CL_FALSE, 0, bytes,
+                                              transit.outputs[i].planes[0].data, &last_kernel, done);
+            download_queue_.flush();
+            slot.outputs_free = {*done};
+        }
+    }
+    if (!transit.uploads.empty())
+        slot.input_free = last_kernel;
+    targets_.clear();
+}
+
+} // namespace pixelmill

@@ -1,0 +1,89 @@
+// Carries frames to the device and back. Uploads, kernels and downloads each have an in-order queue, and
+// successive frames take successive slots, so frame N+1 goes up and N-1 comes down while N's kernels run.
+// Events order the three queues; the host waits only for a finished frame.
+//
+// A device that works in host memory needs neither copies nor slots: its kernels get the frames themselves.
+#pragma once
+
+#include "compute/device.hpp"
+#include "core/frame_pool.hpp"
+
+#include <utility>
+
+namespace pixelmill {
+
+/// A frame as kernels see it. Unused planes repeat the first.
+struct DevicePlanes {
+    std::array<cl::Buffer, 4> buffers;
+    cl_uint4 offsets{};
+    cl_int4 strides{};
+};
+
+/// One frame's commands on the device, and the host memory that they use.
+class Transit {
+public:
+    Transit() = default;
+    Transit(const Transit&) = delete;
+    Transit& operator=(const Transit&) = delete;
+    /// Waits, since the device may still be using the frames.
+    ~Transit();
+
+    /// Blocks until `outputs` hold their pixels. Throws cl::Error if a command failed.
+    void wait() const;
+
+    Frame input;
+    std::vector<Frame> outputs;
+    std::vector<cl::Event> uploads;
+    std::vector<cl::Event> kernels;
+    std::vector<cl::Event> downloads;
+};
+
+/// For one thread. For each frame: `begin`, perhaps `upload`, kernels on `queue()`, and `end`.
+class SlotRing {
+public:
+    /// Enough for each queue to have a frame of its own.
+    static constexpr std::size_t slot_count = 3;
+
+    explicit SlotRing(Device& device);
+
+    /// Takes the next slot. Kernels that are enqueued from now on wait until it is free.
+    std::unique_ptr<Transit> begin();
+    /// Kernels that are enqueued from now on wait for the upload.
+    DevicePlanes upload(Transit& transit, const Frame& frame);
+    /// Adds a frame to the transit's outputs, and returns where kernels write it.
+    DevicePlanes add_output(Transit& transit, const VideoFormat& format);
+    /// Downloads the outputs after the transit's last kernel, and starts all three queues.
+    void end(Transit& transit);
+
+    [[nodiscard]] const cl::CommandQueue& queue() const { return kernel_queue_; }
+    /// The events that the next command on `queue()` must wait for. Calling it empties the list.
+    std::vector<cl::Event> take_prerequisites() { return std::exchange(prerequisites_, {}); }
+
+private:
+    struct SlotBuffer {
+        cl::Buffer buffer;
+        std::size_t bytes = 0;
+    };
+    struct Slot {
+        SlotBuffer input;
+        std::vector<SlotBuffer> outputs;
+        std::vector<cl::Event> input_free;
+        std::vector<cl::Event> outputs_free;
+    };
+
+    const cl::Buffer& sized(SlotBuffer& slot_buffer, std::size_t bytes);
+    [[nodiscard]] DevicePlanes wrap_input(const Frame& frame) const;
+
+    Device& device_;
+    cl::CommandQueue kernel_queue_;
+    cl::CommandQueue upload_queue_;
+    cl::CommandQueue download_queue_;
+    FramePool staging_;
+    std::vector<FramePool> output_pools_;
+    std::array<Slot, slot_count> slots_;
+    std::size_t current_ = 0;
+    std::vector<cl::Event> prerequisites_;
+    std::vector<cl::Buffer> targets_; ///< Behind the current transit's outputs.
+};
+
+} // namespace pixelmill

@@ -1,0 +1,85 @@
+#include "compute/surface.hpp"
+
+namespace pixelmill {
+namespace {
+
+/// `pm_image` in kernels/prelude/image_buffers.cl. A cache line long, so that the rows stay aligned.
+struct SurfaceHeader {
+    cl_int width;
+    cl_int height;
+    std::array<cl_int, 14> unused{};
+};
+
+cl::ImageFormat image_format(Texel texel) {
+    switch (texel) {
+    case Texel::rgba8:
+        return {CL_RGBA, CL_UNORM_INT8};
+    case Texel::rgba16:
+        return {CL_RGBA, CL_UNORM_INT16};
+    case Texel::rgba_float:
+        return {CL_RGBA, CL_FLOAT};
+    default:
+        return {CL_R, CL_FLOAT};
+    }
+}
+
+} // namespace
+
+int SurfaceSpec::texel_bytes() const {
+    return texel == Texel::rgba16 ? 8 : texel == Texel::rgba_float ? 16 : 4;
+}
+
+std::size_t SurfaceSpec::header_bytes() const {
+    return storage == Storage::framed ? sizeof(SurfaceHeader) : 0;
+}
+
+Surface::Surface(Device& device, const SurfaceSpec& spec) : spec_(spec) {
+    if (spec.storage == Storage::image) {
+        image_ = {device.context(), CL_MEM_READ_WRITE, image_format(spec.texel),
+                  static_cast<std::size_t>(spec.size.width), static_cast<std::size_t>(spec.size.height)};
+        return;
+    }
+    const SurfaceHeader header{spec.size.width, spec.size.height};
+    buffer_ = device.make_buffer(spec.header_bytes() + spec.size.area() * spec.texel_bytes(),
+                                 {reinterpret_cast<const std::uint8_t*>(&header), spec.header_bytes()});
+}
+
+const cl::Memory& Surface::memory() const {
+    if (spec_.storage == Storage::image)
+        return image_;
+    return buffer_;
+}
+
+cl::Event Surface::clear(const cl::CommandQueue& queue, float level) const {
+    cl::Event event;
+    const auto fill = [&](auto pattern) {
+        queue.enqueueFillBuffer(buffer_, pattern, spec_.header_bytes(), spec_.size.area() * sizeof pattern,
+                                nullptr, &event);
+    };
+    const cl_float4 colour{{level, level, level, 1}};
+    const auto byte = static_cast<cl_uchar>(level * 0xff);
+    const auto word = static_cast<cl_ushort>(level * 0xffff);
+
+    if (spec_.storage == Storage::image)
+        queue.enqueueFillImage(
+            image_, colour, {0, 0, 0},
+            {static_cast<std::size_t>(spec_.size.width), static_cast<std::size_t>(spec_.size.height), 1},
+            nullptr, &event);
+    else if (spec_.texel == Texel::rgba8)
+        fill(cl_uchar4{{byte, byte, byte, 0xff}});
+    else if (spec_.texel == Texel::rgba16)
+        fill(cl_ushort4{{word, word, word, 0xffff}});
+    else if (spec_.texel == Texel::rgba_float)
+        fill(colour);
+    else
+        fill(level);
+    return event;
+}
+
+cl::Event Surface::copy_from(const cl::CommandQueue& queue, const Surface& source) const {
+    cl::Event event;
+    queue.enqueueCopyBuffer(source.buffer_, buffer_, 0, 0, buffer_.getInfo<CL_MEM_SIZE>(), nullptr, &event);
+    return event;
+}
+
+} // namespace pixelmill

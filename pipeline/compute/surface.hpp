@@ -1,0 +1,43 @@
+#pragma once
+
+#include "compute/device.hpp"
+#include "compute/texel.hpp"
+
+namespace pixelmill {
+
+enum class Storage {
+    image,  ///< A real image2d_t.
+    framed, ///< A buffer that stands in for one: a header with the size, then packed rows.
+    packed, ///< Packed rows alone, for kernels that take a pointer to pixels.
+};
+
+struct SurfaceSpec {
+    Size size;
+    Texel texel = Texel::rgba8;
+    Storage storage = Storage::framed;
+
+    [[nodiscard]] int texel_bytes() const;
+    [[nodiscard]] std::size_t header_bytes() const;
+    bool operator==(const SurfaceSpec&) const = default;
+};
+
+/// A picture on the device. Copies refer to the same pixels.
+class Surface {
+public:
+    Surface(Device& device, const SurfaceSpec& spec);
+
+    [[nodiscard]] const SurfaceSpec& spec() const { return spec_; }
+    [[nodiscard]] const cl::Memory& memory() const;
+
+    /// Fills it with opaque grey, from 0 for black to 1 for white.
+    cl::Event clear(const cl::CommandQueue& queue, float level) const;
+    /// Both must be buffers of one spec.
+    cl::Event copy_from(const cl::CommandQueue& queue, const Surface& source) const;
+
+private:
+    SurfaceSpec spec_;
+    cl::Image2D image_;
+    cl::Buffer buffer_;
+};
+
+} // namespace pixelmill
