@@ -17,6 +17,8 @@ public:
 
     [[nodiscard]] Device& device() const { return *device_; }
     [[nodiscard]] const std::string& device_name() const;
+    /// Names the device, its driver and the storage: all that a kernel's behaviour depends on besides itself.
+    [[nodiscard]] std::string identity() const;
     [[nodiscard]] const DeviceChoice& choice() const { return choice_; }
     [[nodiscard]] Frame load_picture(const std::string& path) const { return load_picture_(path); }
 

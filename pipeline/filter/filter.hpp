@@ -36,6 +36,8 @@ public:
     [[nodiscard]] double number(const std::string& key) const { return numbers(key).at(0); }
     /// The file that a parameter names.
     [[nodiscard]] std::filesystem::path path(const std::string& key) const;
+    /// Whether its kernel works on the luma alone: `channels=grey`, or a `//!` line that says so.
+    [[nodiscard]] bool on_grey() const;
 
 private:
     void set(const std::string& key, const std::string& value);

@@ -1,0 +1,21 @@
+#include "filter/engine.hpp"
+
+#include "compute/device.hpp"
+
+namespace pixelmill {
+
+Engine::Engine(DeviceChoice choice, PictureLoader load_picture)
+    : choice_(std::move(choice)), load_picture_(std::move(load_picture)),
+      device_(explaining_opencl("opening the device", [&] { return std::make_unique<Device>(choice_); })) {}
+
+Engine::~Engine() = default;
+
+const std::string& Engine::device_name() const {
+    return device_->info().name;
+}
+
+std::string Engine::identity() const {
+    return device_->programs().identity() + (device_->prefers_images() ? "images\n" : "buffers\n");
+}
+
+} // namespace pixelmill

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace pixelmill {
+
+/// A word, number, literal or single sign of OpenCL C: a view into the source.
+using Token = std::string_view;
+using Tokens = std::vector<Token>;
+
+/// A source without its comments.
+struct TokenizedSource {
+    Tokens code;
+    std::vector<Tokens> directives; ///< Each preprocessor line, from its # on.
+};
+
+TokenizedSource tokenize(std::string_view source);
+
+bool is_identifier(Token token);
+
+} // namespace pixelmill

@@ -1,0 +1,169 @@
+#include "filter/plan/arguments.hpp"
+
+#include <cmath>
+
+namespace pixelmill {
+namespace {
+
+using FrameNumbers = std::function<Numbers(const Stamp&)>;
+
+std::string declaration_of(const Argument& argument) {
+    if (argument.type == "pm_image")
+        return "image2d_t " + argument.name;
+    if (argument.type == "pm_sampler")
+        return "sampler_t " + argument.name;
+    return fmt::format("{} {}{}", argument.type, argument.space == Argument::Space::value ? "" : "*",
+                       argument.name);
+}
+
+/// The frame's index or time. An integer that is too narrow for it starts again at zero.
+FrameNumbers frame_counter(bool time, const NumberType& type) {
+    const int bits = 8 * type.scalar_bytes - (type.kind == NumberType::Kind::signed_integer ? 1 : 0);
+    return [time, bits, whole = type.kind != NumberType::Kind::floating](const Stamp& stamp) {
+        const double value = time ? to_seconds(stamp.time) : static_cast<double>(stamp.index);
+        return Numbers{whole ? std::fmod(std::floor(std::max(value, 0.0)), std::ldexp(1, bits)) : value};
+    };
+}
+
+} // namespace
+
+Geometry geometry_of(Size input, Size output) {
+    return {{"width", output.width}, {"cols", output.width},       {"height", output.height},
+            {"rows", output.height}, {"input_width", input.width}, {"input_height", input.height}};
+}
+
+void Arguments::note(const Argument& argument, std::string meaning) {
+    draft_.plan().facts.arguments.push_back({function_, declaration_of(argument), std::move(meaning)});
+}
+
+std::optional<Numbers> Arguments::given_numbers(const std::string& name, const NumberType& type,
+                                                bool array) const {
+    const auto text = filter_.value(name);
+    if (!text)
+        return std::nullopt;
+    const Parameter* declared = filter_.file().parameter(name);
+    if (!declared)
+        return Parameter{.name = name,
+                         .kind = array ? Parameter::Kind::list : Parameter::Kind::number,
+                         .length = type.length}
+            .numbers(*text);
+
+    Numbers numbers = declared->numbers(*text);
+    if (declared->kind == Parameter::Kind::colour) {
+        numbers.resize(type.length == 3 ? 3 : 4);
+        for (double& level : numbers)
+            level = type.kind == NumberType::Kind::floating ? level : std::round(level * 255);
+    }
+    return numbers;
+}
+
+std::optional<std::pair<Preparation::Value, std::string>>
+Arguments::find(const std::string& name, const NumberType& type, bool array, const Geometry& geometry) const {
+    if (const auto prepared = preparation_.values.find(name); prepared != preparation_.values.end())
+        return {{prepared->second, "prepared by the host"}};
+    if (auto numbers = given_numbers(name, type, array))
+        return {{std::move(*numbers), fmt::format("parameter, {:.60}", *filter_.value(name))}};
+    if (array || type.length != 1)
+        return std::nullopt;
+
+    if (const auto known = geometry.find(name); known != geometry.end())
+        return {{Numbers{known->second}, fmt::format("from the host, {}", known->second)}};
+    if (name == "index" || name == "time")
+        return {{frame_counter(name == "time", type),
+                 name == "time" ? "the frame's time in seconds" : "the frame's number"}};
+
+    constexpr std::string_view suffix = "_count";
+    if (name.ends_with(suffix)) {
+        const std::string list = name.substr(0, name.size() - suffix.size());
+        const auto found = find(list, {}, true, geometry);
+        if (const auto* numbers = found ? std::get_if<Numbers>(&found->first) : nullptr)
+            return {{Numbers{static_cast<double>(numbers->size())}, "how many numbers are in " + list}};
+    }
+    return std::nullopt;
+}
+
+Binding Arguments::value(const Argument& argument, const std::string& role, const Geometry& geometry) {
+    const bool array = argument.space != Argument::Space::value;
+    const auto type = NumberType::named(argument.type);
+    if (!type)
+        throw UsageError(
+            "the argument '{}' has a type that the host cannot fill: use numbers, vectors, arrays "
+            "of them, image2d_t or sampler_t",
+            declaration_of(argument));
+    auto found = find(role, *type, array, geometry);
+    if (!found)
+        throw UsageError("the argument '{0}' has no value: add {1}={2} to the filter, or a default in a line "
+                         "`//! param {1} {3}{4} {2}`",
+                         declaration_of(argument), argument.name, array ? "1,2,3" : "1", argument.type,
+                         array ? "[]" : "");
+    auto& [value, meaning] = *found;
+    note(argument, meaning);
+
+    const auto encode = [type = *type, array, name = argument.name](const Numbers& numbers) {
+        try {
+            if (!array && std::ssize(numbers) != type.length)
+                throw UsageError("it takes {} numbers, not {}", type.length, numbers.size());
+            return type.encode(numbers);
+        } catch (const UsageError& error) {
+            throw UsageError("{}: {}", name, error.what());
+        }
+    };
+    if (auto* numbers = std::get_if<FrameNumbers>(&value))
+        return PerFrame{
+            [encode, numbers = std::move(*numbers)](const Stamp& stamp) { return encode(numbers(stamp)); },
+            array};
+    Bytes bytes = std::holds_alternative<Bytes>(value) ? std::move(std::get<Bytes>(value))
+                                                       : encode(std::get<Numbers>(value));
+    if (!array)
+        return bytes;
+    // OpenCL has no empty buffers.
+    return cl::Memory(
+        draft_.engine().device().make_buffer(std::max<std::size_t>(bytes.size(), type->bytes()), bytes));
+}
+
+Surface Arguments::picture_file(const Argument& argument, Layout layout) {
+    if (filter_.value(argument.name).value_or("").empty())
+        throw UsageError("the picture '{0}' has no value: add {0}=picture.png to the filter", argument.name);
+    const std::string path = filter_.path(argument.name);
+    note(argument, "the picture in " + path);
+    try {
+        return load_surface(draft_.engine(), path, layout);
+    } catch (const Error& error) {
+        throw UsageError("{}: {}", argument.name, error.what());
+    }
+}
+
+std::optional<std::string> Arguments::history_meaning(const std::string& name) {
+    static const std::map<std::string, std::string> meanings{
+        {"original", "the filter's input"},
+        {"previous", "the input of the frame before"},
+        {"next", "the input of the frame after"},
+        {"previous_output", "the output of the frame before"}};
+    const auto meaning = meanings.find(name);
+    return meaning == meanings.end() ? std::nullopt : std::optional(meaning->second);
+}
+
+std::map<std::string, PictureRef> Arguments::history(const std::map<std::string, Layout>& taken, Size input) {
+    PlanFacts& facts = draft_.plan().facts;
+    std::map<std::string, PictureRef> pictures;
+    if (taken.contains("previous")) {
+        pictures["previous"] = {draft_.remember(taken.at("previous")), -1};
+        ++facts.earlier_frames;
+    }
+    if (taken.contains("previous_output")) {
+        if (preparation_.result.size != input)
+            throw UsageError("a filter that reads previous_output must keep the picture's size");
+        pictures["previous_output"] = {draft_.add_primed_track(taken.at("previous_output")), -1};
+        ++facts.recursions;
+    }
+    if (taken.contains("original"))
+        pictures["original"] = {draft_.keep(taken.at("original"))};
+    if (taken.contains("next")) {
+        pictures["next"] = {draft_.keep(taken.at("next")), 1};
+        draft_.fall_behind();
+        ++facts.later_frames;
+    }
+    return pictures;
+}
+
+} // namespace pixelmill

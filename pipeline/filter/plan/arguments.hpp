@@ -1,0 +1,50 @@
+#pragma once
+
+#include "filter/host/preparation.hpp"
+#include "filter/plan/draft.hpp"
+
+namespace pixelmill {
+
+/// The numbers that the host knows by name for one pass, such as `width`.
+using Geometry = std::map<std::string, double>;
+
+Geometry geometry_of(Size input, Size output);
+
+/// Finds the values of one filter's arguments, and notes in the plan's facts what each got.
+/// Its functions throw UsageError, which says how to give a value.
+class Arguments {
+public:
+    Arguments(Draft& draft, const Filter& filter, const Preparation& preparation)
+        : draft_(draft), filter_(filter), preparation_(preparation) {}
+
+    /// A number, vector or array: from the host function, a parameter, or what the host knows by name.
+    /// `role` is the name to look for, which is usually the argument's.
+    Binding value(const Argument& argument, const std::string& role, const Geometry& geometry);
+    /// The picture file that the parameter of this name gives.
+    Surface picture_file(const Argument& argument, Layout layout);
+
+    /// The pictures that filters know by name, for those that a filter takes, each in the layout that it
+    /// wants. Call it before the filter's passes. The caller has `previous_output` written.
+    std::map<std::string, PictureRef> history(const std::map<std::string, Layout>& taken, Size input);
+    /// Whether `history` can give a picture of this name, and what it is.
+    static std::optional<std::string> history_meaning(const std::string& name);
+
+    void enter(const std::string& function) { function_ = function; }
+    void note(const Argument& argument, std::string meaning);
+
+private:
+    [[nodiscard]] std::optional<Numbers> given_numbers(const std::string& name, const NumberType& type,
+                                                       bool array) const;
+    [[nodiscard]] std::optional<std::pair<Preparation::Value, std::string>>
+    find(const std::string& name, const NumberType& type, bool array, const Geometry& geometry) const;
+
+    Draft& draft_;
+    const Filter& filter_;
+    const Preparation& preparation_;
+    std::string function_;
+};
+
+/// Reads a picture file onto the device, upright. Defined by the planner, since that takes a plan of its own.
+Surface load_surface(const Engine& engine, const std::string& path, Layout layout);
+
+} // namespace pixelmill

@@ -1,0 +1,134 @@
+#include "filter/plan/executor.hpp"
+
+namespace pixelmill {
+namespace {
+
+template <typename... Cases>
+struct Overloaded : Cases... {
+    using Cases::operator()...;
+};
+template <typename... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+} // namespace
+
+bool Executor::can_continue_with(const Plan& plan) const {
+    return plan_ && plan_->input == plan.input && plan_->memory == plan.memory && plan_->delay == plan.delay;
+}
+
+void Executor::use(std::shared_ptr<const Plan> plan) {
+    std::vector<Launch> launches;
+    for (const Pass& pass : plan->passes)
+        launches.push_back({cl::Kernel(pass.program->handle, pass.kernel.c_str())});
+    std::vector<Surface> surfaces;
+    for (const SurfaceSpec& spec : plan->surfaces) {
+        const std::size_t i = surfaces.size();
+        surfaces.push_back(i < surfaces_.size() && surfaces_[i].spec() == spec ? surfaces_[i]
+                                                                               : Surface(device_, spec));
+    }
+
+    if (!can_continue_with(*plan)) {
+        steps_ = frames_ = 0;
+        stamps_.clear();
+    }
+    plan_ = std::move(plan);
+    launches_ = std::move(launches);
+    surfaces_ = std::move(surfaces);
+}
+
+const Surface& Executor::surface(int track, std::int64_t frame) const {
+    const std::vector<int>& turns = plan_->tracks[track];
+    return surfaces_[turns[(frame + std::ssize(turns)) % std::ssize(turns)]];
+}
+
+const Surface& Executor::surface(const PictureRef& picture, std::int64_t frame) const {
+    return surface(picture.track, std::min(frame + picture.frame, frames_ - 1));
+}
+
+void Executor::set_per_frame(Launch& launch, cl_uint index, const PerFrame& value, const Stamp& stamp) const {
+    Bytes bytes = value.bytes(stamp);
+    if (!value.in_buffer) {
+        launch.kernel.setArg(index, bytes.size(), bytes.data());
+        return;
+    }
+    // Earlier frames may still be reading the old buffer.
+    auto& [contents, buffer] = launch.arrays[index];
+    bytes.resize(std::max<std::size_t>(bytes.size(), 1));
+    if (bytes != contents) {
+        contents = std::move(bytes);
+        buffer = {device_.context(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, contents.size(),
+                  contents.data()};
+    }
+    launch.kernel.setArg(index, buffer);
+}
+
+void Executor::set_arguments(const Pass& pass, Launch& launch, const Planes& planes, std::int64_t frame) {
+    cl::Kernel& kernel = launch.kernel;
+    const Stamp& stamp = stamps_[stamps_.size() - (frames_ - frame)];
+    cl_uint index = 0;
+    const Overloaded set{
+        [&](const Bytes& bytes) { kernel.setArg(index++, bytes.size(), bytes.data()); },
+        [&](const cl::Memory& memory) { kernel.setArg(index++, memory); },
+        [&](const cl::Sampler& sampler) { kernel.setArg(index++, sampler); },
+        [&](const LocalMemory& memory) { kernel.setArg(index++, cl::Local(memory.bytes)); },
+        [&](const PerFrame& value) { set_per_frame(launch, index++, value, stamp); },
+        [&](const PictureRef& picture) { kernel.setArg(index++, surface(picture, frame).memory()); },
+        [&](const PlanesRef& which) {
+            const DevicePlanes& chosen = which.output ? planes.outputs[*which.output] : planes.input;
+            for (const cl::Buffer& buffer : chosen.buffers)
+                kernel.setArg(index++, buffer);
+            kernel.setArg(index++, chosen.offsets);
+            kernel.setArg(index++, chosen.strides);
+        }};
+    for (const Binding& binding : pass.bindings)
+        std::visit(set, binding);
+}
+
+Executor::Work Executor::step(const Frame* input) {
+    if (plan_->passes.empty())
+        return {plan_, std::make_unique<Transit>()};
+
+    Work work{plan_, ring_.begin()};
+    Transit& transit = *work.transit;
+    Planes planes;
+    if (input) {
+        planes.input = ring_.upload(transit, *input);
+        stamps_.push_back(input->stamp);
+        ++frames_;
+    }
+    const bool one_comes_out = steps_ >= plan_->delay;
+    for (std::size_t i = 0; one_comes_out && i < plan_->outputs.size(); ++i) {
+        planes.outputs.push_back(ring_.add_output(transit, plan_->outputs[i]));
+        transit.outputs.back().stamp = stamps_.front();
+    }
+
+    for (std::size_t number = 0; number < plan_->passes.size(); ++number) {
+        const Pass& pass = plan_->passes[number];
+        const std::int64_t frame = steps_ - pass.delay;
+        if (frame < 0 || frame >= frames_ || (pass.primes && frame > 0))
+            continue;
+        set_arguments(pass, launches_[number], planes, frame);
+        if (pass.canvas) {
+            const Surface& canvas = surface(*pass.canvas, frame);
+            transit.kernels.push_back(pass.start_from
+                                          ? canvas.copy_from(ring_.queue(), surface(*pass.start_from, frame))
+                                          : canvas.clear(ring_.queue(), plan_->canvas_level));
+        }
+        const std::vector<cl::Event> prerequisites = ring_.take_prerequisites();
+        cl::Event done;
+        ring_.queue().enqueueNDRangeKernel(launches_[number].kernel, cl::NullRange, pass.global, pass.local,
+                                           &prerequisites, &done);
+        transit.kernels.push_back(std::move(done));
+        work.passes.resize(transit.kernels.size(), number);
+    }
+    ring_.end(transit);
+
+    ++steps_;
+    if (one_comes_out)
+        stamps_.pop_front();
+    if (!input && stamps_.empty())
+        steps_ = frames_ = 0;
+    return work;
+}
+
+} // namespace pixelmill

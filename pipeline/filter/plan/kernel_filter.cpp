@@ -1,0 +1,191 @@
+#include "filter/plan/kernel_filter.hpp"
+
+#include "filter/plan/kernel_range.hpp"
+#include "filter/plan/sampler.hpp"
+#include "filter/unknown_parameter.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pixelmill {
+namespace {
+
+/// ffmpeg's program_opencl passes the frame's number between the destination and the source, under any name.
+bool is_ffmpeg_index(const KernelRoles& roles, const Argument& argument) {
+    const Signature& all = roles.signature;
+    return all.size() >= 2 && &argument == &all[1] && argument.type == "uint" &&
+           all[0].name == roles.output && argument.space == Argument::Space::value &&
+           roles.pictures.at(roles.output).storage != Storage::packed;
+}
+
+Geometry kernel_geometry(const KernelRoles& roles, Size input, const SurfaceSpec& output) {
+    const auto argument = std::ranges::find(roles.signature, roles.output, &Argument::name);
+    const int element_bytes =
+        output.storage == Storage::packed ? NumberType::named(argument->type)->bytes() : 1;
+    const int stride = output.size.width * output.texel_bytes() / element_bytes;
+    Geometry geometry = geometry_of(input, output.size);
+    geometry.insert({{"bpp", output.texel_bytes()}, {"stride", stride}});
+    return geometry;
+}
+
+} // namespace
+
+KernelFilter::KernelFilter(Draft& draft, const Filter& filter, const Preparation& preparation)
+    : draft_(draft), filter_(filter), preparation_(preparation),
+      program_(draft.engine().device(), filter, preparation, draft.working()),
+      arguments_(draft, filter, preparation) {
+    for (const Preparation::Pass& pass : preparation.passes)
+        roles_.emplace_back(program_, filter, preparation, pass);
+    require_known_parameters();
+}
+
+void KernelFilter::require_known_parameters() const {
+    std::vector<std::string> known{"kernel", "channels"};
+    std::ranges::transform(filter_.file().parameters, std::back_inserter(known), &Parameter::name);
+    for (const KernelRoles& roles : roles_)
+        for (const Argument& argument : roles.signature)
+            if (argument.name != roles.input && argument.name != roles.output)
+                known.push_back(argument.name);
+    for (const auto& [key, value] : filter_.given())
+        require_known_parameter(key, known);
+}
+
+bool KernelFilter::holds_8_bits() const {
+    return std::ranges::any_of(roles_, [](const KernelRoles& roles) {
+        return roles.pictures.at(roles.output).texel == Texel::rgba8 ||
+               (!roles.input.empty() && roles.pictures.at(roles.input).texel == Texel::rgba8);
+    });
+}
+
+void KernelFilter::add(Size input) {
+    if (filter_.on_grey())
+        draft_.change().shade("p = pm_grey(luma(p));");
+    std::map<std::string, Layout> taken;
+    for (const KernelRoles& roles : roles_)
+        taken.insert(roles.pictures.begin(), roles.pictures.end());
+    pictures_ = arguments_.history(taken, input);
+
+    const KernelRoles& first = roles_.front();
+    int track = draft_.settle(first.input.empty() ? draft_.working() : first.pictures.at(first.input));
+    for (std::size_t i = 0; i < roles_.size(); ++i) {
+        track = add_pass(roles_[i], track, preparation_.passes[i].size);
+        if (!Arguments::history_meaning(roles_[i].kernel))
+            pictures_[roles_[i].kernel] = {track};
+    }
+
+    const Texel texel = draft_.spec(track).texel;
+    if (texel == Texel::grey_float)
+        draft_.change().shade("p = pm_grey(unit(p.r));");
+    else if (texel == Texel::rgba_float)
+        draft_.change().shade("p = clamped(p);");
+}
+
+int KernelFilter::add_pass(const KernelRoles& roles, int source, Size size) {
+    const Layout layout = roles.pictures.at(roles.output);
+    int target = draft_.add_track(size, layout);
+    if (&roles == &roles_.back() && pictures_.contains("previous_output")) {
+        const int remembered = pictures_["previous_output"].track;
+        if (draft_.spec(remembered) != draft_.spec(target))
+            throw UsageError("previous_output must have the type of '{}'", roles.output);
+        target = remembered;
+    }
+
+    Pass pass{.name = roles_.size() > 1 ? filter_.name() + ' ' + roles.kernel : filter_.name(),
+              .program = program_.program,
+              .kernel = roles.kernel,
+              .canvas = PictureRef{target}};
+    const Size input = draft_.spec(source).size;
+    if (roles.input == roles.output) {
+        if (input != size)
+            throw UsageError("'{}' works in place, so it cannot change the size", roles.kernel);
+        pass.start_from = {draft_.convert(source, layout)};
+    }
+
+    arguments_.enter(roles.kernel);
+    const Geometry geometry = kernel_geometry(roles, input, draft_.spec(target));
+    for (const Argument& argument : roles.signature) {
+        if (argument.name == roles.output) {
+            arguments_.note(argument, pass.start_from ? "the input, changed in place" : "the output");
+            pass.bindings.emplace_back(PictureRef{target});
+        } else if (argument.name == roles.input) {
+            arguments_.note(argument, "the input");
+            // Real images of any texel are read alike.
+            const Layout wanted = roles.pictures.at(argument.name);
+            const bool readable =
+                wanted.storage == Storage::image && draft_.spec(source).storage == Storage::image;
+            pass.bindings.emplace_back(PictureRef{readable ? source : draft_.convert(source, wanted)});
+        } else {
+            pass.bindings.push_back(bind(roles, argument, geometry));
+        }
+    }
+    set_kernel_range(pass, draft_.engine().device().info(), filter_, size);
+    require_local_room(pass);
+    draft_.add(std::move(pass), target);
+    return target;
+}
+
+Binding KernelFilter::bind(const KernelRoles& roles, const Argument& argument, const Geometry& geometry) {
+    if (roles.pictures.contains(argument.name))
+        return bind_picture(argument, roles.pictures.at(argument.name));
+    if (argument.space == Argument::Space::local)
+        return bind_local(argument, geometry);
+    if (argument.type == "sampler_t" || argument.type == "pm_sampler") {
+        const std::string words = filter_.value(argument.name).value_or("nearest,edge");
+        arguments_.note(argument, "a sampler, " + words);
+        return bind_sampler(draft_.engine().device(), program_.images.storage, words);
+    }
+    const bool is_index = is_ffmpeg_index(roles, argument) && !filter_.value(argument.name) &&
+                          !geometry.contains(argument.name);
+    return arguments_.value(argument, is_index ? "index" : argument.name, geometry);
+}
+
+Binding KernelFilter::bind_picture(const Argument& argument, Layout layout) {
+    const auto known = pictures_.find(argument.name);
+    if (known == pictures_.end() && layout.storage == Storage::packed)
+        return arguments_.value(argument, argument.name, {}); // An array, which has no value.
+    if (known == pictures_.end())
+        return arguments_.picture_file(argument, layout).memory();
+
+    arguments_.note(argument, Arguments::history_meaning(argument.name).value_or("that pass's result"));
+    const auto [track, frame] = known->second;
+    const SurfaceSpec& spec = draft_.spec(track);
+    if (spec.storage == layout.storage && (spec.texel == layout.texel || spec.storage == Storage::image))
+        return known->second;
+    if (frame != 0)
+        throw UsageError("'{}' must have the same type in every pass", argument.name);
+    return PictureRef{draft_.convert(track, layout)};
+}
+
+LocalMemory KernelFilter::bind_local(const Argument& argument, const Geometry& geometry) {
+    const auto& declared = filter_.file().local_elements;
+    const auto type = NumberType::named(argument.type);
+    if (!type)
+        throw UsageError("the __local argument '{}' must point to numbers or vectors", argument.name);
+    auto expression = filter_.value(argument.name);
+    if (!expression && declared.contains(argument.name))
+        expression = declared.at(argument.name);
+    if (!expression)
+        throw UsageError("the __local argument '{0}' has no size: give its number of elements in a line "
+                         "`//! local {0} 256`",
+                         argument.name);
+
+    const Size size{static_cast<int>(geometry.at("width")), static_cast<int>(geometry.at("height"))};
+    constexpr double beyond_any_device = 1e9;
+    const double elements =
+        std::clamp(std::ceil(evaluate_for(filter_, size, *expression)), 1.0, beyond_any_device);
+    arguments_.note(argument, fmt::format("local memory, {} elements", elements));
+    return {static_cast<std::size_t>(elements) * type->bytes()};
+}
+
+void KernelFilter::require_local_room(const Pass& pass) const {
+    std::size_t bytes = pass.program->kernels.at(pass.kernel).local_bytes;
+    for (const Binding& binding : pass.bindings)
+        if (const auto* memory = std::get_if<LocalMemory>(&binding))
+            bytes += memory->bytes;
+    const DeviceInfo& device = draft_.engine().device().info();
+    if (bytes > device.local_memory_bytes)
+        throw UsageError("'{}' asks for {} bytes of __local memory, and {} has {}: use smaller tiles",
+                         pass.kernel, bytes, device.name, device.local_memory_bytes);
+}
+
+} // namespace pixelmill

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "filter/plan/kernel_program.hpp"
+
+namespace pixelmill {
+
+/// Which arguments of a kernel are pictures, and which of those it reads and writes. docs/kernels.md has the
+/// rules.
+struct KernelRoles {
+    std::string kernel;
+    Signature signature; ///< With typedefs resolved.
+    std::map<std::string, Layout> pictures;
+    std::string
+        input; ///< Empty if the kernel makes its picture from nothing, and `output` if it works in place.
+    std::string output;
+
+    /// Throws UsageError if the kernel has nothing to write to.
+    KernelRoles(const KernelProgram& program, const Filter& filter, const Preparation& preparation,
+                const Preparation::Pass& pass);
+};
+
+} // namespace pixelmill

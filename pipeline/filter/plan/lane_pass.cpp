@@ -1,0 +1,170 @@
+#include "filter/plan/lane_pass.hpp"
+
+#include "filter/plan/colour_matrix.hpp"
+#include "filter/plan/compiler_log.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace pixelmill {
+namespace {
+
+Bytes size_bytes(Size size) {
+    return NumberType::named("int2")->encode(Numbers{1.0 * size.width, 1.0 * size.height});
+}
+
+/// Whether each chroma row belongs to two rows of one field.
+bool by_field(const VideoFormat& format) {
+    return format.field_order != FieldOrder::progressive && format.pixels.chroma_shift_y &&
+           format.size.height % 4 == 0;
+}
+
+std::string layout_literal(const VideoFormat& format) {
+    const PixelFormat& pixels = format.pixels;
+    std::string channels;
+    for (const PixelFormat::Channel& channel : pixels.channels)
+        channels += fmt::format("{{{}, {}, {}}},", channel.plane, channel.step, channel.offset);
+    return fmt::format("{{{}, {}, {}, {}, {:d}, {{{}}}}}", pixels.depth, pixels.shift, pixels.chroma_shift_x,
+                       pixels.chroma_shift_y, by_field(format), channels);
+}
+
+/// The file's code, with its names prefixed and its macros ended after it.
+std::string scoped_code(const FilterFile& file, const std::string& prefix) {
+    std::string before;
+    std::string after;
+    for (const std::string& name : file.outline.names) {
+        before += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
+        if (!file.outline.macros.contains(name))
+            before += fmt::format("#define {0} {1}{0}\n", name, prefix);
+        after += fmt::format("#pragma pop_macro(\"{}\")\n", name);
+    }
+    return before + file.source.code + after;
+}
+
+std::size_t divide_up(std::size_t count, std::size_t divisor) {
+    return (count + divisor - 1) / divisor;
+}
+
+} // namespace
+
+LanePass::LanePass(Size size) : size_(size), arguments_("int2 pm_size"), bindings_{size_bytes(size)} {}
+
+std::string LanePass::value(const std::string& type, Binding binding) {
+    std::string name = fmt::format("pm_argument{}", bindings_.size());
+    arguments_ += fmt::format(", {} {}", type, name);
+    bindings_.push_back(std::move(binding));
+    return name;
+}
+
+std::string LanePass::picture(Binding binding, const SurfaceSpec& spec, bool written) {
+    if (spec.storage == Storage::image) {
+        uses_images_ = true;
+        return value(written ? "__write_only image2d_t" : "__read_only image2d_t", std::move(binding));
+    }
+    const std::string words = value("__global uint *restrict", std::move(binding));
+    const std::string size = value("int2", size_bytes(spec.size));
+    setup_ += fmt::format("const pm_Buffer {0}_picture = {{{0} + {1}, {2}.x, {2}.y, {3}}}; ", words,
+                          spec.header_bytes() / sizeof(cl_uint), size, static_cast<int>(spec.texel));
+    return words + "_picture";
+}
+
+void LanePass::add_planes(const std::string& name, const PlanesRef& planes, const VideoFormat& format) {
+    const Numbers matrix = planes.output ? rgba_to_samples(format) : samples_to_rgba(format);
+    arguments_ += fmt::format(", PM_PLANE_ARGUMENTS({})", name);
+    bindings_.insert(bindings_.end(),
+                     {planes, size_bytes(format.size), NumberType::named("float16")->encode(matrix)});
+    setup_ += fmt::format("const pm_Planes {0} = PM_PLANES({0}); const pm_Layout {0}_layout = {1}; ", name,
+                          layout_literal(format));
+}
+
+void LanePass::read_frame(const VideoFormat& format) {
+    add_planes("pm_in", {}, format);
+    shade("p = pm_read_frame(&pm_in, &pm_in_layout, at.x, at.y);");
+    labels_.emplace_back("to RGBA");
+}
+
+void LanePass::load(const PictureRef& picture, const SurfaceSpec& spec) {
+    shade(fmt::format("p = pm_{}_load({}, at.x, at.y);", spec.storage == Storage::image ? "image" : "buffer",
+                      this->picture(picture, spec)));
+}
+
+void LanePass::shade(const std::string& statement) {
+    steps_ += statement + ' ';
+}
+
+void LanePass::call(const Filter& filter, const std::string& function,
+                    const std::vector<std::string>& arguments) {
+    const std::size_t number =
+        std::ranges::find_if(
+            filters_,
+            [&](const Filter& other) { return other.file().source.code == filter.file().source.code; }) -
+        filters_.begin();
+    if (number == filters_.size())
+        filters_.push_back(filter);
+    shade(fmt::format("p = {}{}({});", name_prefix(number), function, fmt::join(arguments, ", ")));
+    labels_.push_back(filter.file().passes.size() > 1 ? filter.name() + ' ' + function : filter.name());
+}
+
+void LanePass::store(const PictureRef& picture, const SurfaceSpec& spec) {
+    shade(fmt::format("pm_{}_store({}, at.x, at.y, p);", spec.storage == Storage::image ? "image" : "buffer",
+                      this->picture(picture, spec, true)));
+}
+
+void LanePass::write_frame(std::size_t output, const VideoFormat& format) {
+    add_planes("pm_out", {output}, format);
+    output_ = format;
+    labels_.emplace_back("to output");
+}
+
+Size LanePass::block(int lanes) const {
+    if (!output_)
+        return {1, 1};
+    return {lanes == 1 ? 1 << output_->pixels.chroma_shift_x : 1, 1 << output_->pixels.chroma_shift_y};
+}
+
+std::string LanePass::source(int lanes, Storage storage) const {
+    std::string text =
+        fmt::format("#define LANES {}\n#define PM_USES_IMAGES {:d}\n#define PM_PICTURES_ARE_IMAGES {:d}\n",
+                    lanes, uses_images_ || storage == Storage::image, storage == Storage::image);
+    text += prelude_file("lanes.cl") + prelude_file("pictures.cl") + prelude_file("planes.cl");
+    text += "PM_BEGIN_FILTERS\n";
+    for (std::size_t number = 0; number < filters_.size(); ++number)
+        text += scoped_code(filters_[number].file(), name_prefix(number));
+    text += "PM_END_FILTERS\n";
+    text += fmt::format(
+        "#line 1 \"the planned pass\"\n#define PM_ARGUMENTS {}\n#define PM_SETUP {}\n#define PM_SHADE {}\n",
+        arguments_, setup_, steps_);
+    if (output_)
+        text += fmt::format("#define PM_BLOCK_COLUMNS {}\n#define PM_BLOCK_ROWS {}\n", block(lanes).width,
+                            block(lanes).height);
+    return text + prelude_file("pass.cl");
+}
+
+Pass LanePass::build(Device& device, Storage storage) const {
+    const int lanes = device.works_in_host_memory() && !uses_images_ ? 16 : 1;
+    Pass pass{.name = labels_.empty() ? "repack" : fmt::to_string(fmt::join(labels_, " + ")),
+              .kernel = "pm_pass",
+              .bindings = bindings_};
+    try {
+        pass.program = device.programs().build(source(lanes, storage));
+    } catch (const BuildError& error) {
+        std::vector<const SourceText*> sources;
+        std::ranges::transform(filters_, std::back_inserter(sources),
+                               [](const Filter& filter) { return &filter.file().source; });
+        throw BuildError("{}", explain_build_log(error.what(), sources));
+    }
+
+    const Size size = output_ ? output_->size : size_;
+    const std::size_t most = pass.program->kernels.at(pass.kernel).max_group;
+    const std::size_t group_columns = lanes > 1 ? 1 : std::min<std::size_t>(32, most);
+    const std::size_t group_rows = std::min<std::size_t>(8, most / group_columns);
+    const std::size_t columns = lanes > 1 ? 1 : divide_up(size.width, block(lanes).width);
+    const std::size_t rows = divide_up(size.height, block(lanes).height);
+    pass.local = {group_columns, group_rows};
+    pass.global = {divide_up(columns, group_columns) * group_columns,
+                   divide_up(rows, group_rows) * group_rows};
+    return pass;
+}
+
+} // namespace pixelmill

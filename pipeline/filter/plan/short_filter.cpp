@@ -1,0 +1,113 @@
+#include "filter/plan/short_filter.hpp"
+
+#include <algorithm>
+
+namespace pixelmill {
+namespace {
+
+const Signature& signature_of(const Filter& filter, const Preparation::Pass& pass) {
+    const Outline::Function* function = filter.file().outline.function(pass.function);
+    if (!function)
+        throw UsageError("the function '{}' is missing", pass.function);
+    return function->signature;
+}
+
+class ShortFilter {
+public:
+    ShortFilter(Draft& draft, const Filter& filter, const Preparation& preparation, Size input)
+        : draft_(draft), filter_(filter), preparation_(preparation), arguments_(draft, filter, preparation),
+          layout_(draft.working()), size_(input) {}
+
+    void add() {
+        for (const Preparation::Pass& pass : preparation_.passes)
+            for (const Argument& argument : signature_of(filter_, pass))
+                if (argument.type == "Picture" && &argument != &signature_of(filter_, pass).front())
+                    taken_[argument.name] = draft_.working();
+        pictures_ = arguments_.history(taken_, size_);
+
+        for (const Preparation::Pass& pass : preparation_.passes)
+            add_pass(pass, &pass == &preparation_.passes.back());
+        if (taken_.contains("previous_output"))
+            draft_.keep_in(pictures_["previous_output"].track);
+    }
+
+private:
+    void add_pass(const Preparation::Pass& pass, bool last) {
+        const Signature& signature = signature_of(filter_, pass);
+        const auto is_this_frames = [&](const Argument& argument) {
+            return argument.type == "Picture" && pictures_.contains(argument.name) &&
+                   pictures_[argument.name].frame >= 0;
+        };
+        std::optional<PictureRef> source;
+        if (takes_picture(filter_, pass))
+            source = {draft_.settle(layout_)};
+        else if (pass.size != size_)
+            throw UsageError("'{}' changes the size, so it must take a Picture, not a Pixel", pass.function);
+        else if (std::ranges::any_of(signature, is_this_frames))
+            draft_.settle(layout_);
+        LanePass& code = source ? draft_.begin(pass.size) : draft_.change();
+
+        arguments_.enter(pass.function);
+        arguments_.note(signature[0], "the input");
+        std::vector<std::string> expressions{source ? code.picture(*source, draft_.spec(source->track))
+                                                    : "p"};
+        for (std::size_t i = 1; i < signature.size(); ++i)
+            expressions.push_back(bind(code, signature[i], pass));
+        code.call(filter_, pass.function, expressions);
+
+        layout_.texel = last ? draft_.working().texel : pass.texel.value_or(draft_.working().texel);
+        if (layout_.texel == Texel::rgba8 || layout_.texel == Texel::rgba16)
+            code.shade("p = clamped(p);");
+        size_ = pass.size;
+        if (taken_.contains(pass.function))
+            pictures_[pass.function] = {draft_.keep(layout_)};
+    }
+
+    std::string bind(LanePass& code, Argument argument, const Preparation::Pass& pass) {
+        if (argument.type == "Place") {
+            arguments_.note(argument, "where the pixels lie");
+            return "at";
+        }
+        if (argument.type == "Picture") {
+            const auto known = pictures_.find(argument.name);
+            if (known == pictures_.end()) {
+                const Surface surface = arguments_.picture_file(argument, draft_.working());
+                return code.picture(surface.memory(), surface.spec());
+            }
+            arguments_.note(argument,
+                            Arguments::history_meaning(argument.name).value_or("that pass's result"));
+            return code.picture(known->second, draft_.spec(known->second.track));
+        }
+
+        // A kernel cannot take a bool, and a lane is the same number in each of its places.
+        argument.type = filter_.file().outline.plain_type(argument.type);
+        argument.type = argument.type == "bool" ? "int" : argument.type == "lane" ? "float" : argument.type;
+        const std::string type = argument.space == Argument::Space::value ? argument.type
+                                 : argument.space == Argument::Space::constant
+                                     ? "__constant " + argument.type + " *"
+                                     : "__global " + argument.type + " *restrict";
+        return code.value(type, arguments_.value(argument, argument.name, geometry_of(size_, pass.size)));
+    }
+
+    Draft& draft_;
+    const Filter& filter_;
+    const Preparation& preparation_;
+    Arguments arguments_;
+    std::map<std::string, Layout> taken_;
+    std::map<std::string, PictureRef> pictures_;
+    // Of the latest pass's result.
+    Layout layout_;
+    Size size_;
+};
+
+} // namespace
+
+bool takes_picture(const Filter& filter, const Preparation::Pass& pass) {
+    return signature_of(filter, pass).front().type == "Picture";
+}
+
+void add_short_filter(Draft& draft, const Filter& filter, const Preparation& preparation, Size input) {
+    ShortFilter(draft, filter, preparation, input).add();
+}
+
+} // namespace pixelmill

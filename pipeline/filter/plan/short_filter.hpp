@@ -1,0 +1,13 @@
+#pragma once
+
+#include "filter/plan/arguments.hpp"
+
+namespace pixelmill {
+
+/// Adds a filter in the short form, fused with its neighbours wherever it takes single pixels.
+void add_short_filter(Draft& draft, const Filter& filter, const Preparation& preparation, Size input);
+
+/// Whether a pass takes a `Picture` first, and so may read any of its pixels.
+bool takes_picture(const Filter& filter, const Preparation::Pass& pass);
+
+} // namespace pixelmill

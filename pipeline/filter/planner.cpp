@@ -1,0 +1,233 @@
+#include "filter/planner.hpp"
+
+#include "filter/plan/executor.hpp"
+#include "filter/plan/kernel_filter.hpp"
+#include "filter/plan/short_filter.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pixelmill {
+namespace {
+
+bool is_padded_copy(Size picture, Size frame) {
+    const auto fits = [](int side, int padded) { return padded == side || padded == side + side % 2; };
+    return fits(picture.width, frame.width) && fits(picture.height, frame.height);
+}
+
+/// The largest size within `frame` at which `picture` keeps its shape.
+Size fitted(const VideoFormat& picture, const VideoFormat& frame) {
+    const double shape = picture.size.width * picture.sample_aspect.value() / picture.size.height /
+                         frame.sample_aspect.value();
+    // A bar of one pixel is only rounding.
+    const auto side = [](double wanted, int most) {
+        return wanted > most - 2 ? most : std::max(1, static_cast<int>(std::lround(wanted)));
+    };
+    return {side(frame.size.height * shape, frame.size.width),
+            side(frame.size.width / shape, frame.size.height)};
+}
+
+/// Walks a chain, and adds the filters that the input, a filter or an output needs unasked.
+class Planner {
+public:
+    Planner(const Engine& engine, const PlanRequest& request, Storage storage)
+        : request_(request), draft_(engine, request.input, storage), format_(request.input) {
+        draft_.plan().canvas_level = request.canvas_level;
+        turn_upright();
+        for (const Filter& filter : request.chain)
+            add(filter);
+    }
+
+    void add_outputs() {
+        std::vector<VideoFormat> wanted = ask_outputs();
+        if (std::ranges::any_of(wanted,
+                                [&](const VideoFormat& output) { return needs_whole_frames(output); })) {
+            deinterlace("an output takes whole frames");
+            wanted = ask_outputs();
+        }
+
+        std::vector<VideoFormat> distinct;
+        for (const VideoFormat& output : wanted) {
+            draft_.plan().output_order.push_back(std::ranges::find(distinct, output) - distinct.begin());
+            if (draft_.plan().output_order.back() == distinct.size())
+                distinct.push_back(output);
+        }
+        if (distinct.size() == 1)
+            return add_output(distinct[0]);
+
+        const int result = draft_.settle(draft_.working());
+        const VideoFormat offered = format_;
+        for (const VideoFormat& output : distinct) {
+            draft_.resume(result);
+            format_ = offered;
+            add_output(output);
+        }
+        // The chain has been checked, and nobody wants its frames.
+        if (distinct.empty())
+            draft_.plan() = {.facts = draft_.plan().facts, .input = request_.input};
+    }
+
+    Draft& draft() { return draft_; }
+
+private:
+    [[nodiscard]] bool interlaced() const { return format_.field_order != FieldOrder::progressive; }
+
+    [[nodiscard]] bool needs_whole_frames(const VideoFormat& output) const {
+        return interlaced() &&
+               (output.field_order == FieldOrder::progressive || !is_padded_copy(format_.size, output.size));
+    }
+
+    [[nodiscard]] std::vector<VideoFormat> ask_outputs() const {
+        std::vector<VideoFormat> wanted;
+        std::ranges::transform(request_.outputs, std::back_inserter(wanted),
+                               [&](const Acceptor& accept) { return accept(format_); });
+        return wanted;
+    }
+
+    void add_output(const VideoFormat& output) {
+        if (format_.colour.hdr() && !output.colour.hdr())
+            tone_map("an output holds only SDR");
+        if (!is_padded_copy(format_.size, output.size)) {
+            const Size size = fitted(format_, output);
+            add(Filter::parse(fmt::format("scale width={} height={}", size.width, size.height)));
+            if (size != output.size)
+                add(Filter::parse(
+                    fmt::format("pad width={} height={}", output.size.width, output.size.height)));
+        }
+        unfuse();
+        draft_.write(output);
+    }
+
+    void turn_upright() {
+        const auto [transpose, mirror_x, mirror_y] = std::exchange(format_.orientation, {});
+        if (interlaced() && (transpose || mirror_x || mirror_y))
+            deinterlace("the picture must be turned upright");
+        if (transpose)
+            add(Filter::parse(mirror_y && !mirror_x ? "rotate angle=270" : "rotate angle=90"));
+        if (transpose ? mirror_x == mirror_y : mirror_x || mirror_y)
+            add(Filter::parse(!mirror_y                ? "flip direction=horizontal"
+                              : transpose || !mirror_x ? "flip direction=vertical"
+                                                       : "flip direction=both"));
+    }
+
+    void deinterlace(const std::string& reason) {
+        draft_.plan().facts.notices.push_back("deinterlacing, since " + reason);
+        add(Filter::parse("deinterlace"));
+    }
+
+    void tone_map(const std::string& reason) {
+        draft_.plan().facts.notices.push_back("tone-mapping HDR to SDR, since " + reason);
+        add(Filter::parse("tonemap"));
+    }
+
+    void unfuse() {
+        if (!request_.fuse)
+            draft_.settle(draft_.working());
+    }
+
+    /// Calls `work`, and names the filter in its errors. The compiler's name their files themselves.
+    template <typename Work>
+    static auto naming(const Filter& filter, Work&& work) {
+        try {
+            return std::forward<Work>(work)();
+        } catch (const BuildError&) {
+            throw;
+        } catch (const Error& error) {
+            throw UsageError("{}: {}", filter.name(), error.what());
+        }
+    }
+
+    [[nodiscard]] Preparation prepared(const Filter& filter) const {
+        return naming(filter, [&] {
+            return prepare(filter, {format_, request_.stream_name, request_.live});
+        });
+    }
+
+    void meet_needs(const Filter& filter) {
+        const FilterFile& file = filter.file();
+        if (interlaced() && !file.expects_fields) {
+            const auto looks_around = [&](const auto& pass) {
+                return !file.short_form() || takes_picture(filter, pass);
+            };
+            if (std::ranges::any_of(prepared(filter).passes, looks_around))
+                deinterlace(filter.name() + " may look at neighbouring rows");
+        }
+        if (!format_.colour.hdr())
+            return;
+        if (file.expects_sdr && !(file.parameter("hdr") && filter.number("hdr") != 0))
+            return tone_map(filter.name() + " expects SDR");
+        if (!file.short_form()) {
+            const Preparation preparation = prepared(filter);
+            if (naming(filter, [&] { return KernelFilter(draft_, filter, preparation).holds_8_bits(); }))
+                tone_map(filter.name() + " works on 8 bits");
+        }
+    }
+
+    void add(const Filter& filter) {
+        meet_needs(filter);
+        const Preparation preparation = prepared(filter);
+        const PlanFacts& facts = draft_.plan().facts;
+        const auto remembering = [&] { return facts.earlier_frames + facts.later_frames + facts.recursions; };
+        const int remembering_before = remembering();
+
+        if (!preparation.passes.empty()) {
+            unfuse();
+            naming(filter, [&] {
+                if (filter.file().short_form())
+                    add_short_filter(draft_, filter, preparation, format_.size);
+                else
+                    KernelFilter(draft_, filter, preparation).add(format_.size);
+            });
+        }
+        format_ = preparation.result;
+
+        // A filter's memory outlasts a change of its own values, but not of anything before it, such as a
+        // mask.
+        upstream_ += fmt::format("\n{:x}", std::hash<std::string>()(filter.file().source.code));
+        if (remembering() != remembering_before)
+            draft_.plan().memory = upstream_;
+        upstream_ += filter.text();
+    }
+
+    const PlanRequest& request_;
+    Draft draft_;
+    VideoFormat format_; ///< Of the picture so far.
+    std::string upstream_;
+};
+
+} // namespace
+
+std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& request) {
+    const Device& device = engine.device();
+    return explaining_opencl(device.info().name, [&] {
+        for (const Storage storage : {Storage::image, Storage::framed}) {
+            if (storage == Storage::image && !device.prefers_images())
+                continue;
+            Planner planner(engine, request, storage);
+            planner.add_outputs();
+            if (!planner.draft().has_image_beyond(device.info().max_image))
+                return std::make_shared<const Plan>(std::move(planner.draft()).finish());
+        }
+        throw UsageError("a kernel needs real images, and those of {} end at {}x{}", device.info().name,
+                         device.info().max_image.width, device.info().max_image.height);
+    });
+}
+
+Surface load_surface(const Engine& engine, const std::string& path, Layout layout) {
+    const Frame frame = engine.load_picture(path);
+    const PlanRequest request{.input = frame.format};
+    Planner planner(engine, request, layout.storage);
+    Draft& draft = planner.draft();
+    if (layout.texel == Texel::grey_float)
+        draft.change().shade("p = pm_grey(luma(p));");
+    const int track = draft.settle(layout);
+
+    Executor executor(engine.device());
+    executor.use(std::make_shared<const Plan>(std::move(draft).finish()));
+    executor.step(&frame).transit->wait();
+    while (executor.holds_frames())
+        executor.step(nullptr).transit->wait();
+    return executor.surface(track, 0);
+}
+
+} // namespace pixelmill

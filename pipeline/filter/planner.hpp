@@ -1,0 +1,45 @@
+#pragma once
+
+#include "filter/engine.hpp"
+#include "filter/filter.hpp"
+
+namespace pixelmill {
+
+struct Plan;
+
+/// Chooses an output's format from the one that the chain offers. See Sink::accept.
+using Acceptor = std::function<VideoFormat(const VideoFormat& offered)>;
+
+struct PlanRequest {
+    VideoFormat input;
+    Chain chain;
+    std::vector<Acceptor> outputs;
+    std::string stream_name;
+    bool live = false;
+    bool fuse = true; ///< Without it, each filter and conversion is a pass of its own.
+    float canvas_level =
+        0; ///< The grey of pixels that a kernel leaves unwritten. Trials vary it to find them.
+};
+
+/// What a plan tells of itself.
+struct PlanFacts {
+    struct BoundArgument {
+        std::string function;
+        std::string declaration;
+        std::string meaning;
+    };
+
+    std::vector<std::string> notices; ///< What it does unasked, such as deinterlacing, and why.
+    std::vector<BoundArgument> arguments;
+    int earlier_frames = 0; ///< How many input frames before its own an output frame depends on,
+    int later_frames = 0;   ///< and how many after it.
+    int recursions = 0; ///< Filters that read `previous_output`. With one, it depends on all earlier frames.
+};
+
+/// Turns a chain into as few passes as it can, and builds their programs. Thread-safe.
+/// Throws UsageError for a filter that is wrong, and Error if the device fails.
+std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& request);
+
+const PlanFacts& facts_of(const Plan& plan);
+
+} // namespace pixelmill

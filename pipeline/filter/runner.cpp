@@ -1,0 +1,124 @@
+#include "filter/runner.hpp"
+
+#include "filter/plan/executor.hpp"
+
+#include <algorithm>
+
+namespace pixelmill {
+
+struct Job::State : Executor::Work {};
+
+Job::Job(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Job::Job(Job&& other) noexcept = default;
+Job& Job::operator=(Job&& other) noexcept = default;
+Job::~Job() = default;
+
+std::vector<Frame> Job::wait() {
+    Transit& transit = *state_->transit;
+    explaining_opencl("filtering", [&] { transit.wait(); });
+    transit.input = {};
+    std::vector<Frame> frames;
+    if (!transit.outputs.empty())
+        for (const std::size_t output : state_->plan->output_order)
+            frames.push_back(transit.outputs[output]);
+    return frames;
+}
+
+Runner::Runner(const Engine& engine)
+    : engine_(engine), executor_(explaining_opencl(engine.device_name(), [&] {
+          return std::make_unique<Executor>(engine.device());
+      })) {}
+
+Runner::~Runner() = default;
+
+std::vector<Job> Runner::use(std::shared_ptr<const Plan> plan) {
+    std::vector<Job> jobs = executor_->can_continue_with(*plan) ? std::vector<Job>() : drain();
+    explaining_opencl(engine_.device_name(), [&] { executor_->use(std::move(plan)); });
+    return jobs;
+}
+
+Job Runner::step(const Frame* frame) {
+    return explaining_opencl(engine_.device_name(), [&] {
+        return Job(std::make_unique<Job::State>(Job::State{executor_->step(frame)}));
+    });
+}
+
+Job Runner::submit(const Frame& frame) {
+    return step(&frame);
+}
+
+std::vector<Job> Runner::drain() {
+    std::vector<Job> jobs;
+    while (executor_->holds_frames())
+        jobs.push_back(step(nullptr));
+    return jobs;
+}
+
+void DeviceClock::cover(Time start, Time end) {
+    // Merges the stretch with those that it touches.
+    auto next = covered_.upper_bound(end);
+    while (next != covered_.begin() && std::prev(next)->second >= start) {
+        const auto [other_start, other_end] = *std::prev(next);
+        timings_.busy -= other_end - other_start;
+        start = std::min(start, other_start);
+        end = std::max(end, other_end);
+        covered_.erase(std::prev(next));
+    }
+    covered_.emplace(start, end);
+    timings_.busy += end - start;
+
+    constexpr std::size_t more_than_in_flight = 256;
+    if (covered_.size() > more_than_in_flight)
+        covered_.erase(covered_.begin());
+}
+
+void DeviceClock::add(const Job& job) {
+    const auto& [plan, transit, passes] = static_cast<const Executor::Work&>(*job.state_);
+    if (plan_.lock() != plan) {
+        plan_ = plan;
+        timings_.passes.clear();
+        for (const Pass& pass : plan->passes)
+            if (!pass.primes)
+                timings_.passes.push_back({pass.name});
+    }
+
+    const auto measure = [&](const cl::Event& event) {
+        const auto at = [&](cl_profiling_info moment) {
+            cl_ulong nanoseconds = 0;
+            clGetEventProfilingInfo(event(), moment, sizeof nanoseconds, &nanoseconds, nullptr);
+            return Time(nanoseconds);
+        };
+        const Time start = at(CL_PROFILING_COMMAND_START);
+        const Time end = std::max(start, at(CL_PROFILING_COMMAND_END));
+        cover(start, end);
+        return end - start;
+    };
+    for (const cl::Event& event : transit->uploads)
+        timings_.upload += measure(event);
+    for (const cl::Event& event : transit->downloads)
+        timings_.download += measure(event);
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+        const Time time = measure(transit->kernels[i]);
+        timings_.kernels += time;
+        if (plan->passes[passes[i]].primes)
+            continue;
+        const auto earlier = plan->passes.begin() + passes[i];
+        DeviceTimings::Pass& pass =
+            timings_.passes[std::ranges::count(plan->passes.begin(), earlier, false, &Pass::primes)];
+        pass.time += time;
+        pass.frames += i == 0 || passes[i - 1] != passes[i] ? 1 : 0;
+    }
+}
+
+std::vector<Frame> apply(const Engine& engine, const PlanRequest& request, const std::vector<Frame>& frames) {
+    Runner runner(engine);
+    runner.use(make_plan(engine, request));
+    std::vector<Frame> results;
+    for (const Frame& frame : frames)
+        std::ranges::move(runner.submit(frame).wait(), std::back_inserter(results));
+    for (Job& job : runner.drain())
+        std::ranges::move(job.wait(), std::back_inserter(results));
+    return results;
+}
+
+} // namespace pixelmill
