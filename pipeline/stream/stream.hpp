@@ -20,6 +20,7 @@ namespace pixelmill {
 struct StreamOptions {
     std::string name;          ///< For messages and the `text` filter.
     std::optional<double> fps; ///< Frames beyond this rate are dropped before the upload.
+    std::int64_t first_index = 0;
 };
 
 struct StreamStats {

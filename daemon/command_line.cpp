@@ -1,0 +1,62 @@
+#include "daemon/command_line.hpp"
+
+#include "core/error.hpp"
+#include "daemon/commands/check.hpp"
+#include "daemon/commands/devices.hpp"
+#include "daemon/commands/filters.hpp"
+#include "daemon/commands/run.hpp"
+#include "media/libav_log.hpp"
+
+#include <CLI/CLI.hpp>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+#include <unistd.h>
+
+namespace pixelmill {
+namespace {
+
+constexpr int status_failed = 1;
+constexpr int status_wrong_usage = 2;
+
+void start_logging() {
+    spdlog::set_default_logger(spdlog::stderr_color_mt("pixelmill"));
+    // On a terminal, a message first wipes the progress bar from its line.
+    spdlog::set_pattern(isatty(STDERR_FILENO) ? "\r\033[K%^%l%$: %v" : "%Y-%m-%d %T.%e %l: %v");
+    route_libav_log();
+}
+
+} // namespace
+
+int run_command_line(int argc, char** argv, const char* version) {
+    start_logging();
+    for (const int signal : {SIGPIPE, SIGXFSZ}) // Both are reported where the write fails.
+        static_cast<void>(std::signal(signal, SIG_IGN));
+
+    CLI::App app("Runs OpenCL kernels over video.", "pixelmill");
+    app.set_version_flag("--version", std::string("pixelmill ") + version);
+    app.fallthrough()->require_subcommand(0, 1);
+    app.add_flag_callback(
+        "-v,--verbose", [] { spdlog::set_level(spdlog::level::debug); }, "Log details too");
+    app.add_flag_callback(
+        "-q,--quiet", [] { spdlog::set_level(spdlog::level::warn); }, "Log only warnings and errors");
+    const std::array commands{add_run_command(app), add_check_command(app), add_filters_command(app),
+                              add_devices_command(app), add_trial_command(app)};
+
+    try {
+        app.parse(argc, argv);
+        for (const Command& command : commands)
+            if (command.parser->parsed())
+                return command.run();
+        fmt::print(stderr, "{}", app.help());
+        return status_wrong_usage;
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : status_wrong_usage;
+    } catch (const std::exception& error) {
+        spdlog::error("{}", error.what());
+        return dynamic_cast<const UsageError*>(&error) ? status_wrong_usage : status_failed;
+    }
+}
+
+} // namespace pixelmill

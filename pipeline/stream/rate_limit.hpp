@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/frame.hpp"
+
+#include <cmath>
+#include <optional>
+
+namespace pixelmill {
+
+/// Thins frames out to a rate. Time is cut into slots, and the first frame whose middle falls in each is
+/// kept.
+class RateLimit {
+public:
+    /// The slots start at `origin`, or else at the first frame.
+    explicit RateLimit(double fps, std::optional<Time> origin = {}) : fps_(fps), origin_(origin) {}
+
+    /// A frame that is kept lasts at least a slot.
+    bool admits(Stamp& stamp) {
+        origin_ = origin_.value_or(stamp.time);
+        const double slot = std::floor(to_seconds(stamp.time - *origin_ + stamp.duration / 2) * fps_ + 1e-6);
+        if (slot == last_slot_)
+            return false;
+        last_slot_ = slot;
+        stamp.duration = std::max(stamp.duration, from_seconds(1 / fps_));
+        return true;
+    }
+
+private:
+    double fps_;
+    std::optional<Time> origin_;
+    std::optional<double> last_slot_;
+};
+
+} // namespace pixelmill

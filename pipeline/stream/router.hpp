@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/sink.hpp"
+#include "filter/planner.hpp"
+
+#include <mutex>
+#include <set>
+
+namespace pixelmill {
+
+/// Where a stream's frames go, and by which plan. Immutable.
+struct Route {
+    Chain chain;
+    std::vector<std::shared_ptr<Sink>> sinks;
+    std::optional<VideoFormat> input; ///< Unknown until the first frame, and so is the plan.
+    std::shared_ptr<const Plan> plan;
+};
+
+/// Holds a stream's route, and replaces it when something changes. Thread-safe.
+class Router {
+public:
+    Router(const Engine& engine, Route route, std::string stream_name, bool live);
+
+    /// Never waits for planning.
+    [[nodiscard]] std::shared_ptr<const Route> current() const;
+    /// The current route, planned anew if it was for other frames.
+    std::shared_ptr<const Route> route_for(const VideoFormat& input);
+    /// Edits a copy of the route, plans it, and puts it in place. If that throws, nothing has changed.
+    std::shared_ptr<const Route> change(const std::function<void(Route&)>& edit);
+
+private:
+    const Engine& engine_;
+    const std::string stream_name_;
+    const bool live_;
+
+    std::mutex planning_;
+    std::set<std::string> announced_; ///< Notices that have been logged.
+    mutable std::mutex mutex_;
+    std::shared_ptr<const Route> route_;
+};
+
+} // namespace pixelmill
