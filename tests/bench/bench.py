@@ -1,0 +1,37 @@
+"""Times Pixelmill beside ffmpeg, as whole processes, and holds the results against the targets."""
+
+import argparse
+import importlib
+import sys
+from pathlib import Path
+
+from harness import Bench
+
+HERE = Path(__file__).resolve().parent
+SUITES = sorted(path.stem.removeprefix("suite_") for path in HERE.glob("suite_*.py"))
+
+
+def main() -> int:
+    build = HERE.parents[1] / "build"
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("clip", nargs="?", type=Path, help="1080p video; without it, a generated one")
+    parser.add_argument("--suite", action="append", choices=SUITES, help="run these suites alone")
+    parser.add_argument("--only", default="", metavar="REGEX", help="run the rows whose names match")
+    parser.add_argument("--frames", type=int, help="loop or cut the clip to this (240 on a CPU, 2400 on a GPU)")
+    parser.add_argument("--runs", type=int, default=3, help="take the best of up to this many runs")
+    parser.add_argument("--kernel", type=Path, default=HERE / "kernels/cross_sharpen.cl",
+                        help="the kernel, in program_opencl's form, for the rows that run one")
+    parser.add_argument("--programs", type=Path, default=build, help="the folder that holds pixelmill")
+    parser.add_argument("--work", type=Path, default=build / "bench", help="the folder for clips and outputs")
+    options = parser.parse_args()
+
+    bench = Bench(options)
+    for name in options.suite or SUITES:
+        print(f"\n## {name}\n", flush=True)
+        importlib.import_module(f"suite_{name}").run(bench)
+    print(f"\nMissed: {'; '.join(bench.missed)}" if bench.missed else "\nEvery target is met.")
+    return 1 if bench.missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

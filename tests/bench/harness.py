@@ -1,0 +1,162 @@
+"""What the suites share: clips, timed processes, and rows that are held against targets.
+
+A suite is a file named suite_NAME.py with a function `run(bench)`.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterable, Sequence
+
+Command = Sequence[str | Path]
+FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
+ENOUGH_SECONDS = 8  # A command that has run for this long in all is not repeated.
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    cpu_seconds: float
+    peak_mib: float
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    frames: int
+
+
+def output_of(command: Command) -> str:
+    return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE).stdout
+
+
+def time_once(command: Command) -> Timing:
+    with tempfile.TemporaryFile() as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 0:
+            errors.seek(0)
+            raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{errors.read().decode(errors='replace')}")
+    return Timing(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def kernel_name(kernel: Path) -> str:
+    return re.findall(r"kernel\s+void\s+(\w+)", kernel.read_text())[0]
+
+
+class Bench:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.work: Path = options.work
+        self.work.mkdir(parents=True, exist_ok=True)
+        self.program: Path = options.programs / "pixelmill"
+        self.kernel: Path = options.kernel.resolve()
+        self.missed: list[str] = []
+
+        devices = json.loads(output_of([self.program, "devices", "--json"]))
+        self.device = next(device for device in devices if device["default"])
+        self.on_gpu: bool = self.device["type"] == "GPU"
+        self.frames: int = options.frames or (2400 if self.on_gpu else 240)
+        version = output_of(["ffmpeg", "-version"]).split()[2]
+        print(f"{self.device['name']}, {len(os.sched_getaffinity(0))} cores; ffmpeg {version}")
+
+    def wants(self, row: str) -> bool:
+        return re.search(self.options.only, row) is not None
+
+    # Inputs. Each is made once, and kept in the work folder.
+
+    def made(self, suffix: str, arguments: Command) -> Path:
+        """The file that ffmpeg makes from these arguments."""
+        words = [f"{word}{word.stat().st_mtime}" if isinstance(word, Path) else word for word in arguments]
+        path = self.work / (hashlib.sha256(repr(words).encode()).hexdigest()[:16] + suffix)
+        if not path.exists():
+            partial = path.with_name("partial" + suffix)
+            output_of([*FFMPEG, *arguments, partial])
+            partial.rename(path)
+        return path
+
+    def clip(self, height: int = 1080, frames: int | None = None, deep: bool = False) -> Clip:
+        """H.264 at 6 Mb/s for 1080p, with a keyframe every 2 s. It is looped or cut by stream copy."""
+        encode = ["-an", "-c:v", "libx264", "-preset", "veryfast", "-b:v", str(6_000_000 * height**2 // 1080**2),
+                  "-g", "60", "-pix_fmt", "yuv420p10le" if deep else "yuv420p"]
+        source = self.options.clip or self.made(
+            ".mp4", ["-f", "lavfi", "-i", "testsrc2=size=1920x1080:rate=30:duration=8,noise=alls=6:allf=t", "-c:v",
+                     "libx264", "-preset", "veryfast", "-b:v", "6M", "-g", "60"])
+        if height != 1080 or deep:
+            source = self.made(".mp4", ["-i", source, "-frames:v", "60", "-vf", f"scale=-2:{height}", *encode])
+        frames = frames or self.frames
+        looped = ["-stream_loop", "-1", "-i", source, "-an", "-frames:v", str(frames), "-c", "copy"]
+        return Clip(self.made(".mp4", looped), frames)
+
+    def cube(self, points: int = 33) -> Path:
+        """A look that mixes the channels."""
+        path = self.work / f"look{points}.cube"
+        axis = [i / (points - 1) for i in range(points)]
+        lines = [f"{0.9 * r**0.9 + 0.1 * g:.6f} {0.85 * g + 0.15 * r * b:.6f} {0.8 * b**1.1 + 0.2 * g * g:.6f}\n"
+                 for b in axis for g in axis for r in axis]
+        path.write_text(f"LUT_3D_SIZE {points}\n" + "".join(lines))
+        return path
+
+    # Commands.
+
+    def pixelmill(self, source: Path, filters: Iterable[str], *more: str | Path, to: str | Path = "null") -> Command:
+        chain = [word for text in filters for word in ("-f", text)]
+        return [self.program, "run", source, "-o", to, "--overwrite", *chain, *more]
+
+    def ffmpeg(self, source: Path, graph: str = "null", to: Command = ("-f", "null", "-")) -> Command:
+        device = ["-init_hw_device", "opencl=device:,device_type=" + ("gpu" if self.on_gpu else "cpu"),
+                  "-filter_hw_device", "device"] if "hwupload" in graph else []
+        return [*FFMPEG, *device, "-i", source, "-vf", graph, *to]
+
+    @staticmethod
+    def program_opencl(kernel: Path, then: str = "yuv420p") -> str:
+        """The graph that runs a kernel on RGBA."""
+        return (f"format=rgba,hwupload,program_opencl=source='{kernel}':kernel={kernel_name(kernel)},"
+                f"hwdownload,format=rgba,format={then}")
+
+    def time(self, command: Command) -> Timing:
+        """The best of several runs. The first also fills the caches of built programs."""
+        timings = [time_once(command)]
+        while len(timings) < self.options.runs and sum(timing.seconds for timing in timings) < ENOUGH_SECONDS:
+            timings.append(time_once(command))
+        return min(timings, key=lambda timing: timing.seconds)
+
+    def warm_up(self, command: Command) -> None:
+        """Runs a command on a few frames, so that building its programs is not timed."""
+        words = list(command)
+        time_once([*words, "--duration", "0.1"] if words[0] == self.program
+                  else [*words[:-1], "-frames:v", "1", words[-1]])
+
+    # Rows.
+
+    def row(self, name: str, figures: str, value: float, *, least: float | None = None, most: float | None = None,
+            unit: str = "x") -> float:
+        met = (least is None or value >= least) and (most is None or value <= most)
+        target = (f"at least {least:g}{unit}" if least is not None
+                  else f"at most {most:g}{unit}" if most is not None else "")
+        print(f"{name:<44} {figures:<40} {value:8.2f}{unit:<5} {target}{'' if met else ': MISSED'}", flush=True)
+        if not met:
+            self.missed.append(name)
+        return value
+
+    def compare(self, name: str, frames: int, ours: Command, theirs: Command, least: float | None = None) -> float:
+        """Times both, and returns how many times faster Pixelmill is."""
+        self.warm_up(ours)
+        self.warm_up(theirs)
+        our, their = self.time(ours).seconds, self.time(theirs).seconds
+        return self.row(name, f"{frames / our:.1f} fps, ffmpeg {frames / their:.1f}", their / our, least=least)
+
+    def geometric_mean(self, name: str, ratios: Sequence[float], least: float | None = None) -> None:
+        if ratios:
+            self.row(name, f"{len(ratios)} rows", statistics.geometric_mean(ratios), least=least)

@@ -1,0 +1,23 @@
+"""Users' kernels of different kinds, in program_opencl's form, and a still picture."""
+
+from pathlib import Path
+
+from harness import Bench
+
+KINDS = ["swirl", "box_window", "fractal_tint", "kuwahara", "halftone"]
+
+
+def run(bench: Bench) -> None:
+    on_cpu = not bench.on_gpu
+    clip = bench.clip(frames=bench.frames // 4)
+    ratios = []
+    for name in filter(bench.wants, KINDS):
+        kernel = Path(__file__).resolve().parent / "kernels" / f"{name}.cl"
+        ratios.append(bench.compare(name, clip.frames, bench.pixelmill(clip.path, [f"'{kernel}'"]),
+                                    bench.ffmpeg(clip.path, bench.program_opencl(kernel)), 1.5 if on_cpu else None))
+    bench.geometric_mean("geometric mean", ratios, 4 if on_cpu else None)
+
+    if bench.wants("a 1080p PNG"):
+        picture, result = bench.made(".png", ["-i", clip.path, "-frames:v", "1"]), bench.work / "result.png"
+        bench.compare("a 1080p PNG", 1, bench.pixelmill(picture, [f"'{bench.kernel}'"], to=result),
+                      bench.ffmpeg(picture, bench.program_opencl(bench.kernel, "rgb24"), [result]), 1)
