@@ -54,6 +54,7 @@ INLINE lane_int columns(Place at) { return at.x + LANE_OFFSETS; }
 INLINE lane lesser(lane a, lane b) { return a < b ? a : b; }
 INLINE lane greater(lane a, lane b) { return a > b ? a : b; }
 INLINE lane unit(lane value) { return lesser(greater(value, 0.0f), 1.0f); }
+INLINE lane magnitude(lane value) { return pm_reinterpret(pm_reinterpret(value, int) & 0x7fffffff, float); }
 
 INLINE lane_int bound(lane_int value, int low, int high)
 {
@@ -64,6 +65,24 @@ INLINE lane_int bound(lane_int value, int low, int high)
 INLINE Pixel rgba(lane r, lane g, lane b, lane a)
 {
     const Pixel p = {r, g, b, a};
+    return p;
+}
+
+// The same colour in every lane.
+INLINE Pixel plain(float4 colour) { return rgba(colour.x, colour.y, colour.z, colour.w); }
+
+// `condition ? yes : no`, for each lane. The condition is the result of a comparison.
+INLINE Pixel choose(lane_int condition, Pixel yes, Pixel no)
+{
+    return rgba(condition ? yes.r : no.r, condition ? yes.g : no.g, condition ? yes.b : no.b, condition ? yes.a : no.a);
+}
+
+// With the last lane first.
+INLINE Pixel reversed(Pixel p)
+{
+#if LANES == 16
+    p = rgba(p.r.sfedcba9876543210, p.g.sfedcba9876543210, p.b.sfedcba9876543210, p.a.sfedcba9876543210);
+#endif
     return p;
 }
 
@@ -83,6 +102,18 @@ INLINE Pixel blend(Pixel from, Pixel to, lane share)
 
 // With the weights of BT.709.
 INLINE lane luma(Pixel p) { return 0.2126f * p.r + 0.7152f * p.g + 0.0722f * p.b; }
+
+// One number for each lane, from `first` on.
+INLINE lane_int read_ints(__global const int *first)
+{
+    typedef lane_int __attribute__((aligned(4))) loose;
+    return *(__global const loose *)first;
+}
+
+INLINE lane read_floats(__global const float *first)
+{
+    return pm_reinterpret(read_ints((__global const int *)first), float);
+}
 
 // table[index], for each lane.
 INLINE lane_uint gather(__global const uint *table, lane_int index)

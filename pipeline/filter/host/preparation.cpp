@@ -12,9 +12,14 @@ namespace pixelmill {
 namespace {
 
 auto host_function(const std::string& name) {
-    static const std::map<std::string_view, void (*)(const Filter&, const Setting&, Preparation&)> functions{
+    static const std::map<std::string_view, host::Function*> functions{
+        {"deinterlace", host::deinterlace},
         {"gaussian", host::gaussian},
         {"lut", host::lut},
+        {"pad", host::pad},
+        {"rotate", host::rotate},
+        {"scale", host::scale},
+        {"tonemap", host::tonemap},
     };
     const auto function = functions.find(name);
     if (function == functions.end())
@@ -49,6 +54,18 @@ std::vector<Preparation::Pass> declared_passes(const Filter& filter, Size input)
     return passes;
 }
 
+/// Whether a grey picture is still grey after the filter.
+bool stays_grey(const Filter& filter) {
+    const auto is_coloured = [&](const Parameter& parameter) {
+        if (parameter.kind != Parameter::Kind::colour)
+            return false;
+        const Numbers colour = filter.numbers(parameter.name);
+        return colour[0] != colour[1] || colour[1] != colour[2];
+    };
+    const FilterFile& file = filter.file();
+    return filter.on_grey() || (file.keeps_grey && std::ranges::none_of(file.parameters, is_coloured));
+}
+
 } // namespace
 
 double evaluate_for(const Filter& filter, Size size, const std::string& expression) {
@@ -68,6 +85,7 @@ double evaluate_for(const Filter& filter, Size size, const std::string& expressi
 Preparation prepare(const Filter& filter, const Setting& setting) {
     const FilterFile& file = filter.file();
     Preparation preparation{.passes = declared_passes(filter, setting.input.size), .result = setting.input};
+    preparation.set("has_alpha", setting.input.pixels.has_alpha());
     if (!file.host.empty())
         host_function(file.host)(filter, setting, preparation);
 
@@ -81,7 +99,7 @@ Preparation prepare(const Filter& filter, const Setting& setting) {
     }
     if (preparation.passes.empty())
         return preparation;
-    if (result.pixels.model == PixelFormat::Model::grey && !file.keeps_grey && !filter.on_grey()) {
+    if (result.pixels.model == PixelFormat::Model::grey && !stays_grey(filter)) {
         const PixelFormat& grey = result.pixels;
         result = result.stored_as(grey.has_alpha() ? pixels::planar_rgb(grey.depth).with_alpha()
                                                    : pixels::planar_rgb(grey.depth));

@@ -33,6 +33,9 @@ struct Preparation {
     std::vector<Pass> passes;            ///< None, where the filter would change no pixel.
     std::map<std::string, Value> values; ///< By the argument's name. They come before parameters.
     VideoFormat result;                  ///< Its size follows the last pass.
+
+    /// Gives an argument one number, or a truth value as 0 or 1.
+    void set(const std::string& name, auto number) { values[name] = Numbers{static_cast<double>(number)}; }
 };
 
 /// Throws UsageError.
@@ -42,10 +45,21 @@ Preparation prepare(const Filter& filter, const Setting& setting);
 /// `height`.
 double evaluate_for(const Filter& filter, Size size, const std::string& expression);
 
+/// The value of an integer parameter, or the position of a choice.
+inline int whole(const Filter& filter, const std::string& key) {
+    return static_cast<int>(filter.number(key));
+}
+
+/// The length of a table's line that `read_floats` and `read_ints` can read at any of `count` columns.
+constexpr int padded_to_lanes(int count) {
+    return (count + 15) / 16 * 16;
+}
+
 namespace host {
 
-void gaussian(const Filter& filter, const Setting& setting, Preparation& preparation);
-void lut(const Filter& filter, const Setting& setting, Preparation& preparation);
+using Function = void(const Filter& filter, const Setting& setting, Preparation& preparation);
+
+Function deinterlace, gaussian, lut, pad, rotate, scale, tonemap;
 
 } // namespace host
 } // namespace pixelmill

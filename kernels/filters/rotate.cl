@@ -1,0 +1,34 @@
+//! Turns the picture. Right angles are exact, and 90 and 270 degrees exchange the width and the height.
+//! param angle float 90 [-360, 360] Degrees, clockwise.
+//! param expand bool false At other angles, grow the frame to hold the corners.
+//! param color colour black Fills what the picture does not cover.
+//! example rotate angle=5
+//! host rotate
+//! keeps grey
+//! pass quarter
+//! pass half_turn
+//! pass oblique
+#include "warp.h"
+
+// The host chooses one of these passes.
+
+Pixel quarter(Picture source, Place at, int clockwise)
+{
+    return fetch(source, clockwise ? at.y : at.height - 1 - at.y,
+                 clockwise ? at.width - 1 - columns(at) : columns(at));
+}
+
+Pixel half_turn(Picture source, Place at)
+{
+    return reversed(load(source, at.width - LANES - at.x, at.height - 1 - at.y));
+}
+
+// `back` is the matrix that takes an offset from the result's centre to one from the source's.
+Pixel oblique(Picture source, Place at, float4 back, float4 color)
+{
+    const lane x = to_lane(columns(at)) - 0.5f * (at.width - 1);
+    const float y = at.y - 0.5f * (at.height - 1);
+    const int2 size = size_of(source);
+    return sample_or(source, back.s0 * x + (back.s1 * y + 0.5f * (size.x - 1)),
+                     back.s2 * x + (back.s3 * y + 0.5f * (size.y - 1)), color);
+}

@@ -1,0 +1,110 @@
+#include "filter/host/preparation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+namespace pixelmill {
+namespace {
+
+/// A resampling kernel: the weight at each distance below `radius`.
+struct Window {
+    int radius = 0;
+    double (*weight)(double distance) = nullptr;
+};
+
+double sinc(double x) {
+    return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x);
+}
+
+/// In the order of the choices of `method`. The cubic is Catmull and Rom's.
+constexpr std::array<Window, 3> windows{{
+    {1, [](double x) { return 1 - x; }},
+    {2, [](double x) { return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : ((2.5 - 0.5 * x) * x - 4) * x + 2; }},
+    {3, [](double x) { return sinc(x) * sinc(x / 3); }},
+}};
+
+/// The tables of one direction, as scale.cl describes them.
+void add_taps(const std::string& direction, int from, int to, const Window& window,
+              Preparation& preparation) {
+    const double step = static_cast<double>(from) / to;
+    // A window as wide as the result's pixels removes the detail that they cannot hold.
+    const double stretch = std::max(step, 1.0);
+    const double reach = window.radius * stretch;
+    const int taps = static_cast<int>(std::ceil(2 * reach));
+    const std::size_t line = padded_to_lanes(to);
+
+    Numbers first(line);
+    Numbers weights(taps * line);
+    for (std::size_t i = 0; i < line; ++i) {
+        const double centre = (std::min<double>(i, to - 1) + 0.5) * step - 0.5;
+        first[i] = std::floor(centre - reach) + 1;
+        double total = 0;
+        for (int tap = 0; tap < taps; ++tap)
+            if (const double distance = std::abs(first[i] + tap - centre) / stretch; distance < window.radius)
+                total += weights[tap * line + i] = window.weight(distance);
+        for (int tap = 0; tap < taps; ++tap)
+            weights[tap * line + i] /= total;
+    }
+    preparation.values[direction + "_first"] = std::move(first);
+    preparation.values[direction + "_weights"] = std::move(weights);
+    preparation.set(direction + "_taps", taps);
+}
+
+double shown_shape(const VideoFormat& format) {
+    return format.size.width * format.sample_aspect.value() / format.size.height;
+}
+
+Size scaled_size(Size asked, const VideoFormat& input) {
+    const auto even = [](double side) {
+        return 2 * static_cast<int>(std::clamp<double>(std::round(side / 2), 1, max_frame_side));
+    };
+    if (asked == Size{} && input.sample_aspect.num == input.sample_aspect.den)
+        return input.size;
+    if (asked.width && !asked.height)
+        return {asked.width, even(asked.width / shown_shape(input))};
+    const int height = asked.height ? asked.height : input.size.height;
+    return {asked.width ? asked.width : even(height * shown_shape(input)), height};
+}
+
+/// The sample aspect ratio at which a picture of `size` has the shape of `input`.
+Rational aspect_for(Size size, const VideoFormat& input) {
+    const double shape = shown_shape(input);
+    // A difference that the rounding of one side explains is none.
+    if (std::abs(size.height * shape - size.width) <= 1 || std::abs(size.width / shape - size.height) <= 1)
+        return {1, 1};
+    std::int64_t num = std::int64_t{input.sample_aspect.num} * input.size.width * size.height;
+    std::int64_t den = std::int64_t{input.sample_aspect.den} * input.size.height * size.width;
+    const std::int64_t common = std::gcd(num, den);
+    // H.264 and HEVC have 16 bits for each term.
+    const double excess = std::max(static_cast<double>(std::max(num /= common, den /= common)) / 65535, 1.0);
+    const auto term = [&](double value) {
+        return std::max(1, static_cast<int>(std::lround(value / excess)));
+    };
+    return {term(num), term(den)};
+}
+
+} // namespace
+
+void host::scale(const Filter& filter, const Setting& setting, Preparation& preparation) {
+    const Size from = setting.input.size;
+    const Size to = scaled_size({whole(filter, "width"), whole(filter, "height")}, setting.input);
+    const Window& window = windows.at(whole(filter, "method"));
+    preparation.passes.clear();
+    if (to == from)
+        return;
+
+    // The pass across costs more for each pixel, so it gets the fewer rows.
+    if (to.height < from.height)
+        preparation.passes.push_back({"down", {from.width, to.height}});
+    if (to.width != from.width)
+        preparation.passes.push_back({"across", {to.width, std::min(from.height, to.height)}});
+    if (to.height > from.height)
+        preparation.passes.push_back({"down", to});
+    add_taps("across", from.width, to.width, window, preparation);
+    add_taps("down", from.height, to.height, window, preparation);
+    preparation.result.sample_aspect = aspect_for(to, setting.input);
+}
+
+} // namespace pixelmill
