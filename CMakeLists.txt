@@ -64,6 +64,8 @@ add_layer(config config)
 target_link_libraries(config PRIVATE core media filter stream PkgConfig::toml nlohmann_json::nlohmann_json)
 
 add_layer(daemon daemon)
+embed_folder(daemon console_files daemon/console)
+target_compile_definitions(daemon PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(daemon PRIVATE core media compute filter stream config
     CLI11::CLI11 Boost::headers nlohmann_json::nlohmann_json PkgConfig::systemd)
 

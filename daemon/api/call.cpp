@@ -1,0 +1,46 @@
+#include "daemon/api/call.hpp"
+
+#include "core/text.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+namespace pixelmill {
+
+nlohmann::json Call::body() const {
+    // Copying and freeing a value recurse, so the depth needs a limit.
+    const auto limit_depth = [](int depth, nlohmann::json::parse_event_t, const nlohmann::json&) {
+        constexpr int deepest = 16;
+        if (depth > deepest)
+            throw UsageError("the body is nested deeper than the limit of {}", deepest);
+        return true;
+    };
+    // The parser's own message would quote the body, perhaps from a password.
+    auto value = nlohmann::json::parse(request.body, limit_depth, false);
+    if (value.is_discarded())
+        throw UsageError("the body is not valid JSON");
+    return value;
+}
+
+std::optional<int> Call::number(const std::string& key, int low, int high) const {
+    const Options& place = path.contains(key) ? path : query;
+    if (!place.contains(key))
+        return std::nullopt;
+    const double value = parse_number(place.at(key)).value_or(NAN);
+    if (!(value >= low && value <= high) || value != std::floor(value))
+        throw UsageError("{} must be a whole number from {} to {}", key, low, high);
+    return static_cast<int>(value);
+}
+
+HttpResponse json_response(const nlohmann::json& body, int status) {
+    return {.status = status,
+            .headers = {{"content-type", "application/json"}},
+            .body = body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n"};
+}
+
+HttpResponse text_response(std::string body, const std::string& type) {
+    return {.headers = {{"content-type", type + "; charset=utf-8"}}, .body = std::move(body)};
+}
+
+} // namespace pixelmill

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "daemon/live/live_stream.hpp"
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace pixelmill {
+
+/// What anyone who may look is told about a stream.
+nlohmann::json describe_stream(const StreamStatus& status);
+
+/// Each filter with its parameters and their values.
+nlohmann::json describe_chain(const Recipe& recipe);
+
+/// The settings with *** for passwords and keys, and no account in any URL.
+StreamSettings without_secrets(StreamSettings settings);
+
+} // namespace pixelmill

@@ -1,0 +1,166 @@
+#include "config/config_file.hpp"
+#include "config/stream_table.hpp"
+#include "daemon/api/call.hpp"
+#include "daemon/api/status_json.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace pixelmill::api {
+namespace {
+
+using FilterTexts = std::vector<std::string>;
+
+nlohmann::json stream_summary(const Call& call, const StreamStatus& status) {
+    nlohmann::json summary = describe_stream(status);
+    summary["changed"] = call.supervisor().changed(status.name);
+    return summary;
+}
+
+nlohmann::json stream_summaries(const Call& call) {
+    auto list = nlohmann::json::array();
+    for (const auto& [name, stream] : call.supervisor().streams())
+        list.push_back(stream_summary(call, stream->status()));
+    return list;
+}
+
+nlohmann::json folder_summaries(const Call& call) {
+    auto list = nlohmann::json::array();
+    for (const FolderStatus& folder : call.daemon.folders().status())
+        list.push_back({{"name", folder.name},
+                        {"current", folder.current},
+                        {"waiting", folder.waiting},
+                        {"done", folder.done},
+                        {"failed", folder.failed},
+                        {"error", folder.error}});
+    return list;
+}
+
+int filter_index(const Call& call) {
+    return call.number("index", 0, 1'000'000).value();
+}
+
+FilterTexts::iterator filter_at(FilterTexts& filters, const Call& call) {
+    if (filter_index(call) >= std::ssize(filters))
+        throw NotFound("{} has no filter {}; they count from 0", call.name(), filter_index(call));
+    return filters.begin() + filter_index(call);
+}
+
+/// A value as it would be written after `key=`. A list has commas, and a list of lists semicolons as well.
+std::string parameter_text(const Field& field, const nlohmann::json& value) {
+    if (!value.is_array())
+        return field.word();
+    std::vector<std::string> words;
+    for (const Field& item : field.items())
+        words.push_back(parameter_text(item, value[words.size()]));
+    return fmt::to_string(fmt::join(words, !value.empty() && value[0].is_array() ? ";" : ","));
+}
+
+HttpResponse edit_chain(const Call& call, const std::function<void(FilterTexts&)>& edit) {
+    call.supervisor().edit_filters(call.name(), edit);
+    return get_stream(call);
+}
+
+} // namespace
+
+HttpResponse get_status(const Call& call) {
+    return json_response({{"version", PIXELMILL_VERSION},
+                          {"device", call.daemon.device_name()},
+                          {"healthy", call.daemon.healthy()},
+                          {"access", call.access == Access::control ? "control" : "view"},
+                          {"config_error", call.daemon.config_error()},
+                          {"streams", stream_summaries(call)},
+                          {"folders", folder_summaries(call)}});
+}
+
+HttpResponse reload(const Call& call) {
+    call.daemon.reload();
+    return get_status(call);
+}
+
+HttpResponse get_streams(const Call& call) {
+    return json_response(stream_summaries(call));
+}
+
+HttpResponse get_stream(const Call& call) {
+    const StreamStatus status = call.supervisor().find(call.name())->status();
+    nlohmann::json stream = stream_summary(call, status);
+    stream["chain"] = describe_chain(*status.recipe);
+    if (call.access == Access::control)
+        stream["settings"] = write_stream(without_secrets(status.recipe->settings));
+    return json_response(stream);
+}
+
+HttpResponse get_stream_toml(const Call& call) {
+    const auto recipe = call.supervisor().find(call.name())->recipe();
+    return text_response(stream_as_toml(call.name(), without_secrets(recipe->settings)));
+}
+
+HttpResponse put_stream(const Call& call) {
+    const auto condition = call.request.headers.find("if-none-match");
+    if (condition != call.request.headers.end() && call.supervisor().streams().contains(call.name()))
+        return http_error(412, fmt::format("there is a stream '{}' already", call.name()));
+    const nlohmann::json body = call.body();
+    const bool fresh = call.supervisor().put(call.name(), read_stream(Field(body)));
+    HttpResponse response = get_stream(call);
+    response.status = fresh ? 201 : 200;
+    return response;
+}
+
+HttpResponse delete_stream(const Call& call) {
+    call.supervisor().remove(call.name());
+    return {.status = 204};
+}
+
+HttpResponse restart_stream(const Call& call) {
+    call.supervisor().restart(call.name());
+    return get_stream(call);
+}
+
+HttpResponse revert_stream(const Call& call) {
+    call.supervisor().revert(call.name());
+    return get_stream(call);
+}
+
+HttpResponse put_filters(const Call& call) {
+    const nlohmann::json body = call.body();
+    FilterTexts texts;
+    for (const Field& item : Field(body).items())
+        texts.push_back(item.filled_text());
+    return edit_chain(call, [&](FilterTexts& filters) { filters = texts; });
+}
+
+HttpResponse add_filter(const Call& call) {
+    const nlohmann::json body = call.body();
+    const Field table(body);
+    table.allow({"filter", "index"});
+    return edit_chain(call, [&](FilterTexts& filters) {
+        const auto index = table.find("index");
+        const auto end = static_cast<double>(filters.size());
+        filters.insert(filters.begin() + static_cast<int>(index ? index->number(0, end) : end),
+                       table.at("filter").filled_text());
+    });
+}
+
+HttpResponse put_filter(const Call& call) {
+    const nlohmann::json body = call.body();
+    const Field table(body);
+    table.allow({"filter"});
+    return edit_chain(
+        call, [&](FilterTexts& filters) { *filter_at(filters, call) = table.at("filter").filled_text(); });
+}
+
+HttpResponse patch_filter(const Call& call) {
+    const nlohmann::json body = call.body();
+    Options values;
+    for (const auto& [key, field] : Field(body).entries())
+        values[key] = parameter_text(field, body[key]);
+    call.supervisor().set_parameters(call.name(), filter_index(call), values);
+    return get_stream(call);
+}
+
+HttpResponse delete_filter(const Call& call) {
+    return edit_chain(call, [&](FilterTexts& filters) { filters.erase(filter_at(filters, call)); });
+}
+
+} // namespace pixelmill::api

@@ -1,0 +1,13 @@
+// The API's status, for people.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <string>
+
+namespace pixelmill {
+
+std::string daemon_as_text(const nlohmann::json& status);
+std::string stream_as_text(const nlohmann::json& stream);
+
+} // namespace pixelmill

@@ -1,0 +1,104 @@
+#include "daemon/folders/arrivals.hpp"
+
+#include "core/error.hpp"
+#include "core/fingerprint.hpp"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/inotify.h>
+#include <sys/vfs.h>
+
+#include <array>
+
+namespace pixelmill {
+namespace {
+
+bool hidden_or_partial(const std::filesystem::path& path) {
+    static const std::set<std::string> partial{".part", ".partial", ".filepart", ".crdownload", ".tmp"};
+    return path.filename().native().starts_with('.') || partial.contains(path.extension());
+}
+
+std::string version_of(const std::filesystem::path& root, const std::filesystem::path& path) {
+    std::error_code gone;
+    return fingerprint_of(fmt::format("{} {} {}", file_size(root / path, gone),
+                                      last_write_time(root / path, gone).time_since_epoch().count(),
+                                      path.native()));
+}
+
+/// The system grants no read lease on a file that is open for writing. It answers only the file's owner and
+/// root, but also knows of writers that came before the watch.
+bool lease_is_refused(const std::filesystem::path& path) {
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
+    struct statfs system {};
+    const bool nfs = fstatfs(file.get(), &system) == 0 && system.f_type == NFS_SUPER_MAGIC; // It refuses all.
+    return !nfs && fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+}
+
+} // namespace
+
+Arrivals::Arrivals(std::filesystem::path root, std::filesystem::path ignored, Time rest)
+    : root_(std::move(root)), ignored_(std::move(ignored)), rest_(rest),
+      events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
+
+std::vector<Arrival> Arrivals::scan() {
+    std::vector<Arrival> files;
+    list({}, files);
+    note_writers();
+    std::ranges::sort(files, {}, &Arrival::path);
+    const auto now = Clock::now();
+    std::map<std::string, Clock::time_point> seen;
+    for (Arrival& file : files) {
+        const auto since = seen[file.version] = first_seen_.try_emplace(file.version, now).first->second;
+        file.settled = now - since >= rest_;
+    }
+    first_seen_ = std::move(seen);
+    return files;
+}
+
+void Arrivals::list(const std::filesystem::path& folder, std::vector<Arrival>& files) {
+    const std::filesystem::path place = root_ / folder;
+    constexpr auto wanted = IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE | IN_MOVE;
+    if (const int watch = inotify_add_watch(events_.get(), place.c_str(), wanted); watch >= 0)
+        watches_[watch] = folder;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(place, error), end; !error && entry != end;
+         entry.increment(error)) {
+        std::error_code gone;
+        const auto status = entry->symlink_status(gone);
+        const std::filesystem::path path = folder / entry->path().filename();
+        if (hidden_or_partial(path))
+            continue;
+        if (is_directory(status) && !equivalent(entry->path(), ignored_, gone))
+            list(path, files);
+        else if (is_regular_file(status) && entry->file_size(gone) > 0)
+            files.push_back({path, version_of(root_, path)});
+    }
+    if (error && folder.empty())
+        throw Error("cannot read {}: {}", root_.string(), error.message());
+}
+
+void Arrivals::note_writers() {
+    alignas(inotify_event) std::array<char, 16384> buffer{};
+    for (ssize_t bytes = 0; (bytes = read(events_.get(), buffer.data(), buffer.size())) > 0;) {
+        for (const char* next = buffer.data(); next < buffer.data() + bytes;) {
+            const auto& event = *reinterpret_cast<const inotify_event*>(next);
+            next += sizeof event + event.len;
+            if (event.mask & IN_Q_OVERFLOW) // A close may have been missed.
+                being_written_.clear();
+            else if (event.mask & IN_IGNORED)
+                watches_.erase(event.wd);
+            else if (event.len > 0 && event.mask & IN_MODIFY)
+                being_written_.insert(watches_[event.wd] / event.name);
+            else if (event.len > 0)
+                being_written_.erase(watches_[event.wd] / event.name);
+        }
+    }
+}
+
+bool Arrivals::complete(const Arrival& file) {
+    note_writers();
+    return file.settled && version_of(root_, file.path) == file.version &&
+           !being_written_.contains(file.path) && !lease_is_refused(root_ / file.path);
+}
+
+} // namespace pixelmill

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/descriptor.hpp"
+#include "core/waiting.hpp"
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <vector>
+
+namespace pixelmill {
+
+struct Arrival {
+    std::filesystem::path path; ///< Within the folder.
+    std::string version;        ///< Stands for the path, the size and the time of the last change.
+    bool settled = false;       ///< It has not changed for a while.
+};
+
+/// Finds the files in a tree, and tells which of them have been written completely. Not thread-safe.
+///
+/// It lists the tree again and again, which works on network file systems too. There, rest is the only sign.
+/// Local writers are also waited for until they close the file, however long they pause.
+class Arrivals {
+public:
+    /// `ignored` is a folder in the tree, or elsewhere.
+    Arrivals(std::filesystem::path root, std::filesystem::path ignored, Time rest);
+
+    /// Regular files that are neither hidden nor marked as partial, sorted. Links are not followed. Throws
+    /// Error.
+    std::vector<Arrival> scan();
+    /// Whether the file is still as it was found, and nobody here has it open for writing.
+    [[nodiscard]] bool complete(const Arrival& file);
+
+private:
+    void list(const std::filesystem::path& folder, std::vector<Arrival>& files);
+    void note_writers();
+
+    const std::filesystem::path root_;
+    const std::filesystem::path ignored_;
+    const Time rest_;
+    std::map<std::string, Clock::time_point> first_seen_; ///< By version.
+    Descriptor events_;
+    std::map<int, std::filesystem::path> watches_;
+    std::set<std::filesystem::path> being_written_;
+};
+
+} // namespace pixelmill

@@ -1,0 +1,63 @@
+#include "daemon/folders/watched_folders.hpp"
+
+#include <unistd.h>
+
+namespace pixelmill {
+namespace {
+
+constexpr Time scan_interval = std::chrono::milliseconds(500);
+constexpr int folder_niceness = 10;
+
+} // namespace
+
+WatchedFolders::WatchedFolders(const Settings& settings)
+    : context_{.folder = settings.folder,
+               .state_dir = settings.state_folder() / "folders",
+               .device = settings.device} {
+    update(settings.folders);
+    thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
+}
+
+void WatchedFolders::update(const FolderTable& table) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(folders_, [&](const auto& entry) {
+        const bool stays = table.contains(entry.first) && table.at(entry.first) == entry.second->settings();
+        if (!stays)
+            entry.second->retire();
+        return !stays;
+    });
+    for (const auto& [name, settings] : table)
+        if (!folders_.contains(name))
+            folders_[name] = std::make_shared<WatchedFolder>(name, settings, context_);
+}
+
+void WatchedFolders::work(const std::stop_token& stop) const {
+    // On Linux this is for the calling thread, and so for the processes that it starts: live streams come
+    // first.
+    std::ignore = nice(folder_niceness);
+    while (!stop.stop_requested()) {
+        bool worked = false;
+        Time scanning{};
+        for (const auto& [name, folder] : folders()) {
+            const std::stop_callback retire(stop, [&watched = *folder] { watched.retire(); });
+            worked |= folder->filter_next();
+            scanning += folder->scan_time();
+        }
+        if (!worked) // A large tree is scanned less often.
+            sleep_for(std::max(scan_interval, 20 * scanning), stop);
+    }
+}
+
+WatchedFolders::Folders WatchedFolders::folders() const {
+    const std::scoped_lock lock(mutex_);
+    return folders_;
+}
+
+std::vector<FolderStatus> WatchedFolders::status() const {
+    std::vector<FolderStatus> all;
+    for (const auto& [name, folder] : folders())
+        all.push_back(folder->status());
+    return all;
+}
+
+} // namespace pixelmill

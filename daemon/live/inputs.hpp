@@ -1,0 +1,14 @@
+#pragma once
+
+#include "config/settings.hpp"
+#include "daemon/live/stream_runner.hpp"
+
+namespace pixelmill {
+
+/// Connects to a camera, URL or file. A password file is read anew for each connection.
+FeedOpener camera_opener(InputSettings input, std::filesystem::path folder);
+
+/// A connection that yields the filtered frames of another stream, which runs on `source`.
+Feed tap_feed(const std::shared_ptr<StreamRunner>& parent, const std::shared_ptr<const LiveSource>& source);
+
+} // namespace pixelmill

@@ -1,0 +1,187 @@
+#include "daemon/live/live_stream.hpp"
+
+#include "core/error.hpp"
+#include "daemon/live/inputs.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace pixelmill {
+
+std::string_view StreamStatus::state() const {
+    if (!recipe->fault.empty() || !runner.error.empty())
+        return recipe->disabled ? "disabled" : "failed";
+    constexpr std::array names{"connecting", "live", "down", "finished"};
+    return names.at(static_cast<std::size_t>(source.state));
+}
+
+std::string StreamStatus::error() const {
+    for (const std::string* error : {&recipe->fault, &runner.error, &source.error, &refusal})
+        if (!error->empty())
+            return *error;
+    for (const auto& [settings, output] : outputs)
+        if (!output.error.empty())
+            return output.error;
+    return {};
+}
+
+int StreamStatus::readers() const {
+    int count = 0;
+    for (const auto& [settings, output] : outputs)
+        count += output.readers;
+    return count;
+}
+
+LiveStream::LiveStream(std::string name, Context context, Recipe recipe)
+    : name_(std::move(name)), context_(std::move(context)), source_(std::make_shared<LiveSource>(name_)),
+      outputs_({.stream = name_,
+                .network = context_.network,
+                .folder = context_.folder,
+                .state_dir = context_.state_dir,
+                .sound = [source = source_] { return source->sound(); }}),
+      runner_(context_.engine, source_), recipe_(std::make_shared<Recipe>(std::move(recipe))) {
+    set_outputs(recipe_->outputs());
+    source_->connect(opener(recipe_->settings.input));
+    start(*recipe_);
+}
+
+void LiveStream::apply(Recipe recipe, const std::function<void()>& commit) {
+    const auto before = this->recipe();
+    const auto listeners = outputs_.reserve(recipe.outputs());
+    try {
+        become(std::make_shared<Recipe>(std::move(recipe)));
+        if (commit)
+            commit();
+    } catch (...) {
+        become(before);
+        throw;
+    }
+}
+
+/// A mask is made for one camera and its outputs. So no frame of the old input passes the new chain, or the
+/// other way round, and outputs that go or come see only the chain that they were meant for.
+void LiveStream::become(const std::shared_ptr<const Recipe>& next) {
+    const auto before = recipe();
+    const StreamSettings& old = before->settings;
+    const StreamSettings& wanted = next->settings;
+    const bool new_input = wanted.input != old.input || (wanted != old && runner_.status().finished);
+    const bool new_chain = next->revision != before->revision || next->fault != before->fault;
+    if (new_input || new_chain) {
+        std::vector<OutputSettings> staying = before->outputs();
+        std::erase_if(staying,
+                      [&](const auto& output) { return std::ranges::count(wanted.outputs, output) == 0; });
+        set_outputs(staying);
+    }
+    if (new_chain && !new_input && next->fault.empty())
+        runner_.set_chain(next->chain);
+    {
+        const std::scoped_lock lock(mutex_);
+        recipe_ = next;
+    }
+    if (new_input)
+        reconnect();
+    else if (wanted.fps != old.fps || (new_chain && !next->fault.empty()))
+        start(*next);
+    if (new_chain)
+        previews_.forget();
+    set_outputs(next->outputs());
+}
+
+void LiveStream::reconnect() {
+    const auto current = recipe();
+    runner_.stop();
+    if (runner_.status().finished) { // The end of a file has closed them.
+        previews_.finish();
+        set_outputs({});
+    }
+    source_->connect(opener(current->settings.input));
+    start(*current);
+    set_outputs(current->outputs());
+}
+
+void LiveStream::start(const Recipe& recipe) {
+    if (!recipe.fault.empty())
+        spdlog::error("{}: {}; it sends no pictures meanwhile", name_, recipe.fault);
+    runner_.start(recipe.fault.empty() ? std::optional(recipe.chain) : std::nullopt, recipe.settings.fps);
+}
+
+void LiveStream::stop() {
+    runner_.stop();
+    runner_.finish_sinks();
+    source_->disconnect();
+}
+
+void LiveStream::set_outputs(const std::vector<OutputSettings>& wanted) {
+    outputs_.update(wanted);
+    const auto sinks = outputs_.sinks();
+    std::erase_if(attached_, [&](const auto& sink) {
+        const bool gone = std::ranges::count(sinks, sink) == 0;
+        if (gone)
+            runner_.detach(sink);
+        return gone;
+    });
+    for (const auto& sink : sinks) {
+        if (std::ranges::count(attached_, sink) > 0)
+            continue;
+        runner_.attach(sink);
+        attached_.push_back(sink);
+    }
+}
+
+FeedOpener LiveStream::opener(const InputSettings& input) const {
+    if (!input.parent())
+        return camera_opener(input, context_.folder);
+    return [find = context_.find, name = *input.parent()](const std::stop_token&) {
+        const auto parent = find(name);
+        return tap_feed({parent, &parent->runner_}, parent->source_);
+    };
+}
+
+void LiveStream::set_refusal(const std::string& refusal) {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(refusal_, refusal) != refusal && !refusal.empty())
+        spdlog::error("{}: {}; it goes on as it was", name_, refusal);
+}
+
+void LiveStream::tend() {
+    previews_.expire();
+    const std::int64_t frames = runner_.status().stats.frames_out;
+    const auto now = Clock::now();
+    const std::scoped_lock lock(mutex_);
+    if (const double seconds = to_seconds(now - counted_at_); seconds >= 1) {
+        rate_ = static_cast<double>(frames - std::exchange(frames_counted_, frames)) / seconds;
+        counted_at_ = now;
+    }
+}
+
+std::shared_ptr<const Recipe> LiveStream::recipe() const {
+    const std::scoped_lock lock(mutex_);
+    return recipe_;
+}
+
+StreamStatus LiveStream::status() const {
+    StreamStatus status{
+        .name = name_, .source = source_->status(), .runner = runner_.status(), .outputs = outputs_.status()};
+    const std::scoped_lock lock(mutex_);
+    status.recipe = recipe_;
+    status.rate = rate_;
+    status.refusal = refusal_;
+    return status;
+}
+
+Frame LiveStream::picture_after(std::size_t count, PreviewWish wish) const {
+    const auto current = recipe();
+    const Chain& chain = current->chain;
+    if (!current->fault.empty())
+        throw Error("{}: {}", name_, current->fault);
+    if (count > chain.size())
+        throw UsageError("{} has only {} filters", name_, chain.size());
+    const auto end = chain.begin() + static_cast<std::ptrdiff_t>(count);
+    if (std::ranges::find(end, chain.end(), "mask", &Filter::name) != chain.end())
+        throw Error("{}: no picture is shown from before a mask", name_);
+    const auto frame = source_->latest();
+    if (!frame || current != recipe())
+        throw Error("{} has no picture at the moment", name_);
+    return filter_frame(context_.engine, *frame, {chain.begin(), end}, wish, name_);
+}
+
+} // namespace pixelmill

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "daemon/live/previews.hpp"
+#include "daemon/live/recipe.hpp"
+#include "daemon/outputs/output_set.hpp"
+
+namespace pixelmill {
+
+struct StreamStatus {
+    std::string name;
+    std::shared_ptr<const Recipe> recipe;
+    LiveSourceStatus source;
+    RunnerStatus runner;
+    std::vector<std::pair<OutputSettings, OutputStatus>> outputs;
+    double rate = 0;     ///< Frames out in the last second.
+    std::string refusal; ///< Why it does not run what its files say now.
+
+    /// connecting, live, down, finished, failed or disabled.
+    [[nodiscard]] std::string_view state() const;
+    /// The gravest of its troubles, or nothing.
+    [[nodiscard]] std::string error() const;
+    [[nodiscard]] std::int64_t dropped() const { return source.dropped + runner.stats.frames_dropped; }
+    [[nodiscard]] int readers() const;
+};
+
+/// One stream of the daemon: its input, chain, outputs and previews.
+class LiveStream {
+public:
+    struct Context {
+        Engine& engine;
+        Network& network;
+        std::filesystem::path folder; ///< Where relative paths start.
+        std::filesystem::path state_dir;
+        /// Finds the stream behind `stream:NAME`. Thread-safe. Throws Error.
+        std::function<std::shared_ptr<LiveStream>(const std::string&)> find;
+    };
+
+    /// Throws Error if an output cannot be opened.
+    LiveStream(std::string name, Context context, Recipe recipe);
+
+    // One thread at a time calls these three.
+    /// Changes what differs, then calls `commit`. If either throws, the stream goes back to what it was.
+    void apply(Recipe recipe, const std::function<void()>& commit = {});
+    /// Connects to the input again, and plays a file from its start.
+    void reconnect();
+    /// Ends its threads.
+    void stop();
+
+    // The rest is thread-safe.
+    /// Closes recordings and connections. Never waits for the device.
+    void finish_outputs() const { outputs_.finish(); }
+    void set_refusal(const std::string& refusal);
+    /// Call it a few times a second.
+    void tend();
+
+    [[nodiscard]] std::shared_ptr<const Recipe> recipe() const;
+    /// Never waits for the device.
+    [[nodiscard]] StreamStatus status() const;
+    [[nodiscard]] std::shared_ptr<Preview> preview(PreviewWish wish) { return previews_.open(wish); }
+    /// The latest picture after the first `count` filters. Throws Error if that would leave out a mask.
+    [[nodiscard]] Frame picture_after(std::size_t count, PreviewWish wish) const;
+
+private:
+    void become(const std::shared_ptr<const Recipe>& next);
+    void start(const Recipe& recipe);
+    void set_outputs(const std::vector<OutputSettings>& wanted);
+    [[nodiscard]] FeedOpener opener(const InputSettings& input) const;
+
+    const std::string name_;
+    const Context context_;
+    const std::shared_ptr<LiveSource> source_;
+    OutputSet outputs_;
+    std::vector<std::shared_ptr<Sink>> attached_; ///< Of the outputs.
+    StreamRunner runner_;
+    Previews previews_{runner_};
+
+    mutable std::mutex mutex_;
+    std::shared_ptr<const Recipe> recipe_;
+    std::string refusal_;
+    double rate_ = 0;
+    std::int64_t frames_counted_ = 0;
+    Clock::time_point counted_at_ = Clock::now();
+};
+
+} // namespace pixelmill

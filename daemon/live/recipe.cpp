@@ -1,0 +1,80 @@
+#include "daemon/live/recipe.hpp"
+
+#include "core/fingerprint.hpp"
+#include "filter/file/filter_file.hpp"
+#include "filter/file/words.hpp"
+#include "stream/trial.hpp"
+
+#include <sys/stat.h>
+
+namespace pixelmill {
+namespace {
+
+std::vector<std::filesystem::path> assets_of(const Chain& chain) {
+    std::vector<std::filesystem::path> assets;
+    for (const Filter& filter : chain)
+        for (const Parameter& parameter : filter.file().parameters)
+            if (parameter.kind == Parameter::Kind::file && filter.value(parameter.name) != "")
+                assets.push_back(filter.path(parameter.name));
+    return assets;
+}
+
+std::string code_of(const Filter& filter) {
+    return filter.text() + '\0' + filter.file().source.code + '\0';
+}
+
+} // namespace
+
+Recipe Recipe::load(const Engine& engine, StreamSettings settings, const std::filesystem::path& folder,
+                    const KnownFilters& known) {
+    Recipe recipe{.settings = std::move(settings)};
+    Chain untried;
+    std::string code;
+    for (const std::string& text : recipe.settings.filters) {
+        const auto found = known.find(text);
+        recipe.chain.push_back(found != known.end() ? found->second
+                                                    : untried.emplace_back(Filter::parse(text, folder)));
+        code += code_of(recipe.chain.back());
+    }
+    recipe.revision = fingerprint_of(code + state_of_files(assets_of(recipe.chain)));
+    require_sound(engine, untried);
+    return recipe;
+}
+
+KnownFilters Recipe::known_filters() const {
+    KnownFilters known;
+    for (std::size_t i = 0; i < chain.size(); ++i)
+        known.try_emplace(settings.filters[i], chain[i]);
+    return known;
+}
+
+std::string Recipe::kernel_fingerprint() const {
+    std::string code;
+    for (const Filter& filter : chain)
+        if (!filter.file().built_in)
+            code += code_of(filter);
+    return code.empty() ? code : fingerprint_of(code);
+}
+
+std::vector<std::filesystem::path> Recipe::files(const std::filesystem::path& folder) const {
+    std::vector<std::filesystem::path> paths = assets_of(chain);
+    for (const Filter& filter : chain)
+        std::ranges::copy(filter.file().source.paths, std::back_inserter(paths));
+    if (chain.empty())
+        for (std::string_view text : settings.filters)
+            paths.push_back((folder / take_shell_word(text)).lexically_normal());
+    return paths;
+}
+
+std::string state_of_files(const std::vector<std::filesystem::path>& files) {
+    std::string state;
+    for (const std::filesystem::path& file : files) {
+        struct stat status {};
+        stat(file.c_str(), &status); // A missing file leaves zeros.
+        state += fmt::format("{} {} {}.{};", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                             status.st_mtim.tv_nsec);
+    }
+    return state;
+}
+
+} // namespace pixelmill

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "config/settings.hpp"
+#include "filter/engine.hpp"
+#include "filter/filter.hpp"
+
+namespace pixelmill {
+
+/// Filters that have been read and tried, by the text that stands for them in a stream's table.
+using KnownFilters = std::map<std::string, Filter>;
+
+/// A stream's settings, with its filters as they were when their files were read.
+struct Recipe {
+    StreamSettings settings;
+    Chain chain;           ///< Empty if it could not be read.
+    std::string revision;  ///< Differs when the filters, or the files that they read, do.
+    std::string fault;     ///< Why the chain must not run.
+    bool disabled = false; ///< The fault is that it has crashed the daemon.
+    bool shut_in = false;  ///< The fault is that its outputs cannot be opened.
+
+    /// Reads and tries the filters that are not `known`. Throws UsageError.
+    static Recipe load(const Engine& engine, StreamSettings settings, const std::filesystem::path& folder,
+                       const KnownFilters& known = {});
+
+    [[nodiscard]] std::vector<OutputSettings> outputs() const {
+        return shut_in ? std::vector<OutputSettings>{} : settings.outputs;
+    }
+    [[nodiscard]] KnownFilters known_filters() const;
+    /// Stands for the users' kernels and their parameters. Empty if all filters are built in.
+    [[nodiscard]] std::string kernel_fingerprint() const;
+    /// The kernels, LUTs and pictures that the filters read, or would.
+    [[nodiscard]] std::vector<std::filesystem::path> files(const std::filesystem::path& folder) const;
+};
+
+/// Differs once any of these files has been written, replaced or removed.
+std::string state_of_files(const std::vector<std::filesystem::path>& files);
+
+} // namespace pixelmill

@@ -1,0 +1,42 @@
+#include "daemon/outputs/audience.hpp"
+
+namespace pixelmill {
+
+struct Audience::Seats {
+    std::mutex mutex;
+    std::vector<std::shared_ptr<Reader>> readers;
+    bool open = true;
+
+    void clear_empty() {
+        std::erase_if(readers, [](const auto& reader) { return !reader->connected(); });
+    }
+};
+
+Audience::Audience(Network& network, const Address& address, ReaderQueue::Limits limits)
+    : seats_(std::make_shared<Seats>()), listener_(network.listen(address)) {
+    listener_->serve([&network, limits, weak = std::weak_ptr(seats_)](Descriptor connection) {
+        const auto seats = weak.lock();
+        if (!seats)
+            return;
+        const std::scoped_lock lock(seats->mutex);
+        seats->clear_empty();
+        if (seats->open && seats->readers.size() < max_readers)
+            seats->readers.push_back(network.reader(std::move(connection), limits));
+    });
+}
+
+std::vector<std::shared_ptr<Reader>> Audience::readers() const {
+    const std::scoped_lock lock(seats_->mutex);
+    seats_->clear_empty();
+    return seats_->readers;
+}
+
+void Audience::dismiss() {
+    std::shared_ptr<Listener> closing; // Outside the lock, which its handler takes.
+    const std::scoped_lock lock(seats_->mutex);
+    closing.swap(listener_);
+    seats_->open = false;
+    seats_->readers.clear();
+}
+
+} // namespace pixelmill

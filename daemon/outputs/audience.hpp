@@ -1,0 +1,29 @@
+#pragma once
+
+#include "daemon/net/network.hpp"
+
+#include <vector>
+
+namespace pixelmill {
+
+/// The readers of one listening socket. Thread-safe.
+class Audience {
+public:
+    /// Connections beyond this are closed at once.
+    static constexpr std::size_t max_readers = 128;
+
+    /// Throws Error.
+    Audience(Network& network, const Address& address, ReaderQueue::Limits limits);
+
+    /// Those that are still connected.
+    [[nodiscard]] std::vector<std::shared_ptr<Reader>> readers() const;
+    /// Lets go of the readers, and of the socket.
+    void dismiss();
+
+private:
+    struct Seats;
+    std::shared_ptr<Seats> seats_; ///< The listener's handler refers to them, and may outlast this.
+    std::shared_ptr<Listener> listener_;
+};
+
+} // namespace pixelmill

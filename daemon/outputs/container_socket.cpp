@@ -1,0 +1,70 @@
+#include "daemon/outputs/container_socket.hpp"
+
+#include "core/error.hpp"
+
+namespace pixelmill {
+
+ContainerSocket::ContainerSocket(Network& network, const Address& address, const std::string& format)
+    : target_{.format = format, .name = address.text()},
+      audience_(network, address, {.bytes = 16 << 20, .age = std::chrono::seconds(1)}) {}
+
+Outlet::Demand ContainerSocket::demand() {
+    const std::scoped_lock lock(mutex_);
+    update_viewers();
+    if (viewers_.empty())
+        return Demand::nothing;
+    const bool newcomer =
+        std::ranges::any_of(viewers_, [](const auto& entry) { return !entry.second.muxer; });
+    return newcomer ? Demand::keyframe : Demand::packets;
+}
+
+void ContainerSocket::update_viewers() {
+    std::erase_if(viewers_, [](const auto& entry) { return !entry.first->connected(); });
+    for (const auto& reader : audience_.readers())
+        viewers_.try_emplace(reader);
+}
+
+void ContainerSocket::send(const LivePacket& packet) {
+    const std::scoped_lock lock(mutex_);
+    for (auto& [reader, viewer] : viewers_) {
+        try {
+            send_to(*reader, viewer, packet);
+        } catch (const Error& error) {
+            viewer.skipping = true;
+            status_.error = error.what();
+        }
+    }
+}
+
+void ContainerSocket::send_to(Reader& reader, Viewer& viewer, const LivePacket& packet) {
+    const bool keyframe = packet.kind == LivePacket::Kind::keyframe;
+    viewer.skipping = reader.behind() || (viewer.skipping && !keyframe);
+    if (viewer.skipping) {
+        status_.dropped += viewer.muxer && packet.kind != LivePacket::Kind::sound ? 1 : 0;
+        return;
+    }
+
+    if (!viewer.muxer)
+        viewer.origin = packet.time;
+    // Only MPEG-TS can start afresh in the middle. The others are given frames of one size.
+    if (!viewer.muxer || (keyframe && target_.format == "mpegts" && viewer.muxer->tracks() != packet.tracks))
+        viewer.muxer.emplace(target_, packet.tracks, viewer.origin);
+    viewer.muxer->write(packet);
+    reader.send({.head = viewer.muxer->take_bytes()});
+    status_.error.clear();
+}
+
+void ContainerSocket::finish() {
+    audience_.dismiss();
+    const std::scoped_lock lock(mutex_);
+    viewers_.clear();
+}
+
+OutputStatus ContainerSocket::status() {
+    const std::scoped_lock lock(mutex_);
+    status_.readers = static_cast<int>(audience_.readers().size());
+    status_.working = status_.error.empty();
+    return status_;
+}
+
+} // namespace pixelmill

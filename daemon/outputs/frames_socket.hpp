@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/sink.hpp"
+#include "daemon/outputs/audience.hpp"
+#include "media/live/outlet.hpp"
+
+#include <atomic>
+
+namespace pixelmill {
+
+/// Serves the `frames` format. All readers are sent the same pixels, straight from the frame.
+class FramesSocket final : public Sink {
+public:
+    /// Throws Error.
+    FramesSocket(Network& network, const Address& address, std::string pixels);
+
+    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override;
+    void write(const Frame& frame) override;
+    /// Thread-safe.
+    void finish() override { audience_.dismiss(); }
+
+    [[nodiscard]] OutputStatus status() const;
+
+private:
+    const std::string pixels_;
+    Audience audience_;
+    std::atomic<std::int64_t> dropped_ = 0;
+    std::int64_t last_sequence_ = -1;
+    std::int64_t index_to_sequence_ = 0; ///< A stream's indexes start anew when it is restarted.
+};
+
+} // namespace pixelmill

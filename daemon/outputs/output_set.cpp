@@ -1,0 +1,142 @@
+#include "daemon/outputs/output_set.hpp"
+
+#include "core/fingerprint.hpp"
+#include "daemon/outputs/container_socket.hpp"
+#include "daemon/outputs/segment_files.hpp"
+#include "media/live/writer.hpp"
+#include "media/location.hpp"
+
+namespace pixelmill {
+namespace {
+
+using OutputKind = OutputSettings::Kind;
+
+std::string muxer_of(const OutputSettings& output) {
+    if (output.kind == OutputKind::device)
+        return "video4linux2";
+    return live_format_for(output.target, output.format == "y4m" ? "yuv4mpegpipe" : output.format);
+}
+
+LiveEncoding encoding_of(const OutputSettings& output) {
+    const std::string muxer = muxer_of(output);
+    const bool raw =
+        output.kind == OutputKind::device || (output.kind == OutputKind::listen && output.format != "mpegts");
+    const char* usual = muxer == "yuv4mpegpipe" ? "wrapped_avframe"
+                        : raw                   ? "rawvideo"
+                        : muxer == "webm"       ? "libvpx"
+                                                : "libx264";
+    return {
+        .codec = output.codec.empty() ? usual : output.codec, .options = output.options, .holds_size = raw};
+}
+
+} // namespace
+
+void require_usable(const OutputSettings& output) {
+    if (!output.sends_frames())
+        encoding_of(output).require_fit_for(muxer_of(output));
+}
+
+std::string shown_target(const OutputSettings& output) {
+    std::string target = without_credentials(output.target);
+    // In rtmp://HOST/APPLICATION/KEY, the key is all that a streaming service asks for.
+    if (url_scheme(target).starts_with("rtmp") && std::ranges::count(target, '/') > 3)
+        target.replace(target.rfind('/') + 1, std::string::npos, "***");
+    return target;
+}
+
+std::vector<std::shared_ptr<Listener>> OutputSet::reserve(const std::vector<OutputSettings>& wanted) const {
+    std::vector<std::shared_ptr<Listener>> listeners;
+    for (const OutputSettings& output : wanted)
+        if (output.kind == OutputKind::listen)
+            listeners.push_back(context_.network.listen(Address::parse(output.target, context_.folder)));
+    return listeners;
+}
+
+void OutputSet::update(const std::vector<OutputSettings>& wanted) {
+    const std::vector<Output> before = outputs();
+    std::vector<Output> known = before;
+    std::vector<Output> after;
+    for (const OutputSettings& settings : wanted) {
+        if (std::ranges::find(known, settings, &Output::settings) == known.end())
+            known.push_back(open(settings, known));
+        after.push_back(*std::ranges::find(known, settings, &Output::settings));
+    }
+
+    for (const Output& output : known) {
+        const auto in = [&](const std::vector<Output>& list) {
+            return std::ranges::find(list, output.settings, &Output::settings) != list.end();
+        };
+        if (output.encoder && !in(before))
+            output.encoder->add(output.outlet);
+        if (!in(after))
+            output.encoder ? output.encoder->remove(output.outlet) : output.frames->finish();
+    }
+    const std::scoped_lock lock(mutex_);
+    outputs_ = std::move(after);
+}
+
+OutputSet::Output OutputSet::open(const OutputSettings& settings, const std::vector<Output>& others) const {
+    Output output{.settings = settings};
+    if (settings.sends_frames()) {
+        output.frames = std::make_shared<FramesSocket>(
+            context_.network, Address::parse(settings.target, context_.folder), settings.pixels);
+        return output;
+    }
+    const LiveEncoding encoding = encoding_of(settings);
+    for (const Output& other : others)
+        if (other.encoder && other.encoder->encoding() == encoding)
+            output.encoder = other.encoder;
+    if (!output.encoder)
+        output.encoder = std::make_shared<LiveEncoder>(context_.stream, encoding, context_.sound);
+    output.outlet = open_outlet(settings);
+    return output;
+}
+
+std::shared_ptr<Outlet> OutputSet::open_outlet(const OutputSettings& settings) const {
+    const std::string format = muxer_of(settings);
+    if (settings.kind == OutputKind::listen)
+        return std::make_shared<ContainerSocket>(context_.network,
+                                                 Address::parse(settings.target, context_.folder), format);
+    if (settings.kind != OutputKind::record) {
+        const LiveTarget target{format, settings.target, shown_target(settings)};
+        return std::make_shared<Writer>(context_.stream, [target] { return target; });
+    }
+
+    const std::string list = fmt::format("{}-{}.list", context_.stream, fingerprint_of(settings.target));
+    const auto files =
+        std::make_shared<SegmentFiles>(settings, context_.folder, context_.state_dir / "recordings" / list);
+    const auto next_file = [files, format, name = settings.target] {
+        return LiveTarget{format, "file:" + files->next().native(), name};
+    };
+    return std::make_shared<Writer>(context_.stream, next_file, from_seconds(settings.segment_seconds));
+}
+
+std::vector<OutputSet::Output> OutputSet::outputs() const {
+    const std::scoped_lock lock(mutex_);
+    return outputs_;
+}
+
+std::vector<std::shared_ptr<Sink>> OutputSet::sinks() const {
+    std::vector<std::shared_ptr<Sink>> sinks;
+    for (const Output& output : outputs()) {
+        const auto sink = output.frames ? std::shared_ptr<Sink>(output.frames) : output.encoder;
+        if (std::ranges::find(sinks, sink) == sinks.end())
+            sinks.push_back(sink);
+    }
+    return sinks;
+}
+
+std::vector<std::pair<OutputSettings, OutputStatus>> OutputSet::status() const {
+    std::vector<std::pair<OutputSettings, OutputStatus>> all;
+    for (const Output& output : outputs())
+        all.emplace_back(output.settings,
+                         output.frames ? output.frames->status() : output.encoder->status_of(*output.outlet));
+    return all;
+}
+
+void OutputSet::finish() const {
+    for (const auto& sink : sinks())
+        sink->finish();
+}
+
+} // namespace pixelmill

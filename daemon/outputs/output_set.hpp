@@ -1,0 +1,60 @@
+#pragma once
+
+#include "config/settings.hpp"
+#include "daemon/outputs/frames_socket.hpp"
+#include "media/live/live_encoder.hpp"
+
+namespace pixelmill {
+
+/// Throws UsageError for a format, codec or option that libav does not have.
+void require_usable(const OutputSettings& output);
+
+/// The target without passwords and keys.
+std::string shown_target(const OutputSettings& output);
+
+/// The outputs of one stream. Those with equal settings share an encoder.
+class OutputSet {
+public:
+    struct Context {
+        std::string stream;
+        Network& network;
+        std::filesystem::path folder;    ///< Where relative paths start.
+        std::filesystem::path state_dir; ///< For the lists of recorded files.
+        SoundTrack sound;
+    };
+
+    explicit OutputSet(Context context) : context_(std::move(context)) {}
+
+    /// Opens the sockets of these outputs, and keeps them open while the result is held. Throws Error.
+    [[nodiscard]] std::vector<std::shared_ptr<Listener>>
+    reserve(const std::vector<OutputSettings>& wanted) const;
+
+    /// Opens and closes outputs, and leaves those that stay untouched. One thread calls it at a time, and
+    /// `sinks` may be different afterwards. Throws Error.
+    void update(const std::vector<OutputSettings>& wanted);
+
+    // The rest is thread-safe and never blocks.
+    [[nodiscard]] std::vector<std::shared_ptr<Sink>> sinks() const;
+    [[nodiscard]] std::vector<std::pair<OutputSettings, OutputStatus>> status() const;
+    /// Closes recordings and connections, even if no frame ever comes again.
+    void finish() const;
+
+private:
+    /// Either `frames`, or an encoder and its outlet.
+    struct Output {
+        OutputSettings settings;
+        std::shared_ptr<FramesSocket> frames;
+        std::shared_ptr<LiveEncoder> encoder;
+        std::shared_ptr<Outlet> outlet;
+    };
+
+    [[nodiscard]] std::vector<Output> outputs() const;
+    [[nodiscard]] Output open(const OutputSettings& settings, const std::vector<Output>& others) const;
+    [[nodiscard]] std::shared_ptr<Outlet> open_outlet(const OutputSettings& settings) const;
+
+    const Context context_;
+    mutable std::mutex mutex_;
+    std::vector<Output> outputs_;
+};
+
+} // namespace pixelmill

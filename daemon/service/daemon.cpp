@@ -1,0 +1,117 @@
+#include "daemon/service/daemon.hpp"
+
+#include "config/config_file.hpp"
+#include "daemon/api/api.hpp"
+#include "daemon/service/file_watch.hpp"
+#include "daemon/service/systemd.hpp"
+#include "media/input.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace pixelmill {
+namespace {
+
+constexpr Time housekeeping_interval = std::chrono::milliseconds(100);
+
+CrashLedger open_ledger(const Settings& settings) {
+    CrashLedger ledger(settings.state_folder() / "crashes");
+    report_crashes_to(ledger.report_file());
+    return ledger;
+}
+
+auto keys_for_a_restart(const Settings& settings) {
+    return std::tuple(settings.control, settings.state_dir, settings.device.device, settings.device.storage,
+                      settings.http ? settings.http->listen : "");
+}
+
+} // namespace
+
+Daemon::Daemon(const Settings& settings, ConfigReader read_config, std::string token)
+    : started_with_(settings), read_config_(std::move(read_config)), token_(std::move(token)),
+      control_listener_(network_.listen(Address::parse(settings.control, settings.folder))),
+      http_listener_(settings.http ? network_.listen(Address::parse(settings.http->listen, settings.folder))
+                                   : nullptr),
+      ledger_(open_ledger(settings)), engine_(settings.device, load_picture),
+      supervisor_(engine_, network_, ledger_, settings), watchdog_(supervisor_, network_, ledger_),
+      folders_(settings) {
+    read_tokens(settings);
+    servers_.emplace_back(control_listener_, [this](const HttpRequest& request) {
+        return answer_request(*this, request, Access::control);
+    });
+    if (http_listener_)
+        servers_.emplace_back(http_listener_, [this](const HttpRequest& request) {
+            return answer_request(*this, request, tokens_.access_of(request));
+        });
+}
+
+void Daemon::run(Signals& signals) {
+    const std::stop_token stop = signals.stop();
+    // On the signals' thread, because this one may be waiting for a hung device.
+    const std::stop_callback finish(stop, [this] {
+        notify_systemd("STOPPING=1");
+        for (const auto& [name, stream] : supervisor_.streams())
+            stream->finish_outputs();
+    });
+    spdlog::info("ready, on {}", device_name());
+    notify_systemd("READY=1\nSTATUS=Running on " + device_name());
+
+    FileWatch files(supervisor_, started_with_.folder);
+    while (sleep_for(housekeeping_interval, stop)) {
+        try {
+            if (signals.take_hangup())
+                reload();
+        } catch (const std::exception&) { // It has been reported.
+        }
+        files.poll();
+        for (const auto& [name, stream] : supervisor_.streams())
+            stream->tend();
+    }
+}
+
+void Daemon::reload() {
+    const std::scoped_lock lock(reloading_);
+    const auto now = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now().time_since_epoch());
+    notify_systemd(fmt::format("RELOADING=1\nMONOTONIC_USEC={}", now.count()));
+    try {
+        apply_config();
+    } catch (const std::exception& error) {
+        report_config(error.what());
+        throw;
+    }
+    report_config({});
+}
+
+void Daemon::apply_config() {
+    const Settings settings = read_config_();
+    read_tokens(settings); // First, so that no mistake in a stream keeps a withdrawn token valid.
+    if (keys_for_a_restart(settings) != keys_for_a_restart(started_with_))
+        spdlog::warn("changes to control, state_dir, device, storage and http.listen apply after a restart");
+    supervisor_.reload(settings.streams);
+    folders_.update(settings.folders);
+}
+
+void Daemon::read_tokens(const Settings& settings) {
+    const HttpSettings http = settings.http.value_or(HttpSettings{});
+    const auto token_in = [&](const std::string& file, const std::string& otherwise) {
+        return file.empty() ? otherwise : read_token(settings.folder / file);
+    };
+    tokens_.set(token_in(http.token_file, token_), token_in(http.view_token_file, {}));
+}
+
+void Daemon::report_config(const std::string& error) {
+    if (error.empty())
+        spdlog::info("reloaded");
+    else
+        spdlog::error("cannot reload: {}; what was running runs on", error);
+    notify_systemd(fmt::format("READY=1\nSTATUS=Running on {}{}", device_name(),
+                               error.empty() ? "" : "; the last reload failed"));
+    const std::scoped_lock lock(mutex_);
+    config_error_ = error;
+}
+
+std::string Daemon::config_error() const {
+    const std::scoped_lock lock(mutex_);
+    return config_error_;
+}
+
+} // namespace pixelmill

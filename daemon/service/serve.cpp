@@ -1,0 +1,95 @@
+#include "daemon/service/serve.hpp"
+
+#include "config/config_file.hpp"
+#include "daemon/service/daemon.hpp"
+#include "daemon/service/systemd.hpp"
+#include "filter/file/filter_file.hpp"
+#include "filter/file/words.hpp"
+#include "media/input.hpp"
+#include "stream/trial.hpp"
+
+#include <sys/resource.h>
+
+namespace pixelmill {
+namespace {
+
+using FilterCheck = decltype(ConfigChecks::filter);
+
+Settings test_pattern_settings() {
+    Settings settings{.folder = std::filesystem::current_path(), .http = HttpSettings{}};
+    settings.streams["test"] = {
+        .input = {.location = "test:"},
+        .filters = {"adjust"},
+        .outputs = {{.target = default_runtime_folder() / "test.sock"},
+                    {.target = default_runtime_folder() / "test-video.sock", .format = "nut"}}};
+    return settings;
+}
+
+Settings settings_for(const ServeOptions& options, const FilterCheck& check_filter) {
+    Settings settings =
+        options.config.empty()
+            ? test_pattern_settings()
+            : load_config(options.config, {.filter = check_filter, .output = require_usable}, options.only);
+    if (!options.control.empty())
+        settings.control = std::filesystem::absolute(options.control);
+    if (!options.state_dir.empty())
+        settings.state_dir = std::filesystem::absolute(options.state_dir);
+    if (!options.http.empty() && !settings.http)
+        throw UsageError("--http needs an [http] table in the config, which names the token");
+    if (!options.http.empty())
+        settings.http->listen = Address::parse(options.http, std::filesystem::current_path()).text();
+    return settings;
+}
+
+/// A kernel file is not part of the config: if it is broken or gone, that stops its own stream and no other.
+void check_built_in_filter(const std::string& text, const std::filesystem::path& folder) {
+    std::string_view words = text;
+    if (!take_shell_word(words).ends_with(".cl"))
+        std::ignore = Filter::parse(text, folder);
+}
+
+void print_directions(const Settings& settings, const std::string& token) {
+    const auto& outputs = settings.streams.at("test").outputs;
+    fmt::print("No config was given, so this serves a test pattern. Ctrl-C stops it.\n\n"
+               "  Console:     http://{}/#token={}\n"
+               "  Watch:       ffplay {}\n"
+               "  Raw frames:  {}\n"
+               "  Status:      pixelmill ctl status\n\n",
+               settings.http->listen, token, shell_quoted("unix:" + outputs[1].target), outputs[0].target);
+    std::fflush(stdout);
+}
+
+/// Every reader takes one, and the usual soft limit is 1024.
+void allow_many_descriptors() {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 65536));
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+} // namespace
+
+void serve(const ServeOptions& options) {
+    Signals signals;
+    format_log_for_service();
+    allow_many_descriptors();
+    const Settings settings = settings_for(options, check_built_in_filter);
+    const std::string token = options.config.empty() ? fresh_token() : "";
+    Daemon daemon(
+        settings, [&] { return settings_for(options, check_built_in_filter); }, token);
+    if (options.config.empty())
+        print_directions(settings, token);
+    daemon.run(signals);
+}
+
+void check_config(const ServeOptions& options) {
+    const DeviceChoice device = settings_for(options, {}).device;
+    std::optional<Engine> engine; // Only users' kernels need the device.
+    settings_for(options, [&](const std::string& text, const std::filesystem::path& folder) {
+        const Filter filter = Filter::parse(text, folder);
+        if (!filter.file().built_in)
+            require_sound(engine ? *engine : engine.emplace(device, load_picture), {filter});
+    });
+}
+
+} // namespace pixelmill

@@ -1,0 +1,311 @@
+#include "daemon/service/supervisor.hpp"
+
+#include "config/stream_table.hpp"
+#include "core/text.hpp"
+#include "daemon/service/state_file.hpp"
+#include "filter/file/filter_file.hpp"
+#include "filter/file/words.hpp"
+#include "stream/trial.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace pixelmill {
+
+Supervisor::Supervisor(Engine& engine, Network& network, CrashLedger& ledger, Settings config)
+    : engine_(engine), ledger_(ledger), context_{.engine = engine,
+                                                 .network = network,
+                                                 .folder = config.folder,
+                                                 .state_dir = config.state_folder(),
+                                                 .find = [this](const auto& name) { return find(name); }},
+      kernels_(context_.state_dir / "kernels"), config_(std::move(config)),
+      changes_(context_.state_dir / "streams") {
+    changes_.retire(config_.streams);
+    note_changes();
+    std::map<std::string, Recipe> recipes;
+    std::vector<Suspect> suspects;
+    for (const auto& [name, settings] : changes_.applied_to(config_.streams)) {
+        recipes[name] = load_or_note_fault(settings);
+        if (const std::string fingerprint = recipes[name].kernel_fingerprint(); !fingerprint.empty())
+            suspects.push_back({name, fingerprint});
+    }
+    ledger_.settle(suspects);
+    try {
+        for (const std::string& name : parents_first(changes_.applied_to(config_.streams)))
+            start(name, recipes.at(name));
+    } catch (...) {
+        dismiss_all();
+        throw;
+    }
+}
+
+Supervisor::~Supervisor() {
+    dismiss_all();
+}
+
+/// A stored change must not keep the daemon from starting, since only a running one can take it back.
+void Supervisor::start(const std::string& name, const Recipe& recipe) {
+    try {
+        install(name, recipe);
+    } catch (const Error& error) {
+        if (!changed(name))
+            throw Error("{}: {}", name, error.what());
+        install(name, {.settings = recipe.settings, .fault = error.what(), .shut_in = true});
+    }
+}
+
+Supervisor::Streams Supervisor::streams() const {
+    const std::scoped_lock lock(mutex_);
+    return streams_;
+}
+
+std::shared_ptr<LiveStream> Supervisor::find(const std::string& name) const {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = streams_.find(name); found != streams_.end())
+        return found->second;
+    std::vector<std::string> names;
+    for (const auto& entry : streams_)
+        names.push_back(entry.first);
+    throw NotFound("there is no stream '{}'{}", name, suggestion(name, names));
+}
+
+bool Supervisor::changed(const std::string& name) const {
+    const std::scoped_lock lock(mutex_);
+    return changed_.contains(name);
+}
+
+bool Supervisor::put(const std::string& name, const StreamSettings& settings) {
+    require_name(name);
+    std::ranges::for_each(settings.outputs, require_usable);
+    const std::scoped_lock turn(turn_);
+    const bool fresh = !streams().contains(name);
+    change(name, settings, {});
+    return fresh;
+}
+
+void Supervisor::remove(const std::string& name) {
+    const std::scoped_lock turn(turn_);
+    std::ignore = find(name);
+    for (const auto& [other, settings] : running())
+        if (settings.input.parent() == name)
+            throw Error("stream {} reads {}; remove it first", other, name);
+    record(name, std::nullopt);
+    dismiss(name);
+}
+
+void Supervisor::revert(const std::string& name) {
+    const std::scoped_lock turn(turn_);
+    if (!config_.streams.contains(name))
+        throw NotFound("the config has no stream '{}'", name);
+    change(name, config_.streams.at(name), {});
+}
+
+void Supervisor::restart(const std::string& name) {
+    const std::scoped_lock turn(turn_);
+    const auto stream = find(name);
+    ledger_.pardon(name);
+    reread(name);
+    stream->reconnect();
+}
+
+void Supervisor::edit_filters(const std::string& name,
+                              const std::function<void(std::vector<std::string>&)>& edit) {
+    const std::scoped_lock turn(turn_);
+    const auto recipe = find(name)->recipe();
+    StreamSettings settings = recipe->settings;
+    edit(settings.filters);
+    change(name, settings, recipe->known_filters());
+}
+
+void Supervisor::set_parameters(const std::string& name, std::size_t index, const Options& values) {
+    const std::scoped_lock turn(turn_);
+    const auto recipe = find(name)->recipe();
+    StreamSettings settings = recipe->settings;
+    if (index >= settings.filters.size())
+        throw NotFound("{} has no filter {}; they count from 0", name, index);
+
+    // The running text of a kernel stays, whatever its file holds by now, and needs no new trial.
+    KnownFilters known = recipe->known_filters();
+    std::string& text = settings.filters[index];
+    const bool tried = known.contains(text);
+    Filter filter = tried ? known.at(text) : Filter::parse(text, config_.folder);
+    for (const auto& [key, value] : values)
+        filter = filter.with(key, value);
+    text = filter.text();
+    if (tried)
+        known.insert_or_assign(text, filter);
+    change(name, settings, known);
+}
+
+void Supervisor::save_kernel(const std::string& name, std::string_view text) {
+    const std::scoped_lock turn(turn_);
+    const std::filesystem::path path = kernels_.path_of(name);
+    const Streams users = users_of(path);
+    try {
+        kernels_.save(name, text, [&] {
+            // One that lacks a default for a parameter is tried once a chain gives it a value.
+            const auto has_default = [](const Parameter& parameter) {
+                return parameter.default_value.has_value();
+            };
+            if (users.empty() && std::ranges::all_of(FilterFile::find(path)->parameters, has_default))
+                require_sound(engine_, {Filter::parse(shell_quoted(path.native()), config_.folder)});
+            for (const auto& [user, stream] : users)
+                install(user, load(stream->recipe()->settings));
+        });
+    } catch (const Error&) {
+        for (const auto& [user, stream] : users)
+            reread(user);
+        throw;
+    }
+}
+
+void Supervisor::remove_kernel(const std::string& name) {
+    const std::scoped_lock turn(turn_);
+    const std::filesystem::path path = kernels_.path_of(name);
+    if (const Streams users = users_of(path); !users.empty())
+        throw Error("stream {} uses the kernel {}", users.begin()->first, name);
+    erase_state(path);
+}
+
+void Supervisor::reload(const StreamTable& configured) {
+    const std::scoped_lock turn(turn_);
+    const StreamTable before = running();
+    const StreamTable wanted = changes_.applied_to(configured);
+    require_consistent(wanted);
+    std::map<std::string, Recipe> recipes;
+    for (const auto& [name, settings] : wanted) {
+        try {
+            if (entry_of(before, name) != settings)
+                recipes[name] = load(settings);
+        } catch (const UsageError& error) {
+            throw UsageError("{}: {}", name, error.what());
+        }
+    }
+
+    config_.streams = configured;
+    changes_.retire(configured);
+    note_changes();
+    for (const auto& [name, settings] : before)
+        if (!wanted.contains(name))
+            dismiss(name);
+    std::string failures;
+    for (const std::string& name : parents_first(wanted)) {
+        try {
+            install(name, recipes.contains(name) ? recipes.at(name) : load(wanted.at(name)));
+        } catch (const Error& error) {
+            failures += fmt::format("{}{}: {}", failures.empty() ? "" : "\n", name, error.what());
+        }
+    }
+    if (!failures.empty())
+        throw Error("{}", failures);
+}
+
+void Supervisor::refresh(const std::string& name) {
+    const std::scoped_lock turn(turn_);
+    if (streams().contains(name))
+        reread(name);
+}
+
+Recipe Supervisor::load(const StreamSettings& settings, const KnownFilters& known) const {
+    return Recipe::load(engine_, settings, context_.folder, known);
+}
+
+Recipe Supervisor::load_or_note_fault(const StreamSettings& settings) const {
+    try {
+        return load(settings);
+    } catch (const Error& error) {
+        return {.settings = settings, .fault = error.what()};
+    }
+}
+
+StreamTable Supervisor::running() const {
+    StreamTable table;
+    for (const auto& [name, stream] : streams())
+        table[name] = stream->recipe()->settings;
+    return table;
+}
+
+Supervisor::Streams Supervisor::users_of(const std::filesystem::path& kernel) const {
+    Streams users = streams();
+    std::erase_if(users, [&](const auto& entry) {
+        return std::ranges::count(entry.second->recipe()->files(context_.folder), kernel) == 0;
+    });
+    return users;
+}
+
+void Supervisor::require_consistent(const StreamTable& streams) const {
+    if (streams.size() > max_streams)
+        throw UsageError("more streams than the limit of {}", max_streams);
+    TargetClaims claims(config_);
+    for (const auto& [name, settings] : streams) {
+        require_real_input(streams, name);
+        if (settings.filters.size() > max_filters)
+            throw UsageError("{} has more filters than the limit of {}", name, max_filters);
+        for (const OutputSettings& output : settings.outputs)
+            claims.claim(name, output);
+    }
+}
+
+void Supervisor::change(const std::string& name, const StreamSettings& settings, const KnownFilters& known) {
+    StreamTable table = running();
+    table[name] = settings;
+    require_consistent(table);
+    install(name, load(settings, known), [&] { record(name, settings); });
+}
+
+void Supervisor::install(const std::string& name, Recipe recipe, const std::function<void()>& commit) {
+    if (ledger_.disables({name, recipe.kernel_fingerprint()})) {
+        recipe.disabled = true;
+        recipe.fault = fmt::format("disabled, because the daemon crashed or hung while its kernel ran: "
+                                   "change the kernel, or run `pixelmill ctl restart {}`",
+                                   name);
+    }
+    if (streams().contains(name)) {
+        const auto stream = find(name);
+        stream->apply(std::move(recipe), commit);
+        return stream->set_refusal({});
+    }
+    const auto stream = std::make_shared<LiveStream>(name, context_, std::move(recipe));
+    if (commit)
+        commit();
+    const std::scoped_lock lock(mutex_);
+    streams_[name] = stream;
+}
+
+void Supervisor::reread(const std::string& name) {
+    const auto stream = find(name);
+    const auto recipe = stream->recipe();
+    const StreamSettings& settings = recipe->settings;
+    try {
+        install(name, recipe->fault.empty() ? load(settings) : load_or_note_fault(settings));
+    } catch (const Error& error) {
+        stream->set_refusal(error.what());
+    }
+}
+
+void Supervisor::dismiss(const std::string& name) {
+    const auto stream = find(name);
+    {
+        const std::scoped_lock lock(mutex_);
+        streams_.erase(name);
+    }
+    stream->stop();
+}
+
+/// Side by side, since each may take a moment to leave its camera and close its recordings.
+void Supervisor::dismiss_all() {
+    std::vector<std::jthread> threads;
+    for (const auto& entry : streams())
+        threads.emplace_back([this, name = entry.first] { dismiss(name); });
+}
+
+void Supervisor::record(const std::string& name, const std::optional<StreamSettings>& settings) {
+    changes_.record(name, config_.streams, settings);
+    note_changes();
+}
+
+void Supervisor::note_changes() {
+    const std::scoped_lock lock(mutex_);
+    changed_ = changes_.names();
+}
+
+} // namespace pixelmill

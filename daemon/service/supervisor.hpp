@@ -1,0 +1,84 @@
+#pragma once
+
+#include "core/error.hpp"
+#include "daemon/live/live_stream.hpp"
+#include "daemon/service/change_store.hpp"
+#include "daemon/service/crash_ledger.hpp"
+#include "daemon/service/kernel_shelf.hpp"
+
+namespace pixelmill {
+
+/// There is no such stream, filter or kernel.
+class NotFound : public Error {
+public:
+    using Error::Error;
+};
+
+/// Keeps the running streams in step with the config, the API's changes and the kernel files. Thread-safe.
+///
+/// Changes take turns. One that throws has changed nothing, and one that returns is on the disk.
+class Supervisor {
+public:
+    using Streams = std::map<std::string, std::shared_ptr<LiveStream>>;
+
+    /// Starts the streams. One whose filters cannot run shows "no signal". Throws Error.
+    Supervisor(Engine& engine, Network& network, CrashLedger& ledger, Settings config);
+    ~Supervisor();
+
+    // These never wait for a change or for the device.
+    [[nodiscard]] Streams streams() const;
+    /// Throws NotFound.
+    [[nodiscard]] std::shared_ptr<LiveStream> find(const std::string& name) const;
+    /// Whether the API has added or changed this stream.
+    [[nodiscard]] bool changed(const std::string& name) const;
+    [[nodiscard]] const KernelShelf& kernels() const { return kernels_; }
+
+    /// Returns whether the stream is new.
+    bool put(const std::string& name, const StreamSettings& settings);
+    void remove(const std::string& name);
+    /// Goes back to the stream's table in the config.
+    void revert(const std::string& name);
+    /// Connects to the input again, and gives a disabled stream another chance.
+    void restart(const std::string& name);
+    void edit_filters(const std::string& name, const std::function<void(std::vector<std::string>&)>& edit);
+    void set_parameters(const std::string& name, std::size_t index, const Options& values);
+    /// Also brings it to the streams that use it.
+    void save_kernel(const std::string& name, std::string_view text);
+    void remove_kernel(const std::string& name);
+
+    /// Takes the streams of a new config, if all their kernels pass. A stream that then cannot be changed
+    /// stays as it was: the others are changed, and this throws.
+    void reload(const StreamTable& configured);
+    /// Reads a stream's filter files again. A failure is shown in its status.
+    void refresh(const std::string& name);
+
+private:
+    [[nodiscard]] Recipe load(const StreamSettings& settings, const KnownFilters& known = {}) const;
+    [[nodiscard]] Recipe load_or_note_fault(const StreamSettings& settings) const;
+    [[nodiscard]] StreamTable running() const;
+    [[nodiscard]] Streams users_of(const std::filesystem::path& kernel) const;
+    void require_consistent(const StreamTable& streams) const;
+    void start(const std::string& name, const Recipe& recipe);
+    void change(const std::string& name, const StreamSettings& settings, const KnownFilters& known);
+    void install(const std::string& name, Recipe recipe, const std::function<void()>& commit = {});
+    void reread(const std::string& name);
+    void dismiss(const std::string& name);
+    void dismiss_all();
+    void record(const std::string& name, const std::optional<StreamSettings>& settings);
+    void note_changes();
+
+    Engine& engine_;
+    CrashLedger& ledger_;
+    const LiveStream::Context context_;
+    const KernelShelf kernels_;
+
+    std::mutex turn_; ///< Held for a whole change. Lock it before `mutex_`.
+    Settings config_;
+    ChangeStore changes_;
+
+    mutable std::mutex mutex_;
+    Streams streams_;
+    std::set<std::string> changed_;
+};
+
+} // namespace pixelmill
