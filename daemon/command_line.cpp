@@ -2,9 +2,11 @@
 
 #include "core/error.hpp"
 #include "daemon/commands/check.hpp"
+#include "daemon/commands/ctl.hpp"
 #include "daemon/commands/devices.hpp"
 #include "daemon/commands/filters.hpp"
 #include "daemon/commands/run.hpp"
+#include "daemon/commands/serve.hpp"
 #include "media/libav_log.hpp"
 
 #include <CLI/CLI.hpp>
@@ -41,8 +43,9 @@ int run_command_line(int argc, char** argv, const char* version) {
         "-v,--verbose", [] { spdlog::set_level(spdlog::level::debug); }, "Log details too");
     app.add_flag_callback(
         "-q,--quiet", [] { spdlog::set_level(spdlog::level::warn); }, "Log only warnings and errors");
-    const std::array commands{add_run_command(app), add_check_command(app), add_filters_command(app),
-                              add_devices_command(app), add_trial_command(app)};
+    const std::array commands{add_run_command(app),   add_serve_command(app),   add_ctl_command(app),
+                              add_check_command(app), add_filters_command(app), add_devices_command(app),
+                              add_trial_command(app)};
 
     try {
         app.parse(argc, argv);

@@ -8,6 +8,7 @@
 #include "daemon/commands/interruption.hpp"
 #include "daemon/commands/progress.hpp"
 #include "daemon/commands/report.hpp"
+#include "daemon/net/sole_reader.hpp"
 #include "media/input.hpp"
 #include "media/output.hpp"
 #include "media/time_text.hpp"
@@ -28,6 +29,7 @@ struct RunOptions {
     std::optional<double> fps;
     DeviceChoice device;
     std::string report;
+    std::string listen;
 };
 
 /// What the output is told of the input, after --fps.
@@ -55,7 +57,9 @@ Stream::Outcome filter_input(const RunOptions& options, const std::stop_token& s
     auto opening = std::async(std::launch::async,
                               [&] { return std::make_unique<Engine>(options.device, load_picture); });
     const std::shared_ptr<Source> source = open_input(options.input, stop);
-    const std::shared_ptr<Sink> sink = open_output(options.output, thinned(source->info(), options.fps));
+    const auto output =
+        options.listen.empty() ? options.output : output_to_reader(options.listen, options.output, stop);
+    const std::shared_ptr<Sink> sink = open_output(output, thinned(source->info(), options.fps));
     const auto engine = opening.get();
     spdlog::info("filtering {} on {}", source->info().name, engine->device_name());
     require_sound(*engine, chain);
@@ -122,13 +126,14 @@ void add_time_option(CLI::App& parser, const std::string& name, std::optional<Ti
 
 Command add_run_command(CLI::App& app) {
     const auto options = std::make_shared<RunOptions>();
-    auto& [input, output, filters, fps, device, report] = *options;
+    auto& [input, output, filters, fps, device, report, listen] = *options;
     CLI::App& parser = *app.add_subcommand("run", "Filter a file or a stream");
 
     parser.add_option("IN", input.location, "A file, a URL, a /dev/video* camera, - or test:")->required();
-    parser.add_option("-o,--output", output.location, "A file, a URL, - or null")
-        ->required()
-        ->option_text("OUT");
+    CLI::App& destination = *parser.add_option_group("Destination")->require_option(1);
+    destination.add_option("-o,--output", output.location, "A file, a URL, - or null")->option_text("OUT");
+    destination.add_option("--listen", listen, "Serve every frame to one reader on this socket")
+        ->option_text("ADDRESS");
     parser
         .add_option("-f,--filter", filters,
                     "A built-in or a .cl file, then key=value words; repeat it for a chain")
@@ -137,12 +142,12 @@ Command add_run_command(CLI::App& app) {
     parser.add_option("--codec", output.codec, "An FFmpeg encoder")->option_text("NAME");
     add_pairs_option(parser, "-x,--encoder-option", output.encoder_options,
                      "An encoder option, such as crf=23");
-    parser.add_option("--format", output.format, "An FFmpeg muxer, or rgba for raw frames")
+    parser.add_option("--format", output.format, "An FFmpeg muxer, rgba for raw pixels, or frames")
         ->option_text("NAME");
     parser.add_flag("--overwrite", output.overwrite, "Replace an existing output");
     add_time_option(parser, "--start", input.start, "Begin this far into the input");
     add_time_option(parser, "--duration", input.duration, "Stop after this much video");
-    parser.add_option("--input-format", input.format, "An FFmpeg demuxer")->option_text("NAME");
+    parser.add_option("--input-format", input.format, "An FFmpeg demuxer, or frames")->option_text("NAME");
     add_pairs_option(parser, "--input-option", input.options, "A demuxer or protocol option");
     parser.add_option("--fps", fps, "Drop frames beyond this rate")
         ->check(CLI::Range(0.001, 1e6))

@@ -1,13 +1,16 @@
 #include "daemon/net/sole_reader.hpp"
 
+#include "core/error.hpp"
 #include "core/queue.hpp"
+#include "core/standard_output.hpp"
 #include "daemon/net/network.hpp"
 
 #include <spdlog/spdlog.h>
 
 namespace pixelmill {
 
-bool send_output_to_reader(const std::string& address, const std::stop_token& stop) {
+OutputOptions output_to_reader(const std::string& address, OutputOptions options,
+                               const std::stop_token& stop) {
     const Address place = Address::parse(address, std::filesystem::current_path());
     Queue<Descriptor> arrivals(1);
     const std::stop_callback give_up(stop, [&] { arrivals.close(); });
@@ -19,7 +22,12 @@ bool send_output_to_reader(const std::string& address, const std::stop_token& st
     });
     spdlog::info("waiting for a reader on {}", place.text());
     const auto reader = arrivals.pop();
-    return reader && dup2(reader->get(), STDOUT_FILENO) >= 0;
+    if (!reader || dup2(reader->get(), claim_standard_output()) < 0)
+        throw Error("no reader has come to {}", place.text());
+    options.location = "-";
+    if (options.format.empty())
+        options.format = "frames";
+    return options;
 }
 
 } // namespace pixelmill

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <stop_token>
-#include <string>
+#include "media/output.hpp"
 
 namespace pixelmill {
 
-/// For `run --listen`: waits for one reader at `address`, and makes its connection the standard output.
-/// Returns false after `stop`. Throws Error.
-bool send_output_to_reader(const std::string& address, const std::stop_token& stop);
+/// For `run --listen`: waits for one reader at `address`, puts its connection in the place of standard
+/// output, and returns `options` pointed there. Throws Error, also after `stop`.
+OutputOptions output_to_reader(const std::string& address, OutputOptions options,
+                               const std::stop_token& stop);
 
 } // namespace pixelmill

@@ -36,9 +36,7 @@ void on_crash(int signal) {
 } // namespace
 
 Signals::Signals() {
-    // Failed writes are errors of one output. SIGIO comes when a lease on a watched file is broken.
-    for (const int signal : {SIGPIPE, SIGXFSZ, SIGIO})
-        std::signal(signal, SIG_IGN);
+    std::signal(SIGIO, SIG_IGN); // It comes when a lease on a watched file is broken.
     const sigset_t signals = awaited_signals();
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     thread_ = std::jthread([this](const std::stop_token& over) { listen(over); });

@@ -47,6 +47,8 @@ std::optional<Time> watchdog_period() {
 }
 
 void format_log_for_service() {
+    if (!logs_to_journal())
+        return;
     auto formatter = std::make_unique<spdlog::pattern_formatter>();
     formatter->add_flag<JournalPriority>('*').set_pattern(logs_to_journal() ? "%*%v"
                                                                             : "%Y-%m-%d %T %^%l%$: %v");
