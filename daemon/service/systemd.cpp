@@ -50,8 +50,7 @@ void format_log_for_service() {
     if (!logs_to_journal())
         return;
     auto formatter = std::make_unique<spdlog::pattern_formatter>();
-    formatter->add_flag<JournalPriority>('*').set_pattern(logs_to_journal() ? "%*%v"
-                                                                            : "%Y-%m-%d %T %^%l%$: %v");
+    formatter->add_flag<JournalPriority>('*').set_pattern("%*%v");
     spdlog::set_formatter(std::move(formatter));
 }
 

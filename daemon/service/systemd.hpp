@@ -14,7 +14,7 @@ void notify_systemd(const std::string& state);
 /// The time within which systemd wants each WATCHDOG=1.
 std::optional<Time> watchdog_period();
 
-/// Gives log lines a priority if they go to the journal, and otherwise the time.
+/// Gives log lines a priority if they go to the journal.
 void format_log_for_service();
 
 } // namespace pixelmill
