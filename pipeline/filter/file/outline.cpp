@@ -56,8 +56,9 @@ std::vector<TokenSpan> split_at_commas(TokenSpan tokens) {
 
 /// The type and name that `tokens` declare.
 Argument read_declarator(TokenSpan tokens) {
-    static const std::set<Token> qualifiers{"const",   "volatile",   "restrict", "__global", "global",
-                                            "__local", "__constant", "constant", "local",    "__private"};
+    static const std::set<Token> qualifiers{
+        "const",    "volatile", "restrict",  "__global",  "global",      "__local",    "__constant",
+        "constant", "local",    "__private", "read_only", "__read_only", "write_only", "__write_only"};
     Argument argument;
     for (std::size_t i = 0; i < tokens.size() && tokens[i] != "="; i += bracketed(tokens.subspan(i)).size()) {
         if (!is_identifier(tokens[i]) || qualifiers.contains(tokens[i]))

@@ -39,6 +39,11 @@ KernelProgram::KernelProgram(Device& device, const Filter& filter, const Prepara
         images.storage = Storage::image;
     }
 
+    // Behind a typedef, the driver does not tell the prelude's images from numbers.
+    if (std::ranges::any_of(file.outline.typedefs,
+                            [](const auto& alias) { return alias.second == "image2d_t"; }))
+        images.storage = Storage::image;
+
     const bool has_images = file.outline.needs("").images;
     while (!program) {
         try {
