@@ -33,6 +33,7 @@ find_package(CLI11 REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
+pkg_check_modules(fonts REQUIRED IMPORTED_TARGET fontconfig freetype2)
 pkg_check_modules(libav REQUIRED IMPORTED_TARGET
     libavcodec libavdevice libavfilter libavformat libavutil libswresample libswscale)
 
@@ -55,7 +56,7 @@ target_link_libraries(compute PRIVATE core opencl nlohmann_json::nlohmann_json)
 
 add_layer(filter pipeline/filter)
 embed_folder(filter kernel_files kernels)
-target_link_libraries(filter PRIVATE core compute opencl nlohmann_json::nlohmann_json)
+target_link_libraries(filter PRIVATE core compute opencl PkgConfig::fonts nlohmann_json::nlohmann_json)
 
 add_layer(stream pipeline/stream)
 target_link_libraries(stream PRIVATE core media compute filter nlohmann_json::nlohmann_json)

@@ -29,6 +29,7 @@ Pixel oblique(Picture source, Place at, float4 back, float4 color)
     const lane x = to_lane(columns(at)) - 0.5f * (at.width - 1);
     const float y = at.y - 0.5f * (at.height - 1);
     const int2 size = size_of(source);
-    return sample_or(source, back.s0 * x + (back.s1 * y + 0.5f * (size.x - 1)),
-                     back.s2 * x + (back.s3 * y + 0.5f * (size.y - 1)), color);
+    const lane column = back.s0 * x + (back.s1 * y + 0.5f * (size.x - 1));
+    const lane row = back.s2 * x + (back.s3 * y + 0.5f * (size.y - 1));
+    return blend(plain(color), sample(source, column, row), inside(source, column, row));
 }

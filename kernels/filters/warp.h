@@ -1,7 +1,6 @@
-// As `sample`, but beyond its edges the picture fades into `color` within one pixel.
-INLINE Pixel sample_or(Picture picture, lane x, lane y, float4 color)
+// How much of a pixel around this place lies inside the picture: 1 up to the outermost centres, then down to 0.
+INLINE lane inside(Picture picture, lane x, lane y)
 {
     const int2 size = size_of(picture);
-    const lane inside = unit(lesser(x + 1.0f, (float)size.x - x)) * unit(lesser(y + 1.0f, (float)size.y - y));
-    return blend(plain(color), sample(picture, x, y), inside);
+    return unit(lesser(x + 1.0f, (float)size.x - x)) * unit(lesser(y + 1.0f, (float)size.y - y));
 }

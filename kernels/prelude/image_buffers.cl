@@ -2,6 +2,7 @@
 // The addressing follows section 8.2 of the OpenCL 1.2 specification. The planner defines PM_TEXEL_*.
 // Drivers define some of these names as macros, and with values of their own.
 
+#define PM_IMAGES_ARE_BUFFERS 1
 #define PM_FUNCTION static inline __attribute__((always_inline, overloadable))
 
 // As in compute/surface.cpp. The packed rows follow it.

@@ -11,7 +11,7 @@ void host::deinterlace(const Filter& filter, const Setting& setting, Preparation
 
     preparation.set("kept_parity", order == FieldOrder::bottom_first);
     preparation.values["no_history"] = [](const Stamp& stamp) {
-        return Numbers{stamp.index == 0 || stamp.after_break ? 1.0 : 0.0};
+        return numbers_of(stamp.index == 0 || stamp.after_break);
     };
 }
 

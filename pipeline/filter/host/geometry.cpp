@@ -1,6 +1,7 @@
 #include "core/error.hpp"
 #include "filter/host/preparation.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -26,6 +27,33 @@ void rotate_by_quarters(int quarters, const VideoFormat& input, Preparation& pre
 }
 
 } // namespace
+
+double shown_shape(const VideoFormat& format) {
+    return format.size.width * format.sample_aspect.value() / format.size.height;
+}
+
+int even_side(double length) {
+    return 2 * static_cast<int>(std::clamp<double>(std::round(length / 2), 1, max_frame_side));
+}
+
+void host::crop(const Filter& filter, const Setting& setting, Preparation& preparation) {
+    // The start and length along one side.
+    const auto stretch = [&](const std::string& start_key, const std::string& length_key, int room) {
+        const int start = whole(filter, start_key);
+        const int length =
+            whole(filter, length_key) > 0 ? whole(filter, length_key) : room - std::max(start, 0);
+        if (length < 1 || std::max(start, 0) + length > room)
+            throw UsageError("{} and {} reach beyond the picture, which is {}x{}", start_key, length_key,
+                             setting.input.size.width, setting.input.size.height);
+        return std::pair(start < 0 ? (room - length) / 2 : start, length);
+    };
+    const auto [left, width] = stretch("x", "width", setting.input.size.width);
+    const auto [top, height] = stretch("y", "height", setting.input.size.height);
+    if (Size{width, height} == setting.input.size)
+        return preparation.passes.clear();
+    preparation.passes[0].size = {width, height};
+    preparation.values["corner"] = numbers_of(left, top);
+}
 
 void host::rotate(const Filter& filter, const Setting& setting, Preparation& preparation) {
     const double degrees = filter.number("angle");

@@ -18,6 +18,10 @@ struct Setting {
     bool live = false;
 };
 
+Numbers numbers_of(auto... numbers) {
+    return {static_cast<double>(numbers)...};
+}
+
 /// What a filter does in one setting. Its `//!` lines fill it in, and then its host function changes it.
 struct Preparation {
     struct Pass {
@@ -28,14 +32,15 @@ struct Preparation {
 
     /// Numbers take the type of the argument, and bytes go as they are.
     /// A function is called for each frame, by one thread.
-    using Value = std::variant<Numbers, Bytes, std::function<Numbers(const Stamp&)>>;
+    using Value = std::variant<Numbers, Bytes, std::function<Numbers(const Stamp&)>,
+                               std::function<Bytes(const Stamp&)>>;
 
     std::vector<Pass> passes;            ///< None, where the filter would change no pixel.
     std::map<std::string, Value> values; ///< By the argument's name. They come before parameters.
     VideoFormat result;                  ///< Its size follows the last pass.
 
     /// Gives an argument one number, or a truth value as 0 or 1.
-    void set(const std::string& name, auto number) { values[name] = Numbers{static_cast<double>(number)}; }
+    void set(const std::string& name, auto number) { values[name] = numbers_of(number); }
 };
 
 /// Throws UsageError.
@@ -55,11 +60,18 @@ constexpr int padded_to_lanes(int count) {
     return (count + 15) / 16 * 16;
 }
 
+/// Width over height, as players show the picture.
+double shown_shape(const VideoFormat& format);
+
+/// The nearest length that every encoder takes.
+int even_side(double length);
+
 namespace host {
 
 using Function = void(const Filter& filter, const Setting& setting, Preparation& preparation);
 
-Function deinterlace, gaussian, lut, pad, rotate, scale, tonemap;
+Function convolve, crop, deinterlace, dewarp, gaussian, lut, mask, median, overlay, pad, rotate, scale, text,
+    tonemap;
 
 } // namespace host
 } // namespace pixelmill

@@ -52,20 +52,13 @@ void add_taps(const std::string& direction, int from, int to, const Window& wind
     preparation.set(direction + "_taps", taps);
 }
 
-double shown_shape(const VideoFormat& format) {
-    return format.size.width * format.sample_aspect.value() / format.size.height;
-}
-
 Size scaled_size(Size asked, const VideoFormat& input) {
-    const auto even = [](double side) {
-        return 2 * static_cast<int>(std::clamp<double>(std::round(side / 2), 1, max_frame_side));
-    };
     if (asked == Size{} && input.sample_aspect.num == input.sample_aspect.den)
         return input.size;
     if (asked.width && !asked.height)
-        return {asked.width, even(asked.width / shown_shape(input))};
+        return {asked.width, even_side(asked.width / shown_shape(input))};
     const int height = asked.height ? asked.height : input.size.height;
-    return {asked.width ? asked.width : even(height * shown_shape(input)), height};
+    return {asked.width ? asked.width : even_side(height * shown_shape(input)), height};
 }
 
 /// The sample aspect ratio at which a picture of `size` has the shape of `input`.

@@ -112,6 +112,8 @@ Binding Arguments::value(const Argument& argument, const std::string& role, cons
         return PerFrame{
             [encode, numbers = std::move(*numbers)](const Stamp& stamp) { return encode(numbers(stamp)); },
             array};
+    if (auto* bytes = std::get_if<decltype(PerFrame::bytes)>(&value))
+        return PerFrame{std::move(*bytes), array};
     Bytes bytes = std::holds_alternative<Bytes>(value) ? std::move(std::get<Bytes>(value))
                                                        : encode(std::get<Numbers>(value));
     if (!array)

@@ -1,0 +1,38 @@
+//! Makes a green or blue screen transparent, shadows on it included.
+//! In an output without alpha, the screen becomes the background's colour.
+//! param color colour green The screen's.
+//! param similarity float 0.2 [0, 1] Colours this near to it vanish. Grey is 0.42 from green.
+//! param softness float 0.08 [0, 1] Over this much further, they fade back in.
+//! param despill float 0 [0, 1] How much of the screen's tint to take out of what remains.
+//! param background colour transparent What shows in place of the screen.
+//! example chromakey color=#00b140 despill=1
+//! makes alpha
+#include "over.h"
+
+typedef struct {
+    lane blue, red;
+} Chroma;
+
+// Of the colour at full brightness. Dark colours are raised less, since theirs is mostly noise.
+INLINE Chroma lit_chroma(Pixel p)
+{
+    const lane gain = 1.0f / greater(greater(p.r, p.g), greater(p.b, 0.25f)), grey = luma(p);
+    const Chroma chroma = {(p.b - grey) * gain * (1.0f / 1.8556f), (p.r - grey) * gain * (1.0f / 1.5748f)};
+    return chroma;
+}
+
+Pixel chromakey(Pixel p, float4 color, float similarity, float softness, float despill, float4 background)
+{
+    const Chroma own = lit_chroma(p), key = lit_chroma(plain(color));
+    const lane blue = own.blue - key.blue, red = own.red - key.red;
+    p.a *= unit((sqrt(0.5f * (blue * blue + red * red)) - similarity) * (1.0f / (softness + 1e-6f)));
+
+    // Spill is what the screen's strongest channel has above both others.
+    if (color.y >= color.x && color.y >= color.z)
+        p.g -= despill * greater(p.g - greater(p.r, p.b), 0.0f);
+    else if (color.z >= color.x)
+        p.b -= despill * greater(p.b - greater(p.r, p.g), 0.0f);
+    else
+        p.r -= despill * greater(p.r - greater(p.g, p.b), 0.0f);
+    return over(p, plain(background));
+}

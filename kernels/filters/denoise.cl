@@ -1,0 +1,133 @@
+//! Removes noise with non-local means: each pixel becomes a mean of those nearby whose surroundings look alike.
+//! param strength float 4 [0, 50] The noise to remove: its standard deviation, in levels of 255.
+//! param patch 3|5|7 5 The side of the squares that are compared.
+//! param search 3|5|7|9|11|13|15 7 The side of the square that is searched. The time grows with its area.
+//! example denoise strength=8 search=11
+//! keeps grey
+//! range width, height / 8
+//! group 32, 4
+
+// This is a plain kernel, since neighbouring pixels share most of their patches. A work-group copies a tile into
+// local memory as luma and two colour differences. A work item then takes ROWS rows of one column, and sums each
+// row of a patch once for all of them. On a CPU, one in 16 items takes 16 columns at once.
+
+#define TILE 32
+#define ROWS 8
+#define HALO (15 / 2 + 7 / 2)
+#define SIDE (TILE + 2 * HALO)
+#define PLANE (SIDE * SIDE)
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+
+#if PM_IMAGES_ARE_BUFFERS && (defined(__x86_64__) || defined(__aarch64__))
+#define LANES 16
+typedef float16 lane;
+#else
+#define LANES 1
+typedef float lane;
+#endif
+typedef lane __attribute__((aligned(4))) loose_lane;
+
+INLINE lane lanes_at(__local const float *first) { return *(__local const loose_lane *)first; }
+INLINE lane squared(lane value) { return value * value; }
+
+// The squared differences of `count` pixels from `a` and `b` on, summed.
+INLINE lane row_distance(__local const float *a, __local const float *b, int count)
+{
+#if LANES == 16
+    const lane low = squared(lanes_at(a) - lanes_at(b)), high = squared(lanes_at(a + 16) - lanes_at(b + 16));
+#define from(n) __builtin_shufflevector(low, high, n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7, n + 8, \
+                                        n + 9, n + 10, n + 11, n + 12, n + 13, n + 14, n + 15)
+    const lane three = low + from(1) + from(2), five = three + (from(3) + from(4));
+    return count == 3 ? three : count == 5 ? five : five + (from(5) + from(6));
+#else
+    lane sum = 0.0f;
+    UNROLL for (int i = 0; i < count; i++)
+        sum += squared(a[i] - b[i]);
+    return sum;
+#endif
+}
+
+typedef struct {
+    lane luma, red, blue, weight;
+} Sum;
+
+INLINE void add_candidates(Sum sums[ROWS], __local const float *own, int reach, int patch, float noise)
+{
+    // Equal patches differ by twice the noise's variance. Beyond that, the weight falls about as exp(-x).
+    const float fall = 1.0f / (4 * 1.0f * noise * noise), per_distance = fall / (patch * patch);
+    const float start = 1.0f + 1.5f * noise * noise * fall;
+    for (int dy = -reach; dy <= reach; dy++) {
+        for (int dx = -reach; dx <= reach; dx++) {
+            __local const float *other = own + dy * SIDE + dx;
+            lane rows[ROWS + 6], distance = 0.0f;
+            UNROLL for (int i = 0; i < ROWS + patch - 1; i++) {
+                const int corner = (i - patch / 2) * SIDE - patch / 2;
+                distance += rows[i] = row_distance(own + corner, other + corner, patch);
+                const int row = i - (patch - 1), at = row * SIDE;
+                if (row < 0)
+                    continue;
+
+                // The colour of the pixel itself counts too, or colours of equal luma would run together.
+                const lane red = lanes_at(other + PLANE + at), blue = lanes_at(other + 2 * PLANE + at);
+                const lane tint = squared(red - lanes_at(own + PLANE + at))
+                                + squared(blue - lanes_at(own + 2 * PLANE + at));
+                lane weight = start - distance * per_distance - tint * (fall / 40);
+                weight = weight > 0.0f ? weight : (lane)0.0f;
+                weight = squared(squared(weight < 1.0f ? weight : (lane)1.0f));
+                sums[row].luma += weight * lanes_at(other + at);
+                sums[row].red += weight * red;
+                sums[row].blue += weight * blue;
+                sums[row].weight += weight;
+                distance -= rows[row];
+            }
+        }
+    }
+}
+
+__constant sampler_t edge = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+
+// `patch` and `search` arrive as the positions of their choices.
+__kernel void denoise(__read_only image2d_t source, __write_only image2d_t result, float strength, int patch,
+                      int search)
+{
+    __local float tile[3 * PLANE];
+    const int column = get_local_id(0), top = get_local_id(1) * ROWS;
+    const int2 origin = (int2)(get_group_id(0), get_group_id(1)) * TILE;
+    const int reach = search + 1, margin = reach + patch + 1;
+
+    for (int y = (int)get_local_id(1) - margin; y < TILE + margin; y += TILE / ROWS) {
+        for (int x = column - margin; x < TILE + margin; x += TILE) {
+            const float4 p = read_imagef(source, edge, origin + (int2)(x, y));
+            const float luma = 0.2126f * p.x + 0.7152f * p.y + 0.0722f * p.z;
+            const int at = (y + HALO) * SIDE + x + HALO;
+            tile[at] = luma, tile[PLANE + at] = p.x - luma, tile[2 * PLANE + at] = p.z - luma;
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (column % LANES != 0)
+        return;
+
+    Sum sums[ROWS] = {{0}};
+    __local const float *own = tile + (top + HALO) * SIDE + column + HALO;
+    const float noise = (strength + 0.01f) / 255;
+    if (patch == 0)
+        add_candidates(sums, own, reach, 3, noise);
+    else if (patch == 1)
+        add_candidates(sums, own, reach, 5, noise);
+    else
+        add_candidates(sums, own, reach, 7, noise);
+
+    UNROLL for (int row = 0; row < ROWS; row++) {
+        const lane gain = 1.0f / sums[row].weight;
+        const lane luma = sums[row].luma * gain, red = sums[row].red * gain, blue = sums[row].blue * gain;
+        const lane rgb[3] = {luma + red, luma - (0.2126f * red + 0.0722f * blue) * (1.0f / 0.7152f), luma + blue};
+        const float *channels = (const float *)rgb;
+        for (int i = 0; i < LANES; i++) {
+            const int2 at = origin + (int2)(column + i, top + row);
+            if (at.x < get_image_width(result) && at.y < get_image_height(result))
+                write_imagef(result, at, (float4)(channels[i], channels[LANES + i], channels[2 * LANES + i],
+                                                  read_imagef(source, edge, at).w));
+        }
+    }
+}
