@@ -60,7 +60,7 @@ InputAddress pattern_address(const InputOptions& input) {
     return {.kind = InputAddress::Kind::pattern,
             .url = fmt::format(
                 "testsrc2=s={}x{}:r={}/{}:d={:.6f},format={},setparams=range=tv:colorspace=smpte170m",
-                size.width, size.height, rate.num, rate.den, endless ? -1 : seconds,
+                size.width, size.height, rate.num, rate.den, endless ? -1e-6 : seconds,
                 odd ? "yuv444p" : "yuv420p"),
             .name = input.location,
             .format = "lavfi",
