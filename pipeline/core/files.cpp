@@ -68,9 +68,11 @@ void write_file(const std::filesystem::path& path, std::string_view contents) {
     pending.commit(PendingFile::IfExists::replace);
 }
 
-PendingFile::PendingFile(std::filesystem::path destination) : destination_(std::move(destination)) {
+PendingFile::PendingFile(std::filesystem::path destination, const std::filesystem::path& folder)
+    : destination_(std::move(destination)) {
     std::random_device random;
-    path_ = destination_.parent_path() / fmt::format(".pixelmill-{:08x}{:08x}.part", random(), random());
+    path_ = (folder.empty() ? destination_.parent_path() : folder) /
+            fmt::format(".pixelmill-{:08x}{:08x}.part", random(), random());
     descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor_ < 0)
         throw Error("cannot create {}: {}", destination_.string(), errno_text());

@@ -18,8 +18,8 @@ void write_file(const std::filesystem::path& path, std::string_view contents);
 /// A file that is written under a hidden name beside its destination, and appears there only when whole.
 class PendingFile {
 public:
-    /// Creates the empty file. Throws Error.
-    explicit PendingFile(std::filesystem::path destination);
+    /// Creates the empty file, in `folder` if one is given. Throws Error.
+    explicit PendingFile(std::filesystem::path destination, const std::filesystem::path& folder = {});
     PendingFile(const PendingFile&) = delete;
     PendingFile& operator=(const PendingFile&) = delete;
     /// Removes the file, unless it was committed.

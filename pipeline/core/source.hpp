@@ -22,6 +22,7 @@ struct SourceInfo {
     std::optional<Time> duration; ///< Of what will be read, where that is known.
     bool live = false;            ///< Keeps its own pace, so a slow chain must drop frames.
     std::shared_ptr<const Companions> companions;
+    std::optional<VideoFormat> first_format; ///< Of the first frame, where that is known.
 };
 
 /// Yields decoded frames in their own pixel format, with rising times. One thread reads at a time.

@@ -46,6 +46,13 @@ struct Companions {
 
     bool cut_at_start = false; ///< What lies before time 0 is there only to prime decoders.
     std::optional<Time> cut_at_end;
+
+    // On the input's own clock.
+    Time beginning{};
+    Time origin{};                    ///< What is time 0 on the frames' clock.
+    std::optional<Time> pictures_end; ///< Frames from here on are left out.
+
+    Time first_frame{}; ///< On the frames' clock.
 };
 
 /// Its times are on the frames' clock, in units of `data->time_base`.

@@ -1,7 +1,13 @@
 #include "media/decoder.hpp"
 
 #include "core/error.hpp"
+#include "media/hardware.hpp"
 #include "media/libav_log.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <utility>
 
 namespace pixelmill {
 namespace {
@@ -26,12 +32,15 @@ OwnedCodec open_decoder(const Track& track, std::string_view input, const Decode
     OwnedCodec context(allocated(avcodec_alloc_context3(codec)));
     check(avcodec_parameters_to_context(context.get(), track.codec.get()), "cannot decode", input);
     context->pkt_timebase = track.time_base;
+    context->log_level_offset = options.quiet ? AV_LOG_DEBUG - AV_LOG_ERROR : 0;
     if (codec->type == AVMEDIA_TYPE_VIDEO) {
         context->flags |= AV_CODEC_FLAG_UNALIGNED; // Or else a crop on the left is rounded.
         context->max_pixels = std::int64_t{max_frame_side} * max_frame_side;
         context->thread_count = options.threads;
         if (options.low_delay)
             context->thread_type = FF_THREAD_SLICE;
+        if (options.hardware && decode_in_hardware(*context))
+            context->thread_count = 1;
     }
 
     const LibavErrors errors;
@@ -41,39 +50,95 @@ OwnedCodec open_decoder(const Track& track, std::string_view input, const Decode
     return context;
 }
 
-Decoder::Decoder(const Track& track, std::string_view input, const DecoderOptions& options)
-    : context_(open_decoder(track, input, options)) {}
+bool is_damaged(const AVFrame& frame) {
+    return frame.decode_error_flags != 0 || frame.flags & AV_FRAME_FLAG_CORRUPT;
+}
+
+Decoder::Decoder(Track track, std::string input, const DecoderOptions& options, FramePool pool)
+    : track_(std::move(track)), input_(std::move(input)), options_(options), pool_(std::move(pool)),
+      context_(open_decoder(track_, input_, options)) {}
 
 void Decoder::send(const AVPacket* packet) {
     if (packet && packet->size == 0)
         return; // It would end the stream.
+    if (!context_->hw_device_ctx)
+        return submit(packet);
+
+    constexpr std::size_t longest_gop = 1000;
+    recent_.push_back(packet ? share_packet(*packet) : nullptr);
+    if (packet && (packet->pts == AV_NOPTS_VALUE || recent_.size() > longest_gop))
+        fall_back("it could not be taken over later");
+    else
+        submit(packet);
+}
+
+void Decoder::submit(const AVPacket* packet) {
     if (const int result = avcodec_send_packet(context_.get(), packet); result < 0 && result != AVERROR_EOF)
-        count_failure(result);
+        handle_failure(result);
 }
 
 OwnedFrame Decoder::receive() {
     // Each thread may have a failure to report before the next good frame. The bound is for decoders that
     // stick.
     constexpr int most_failures = 64;
-    OwnedFrame frame = make_frame();
-    for (int failures = 0; failures < most_failures; ++failures) {
+    for (int failures = 0; failures < most_failures;) {
+        OwnedFrame frame = make_frame();
         const int result = avcodec_receive_frame(context_.get(), frame.get());
-        if (result == AVERROR(EAGAIN) || result == AVERROR_EOF)
-            break;
         if (result >= 0) {
-            if (frame->decode_error_flags != 0 || frame->flags & AV_FRAME_FLAG_CORRUPT)
-                ++bad_packets_;
-            return frame;
+            if ((frame = admit(std::move(frame))))
+                return frame;
+        } else if (result != AVERROR(EAGAIN) && result != AVERROR_EOF) {
+            handle_failure(result);
+            ++failures;
+        } else if (!replay_.empty()) {
+            submit(replay_.front().get());
+            replay_.pop_front();
+        } else {
+            break;
         }
-        count_failure(result);
     }
     return nullptr;
 }
 
-void Decoder::count_failure(int code) {
-    if (code == AVERROR(ENOMEM))
-        throw Error("out of memory while decoding {}", context_->codec->name);
-    ++bad_packets_;
+OwnedFrame Decoder::admit(OwnedFrame frame) {
+    if (!context_->hw_device_ctx) {
+        if (delivered_ != AV_NOPTS_VALUE && frame->pts <= delivered_)
+            return nullptr;
+        delivered_ = AV_NOPTS_VALUE;
+        bad_packets_ += is_damaged(*frame);
+        return frame;
+    }
+
+    frame = frame->hw_frames_ctx && !is_damaged(*frame) ? download(*frame, pool_) : nullptr;
+    if (frame)
+        forget_up_to(delivered_ = frame->pts);
+    else
+        fall_back("the hardware gave no frame");
+    return frame;
+}
+
+void Decoder::forget_up_to(std::int64_t pts) {
+    const auto keyframe = std::find_if(recent_.rbegin(), recent_.rend(), [&](const OwnedPacket& packet) {
+        return packet && packet->flags & AV_PKT_FLAG_KEY && packet->pts == pts;
+    });
+    if (keyframe != recent_.rend())
+        recent_.erase(recent_.begin(), std::prev(keyframe.base()));
+}
+
+void Decoder::handle_failure(int code) {
+    if (context_->hw_device_ctx)
+        fall_back(error_text(code));
+    else if (code == AVERROR(ENOMEM))
+        throw Error("out of memory while decoding {}", input_);
+    else
+        ++bad_packets_;
+}
+
+void Decoder::fall_back(std::string_view reason) {
+    spdlog::debug("{}: going on with the software decoder: {}", input_, reason);
+    options_.hardware = false;
+    context_ = open_decoder(track_, input_, options_);
+    replay_ = std::exchange(recent_, {});
 }
 
 } // namespace pixelmill

@@ -1,35 +1,59 @@
 #pragma once
 
+#include "core/frame_pool.hpp"
 #include "media/companions.hpp"
+
+#include <deque>
 
 namespace pixelmill {
 
 struct DecoderOptions {
     /// Each frame comes out as soon as its packet is in. Otherwise threads work on several frames at once.
     bool low_delay = false;
-    int threads = 0; ///< 0 to suit the machine.
+    int threads = 0;       ///< 0 to suit the machine.
+    bool hardware = false; ///< Use a graphics card's video engine, if one can decode the track.
+    bool quiet = false;    ///< Keep the decoder's complaints out of the log.
 };
 
 /// An open libavcodec decoder for `track`. Throws Error, naming `input`.
 OwnedCodec open_decoder(const Track& track, std::string_view input, const DecoderOptions& options = {});
 
-/// Decodes video or sound. Packets that do not decode are counted and passed over.
+/// Whether the decoder had to patch the frame up.
+bool is_damaged(const AVFrame& frame);
+
+/// Decodes video or sound. Packets that do not decode are counted and passed over. When hardware fails,
+/// software takes over from the last keyframe, so that no frame is lost.
 class Decoder {
 public:
-    Decoder(const Track& track, std::string_view input, const DecoderOptions& options = {});
+    /// Frames from hardware are downloaded into `pool`.
+    Decoder(Track track, std::string input, const DecoderOptions& options = {}, FramePool pool = {});
 
     /// Call it when `receive` has nothing more. A null packet ends the stream.
     void send(const AVPacket* packet);
-    /// Null when the decoder needs another packet, or has been drained.
+    /// In host memory. Null when the decoder needs another packet, or has been drained.
     OwnedFrame receive();
 
     [[nodiscard]] std::int64_t bad_packets() const { return bad_packets_; }
 
 private:
-    void count_failure(int code);
+    void submit(const AVPacket* packet);
 
+    void forget_up_to(std::int64_t pts);
+    void handle_failure(int code);
+    void fall_back(std::string_view reason);
+    /// Null if the frame is not to be handed on.
+    OwnedFrame admit(OwnedFrame frame);
+
+    const Track track_;
+    const std::string input_;
+    DecoderOptions options_;
+    FramePool pool_;
     OwnedCodec context_;
     std::int64_t bad_packets_ = 0;
+
+    std::deque<OwnedPacket> recent_; ///< What software would need to go on. A null packet is the end.
+    std::deque<OwnedPacket> replay_;
+    std::int64_t delivered_ = AV_NOPTS_VALUE; ///< The time of the latest frame from hardware.
 };
 
 } // namespace pixelmill

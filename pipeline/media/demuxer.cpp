@@ -79,6 +79,9 @@ void Demuxer::open() {
     const int result =
         avformat_open_input(&context, pipe_ ? "" : address_.url.c_str(), format, options.address());
     context_.reset(context); // Null after a failure.
+    if (result < 0 && address_.defaults.contains("format_whitelist") &&
+        errors.latest().find("whitelist") != std::string::npos)
+        fail(result, "it is a playlist, or in another format that is not known to be self-contained");
     if (result < 0)
         fail(result, errors.explain(result));
     note_complaint(errors.latest());
@@ -202,31 +205,36 @@ std::optional<Time> Demuxer::next_keyframe_time() {
     return std::nullopt;
 }
 
-bool Demuxer::seek(Time time) {
-    const bool seekable = context_->pb ? context_->pb->seekable & AVIO_SEEKABLE_NORMAL
-                                       : address_.kind == InputAddress::Kind::file;
-    if (!seekable || live_ || context_->iformat->flags & AVFMT_NOTIMESTAMPS ||
-        context_->start_time == AV_NOPTS_VALUE)
-        return true;
+void Demuxer::skip_companions() {
+    for (AVStream* stream : streams_of(*context_))
+        if (stream != video_)
+            stream->discard = AVDISCARD_ALL;
+}
 
+bool Demuxer::seekable() const {
+    const bool bytes = context_->pb ? context_->pb->seekable & AVIO_SEEKABLE_NORMAL
+                                    : address_.kind == InputAddress::Kind::file;
+    return bytes && !live_ && !(context_->iformat->flags & AVFMT_NOTIMESTAMPS) &&
+           context_->start_time != AV_NOPTS_VALUE;
+}
+
+bool Demuxer::seek(Time time) {
     // Formats without an index land anywhere, and sound may lie before its picture. So aim early, and look.
     const Time beginning = to_time(context_->start_time, microsecond);
-    bool moved = false;
-    for (Time lead = std::chrono::seconds(1); time - lead > beginning && !interrupt_.due(); lead *= 3) {
+    for (Time lead = least_seek; time - lead > beginning && !interrupt_.due(); lead *= 3) {
         const auto jump = [&] {
             short_at_end_ = false;
             fault_.reset();
             const std::int64_t ticks = to_ticks(time - lead, video_->time_base);
             return av_seek_frame(context_.get(), video_->index, ticks, AVSEEK_FLAG_BACKWARD) >= 0;
         };
-        moved = true;
         if (!jump())
             break;
         if (const auto landed = next_keyframe_time();
             landed && *landed <= time - std::chrono::milliseconds(500))
             return jump();
     }
-    return !moved;
+    return false;
 }
 
 } // namespace pixelmill

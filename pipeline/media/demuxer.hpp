@@ -17,6 +17,8 @@ public:
     [[nodiscard]] AVRational frame_rate() const;
     /// Whether the input keeps its own pace.
     [[nodiscard]] bool live() const { return live_; }
+    /// Whether a long gap in the timestamps is a break in the clock, rather than a pause.
+    [[nodiscard]] bool may_leap() const { return live_ || context_->iformat->flags & AVFMT_TS_DISCONT; }
     /// Whether the input is one picture.
     [[nodiscard]] bool still() const;
 
@@ -26,8 +28,15 @@ public:
     /// Why the packets ended before the input should have, if they did.
     [[nodiscard]] const std::optional<std::string>& fault() const { return fault_; }
 
-    /// Moves to a keyframe before `time`, which is on the input's own clock, if it can.
-    /// Returns false if the attempt has lost the place: then open the input again.
+    /// From now on, `read` need yield only the video.
+    void skip_companions();
+
+    /// Nearer to the beginning than this, reading is as good as seeking.
+    static constexpr Time least_seek = std::chrono::seconds(1);
+
+    [[nodiscard]] bool seekable() const;
+    /// Moves to a keyframe before `time`, which is on the input's own clock. Returns false if it has found
+    /// none: then the place is lost, so open the input again.
     [[nodiscard]] bool seek(Time time);
 
 private:

@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "media/hdr_metadata.hpp"
 #include "media/libav_versions.hpp"
+#include "media/output/frame_export.hpp"
 #include "media/pixel_layout.hpp"
 
 #include <algorithm>
@@ -95,8 +96,8 @@ std::optional<Orientation> exif_orientation(const AVFrame& frame) {
 
 } // namespace
 
-FrameImporter::FrameImporter(Track track, std::string name)
-    : track_(std::move(track)), name_(std::move(name)) {}
+FrameImporter::FrameImporter(Track track, std::string name, VideoFormat earlier)
+    : track_(std::move(track)), name_(std::move(name)), format_(std::move(earlier)) {}
 
 Frame FrameImporter::import(OwnedFrame decoded) {
     const Size size{decoded->width, decoded->height};
@@ -119,7 +120,9 @@ Frame FrameImporter::import(OwnedFrame decoded) {
     Frame frame{.format = format_};
     for (int plane = 0; plane < layout.plane_count(); ++plane)
         frame.planes[plane] = {.data = decoded->data[plane], .stride = decoded->linesize[plane]};
-    frame.memory = std::make_shared<DecodedMemory>(std::move(decoded));
+    const bool downloaded = decoded->opaque != nullptr;
+    frame.memory =
+        downloaded ? exported_memory(*decoded) : std::make_shared<DecodedMemory>(std::move(decoded));
     return frame;
 }
 

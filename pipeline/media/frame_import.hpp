@@ -10,8 +10,8 @@ namespace pixelmill {
 /// does.
 class FrameImporter {
 public:
-    /// `name` is for messages.
-    FrameImporter(Track track, std::string name);
+    /// `name` is for messages. `earlier` is what the track has stated before the first frame to be imported.
+    FrameImporter(Track track, std::string name, VideoFormat earlier = {});
 
     /// Leaves the stamp to the caller.
     Frame import(OwnedFrame decoded);

@@ -3,6 +3,8 @@
 #include "core/error.hpp"
 #include "media/libav_log.hpp"
 #include "media/libav_versions.hpp"
+#include "media/output/frame_export.hpp"
+#include "media/pixel_layout.hpp"
 
 extern "C" {
 #include <libavutil/hwcontext.h>
@@ -28,6 +30,29 @@ AVBufferRef* hardware_device(AVHWDeviceType type) {
 }
 
 } // namespace
+
+bool decode_in_hardware(AVCodecContext& decoder) {
+    if (!one_of(decoder.codec_id, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_VP9}) ||
+        !avcodec_get_hw_config(decoder.codec, 0) || decoder.field_order > AV_FIELD_PROGRESSIVE)
+        return false;
+    for (const AVHWDeviceType type : {AV_HWDEVICE_TYPE_CUDA, AV_HWDEVICE_TYPE_VAAPI})
+        if (AVBufferRef* device = hardware_device(type)) {
+            decoder.hw_device_ctx = allocated(av_buffer_ref(device));
+            return true;
+        }
+    return false;
+}
+
+OwnedFrame download(const AVFrame& frame, FramePool& pool) {
+    const auto layout = layout_of(reinterpret_cast<AVHWFramesContext*>(frame.hw_frames_ctx->data)->sw_format);
+    if (!layout)
+        return nullptr;
+    OwnedFrame copy = export_frame(pool.make({.size = {frame.width, frame.height}, .pixels = *layout}));
+    if (av_hwframe_transfer_data(copy.get(), &frame, 0) < 0 || av_frame_copy_props(copy.get(), &frame) < 0)
+        return nullptr;
+    copy->opaque = &pool;
+    return copy;
+}
 
 void prepare_uploads(AVCodecContext& encoder) {
     const AVCodecHWConfig* config = avcodec_get_hw_config(encoder.codec, 0);

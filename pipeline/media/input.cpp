@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "media/decoder.hpp"
+#include "media/decoder_seat.hpp"
 #include "media/frame_import.hpp"
 #include "media/frames_pipe.hpp"
 #include "media/input_description.hpp"
@@ -23,22 +24,6 @@ constexpr Time sound_lag = std::chrono::seconds(3);
 /// Containers round times to the millisecond, and so do people.
 constexpr Time cut_tolerance = std::chrono::microseconds(501);
 
-std::optional<Time> stated_time(std::int64_t ticks, AVRational base) {
-    constexpr Time two_centuries = std::chrono::hours(24 * 365 * 200); // More would overflow.
-    if (ticks == AV_NOPTS_VALUE ||
-        std::abs(static_cast<double>(ticks) * av_q2d(base)) > to_seconds(two_centuries))
-        return std::nullopt;
-    return to_time(ticks, base);
-}
-
-std::unique_ptr<Demuxer> open_at(const InputAddress& address, Interrupt& interrupt,
-                                 std::optional<Time> start) {
-    auto demuxer = std::make_unique<Demuxer>(address, interrupt);
-    if (start && !demuxer->seek(beginning_of(*demuxer) + *start))
-        demuxer = std::make_unique<Demuxer>(address, interrupt);
-    return demuxer;
-}
-
 Interrupt interrupt_after(std::optional<Time> limit, const std::stop_token& stop) {
     Interrupt interrupt{.stop = stop};
     interrupt.allow(limit);
@@ -50,25 +35,33 @@ class DecodedInput final : public Source {
 public:
     DecodedInput(const InputOptions& options, const std::stop_token& stop)
         : address_(input_address(options)), packet_timeout_(options.packet_timeout),
+          companions_only_(options.companions_only),
           interrupt_(interrupt_after(options.first_frame_timeout, stop)),
-          demuxer_(open_at(address_, interrupt_, options.start)), clock_(frame_clock(*demuxer_)),
+          demuxer_(open_demuxer(address_, interrupt_, options.start)), clock_(frame_clock(*demuxer_)),
+          seat_(options.decoding, *demuxer_->video().codecpar),
           decoder_(track_of(demuxer_->video()), address_.name,
-                   {.low_delay = demuxer_->live() || demuxer_->still(), .threads = options.decoder_threads}),
+                   {.low_delay = demuxer_->live() || demuxer_->still(),
+                    .threads = options.decoder_threads,
+                    .hardware = seat_.in_hardware()},
+                   options.make_pool()),
           importer_(track_of(demuxer_->video()), address_.name),
-          timeline_({.tick = to_time(1, clock_),
-                     .may_leap = demuxer_->live() || demuxer_->context().iformat->flags & AVFMT_TS_DISCONT}) {
+          timeline_({.tick = to_time(1, clock_), .may_leap = demuxer_->may_leap()}) {
         const Time beginning = beginning_of(*demuxer_);
         start_ = beginning + options.start.value_or(Time{});
         excerpt_ = {.beginning = beginning, .duration = options.duration, .cut_at_start = start_ > beginning};
-        if (options.duration)
+        if (options.duration) {
             end_ = start_ + *options.duration;
+            excerpt_.pictures_end = *end_ - cut_tolerance;
+        }
 
         while (!first_time_ && advance()) {
         }
         if (!first_time_)
             fail_without_frames();
+        excerpt_.first_frame = *first_time_;
         excerpt_.origin = choose_origin(*first_time_);
         info_ = describe_input(address_, *demuxer_, excerpt_);
+        info_.first_format = std::get<Frame>(ready_.back()).format;
     }
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
@@ -82,7 +75,7 @@ public:
         ready_.pop_front();
 
         if (auto* frame = std::get_if<Frame>(&next)) {
-            frame->stamp.time = to_time(to_ticks(frame->stamp.time - excerpt_.origin, clock_), clock_);
+            frame->stamp.time = on_frame_clock(frame->stamp.time, excerpt_.origin, clock_);
             return std::move(*frame);
         }
         auto& packet = std::get<OwnedPacket>(next);
@@ -102,7 +95,8 @@ public:
 private:
     /// Does one step of the work. Returns false when there is none left.
     bool advance() {
-        if (OwnedFrame frame = picture_over_ ? nullptr : decoder_.receive()) {
+        const bool decoding = !picture_over_ && !(companions_only_ && first_time_);
+        if (OwnedFrame frame = decoding ? decoder_.receive() : nullptr) {
             take_frame(std::move(frame));
             return true;
         }
@@ -118,23 +112,29 @@ private:
             decoder_.send(nullptr);
         } else if (packet->stream_index != demuxer_->video().index) {
             take_companion(std::move(packet));
+        } else if (!picture_over_ && companions_only_ && first_time_) {
+            skim(*packet);
         } else if (!picture_over_) {
             flagged_packets_ += (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
             decoder_.send(packet.get());
-        } else if ((skipped_ += duration_of(packet->duration)) > sound_lag) {
+        } else if ((skipped_ += frame_length(*demuxer_, packet->duration)) > sound_lag) {
             unfinished_sound_.clear();
         }
         return true;
     }
 
-    [[nodiscard]] Time duration_of(std::int64_t ticks) const {
-        const Time stated = stated_time(ticks, demuxer_->video().time_base).value_or(Time{});
-        return stated > std::chrono::milliseconds(1) ? stated : to_time(1, av_inv_q(demuxer_->frame_rate()));
+    /// Follows the picture without decoding it.
+    void skim(const AVPacket& packet) {
+        const auto time = stated_time(packet.pts, packet.time_base);
+        if (time > picture_end_) {
+            picture_end_ = timeline_.place_frame(time, frame_length(*demuxer_, packet.duration)).time;
+            picture_over_ = end_ && picture_end_ >= *end_;
+        }
     }
 
     void take_frame(OwnedFrame decoded) {
         const bool timeless = demuxer_->context().iformat->flags & AVFMT_NOTIMESTAMPS;
-        const Time duration = duration_of(frame_duration(*decoded));
+        const Time duration = frame_length(*demuxer_, frame_duration(*decoded));
         const auto placed =
             timeline_.place_frame(stated_time(timeless ? AV_NOPTS_VALUE : decoded->best_effort_timestamp,
                                               demuxer_->video().time_base),
@@ -142,7 +142,7 @@ private:
         picture_end_ = placed.time + duration;
         if (excerpt_.cut_at_start && placed.time < start_ - cut_tolerance)
             return;
-        if (end_ && placed.time >= *end_ - cut_tolerance) {
+        if (excerpt_.pictures_end && placed.time >= *excerpt_.pictures_end) {
             picture_over_ = true;
             return;
         }
@@ -177,7 +177,7 @@ private:
             time = timeline_.place_sparse(*stated);
 
         // The origin may lie up to a frame after the start, and the sound then ends as much later.
-        if (end_ && time >= *end_ + duration_of(0)) {
+        if (end_ && time >= *end_ + frame_length(*demuxer_, 0)) {
             unfinished_sound_.erase(stream.index);
             return;
         }
@@ -192,7 +192,8 @@ private:
     /// The output starts with a picture, unless sound or subtitles really come first.
     [[nodiscard]] Time choose_origin(Time first_frame) const {
         const bool alone = demuxer_->context().nb_streams == 1;
-        if (alone || first_frame < start_ || (excerpt_.cut_at_start && first_frame - start_ < duration_of(0)))
+        if (alone || first_frame < start_ ||
+            (excerpt_.cut_at_start && first_frame - start_ < frame_length(*demuxer_, 0)))
             return first_frame;
         return to_time(to_ticks(start_, clock_), clock_);
     }
@@ -220,9 +221,11 @@ private:
 
     const InputAddress address_;
     const std::optional<Time> packet_timeout_;
+    const bool companions_only_;
     Interrupt interrupt_;
     const std::unique_ptr<Demuxer> demuxer_;
     const AVRational clock_;
+    const DecoderSeat seat_;
     Decoder decoder_;
     FrameImporter importer_;
     Timeline timeline_;

@@ -1,10 +1,18 @@
 #pragma once
 
+#include "core/frame_pool.hpp"
 #include "core/source.hpp"
 
 #include <map>
 
 namespace pixelmill {
+
+/// Hardware is a graphics card's video engine. Where it cannot serve, software does.
+enum class Decoding {
+    automatic, ///< Software is faster for one video, so hardware helps out when there are many at once.
+    software,
+    hardware,
+};
 
 struct InputOptions {
     std::string location; ///< A file, a URL, a /dev/video* camera, "-" or "test:".
@@ -16,11 +24,20 @@ struct InputOptions {
     std::optional<Time> first_frame_timeout;
     std::optional<Time> packet_timeout;
     int decoder_threads = 0; ///< 0 to suit the machine.
+    Decoding decoding = Decoding::automatic;
+    /// Makes the memory that frames from hardware go to.
+    std::function<FramePool()> make_pool = [] { return FramePool(); };
+    /// Refuse formats that name other files or URLs, such as playlists, whatever the file is called.
+    bool self_contained = false;
+    bool companions_only = false; ///< Decode no frame after the first.
 };
 
 /// Opens the input and decodes its first frame. `test:` takes the options size, rate and duration (seconds or
 /// "inf"). Throws Error if the input cannot be read or holds no video, and UsageError for a wrong option.
 std::unique_ptr<Source> open_input(const InputOptions& options, const std::stop_token& stop = {});
+
+/// Whether a file is named like a video or a picture, or begins like one. Sidecars and playlists are neither.
+bool looks_like_media(const std::string& path);
 
 /// The first frame of a file: the PictureLoader for filters.
 Frame load_picture(const std::string& path);

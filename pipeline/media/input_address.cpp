@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "media/location.hpp"
+#include "media/self_contained.hpp"
 
 extern "C" {
 #include <libavutil/parseutils.h>
@@ -124,6 +125,10 @@ InputAddress input_address(const InputOptions& options) {
         address.live = address.kind == InputAddress::Kind::camera;
     } else {
         address_path(address, location);
+    }
+    if (options.self_contained) {
+        address.defaults["format_whitelist"] = self_contained_formats();
+        address.defaults["protocol_whitelist"] = "file";
     }
     return address;
 }

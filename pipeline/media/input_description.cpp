@@ -48,7 +48,12 @@ Companions companions_of(const Demuxer& demuxer, const Excerpt& excerpt) {
                           .chapters = chapters_within(context, excerpt),
                           .metadata = to_tags(context.metadata),
                           .cut_at_start = excerpt.cut_at_start,
-                          .cut_at_end = excerpt.duration};
+                          .cut_at_end = excerpt.duration,
+                          .beginning = excerpt.beginning,
+                          .origin = excerpt.origin,
+                          .pictures_end = excerpt.pictures_end,
+                          .first_frame =
+                              on_frame_clock(excerpt.first_frame, excerpt.origin, frame_clock(demuxer))};
     for (const AVStream* stream : std::span(context.streams, context.nb_streams))
         if (stream != &demuxer.video() && !is_bookkeeping(*stream))
             companions.others.push_back(track_of(*stream));
@@ -59,6 +64,27 @@ Companions companions_of(const Demuxer& demuxer, const Excerpt& excerpt) {
 }
 
 } // namespace
+
+std::optional<Time> stated_time(std::int64_t ticks, AVRational base) {
+    constexpr Time two_centuries = std::chrono::hours(24 * 365 * 200); // More would overflow.
+    if (ticks == AV_NOPTS_VALUE ||
+        std::abs(static_cast<double>(ticks) * av_q2d(base)) > to_seconds(two_centuries))
+        return std::nullopt;
+    return to_time(ticks, base);
+}
+
+std::unique_ptr<Demuxer> open_demuxer(const InputAddress& address, Interrupt& interrupt,
+                                      std::optional<Time> start) {
+    auto demuxer = std::make_unique<Demuxer>(address, interrupt);
+    if (start > Demuxer::least_seek && demuxer->seekable() && !demuxer->seek(beginning_of(*demuxer) + *start))
+        demuxer = std::make_unique<Demuxer>(address, interrupt);
+    return demuxer;
+}
+
+Time frame_length(const Demuxer& demuxer, std::int64_t ticks) {
+    const Time stated = stated_time(ticks, demuxer.video().time_base).value_or(Time{});
+    return stated > std::chrono::milliseconds(1) ? stated : to_time(1, av_inv_q(demuxer.frame_rate()));
+}
 
 Time beginning_of(const Demuxer& demuxer) {
     const AVStream& video = demuxer.video();

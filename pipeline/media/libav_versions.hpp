@@ -15,6 +15,9 @@ using BytesToWrite = const std::uint8_t*;
 using BytesToWrite = std::uint8_t*;
 #endif
 
+/// Players subtract Opus's lead-in from Matroska's timestamps, so someone must have added it.
+inline constexpr bool matroska_adds_codec_delay = LIBAVFORMAT_VERSION_MAJOR >= 60;
+
 inline std::int64_t frame_duration(const AVFrame& frame) {
 #if LIBAVUTIL_VERSION_MAJOR >= 58
     return frame.duration;

@@ -39,6 +39,7 @@ OwnedFrame Repacker::blank(const AVFrame& like, AVPixelFormat format) {
 
     OwnedFrame frame = make_frame();
     check(av_frame_copy_props(frame.get(), &like), "cannot copy", "a frame");
+    frame->opaque = nullptr;
     frame->format = format;
     frame->width = like.width;
     frame->height = like.height;

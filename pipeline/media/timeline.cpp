@@ -7,7 +7,7 @@ namespace {
 
 /// A smaller step back is jitter, which must not shift what follows.
 constexpr Time least_step_back = std::chrono::milliseconds(250);
-constexpr Time least_leap = std::chrono::seconds(10);
+
 /// How far apart containers store sound and pictures of the same time.
 constexpr Time interleaving = std::chrono::seconds(3);
 

@@ -21,6 +21,8 @@ public:
         bool after_break = false;
     };
 
+    static constexpr Time least_leap = std::chrono::seconds(10);
+
     explicit Timeline(Options options) : options_(options) {}
 
     /// Takes the frames in the order in which they are shown.

@@ -21,14 +21,6 @@ const char* container_for_scheme(const std::string& scheme) {
     return scheme == "rtp" ? "rtp_mpegts" : "mpegts";
 }
 
-const AVOutputFormat* container_for_extension(const std::string& location) {
-    // The stem could pass for a numbered sequence.
-    const std::string name = "name" + std::filesystem::path(location).extension().string();
-    if (name == "name.webp")
-        return av_guess_format("image2", nullptr, nullptr);
-    return av_guess_format(one_of(name, {"name.m4v", "name.M4V"}) ? "mp4" : nullptr, name.c_str(), nullptr);
-}
-
 /// libav's tables promise more than its muxers keep. Writing a header is the sure test.
 bool accepts_header(const AVOutputFormat& format, const Track& track) {
     try {
@@ -64,6 +56,12 @@ bool holds_sound_track(const AVOutputFormat& format, const Track& track) {
 
 } // namespace
 
+const AVOutputFormat* container_for_extension(const std::string& extension) {
+    const std::string name = "name" + extension;
+    const char* preferred = av_match_ext(name.c_str(), "webp") ? "image2" : nullptr;
+    return av_guess_format(av_match_ext(name.c_str(), "m4v") ? "mp4" : preferred, name.c_str(), nullptr);
+}
+
 const AVOutputFormat& find_container(const std::string& name, const std::string& location,
                                      const char* fallback) {
     register_devices();
@@ -71,10 +69,10 @@ const AVOutputFormat& find_container(const std::string& name, const std::string&
     const AVOutputFormat* format = nullptr;
     if (!name.empty()) {
         format = av_guess_format(name.c_str(), nullptr, nullptr);
-        if (!format && !(format = container_for_extension("name." + name)))
+        if (!format && !(format = container_for_extension("." + name)))
             throw UsageError("unknown format '{}'; `ffmpeg -muxers` lists them", name);
     } else if (scheme.empty() || scheme.starts_with("http") || scheme.ends_with("ftp") || scheme == "file") {
-        format = container_for_extension(location);
+        format = container_for_extension(std::filesystem::path(location).extension());
     }
     if (!format && (fallback || !scheme.empty()))
         format = av_guess_format(scheme.empty() ? fallback : container_for_scheme(scheme), nullptr, nullptr);
@@ -82,7 +80,7 @@ const AVOutputFormat& find_container(const std::string& name, const std::string&
         throw UsageError("cannot tell a format from the name {}; end it in .mp4, .mkv, .png or the like, or "
                          "name a format",
                          without_credentials(location));
-    if (format->video_codec == AV_CODEC_ID_NONE || one_of(format->name, {"mp3", "flac", "aiff"}))
+    if (!holds_pictures(*format))
         throw UsageError("the format {} holds no video", format->name);
     return *format;
 }
@@ -97,6 +95,14 @@ bool is_matroska(const AVOutputFormat& format) {
 
 bool counts_frames(const AVOutputFormat& format) {
     return one_of(format.name, {"avi", "yuv4mpegpipe", "mxf", "dv", "ogg", "ogv"});
+}
+
+bool holds_pictures(const AVOutputFormat& format) {
+    return format.video_codec != AV_CODEC_ID_NONE && !one_of(format.name, {"mp3", "flac", "aiff"});
+}
+
+bool holds_one_companion(const AVOutputFormat& format) {
+    return one_of(format.name, {"flv"});
 }
 
 bool holds_video(const AVOutputFormat& format, AVCodecID codec) {

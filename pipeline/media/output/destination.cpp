@@ -4,6 +4,7 @@
 #include "core/standard_output.hpp"
 #include "media/companions.hpp"
 #include "media/location.hpp"
+#include "media/output/container.hpp"
 
 #include <unistd.h>
 
@@ -14,7 +15,21 @@ bool is_standard_output(const std::string& location) {
     return one_of(location, {"-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"});
 }
 
-/// A link stays, and the file that it leads to is replaced.
+} // namespace
+
+OutputOptions with_shorthands_expanded(OutputOptions options) {
+    if (options.format == "rgba" || (options.format.empty() && options.location.ends_with(".rgba"))) {
+        options.format = options.codec = "rawvideo";
+        options.encoder_options["pix_fmt"] = "rgba";
+    }
+    return options;
+}
+
+const AVOutputFormat& container_of(const OutputOptions& options) {
+    return find_container(options.format, options.location,
+                          is_stream_location(options.location) ? "matroska" : nullptr);
+}
+
 std::filesystem::path behind_links(std::filesystem::path path) {
     constexpr int most_links = 40;
     std::error_code no_link;
@@ -22,8 +37,6 @@ std::filesystem::path behind_links(std::filesystem::path path) {
         path = path.parent_path() / read_symlink(path);
     return path;
 }
-
-} // namespace
 
 bool is_stream_location(const std::string& location) {
     std::error_code absent;
@@ -41,7 +54,8 @@ void require_replaceable(const std::filesystem::path& file, const SourceInfo& so
 }
 
 Destination::Destination(const OutputOptions& options, const SourceInfo& source, bool in_place)
-    : url_("file:" + options.location), name_(options.location), overwrite_(options.overwrite) {
+    : url_("file:" + options.location), name_(options.location), overwrite_(options.overwrite),
+      before_commit_(options.before_commit) {
     const std::string& location = options.location;
     if (const std::string scheme = url_scheme(location); !scheme.empty() && scheme != "file") {
         url_ = scheme + location.substr(scheme.size());
@@ -55,11 +69,14 @@ Destination::Destination(const OutputOptions& options, const SourceInfo& source,
     } else if (!is_stream_location(location)) {
         const std::string path = scheme.empty() ? location : location.substr(std::size("file://") - 1);
         require_replaceable(path, source, overwrite_);
-        url_ = "file:" + (in_place ? path : pending_.emplace(behind_links(path)).path().string());
+        url_ = "file:" +
+               (in_place ? path : pending_.emplace(behind_links(path), options.workshop).path().string());
     }
 }
 
 void Destination::commit() {
+    if (pending_ && before_commit_)
+        before_commit_(pending_->path());
     if (pending_)
         pending_->commit(overwrite_ ? PendingFile::IfExists::replace : PendingFile::IfExists::fail);
 }

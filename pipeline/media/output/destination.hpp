@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/files.hpp"
+#include "media/libav.hpp"
 #include "media/output.hpp"
 
 namespace pixelmill {
@@ -24,8 +25,17 @@ private:
     std::string url_;
     std::string name_;
     bool overwrite_;
+    std::function<void(const std::filesystem::path&)> before_commit_;
     std::optional<PendingFile> pending_;
 };
+
+/// With the format "rgba" turned into a muxer, an encoder and its options.
+OutputOptions with_shorthands_expanded(OutputOptions options);
+/// Throws UsageError.
+const AVOutputFormat& container_of(const OutputOptions& options);
+
+/// A link stays, and the file that it leads to is replaced.
+std::filesystem::path behind_links(std::filesystem::path path);
 
 /// Whether this is standard output, a pipe or a device.
 bool is_stream_location(const std::string& location);

@@ -129,8 +129,8 @@ Tags Encoding::settings(const Colour& colour) const {
     }
     if (one_of(codec->name, {"libx265"})) {
         std::string& parameters = result["x265-params"];
-        parameters =
-            "log-level=error" + x265_hdr_parameters(colour) + (parameters.empty() ? "" : ":") + parameters;
+        parameters = "log-level=error:info=0" + x265_hdr_parameters(colour) +
+                     (parameters.empty() ? "" : ":") + parameters;
     }
     return result;
 }

@@ -49,6 +49,11 @@ AVPixelFormat nearest_of(std::vector<AVPixelFormat> formats, const PixelFormat& 
         formats.data(), own != AV_PIX_FMT_NONE ? own : AV_PIX_FMT_YUVA444P16LE, wanted.has_alpha(), nullptr);
 }
 
+/// Picture files have no tags for a matrix or for HDR.
+bool writes_pictures(const Encoding& encoding) {
+    return one_of(encoding.container->name, {"image2pipe", "apng"});
+}
+
 PixelFormat wanted_pixels(const Encoding& encoding, const VideoFormat& offered) {
     const PixelFormat& own = offered.pixels;
     const AVCodecID codec = encoding.codec->id;
@@ -62,6 +67,9 @@ PixelFormat wanted_pixels(const Encoding& encoding, const VideoFormat& offered) 
         return pixels::planar_yuv(one_of(profile, {"dnxhr_hqx", "dnxhr_444"}) ? 10 : 8,
                                   profile != "dnxhr_444", 0);
     }
+    if (writes_pictures(encoding) && own.model == PixelFormat::Model::yuv && codec != AV_CODEC_ID_MJPEG)
+        return own.has_alpha() ? (own.depth > 8 ? pixels::rgba16 : pixels::rgba8)
+                               : layout_of(own.depth > 8 ? AV_PIX_FMT_RGB48LE : AV_PIX_FMT_RGB24).value();
     if (encoding.lossless() || (codec_is(codec, AV_CODEC_PROP_INTRA_ONLY) && codec != AV_CODEC_ID_MJPEG))
         return own;
     if (codec == AV_CODEC_ID_MJPEG && !one_of(encoding.container->name, {"rtsp", "rtp"}))
@@ -76,6 +84,8 @@ PixelFormat wanted_pixels(const Encoding& encoding, const VideoFormat& offered) 
 void fit_colour(const Encoding& encoding, VideoFormat& format) {
     const AVCodecID codec = encoding.codec->id;
     Colour& colour = format.colour;
+    if (writes_pictures(encoding))
+        colour = colour.tone_mapped();
     if (format.pixels.model != PixelFormat::Model::yuv) {
         colour.full_range |= codec_is(codec, AV_CODEC_PROP_INTRA_ONLY) && !is_matroska(*encoding.container);
     } else if (one_of(codec, {AV_CODEC_ID_MJPEG, AV_CODEC_ID_LJPEG, AV_CODEC_ID_VP8, AV_CODEC_ID_THEORA})) {

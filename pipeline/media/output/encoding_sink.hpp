@@ -1,37 +1,40 @@
 #pragma once
 
-#include "media/output.hpp"
-#include "media/output/video_encoder.hpp"
-
-#include <mutex>
+#include "core/error.hpp"
+#include "media/output/output_format.hpp"
 
 namespace pixelmill {
 
-/// A sink that encodes. It keeps the format of its first frame, since files cannot change theirs.
+/// A sink that encodes, and leaves the packets to its subclass.
 class EncodingSink : public Sink {
 public:
-    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) final;
-    void write(const Frame& frame) final;
-    void finish() final;
+    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) final { return format_->accept(offered); }
+
+    void write(const Frame& frame) final {
+        if (!encoder_)
+            start(encoder_.emplace(format_->open_encoder(threads_, frames_)).track());
+        take(encoder_->encode(frame));
+    }
+
+    void finish() final {
+        if (!encoder_)
+            throw Error("cannot write {}: there was no frame", format_->output());
+        take(encoder_->drain());
+        complete();
+    }
 
 protected:
-    /// Throws UsageError for a wrong codec.
-    EncodingSink(OutputOptions options, const AVOutputFormat& container, const SourceInfo& source);
+    EncodingSink(std::shared_ptr<OutputFormat> format, int threads, std::optional<std::size_t> frames = {})
+        : format_(std::move(format)), threads_(threads), frames_(frames) {}
 
-    /// Viewers of single pictures and GIFs know only square pixels.
-    [[nodiscard]] virtual bool needs_square_pixels() const { return false; }
     virtual void start(const Track& /*video*/) {}
     virtual void take(Packets packets) = 0;
     virtual void complete() = 0;
 
 private:
-    const OutputOptions options_;
-    const AVOutputFormat& container_;
-    const VideoEncoderOptions encoder_options_;
-
-    std::mutex mutex_;
-    std::optional<Encoding> encoding_; ///< Set once, with `format_`, by the first `accept`.
-    VideoFormat format_;
+    const std::shared_ptr<OutputFormat> format_;
+    const int threads_;
+    const std::optional<std::size_t> frames_;
     std::optional<VideoEncoder> encoder_;
 };
 

@@ -39,7 +39,7 @@ void FilmWriter::board(const Track& track) {
     } else if (track.codec->codec_type == AVMEDIA_TYPE_VIDEO) {
         spdlog::warn("{}: leaving out {}, because only one video track is filtered", name(), track.label());
         return;
-    } else {
+    } else if (passengers_.empty() || !holds_one_companion(container_)) {
         const Cut cut{.at_start = companions_->cut_at_start, .end = companions_->cut_at_end};
         if ((passenger.carrier = make_carrier(track, container_, cut, name())))
             passenger.track = described_like(passenger.carrier->track(), track);
@@ -103,10 +103,9 @@ void FilmWriter::write(Passenger& passenger, Packets packets) {
             passenger.early.push_back(std::move(packet));
 }
 
-void FilmWriter::write(Packets video) {
+void FilmWriter::write(OwnedPacket video) {
     const std::scoped_lock lock(mutex_);
-    for (OwnedPacket& packet : video)
-        muxer_.value().write(video_index, std::move(packet));
+    muxer_.value().write(video_index, std::move(video));
 }
 
 void FilmWriter::carry(const Packet& packet) {

@@ -19,7 +19,7 @@ public:
 
     /// Call it once, before `write`.
     void start(const Track& video);
-    void write(Packets video);
+    void write(OwnedPacket video);
     /// May come before `start`.
     void carry(const Packet& packet);
     void finish();

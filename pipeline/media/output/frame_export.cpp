@@ -7,13 +7,14 @@
 namespace pixelmill {
 namespace {
 
+using Share = std::shared_ptr<FrameMemory>;
+
 void attach_side_data(AVFrame& frame, AVFrameSideDataType type, std::string_view bytes) {
     std::memcpy(allocated(av_frame_new_side_data(&frame, type, bytes.size()))->data, bytes.data(),
                 bytes.size());
 }
 
 AVBufferRef* share_memory(const Frame& frame) {
-    using Share = std::shared_ptr<FrameMemory>;
     auto share = std::make_unique<Share>(frame.memory);
     const auto release = [](void* held, std::uint8_t*) { delete static_cast<Share*>(held); };
     AVBufferRef* buffer = allocated(av_buffer_create(frame.planes[0].data, packed_bytes(frame.format),
@@ -23,6 +24,10 @@ AVBufferRef* share_memory(const Frame& frame) {
 }
 
 } // namespace
+
+std::shared_ptr<FrameMemory> exported_memory(const AVFrame& frame) {
+    return *static_cast<const Share*>(av_buffer_get_opaque(frame.buf[0]));
+}
 
 OwnedFrame export_frame(const Frame& frame) {
     const VideoFormat& format = frame.format;

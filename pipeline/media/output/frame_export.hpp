@@ -14,7 +14,10 @@ void tag_colour(Tagged& tagged, const Colour& colour) {
     tagged.color_trc = static_cast<AVColorTransferCharacteristic>(colour.transfer);
 }
 
-/// The frame as libav sees it, sharing its pixels. Leaves the times to the caller.
+/// A packed frame as libav sees it, sharing its pixels. Leaves the times to the caller.
 OwnedFrame export_frame(const Frame& frame);
+
+/// What holds the pixels of a frame from `export_frame`.
+std::shared_ptr<FrameMemory> exported_memory(const AVFrame& frame);
 
 } // namespace pixelmill

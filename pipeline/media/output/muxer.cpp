@@ -113,6 +113,9 @@ void Muxer::write(int index, OwnedPacket packet) {
     packet->time_base = base;
     packet->stream_index = index;
     packet->pos = -1;
+    if (const AVCodecParameters& codec = *context_->streams[index]->codecpar;
+        is_matroska(*options_.format) && codec.codec_id == AV_CODEC_ID_OPUS && !matroska_adds_codec_delay)
+        packet->dts = packet->pts += av_rescale_q(codec.initial_padding, {1, 48'000}, base);
     const int least_step = options_.format->flags & AVFMT_TS_NONSTRICT ? 0 : 1;
     packet->dts = last_dts_[index] = std::max(packet->dts, last_dts_[index] + least_step);
     packet->pts = std::max(packet->pts, packet->dts);

@@ -31,14 +31,15 @@ std::string picture_encoder(const OutputOptions& options) {
 class SinglePicture final : public EncodingSink {
 public:
     SinglePicture(const OutputOptions& options, const SourceInfo& source)
-        : EncodingSink(options, picture_container(), source), destination_(options, source),
+        : EncodingSink(std::make_shared<OutputFormat>(options, picture_container(), source,
+                                                      OutputFormat::Aspect::square),
+                       1),
+          destination_(options, source),
           muxer_({.format = &picture_container(), .url = destination_.url(), .name = destination_.name()}) {}
 
     [[nodiscard]] bool full() const override { return started_; }
 
 private:
-    [[nodiscard]] bool needs_square_pixels() const override { return true; }
-
     void start(const Track& video) override {
         muxer_.add(video);
         muxer_.start();
@@ -65,8 +66,10 @@ private:
 class PictureSequence final : public EncodingSink {
 public:
     PictureSequence(const OutputOptions& options, NumberedName name, const SourceInfo& source)
-        : EncodingSink(options, picture_container(), source), name_(std::move(name)), source_(source),
-          overwrite_(options.overwrite), waiting_(fs::path(options.location).parent_path()) {
+        : EncodingSink(std::make_shared<OutputFormat>(options, picture_container(), source),
+                       options.encoder_threads),
+          name_(std::move(name)), source_(source), overwrite_(options.overwrite),
+          waiting_(fs::path(options.location).parent_path()) {
         std::error_code absent;
         if (source.companions && weakly_canonical(source.companions->file, absent) ==
                                      fs::weakly_canonical(options.location, absent))
@@ -101,8 +104,14 @@ private:
 } // namespace
 
 std::unique_ptr<Sink> open_pictures(OutputOptions options, const SourceInfo& source) {
+    const std::string usual = picture_encoder(options);
     if (options.codec.empty())
-        options.codec = picture_encoder(options);
+        options.codec = usual;
+    else if (const AVCodecDescriptor* named = avcodec_descriptor_get_by_name(usual.c_str());
+             options.format.empty() && named &&
+             named->id != Encoding::choose(options.codec, {}, picture_container()).codec->id)
+        throw UsageError("{} is named like a {} picture, which {} does not make", options.location, usual,
+                         options.codec);
     if (auto numbered = NumberedName::parse(options.location); numbered && !options.literal)
         return std::make_unique<PictureSequence>(options, std::move(*numbered), source);
     return std::make_unique<SinglePicture>(options, source);

@@ -1,0 +1,21 @@
+// What this process may use of the machine, within its CPU affinity and the limits of its cgroups.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+namespace pixelmill {
+
+int usable_cores();
+std::uint64_t usable_memory_bytes();
+
+struct CgroupLimits {
+    std::optional<double> cores;
+    std::optional<double> memory_bytes;
+};
+
+/// The tightest limits of the process's cgroups and their parents, in either version. `root` stands for "/".
+CgroupLimits cgroup_limits(const std::filesystem::path& root = "/");
+
+} // namespace pixelmill

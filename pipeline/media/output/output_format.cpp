@@ -1,0 +1,68 @@
+#include "media/output/output_format.hpp"
+
+#include "media/location.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace pixelmill {
+namespace {
+
+VideoFormat in_square_pixels(VideoFormat format) {
+    const double width = std::round(format.size.width * format.sample_aspect.value());
+    format.size.width = static_cast<int>(std::clamp<double>(width, 1, max_frame_side));
+    format.sample_aspect = {1, 1};
+    return format;
+}
+
+/// Keyframes are dear. With this distance, a part of a film has no more of them than it would in the whole.
+std::size_t keyframe_distance(std::size_t frames) {
+    constexpr std::size_t usual = 250;
+    const std::size_t keyframes = std::max<std::size_t>(1, frames / usual);
+    return std::max(usual, (frames + keyframes - 1) / keyframes);
+}
+
+} // namespace
+
+OutputFormat::OutputFormat(const OutputOptions& options, const AVOutputFormat& container,
+                           const SourceInfo& source, Aspect aspect)
+    : output_(without_credentials(options.location)), codec_(options.codec),
+      options_(options.encoder_options), container_(container), frame_rate_(source.frame_rate),
+      time_base_(source.time_base), aspect_(aspect) {
+    if (!codec_.empty())
+        Encoding::choose(codec_, options_, container);
+}
+
+void OutputFormat::settle(const VideoFormat& offered) {
+    Encoding encoding = Encoding::choose(codec_, options_, container_, offered);
+    format_ = encoding.fit(offered);
+    if (format_.size != offered.size)
+        spdlog::info(
+            "{}: {} needs an even size, so the last row and column are repeated: {}x{} becomes {}x{}",
+            output_, encoding.codec->name, offered.size.width, offered.size.height, format_.size.width,
+            format_.size.height);
+    encoding_ = std::move(encoding);
+}
+
+VideoFormat OutputFormat::accept(const VideoFormat& offered) {
+    const std::scoped_lock lock(mutex_);
+    if (!encoding_)
+        settle(aspect_ == Aspect::square ? in_square_pixels(offered) : offered);
+    VideoFormat format = format_;
+    if (offered.field_order != format.field_order || offered.size.height != format.size.height)
+        format.field_order = FieldOrder::progressive;
+    return format;
+}
+
+VideoEncoder OutputFormat::open_encoder(int threads, std::optional<std::size_t> frames) const {
+    Encoding chosen = encoding();
+    if (frames && std::string_view(chosen.codec->name).starts_with("libx26"))
+        chosen.options.try_emplace("g", std::to_string(keyframe_distance(*frames)));
+    return {chosen,
+            format_,
+            {.output = output_, .frame_rate = frame_rate_, .time_base = time_base_, .threads = threads}};
+}
+
+} // namespace pixelmill

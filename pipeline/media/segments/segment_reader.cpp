@@ -1,0 +1,114 @@
+#include "media/segments/segment_reader.hpp"
+
+#include "media/decoder.hpp"
+#include "media/frame_import.hpp"
+#include "media/input_description.hpp"
+#include "media/libav_versions.hpp"
+
+#include <algorithm>
+
+namespace pixelmill {
+namespace {
+
+class SeekingReader final : public SegmentReader {
+public:
+    SeekingReader(const InputOptions& options, SourceInfo source, const Survey& survey)
+        : options_(options), address_(input_address(options)), info_(std::move(source)), survey_(survey),
+          importer_(info_.companions->video, info_.name, info_.first_format.value()) {}
+
+    [[nodiscard]] const SourceInfo& info() const override { return info_; }
+    [[nodiscard]] std::int64_t damaged_frames() const override { return damaged_; }
+
+    void select(FrameRange frames) override {
+        left_ = frames;
+        start_ = survey_.frames.at(frames.first);
+        const auto later = std::ranges::upper_bound(survey_.keyframes, start_);
+        entry_ = later == survey_.keyframes.begin() ? std::nullopt : std::optional(later[-1]);
+        decoder_.reset();
+    }
+
+    std::optional<Item> read(const std::stop_token& stop) override {
+        interrupt_.stop = stop;
+        if (left_.size() > 0 && !decoder_)
+            seek();
+        while (left_.size() > 0 && !stop.stop_requested()) {
+            if (OwnedFrame decoded = decoder_->receive()) {
+                if (const auto time = time_of(decoded->best_effort_timestamp); !time || *time >= start_)
+                    return expected(std::move(decoded), time);
+            } else if (std::exchange(drained_, !feed())) {
+                throw NotCuttable("not all of its frames decode");
+            }
+        }
+        return std::nullopt;
+    }
+
+private:
+    [[nodiscard]] std::optional<Time> time_of(std::int64_t ticks) const {
+        const Companions& file = *info_.companions;
+        const auto stated = stated_time(ticks, file.video.time_base);
+        return stated ? std::optional(on_frame_clock(*stated, file.origin, to_libav(info_.time_base)))
+                      : stated;
+    }
+
+    /// Opening a file costs more than seeking in it, so the demuxer stays for the next segment.
+    void seek() {
+        const Time target = entry_.value_or(start_) + info_.companions->origin;
+        if (!demuxer_ || !demuxer_->seek(target))
+            demuxer_ = open_demuxer(address_, interrupt_, target - info_.companions->beginning);
+        decoder_.emplace(info_.companions->video, info_.name,
+                         DecoderOptions{.threads = options_.decoder_threads,
+                                        .hardware = options_.decoding == Decoding::hardware,
+                                        .quiet = true},
+                         options_.make_pool());
+        drained_ = false;
+    }
+
+    /// Returns false at the end of the file.
+    bool feed() {
+        while (const OwnedPacket packet = demuxer_->read()) {
+            if (packet->stream_index != demuxer_->video().index || (entry_ && time_of(packet->pts) != entry_))
+                continue;
+            entry_.reset();
+            decoder_->send(packet.get());
+            return true;
+        }
+        decoder_->send(nullptr);
+        return false;
+    }
+
+    Frame expected(OwnedFrame decoded, std::optional<Time> time) {
+        if (time != survey_.frames[left_.first++])
+            throw NotCuttable("its frames are not those that its packets promise");
+        damaged_ += is_damaged(*decoded);
+        const Time duration = frame_length(*demuxer_, frame_duration(*decoded));
+        Frame frame = importer_.import(std::move(decoded));
+        if (frame.format.field_order != info_.first_format->field_order)
+            throw NotCuttable("only a part of it is interlaced");
+        frame.stamp = {.time = *time, .duration = duration, .decoded_at = std::chrono::system_clock::now()};
+        return frame;
+    }
+
+    const InputOptions options_;
+    const InputAddress address_;
+    const SourceInfo info_;
+    const Survey& survey_;
+    Interrupt interrupt_;
+    std::unique_ptr<Demuxer> demuxer_;
+    std::optional<Decoder> decoder_;
+    FrameImporter importer_;
+
+    FrameRange left_;
+    Time start_{};
+    std::optional<Time> entry_; ///< The keyframe to start decoding at, until it has come.
+    bool drained_ = false;
+    std::int64_t damaged_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<SegmentReader> SegmentReader::open(const InputOptions& options, const SourceInfo& source,
+                                                   const Survey& survey) {
+    return std::make_unique<SeekingReader>(options, source, survey);
+}
+
+} // namespace pixelmill
