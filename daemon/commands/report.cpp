@@ -4,7 +4,8 @@
 
 namespace pixelmill {
 
-nlohmann::json make_report(const StreamStats& stats, const std::string& device, Time wall) {
+nlohmann::json make_report(const Totals& totals, const std::string& device, Time wall) {
+    const StreamStats& stats = totals.streams;
     const DeviceTimings& timings = stats.device;
     auto passes = nlohmann::json::array();
     for (const DeviceTimings::Pass& pass : timings.passes)
@@ -18,7 +19,10 @@ nlohmann::json make_report(const StreamStats& stats, const std::string& device, 
     const auto on_host = [](Time time) { return nlohmann::json{{"wall_seconds", to_seconds(time)}}; };
     const auto on_device = [](Time time) { return nlohmann::json{{"device_seconds", to_seconds(time)}}; };
     return {{"device", device},
-            {"frames", stats.frames_out},
+            {"frames", stats.frames_out + totals.frames_reused},
+            {"frames_reused", totals.frames_reused},
+            {"segments", totals.segments},
+            {"jobs", totals.jobs},
             {"frames_decoded", stats.frames_in},
             {"frames_dropped", stats.frames_dropped},
             {"wall_seconds", to_seconds(wall)},

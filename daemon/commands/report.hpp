@@ -1,12 +1,12 @@
 #pragma once
 
-#include "stream/stream.hpp"
+#include "stream/files/tally.hpp"
 
 #include <nlohmann/json_fwd.hpp>
 
 namespace pixelmill {
 
 /// What `run --report` writes. docs/performance.md explains its fields.
-nlohmann::json make_report(const StreamStats& stats, const std::string& device, Time wall);
+nlohmann::json make_report(const Totals& totals, const std::string& device, Time wall);
 
 } // namespace pixelmill

@@ -4,14 +4,13 @@
 #include "core/files.hpp"
 #include "core/standard_output.hpp"
 #include "core/waiting.hpp"
-#include "daemon/commands/device_options.hpp"
 #include "daemon/commands/interruption.hpp"
 #include "daemon/commands/progress.hpp"
 #include "daemon/commands/report.hpp"
+#include "daemon/commands/run_options.hpp"
 #include "daemon/net/sole_reader.hpp"
-#include "media/input.hpp"
-#include "media/output.hpp"
-#include "media/time_text.hpp"
+#include "media/location.hpp"
+#include "stream/files/batch.hpp"
 #include "stream/trial.hpp"
 
 #include <nlohmann/json.hpp>
@@ -22,73 +21,138 @@
 namespace pixelmill {
 namespace {
 
-struct RunOptions {
-    InputOptions input;
-    OutputOptions output;
-    std::vector<std::string> filters;
-    std::optional<double> fps;
-    DeviceChoice device;
-    std::string report;
-    std::string listen;
-};
-
-/// What the output is told of the input, after --fps.
-SourceInfo thinned(SourceInfo info, std::optional<double> fps) {
-    constexpr int precision = 1000;
-    if (fps && *fps < info.frame_rate.value())
-        info.frame_rate = {static_cast<int>(std::lround(*fps * precision)), precision};
-    return info;
+bool is_batch(const RunOptions& options) {
+    const std::string& output = options.task.output.location;
+    std::error_code absent;
+    return options.inputs.size() > 1 || std::filesystem::is_directory(options.inputs.front(), absent) ||
+           (url_scheme(output).empty() && output != "null" &&
+            (output.ends_with('/') || std::filesystem::is_directory(output, absent)));
 }
 
-Progress progress_of(const StreamStats& stats, const SourceInfo& source) {
-    Progress progress{.frames = stats.frames_out, .position = stats.position};
-    if (source.duration > Time::zero())
-        progress.share = to_seconds(stats.position) / to_seconds(*source.duration);
-    return progress;
+void require_folder_name(const std::string& output) {
+    std::error_code absent;
+    const std::filesystem::path path = output;
+    if (output != "null" && !is_directory(path, absent) &&
+        (output.empty() || output == "-" || !url_scheme(output).empty() || exists(path, absent) ||
+         can_write_extension(path.extension())))
+        throw UsageError("several inputs need a folder as their output, not {}", without_credentials(output));
 }
 
-Stream::Outcome filter_input(const RunOptions& options, const std::stop_token& stop) {
-    const auto start = Clock::now();
-    Chain chain;
-    for (const std::string& text : options.filters)
-        chain.push_back(Filter::parse(text));
+Progress progress_of(const Totals& totals) {
+    return {.frames = totals.streams.frames_out, .position = totals.streams.position, .share = totals.share};
+}
 
-    // The driver takes as long to start as the input to open.
-    auto opening = std::async(std::launch::async,
-                              [&] { return std::make_unique<Engine>(options.device, load_picture); });
-    const std::shared_ptr<Source> source = open_input(options.input, stop);
-    const auto output =
-        options.listen.empty() ? options.output : output_to_reader(options.listen, options.output, stop);
-    const std::shared_ptr<Sink> sink = open_output(output, thinned(source->info(), options.fps));
-    const auto engine = opening.get();
-    spdlog::info("filtering {} on {}", source->info().name, engine->device_name());
-    require_sound(*engine, chain);
-
-    Stream stream(*engine, source, chain, {sink}, {.name = source->info().name, .fps = options.fps});
-    {
-        const ProgressDisplay display([&] { return progress_of(stream.stats(), source->info()); });
-        if (stream.run(stop) == Stream::Outcome::stopped)
-            return Stream::Outcome::stopped;
+class RunCommand {
+public:
+    RunCommand(const RunOptions& options, std::stop_token stop)
+        : options_(options), task_(options.task), stop_(std::move(stop)) {
+        for (const std::string& text : options.filters)
+            task_.chain.push_back(Filter::parse(text));
+        // The driver takes as long to start as the input to open.
+        opening_ = std::async(std::launch::async,
+                              [this] { return std::make_unique<Engine>(options_.device, load_picture); });
+        engine_ = std::async(std::launch::deferred, [this] { return ready_engine(); });
     }
 
-    const StreamStats stats = stream.stats();
-    const double seconds = to_seconds(Clock::now() - start);
-    spdlog::info("{} frame{} in {:.2f} s, {:.0f} fps", stats.frames_out, stats.frames_out == 1 ? "" : "s",
-                 seconds, stats.frames_out / seconds);
-    if (!options.report.empty())
-        write_file(options.report, make_report(stats, engine->device_name(), Clock::now() - start)
-                                           .dump(2, ' ', false, nlohmann::json::error_handler_t::replace) +
-                                       '\n');
-    if (const auto cause = source->broke_off())
-        throw Error("{}", *cause);
-    return Stream::Outcome::finished;
+    Stream::Outcome filter_one() {
+        if (!options_.extension.empty())
+            throw UsageError("--ext is for an output folder; end its name in /");
+        task_.input.location = options_.inputs.front();
+        std::shared_ptr<Source> source = open_input(task_.input, stop_);
+        if (!options_.listen.empty())
+            task_.output = output_to_reader(options_.listen, task_.output, stop_);
+        Tally tally;
+        try {
+            if (with_progress(tally, [&] {
+                    return run_task(engine(), task_, std::move(source), tally, stop_);
+                }) == Stream::Outcome::stopped)
+                return Stream::Outcome::stopped;
+        } catch (const BrokenInput&) {
+            sum_up(tally.totals());
+            throw;
+        }
+        sum_up(tally.totals());
+        return Stream::Outcome::finished;
+    }
+
+    Stream::Outcome filter_many() {
+        require_folder_name(task_.output.location);
+        std::vector<BatchItem> items = list_batch(options_.inputs, task_.output.location, options_.extension);
+        if (items.empty())
+            throw Error("there is no video or picture among the inputs");
+        FileBatch batch(engine(), task_, std::move(items));
+        if (with_progress(batch, [&] { return batch.run(stop_); }) == Stream::Outcome::stopped)
+            return Stream::Outcome::stopped;
+
+        const auto [filtered, skipped, failed] = batch.counts();
+        spdlog::info("files: {} filtered, {} done before, {} failed", filtered, skipped, failed);
+        sum_up(batch.totals(),
+               {{"files", {{"filtered", filtered}, {"skipped", skipped}, {"failed", failed}}}});
+        if (failed > 0 && batch.all_failures_are_of_usage())
+            throw UsageError("the settings do not suit {} of the files", failed);
+        if (failed > 0)
+            throw Error("{} of {} files failed", failed, filtered + skipped + failed);
+        return Stream::Outcome::finished;
+    }
+
+private:
+    std::unique_ptr<Engine> ready_engine() {
+        std::unique_ptr<Engine> engine = opening_.get();
+        spdlog::info("filtering on {}", device_name_ = engine->device_name());
+        require_sound(*engine, task_.chain);
+        return engine;
+    }
+
+    [[nodiscard]] EngineAccess engine() const {
+        return [this]() -> Engine& { return *engine_.get(); };
+    }
+
+    template <typename Counted, typename Work>
+    static Stream::Outcome with_progress(const Counted& counted, const Work& work) {
+        const ProgressDisplay display([&] { return progress_of(counted.totals()); });
+        return work();
+    }
+
+    void sum_up(const Totals& totals, const nlohmann::json& extras = nlohmann::json::object()) const {
+        const Time wall = Clock::now() - start_;
+        if (const std::int64_t frames = totals.streams.frames_out; frames > 0)
+            spdlog::info("{} frame{} in {:.2f} s, {:.0f} fps", frames, frames == 1 ? "" : "s",
+                         to_seconds(wall), frames / to_seconds(wall));
+        if (options_.report.empty())
+            return;
+        nlohmann::json report = make_report(totals, device_name_, wall);
+        report.update(extras);
+        write_file(options_.report,
+                   report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+    }
+
+    const Clock::time_point start_ = Clock::now();
+    const RunOptions& options_;
+    Task task_;
+    const std::stop_token stop_;
+    std::future<std::unique_ptr<Engine>> opening_;
+    std::shared_future<std::unique_ptr<Engine>> engine_;
+    std::string device_name_;
+};
+
+void require_report_place(const RunOptions& options) {
+    std::error_code absent;
+    std::vector<std::string> others = options.inputs;
+    others.push_back(options.task.output.location);
+    for (const std::string& other : others)
+        if (std::filesystem::weakly_canonical(std::filesystem::absolute(other, absent), absent) ==
+            std::filesystem::weakly_canonical(std::filesystem::absolute(options.report), absent))
+            throw UsageError("the report would replace {}", other);
 }
 
 int run_job(const RunOptions& options) {
+    if (!options.report.empty())
+        require_report_place(options);
     claim_standard_output();
     const Interruption interruption;
     try {
-        if (filter_input(options, interruption.token()) == Stream::Outcome::finished)
+        RunCommand command(options, interruption.token());
+        if ((is_batch(options) ? command.filter_many() : command.filter_one()) == Stream::Outcome::finished)
             return 0;
     } catch (const Error&) {
         if (!interruption.token().stop_requested())
@@ -98,62 +162,12 @@ int run_job(const RunOptions& options) {
     return interruption.exit_status();
 }
 
-void add_pairs_option(CLI::App& parser, const std::string& name, std::map<std::string, std::string>& pairs,
-                      const std::string& help) {
-    const auto store = [name, &pairs](const std::vector<std::string>& words) {
-        for (const std::string& word : words) {
-            const std::size_t sign = word.find('=');
-            if (sign == 0 || sign == std::string::npos)
-                throw CLI::ValidationError(name, "'" + word + "' is not KEY=VALUE");
-            pairs[word.substr(0, sign)] = word.substr(sign + 1);
-        }
-    };
-    parser.add_option_function<std::vector<std::string>>(name, store, help)
-        ->allow_extra_args(false)
-        ->option_text("KEY=VALUE");
-}
-
-void add_time_option(CLI::App& parser, const std::string& name, std::optional<Time>& time,
-                     const std::string& help) {
-    const auto store = [name, &time](const std::string& text) {
-        if (!(time = parse_time(text)))
-            throw CLI::ValidationError(name, "'" + text + "' is not a time such as 12.5 or 1:02:03");
-    };
-    parser.add_option_function<std::string>(name, store, help)->option_text("TIME");
-}
-
 } // namespace
 
 Command add_run_command(CLI::App& app) {
     const auto options = std::make_shared<RunOptions>();
-    auto& [input, output, filters, fps, device, report, listen] = *options;
-    CLI::App& parser = *app.add_subcommand("run", "Filter a file or a stream");
-
-    parser.add_option("IN", input.location, "A file, a URL, a /dev/video* camera, - or test:")->required();
-    CLI::App& destination = *parser.add_option_group("Destination")->require_option(1);
-    destination.add_option("-o,--output", output.location, "A file, a URL, - or null")->option_text("OUT");
-    destination.add_option("--listen", listen, "Serve every frame to one reader on this socket")
-        ->option_text("ADDRESS");
-    parser
-        .add_option("-f,--filter", filters,
-                    "A built-in or a .cl file, then key=value words; repeat it for a chain")
-        ->allow_extra_args(false)
-        ->option_text("FILTER");
-    parser.add_option("--codec", output.codec, "An FFmpeg encoder")->option_text("NAME");
-    add_pairs_option(parser, "-x,--encoder-option", output.encoder_options,
-                     "An encoder option, such as crf=23");
-    parser.add_option("--format", output.format, "An FFmpeg muxer, rgba for raw pixels, or frames")
-        ->option_text("NAME");
-    parser.add_flag("--overwrite", output.overwrite, "Replace an existing output");
-    add_time_option(parser, "--start", input.start, "Begin this far into the input");
-    add_time_option(parser, "--duration", input.duration, "Stop after this much video");
-    parser.add_option("--input-format", input.format, "An FFmpeg demuxer, or frames")->option_text("NAME");
-    add_pairs_option(parser, "--input-option", input.options, "A demuxer or protocol option");
-    parser.add_option("--fps", fps, "Drop frames beyond this rate")
-        ->check(CLI::Range(0.001, 1e6))
-        ->option_text("N");
-    add_device_options(parser, device);
-    parser.add_option("--report", report, "Write the times of each stage and pass")->option_text("FILE.json");
+    CLI::App& parser = *app.add_subcommand("run", "Filter files or a stream");
+    declare_run_options(parser, *options);
     return {&parser, [options] { return run_job(*options); }};
 }
 

@@ -21,4 +21,10 @@ public:
     using Error::Error;
 };
 
+/// The input ended early. What it yielded until then has been written.
+class BrokenInput : public Error {
+public:
+    using Error::Error;
+};
+
 } // namespace pixelmill

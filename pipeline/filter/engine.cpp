@@ -1,6 +1,7 @@
 #include "filter/engine.hpp"
 
 #include "compute/device.hpp"
+#include "compute/pinned_pool.hpp"
 
 namespace pixelmill {
 
@@ -16,6 +17,10 @@ const std::string& Engine::device_name() const {
 
 std::string Engine::identity() const {
     return device_->programs().identity() + (device_->prefers_images() ? "images\n" : "buffers\n");
+}
+
+FramePool Engine::make_frame_pool() const {
+    return device_->works_in_host_memory() ? FramePool() : make_pinned_pool(*device_);
 }
 
 } // namespace pixelmill

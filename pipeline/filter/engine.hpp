@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compute/device_choice.hpp"
-#include "core/frame.hpp"
+#include "core/frame_pool.hpp"
 
 namespace pixelmill {
 
@@ -21,6 +21,9 @@ public:
     [[nodiscard]] std::string identity() const;
     [[nodiscard]] const DeviceChoice& choice() const { return choice_; }
     [[nodiscard]] Frame load_picture(const std::string& path) const { return load_picture_(path); }
+
+    /// For frames that the device can take with no further copy on the host.
+    [[nodiscard]] FramePool make_frame_pool() const;
 
 private:
     DeviceChoice choice_;

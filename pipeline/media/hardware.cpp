@@ -1,6 +1,7 @@
 #include "media/hardware.hpp"
 
 #include "core/error.hpp"
+#include "media/input.hpp"
 #include "media/libav_log.hpp"
 #include "media/libav_versions.hpp"
 #include "media/output/frame_export.hpp"
@@ -29,18 +30,24 @@ AVBufferRef* hardware_device(AVHWDeviceType type) {
     return entry->second;
 }
 
+AVBufferRef* decoding_device() {
+    AVBufferRef* nvdec = hardware_device(AV_HWDEVICE_TYPE_CUDA);
+    return nvdec ? nvdec : hardware_device(AV_HWDEVICE_TYPE_VAAPI);
+}
+
 } // namespace
+
+bool has_video_engine() {
+    return decoding_device() != nullptr;
+}
 
 bool decode_in_hardware(AVCodecContext& decoder) {
     if (!one_of(decoder.codec_id, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_VP9}) ||
-        !avcodec_get_hw_config(decoder.codec, 0) || decoder.field_order > AV_FIELD_PROGRESSIVE)
+        !avcodec_get_hw_config(decoder.codec, 0) || decoder.field_order > AV_FIELD_PROGRESSIVE ||
+        !has_video_engine())
         return false;
-    for (const AVHWDeviceType type : {AV_HWDEVICE_TYPE_CUDA, AV_HWDEVICE_TYPE_VAAPI})
-        if (AVBufferRef* device = hardware_device(type)) {
-            decoder.hw_device_ctx = allocated(av_buffer_ref(device));
-            return true;
-        }
-    return false;
+    decoder.hw_device_ctx = allocated(av_buffer_ref(decoding_device()));
+    return true;
 }
 
 OwnedFrame download(const AVFrame& frame, FramePool& pool) {

@@ -213,10 +213,8 @@ private:
 
     void report_damage() {
         // The demuxer and the decoder mostly object to the same packets.
-        const std::int64_t bad = std::max(flagged_packets_, decoder_.bad_packets());
-        if (bad > 0 && first_time_ && !std::exchange(damage_reported_, true))
-            spdlog::warn("{}: {} damaged packet{} patched up or passed over", address_.name, bad,
-                         bad == 1 ? " was" : "s were");
+        if (first_time_ && !companions_only_ && !std::exchange(damage_reported_, true))
+            report_damaged_packets(address_.name, std::max(flagged_packets_, decoder_.bad_packets()));
     }
 
     const InputAddress address_;
@@ -252,6 +250,12 @@ std::unique_ptr<Source> open_input(const InputOptions& options, const std::stop_
     if (options.format == "frames")
         return open_frames_input(options);
     return std::make_unique<DecodedInput>(options, stop);
+}
+
+void report_damaged_packets(std::string_view input, std::int64_t count) {
+    if (count > 0)
+        spdlog::warn("{}: {} damaged packet{} patched up or passed over", input, count,
+                     count == 1 ? " was" : "s were");
 }
 
 Frame load_picture(const std::string& path) {

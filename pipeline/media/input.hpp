@@ -36,6 +36,12 @@ struct InputOptions {
 /// "inf"). Throws Error if the input cannot be read or holds no video, and UsageError for a wrong option.
 std::unique_ptr<Source> open_input(const InputOptions& options, const std::stop_token& stop = {});
 
+/// Whether the machine can decode in hardware. The first call starts the driver.
+bool has_video_engine();
+
+/// Warns, unless `count` is 0.
+void report_damaged_packets(std::string_view input, std::int64_t count);
+
 /// Whether a file is named like a video or a picture, or begins like one. Sidecars and playlists are neither.
 bool looks_like_media(const std::string& path);
 

@@ -7,82 +7,78 @@
 #include "media/output/film_writer.hpp"
 #include "media/output/pictures.hpp"
 
-    namespace pixelmill {
-    namespace {
+namespace pixelmill {
+namespace {
 
-    class NullSink final : public Sink {
-    public:
-        [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override { return offered; }
-        void write(const Frame& /*frame*/) override {}
-    };
+class NullSink final : public Sink {
+public:
+    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override { return offered; }
+    void write(const Frame& /*frame*/) override {}
+};
 
-    OutputFormat::Aspect aspect_in(const AVOutputFormat& container) {
-        return one_of(container.name, {"gif", "apng"}) ? OutputFormat::Aspect::square
-                                                       : OutputFormat::Aspect::kept;
+OutputFormat::Aspect aspect_in(const AVOutputFormat& container) {
+    return one_of(container.name, {"gif", "apng"}) ? OutputFormat::Aspect::square
+                                                   : OutputFormat::Aspect::kept;
+}
+
+class Film final : public EncodingSink {
+public:
+    Film(const OutputOptions& options, const AVOutputFormat& container, const SourceInfo& source)
+        : EncodingSink(std::make_shared<OutputFormat>(options, container, source, aspect_in(container)),
+                       options.encoder_threads),
+          writer_(options, container, source) {}
+
+    void carry(const PacketPtr& packet) override { writer_.carry(*packet); }
+
+private:
+    void start(const Track& video) override { writer_.start(video); }
+    void complete() override { writer_.finish(); }
+
+    void take(Packets packets) override {
+        for (OwnedPacket& packet : packets)
+            writer_.write(std::move(packet));
     }
 
-    class Film final : public EncodingSink {
-    public:
-        Film(const OutputOptions& options, const AVOutputFormat& container, const SourceInfo& source)
-            : EncodingSink(std::make_shared<OutputFormat>(options, container, source, aspect_in(container)),
-                           options.encoder_threads),
-              writer_(options, container, source) {}
+    FilmWriter writer_;
+};
 
-        void carry(const PacketPtr& packet) override { writer_.carry(*packet); }
+bool holds_single_pictures(const AVOutputFormat& container) {
+    return one_of(container.name, {"image2"});
+}
 
-    private:
-        void start(const Track& video) override { writer_.start(video); }
-        void complete() override { writer_.finish(); }
+} // namespace
 
-        void take(Packets packets) override {
-            for (OwnedPacket& packet : packets)
-                writer_.write(std::move(packet));
-        }
+std::unique_ptr<Sink> open_output(const OutputOptions& given, const SourceInfo& source) {
+    if (given.location == "null")
+        return std::make_unique<NullSink>();
+    if (given.format == "frames")
+        return open_frames_output(given, source);
+    const OutputOptions options = with_shorthands_expanded(given);
+    const AVOutputFormat& container = container_of(options);
+    if (holds_single_pictures(container))
+        return open_pictures(options, source);
+    return std::make_unique<Film>(options, container, source);
+}
 
-        FilmWriter writer_;
-    };
+std::optional<std::filesystem::path> output_file(const OutputOptions& options) {
+    if (options.location == "null" || options.format == "frames" || !url_scheme(options.location).empty() ||
+        is_stream_location(options.location))
+        return std::nullopt;
+    const AVOutputFormat& container = container_of(with_shorthands_expanded(options));
+    const bool numbered = !options.literal && NumberedName::parse(options.location);
+    if (holds_single_pictures(container) ? numbered : container.flags & AVFMT_NOFILE)
+        return std::nullopt;
+    return behind_links(options.location);
+}
 
-    bool holds_single_pictures(const AVOutputFormat& container) {
-        return one_of(container.name, {"image2"});
-    }
+bool is_picture_extension(const std::string& extension) {
+    const AVOutputFormat* container = container_for_extension(extension);
+    return container && holds_single_pictures(*container);
+}
 
-    } // namespace
-
-    std::unique_ptr<Sink> open_output(const OutputOptions& given, const SourceInfo& source) {
-        if (given.location == "null")
-            return std::make_unique<NullSink>();
-        if (given.format == "frames")
-            return open_frames_output(given, source);
-        const OutputOptions options = resolved(given);
-        const AVOutputFormat& container = find_container(
-            options.format, options.location, is_stream_location(options.location) ? "matroska" : nullptr);
-        if (one_of(container.name, {"image2"}))
-        const OutputOptions options = with_shorthands_expanded(given);
-        const AVOutputFormat& container = container_of(options);
-        if (holds_single_pictures(container))
-            return open_pictures(options, source);
-        return std::make_unique<Film>(options, container, source);
-    }
-
-    std::optional<std::filesystem::path> output_file(const OutputOptions& options) {
-        if (options.location == "null" || options.format == "frames" || !url_scheme(options.location).empty() ||
-            is_stream_location(options.location))
-            return std::nullopt;
-        const AVOutputFormat& container = container_of(with_shorthands_expanded(options));
-        const bool numbered = !options.literal && NumberedName::parse(options.location);
-        if (holds_single_pictures(container) ? numbered : container.flags & AVFMT_NOFILE)
-            return std::nullopt;
-        return behind_links(options.location);
-    }
-
-    bool is_picture_extension(const std::string& extension) {
-        const AVOutputFormat* container = container_for_extension(extension);
-        return container && holds_single_pictures(*container);
-    }
-
-    bool can_write_extension(const std::string& extension) {
-        const AVOutputFormat* container = container_for_extension(extension);
-        return extension == ".rgba" || (container && holds_pictures(*container));
-    }
+bool can_write_extension(const std::string& extension) {
+    const AVOutputFormat* container = container_for_extension(extension);
+    return extension == ".rgba" || (container && holds_pictures(*container));
+}
 
 } // namespace pixelmill

@@ -4,9 +4,12 @@
 
 namespace pixelmill {
 
-Router::Router(const Engine& engine, Route route, std::string stream_name, bool live)
+Router::Router(const Engine& engine, Route route, std::string stream_name, bool live,
+               const std::vector<std::string>& announced)
     : engine_(engine), stream_name_(std::move(stream_name)), live_(live),
-      route_(std::make_shared<Route>(std::move(route))) {}
+      route_(std::make_shared<Route>(std::move(route))) {
+    announced_.insert(announced.begin(), announced.end());
+}
 
 std::shared_ptr<const Route> Router::current() const {
     const std::scoped_lock lock(mutex_);

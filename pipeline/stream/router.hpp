@@ -19,7 +19,8 @@ struct Route {
 /// Holds a stream's route, and replaces it when something changes. Thread-safe.
 class Router {
 public:
-    Router(const Engine& engine, Route route, std::string stream_name, bool live);
+    Router(const Engine& engine, Route route, std::string stream_name, bool live,
+           const std::vector<std::string>& announced);
 
     /// Never waits for planning.
     [[nodiscard]] std::shared_ptr<const Route> current() const;

@@ -36,8 +36,8 @@ struct Batch {
 class Stream::Stages {
 public:
     Stages(Engine& engine, std::shared_ptr<Source> source, Route route, StreamOptions options)
-        : router(engine, std::move(route), options.name, source->info().live), engine_(engine),
-          source_(std::move(source)), options_(std::move(options)),
+        : router(engine, std::move(route), options.name, source->info().live, options.announced),
+          engine_(engine), source_(std::move(source)), options_(std::move(options)),
           depth_(source_->info().live ? live_depth : file_depth),
           decoded_(depth_,
                    source_->info().live ? Queue<Frame>::WhenFull::drop_oldest : Queue<Frame>::WhenFull::wait),
@@ -77,7 +77,7 @@ private:
     void read() {
         std::optional<RateLimit> limit;
         if (options_.fps)
-            limit.emplace(*options_.fps);
+            limit.emplace(*options_.fps, options_.first_time);
         for (std::int64_t index = options_.first_index;;) {
             const auto start = Clock::now();
             auto item = source_->read(stopping_.get_token());

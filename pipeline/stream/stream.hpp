@@ -20,7 +20,11 @@ namespace pixelmill {
 struct StreamOptions {
     std::string name;          ///< For messages and the `text` filter.
     std::optional<double> fps; ///< Frames beyond this rate are dropped before the upload.
+
+    // For a stream that does a part of a longer one.
     std::int64_t first_index = 0;
+    std::optional<Time> first_time;     ///< Of the whole; `fps` counts from it.
+    std::vector<std::string> announced; ///< The plan's notices that are in the log already.
 };
 
 struct StreamStats {

@@ -3,9 +3,9 @@
 #include "media/decoder.hpp"
 #include "media/frame_import.hpp"
 #include "media/input_description.hpp"
-#include "media/libav_versions.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace pixelmill {
 namespace {
@@ -21,7 +21,7 @@ public:
 
     void select(FrameRange frames) override {
         left_ = frames;
-        start_ = survey_.frames.at(frames.first);
+        start_ = survey_.frames.at(frames.first).time;
         const auto later = std::ranges::upper_bound(survey_.keyframes, start_);
         entry_ = later == survey_.keyframes.begin() ? std::nullopt : std::optional(later[-1]);
         decoder_.reset();
@@ -77,14 +77,17 @@ private:
     }
 
     Frame expected(OwnedFrame decoded, std::optional<Time> time) {
-        if (time != survey_.frames[left_.first++])
+        const SurveyedFrame& promised = survey_.frames[left_.first++];
+        if (time != promised.time)
             throw NotCuttable("its frames are not those that its packets promise");
         damaged_ += is_damaged(*decoded);
-        const Time duration = frame_length(*demuxer_, frame_duration(*decoded));
+
         Frame frame = importer_.import(std::move(decoded));
         if (frame.format.field_order != info_.first_format->field_order)
             throw NotCuttable("only a part of it is interlaced");
-        frame.stamp = {.time = *time, .duration = duration, .decoded_at = std::chrono::system_clock::now()};
+        frame.stamp = {.time = promised.time,
+                       .duration = promised.duration,
+                       .decoded_at = std::chrono::system_clock::now()};
         return frame;
     }
 

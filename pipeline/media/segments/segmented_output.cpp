@@ -130,6 +130,10 @@ bool SegmentedOutput::is_whole(const std::filesystem::path& file) {
     }
 }
 
+void SegmentedOutput::require_place() const {
+    require_replaceable(state_->options.location, state_->source, state_->options.overwrite);
+}
+
 void SegmentedOutput::prepare_join() {
     state_->writer.emplace(state_->options, state_->container, state_->source);
 }

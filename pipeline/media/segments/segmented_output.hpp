@@ -27,6 +27,8 @@ public:
     /// Whether such a file is there, and undamaged.
     [[nodiscard]] static bool is_whole(const std::filesystem::path& file);
 
+    /// Throws Error if the output may not be written.
+    void require_place() const;
     /// Takes the output's place, and says in the log what will become of the other tracks. Throws Error.
     void prepare_join();
     /// Writes the output from the segments and the input's other tracks. Returns false after `stop`.

@@ -10,8 +10,8 @@
 namespace pixelmill {
 namespace {
 
-constexpr Time segment_length = std::chrono::milliseconds(9990);
-constexpr Time shortest_last_segment = std::chrono::seconds(2);
+/// Timestamps are rounded.
+constexpr Time cut_slack = std::chrono::milliseconds(10);
 
 /// The times of packets in the order in which they are stored, as long as they need no repair.
 class PacketLog {
@@ -19,7 +19,7 @@ public:
     explicit PacketLog(const Companions& source, AVRational clock) : source_(source), clock_(clock) {}
 
     /// Returns false once no more frames can belong to the excerpt.
-    bool add(const AVPacket& packet) {
+    bool add(const AVPacket& packet, Time duration) {
         const std::optional<Time> stated = stated_time(packet.pts, packet.time_base);
         if (!stated)
             throw NotCuttable("not all of its frames have timestamps");
@@ -36,16 +36,17 @@ public:
         }
         latest_ = std::max(latest_, time);
         if (time >= source_.first_frame && !past_end && !(packet.flags & AV_PKT_FLAG_DISCARD))
-            survey_.frames.push_back(time);
+            survey_.frames.push_back({time, duration});
         return keyframes_past_end_ < 2; // An open GOP's first frames are stored after its keyframe.
     }
 
     Survey finish(bool may_leap) {
-        std::ranges::sort(survey_.frames);
+        std::ranges::sort(survey_.frames, {}, &SurveyedFrame::time);
         const auto needs_repair = [&](Time one, Time next) {
             return one == next || (may_leap && next - one > Timeline::least_leap);
         };
-        if (std::ranges::adjacent_find(survey_.frames, needs_repair) != survey_.frames.end())
+        if (std::ranges::adjacent_find(survey_.frames, needs_repair, &SurveyedFrame::time) !=
+            survey_.frames.end())
             throw NotCuttable("its timestamps repeat or leap");
         return std::move(survey_);
     }
@@ -70,7 +71,8 @@ Survey survey_of(const InputOptions& options, const SourceInfo& source, const st
     demuxer->skip_companions();
     PacketLog log(*source.companions, to_libav(source.time_base));
     while (const OwnedPacket packet = demuxer->read())
-        if (packet->stream_index == demuxer->video().index && packet->size > 0 && !log.add(*packet))
+        if (packet->stream_index == demuxer->video().index && packet->size > 0 &&
+            !log.add(*packet, frame_length(*demuxer, packet->duration)))
             break;
     if (demuxer->fault())
         throw NotCuttable("it breaks off");
@@ -78,16 +80,16 @@ Survey survey_of(const InputOptions& options, const SourceInfo& source, const st
 }
 
 std::vector<FrameRange> segments_of(const Survey& survey) {
-    const std::vector<Time>& frames = survey.frames;
+    const std::vector<SurveyedFrame>& frames = survey.frames;
     if (frames.empty())
         return {};
     std::vector<FrameRange> segments{{0, frames.size()}};
     for (const Time keyframe : survey.keyframes) {
-        if (keyframe < frames[segments.back().first] + segment_length ||
-            keyframe > frames.back() - shortest_last_segment)
+        if (keyframe < frames[segments.back().first].time + segment_length - cut_slack ||
+            keyframe > frames.back().time - (shortest_cut_file - segment_length))
             continue;
-        const auto cut =
-            static_cast<std::size_t>(std::ranges::lower_bound(frames, keyframe) - frames.begin());
+        const auto cut = static_cast<std::size_t>(
+            std::ranges::lower_bound(frames, keyframe, {}, &SurveyedFrame::time) - frames.begin());
         segments.back().end = cut;
         segments.push_back({cut, frames.size()});
     }

@@ -21,16 +21,26 @@ struct FrameRange {
     [[nodiscard]] std::size_t size() const { return end - first; }
 };
 
+/// As in the frame's stamp.
+struct SurveyedFrame {
+    Time time{};
+    Time duration{};
+};
+
 /// The frames that a file will yield, learnt from its packets without decoding them.
 struct Survey {
-    std::vector<Time> frames;    ///< Their `Stamp::time`.
+    std::vector<SurveyedFrame> frames;
     std::vector<Time> keyframes; ///< On the same clock. Some may lie before the first frame.
 };
 
 /// `source` was opened with `options`. Throws NotCuttable, and Error. After `stop` the result is incomplete.
 Survey survey_of(const InputOptions& options, const SourceInfo& source, const std::stop_token& stop);
 
-/// Cuts at the first keyframe after every ten seconds.
+inline constexpr Time segment_length = std::chrono::seconds(10);
+/// A last segment of less than two seconds is not worth its keyframe.
+inline constexpr Time shortest_cut_file = segment_length + std::chrono::seconds(2);
+
+/// Cuts at the first keyframe after every `segment_length`.
 std::vector<FrameRange> segments_of(const Survey& survey);
 
 } // namespace pixelmill

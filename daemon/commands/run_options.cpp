@@ -1,0 +1,116 @@
+#include "daemon/commands/run_options.hpp"
+
+#include "core/text.hpp"
+#include "daemon/commands/device_options.hpp"
+#include "media/time_text.hpp"
+
+#include <charconv>
+
+namespace pixelmill {
+namespace {
+
+void add_pairs_option(CLI::App& parser, const std::string& name, std::map<std::string, std::string>& pairs,
+                      const std::string& help) {
+    const auto store = [name, &pairs](const std::vector<std::string>& words) {
+        for (const std::string& word : words) {
+            const std::size_t sign = word.find('=');
+            if (sign == 0 || sign == std::string::npos)
+                throw CLI::ValidationError(name, "'" + word + "' is not KEY=VALUE");
+            pairs[word.substr(0, sign)] = word.substr(sign + 1);
+        }
+    };
+    parser.add_option_function<std::vector<std::string>>(name, store, help)
+        ->allow_extra_args(false)
+        ->option_text("KEY=VALUE");
+}
+
+void add_time_option(CLI::App& parser, const std::string& name, std::optional<Time>& time,
+                     const std::string& help) {
+    const auto store = [name, &time](const std::string& text) {
+        if (!(time = parse_time(text)))
+            throw CLI::ValidationError(name, "'" + text + "' is not a time such as 12.5 or 1:02:03");
+    };
+    parser.add_option_function<std::string>(name, store, help)->option_text("TIME");
+}
+
+Shard parse_shard(const std::string& text) {
+    const auto read = [](std::string_view digits, std::size_t& number) {
+        const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+        return error == std::errc{} && end == digits.end();
+    };
+    Shard shard;
+    const auto parts = split(text, '/');
+    if (parts.size() != 2 || !read(parts[0], shard.number) || !read(parts[1], shard.count) ||
+        shard.number >= shard.count)
+        throw CLI::ValidationError("--shard", "'" + text + "' is not K/N with K from 0 to N-1, such as 0/4");
+    return shard;
+}
+
+void add_work_options(CLI::App& parser, Task& task) {
+    static const std::map<std::string, Decoding> decoders{
+        {"auto", Decoding::automatic}, {"software", Decoding::software}, {"hardware", Decoding::hardware}};
+    parser
+        .add_option("-j,--jobs", task.jobs,
+                    "Segments or files at once; by default what the cores and memory allow")
+        ->check(CLI::Range(1, 1024))
+        ->option_text("N");
+    parser
+        .add_option_function<std::string>(
+            "--shard", [&task](const std::string& text) { task.shard = parse_shard(text); },
+            "Do only this share of the segments or files; K counts from 0")
+        ->option_text("K/N");
+    parser
+        .add_option_function<std::string>(
+            "--decoder", [&task](const std::string& name) { task.input.decoding = decoders.at(name); },
+            "Where video is decoded")
+        ->check(CLI::IsMember(decoders))
+        ->option_text("auto|software|hardware");
+}
+
+} // namespace
+
+void declare_run_options(CLI::App& parser, RunOptions& options) {
+    InputOptions& input = options.task.input;
+    OutputOptions& output = options.task.output;
+    parser
+        .add_option("IN", options.inputs,
+                    "A file, a URL, a /dev/video* camera, - or test:; or files and folders")
+        ->required();
+    CLI::App& destination = *parser.add_option_group("Destination")->require_option(1);
+    destination.add_option("-o,--output", output.location, "A file, a folder, a URL, - or null")
+        ->option_text("OUT");
+    destination.add_option("--listen", options.listen, "Serve every frame to one reader on this socket")
+        ->option_text("ADDRESS");
+    parser
+        .add_option("-f,--filter", options.filters,
+                    "A built-in or a .cl file, then key=value words; repeat it for a chain")
+        ->allow_extra_args(false)
+        ->option_text("FILTER");
+    parser.add_option("--codec", output.codec, "An FFmpeg encoder")->option_text("NAME");
+    add_pairs_option(parser, "-x,--encoder-option", output.encoder_options,
+                     "An encoder option, such as crf=23");
+    parser.add_option("--format", output.format, "An FFmpeg muxer, rgba for raw pixels, or frames")
+        ->option_text("NAME");
+    parser
+        .add_option_function<std::string>(
+            "--ext",
+            [&options](const std::string& name) {
+                options.extension = name.starts_with('.') ? name : '.' + name;
+            },
+            "For an output folder: the container, such as mkv")
+        ->option_text("EXT");
+    parser.add_flag("--overwrite", output.overwrite, "Replace an existing output");
+    add_time_option(parser, "--start", input.start, "Begin this far into the input");
+    add_time_option(parser, "--duration", input.duration, "Stop after this much video");
+    parser.add_option("--input-format", input.format, "An FFmpeg demuxer, or frames")->option_text("NAME");
+    add_pairs_option(parser, "--input-option", input.options, "A demuxer or protocol option");
+    parser.add_option("--fps", options.task.fps, "Drop frames beyond this rate")
+        ->check(CLI::Range(0.001, 1e6))
+        ->option_text("N");
+    add_work_options(parser, options.task);
+    add_device_options(parser, options.device);
+    parser.add_option("--report", options.report, "Write the times of each stage and pass")
+        ->option_text("FILE.json");
+}
+
+} // namespace pixelmill

@@ -1,0 +1,201 @@
+#include "stream/files/segmented_run.hpp"
+
+#include "core/fingerprint.hpp"
+#include "stream/files/crew.hpp"
+#include "stream/files/recipe.hpp"
+#include "stream/rate_limit.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <atomic>
+#include <future>
+
+namespace pixelmill {
+namespace {
+
+/// Passes on only the frames whose index is in a range.
+class WindowSink final : public Sink {
+public:
+    WindowSink(std::unique_ptr<Sink> sink, FrameRange window) : sink_(std::move(sink)), window_(window) {}
+
+    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override { return sink_->accept(offered); }
+
+    void write(const Frame& frame) override {
+        if (const auto index = static_cast<std::size_t>(frame.stamp.index);
+            index >= window_.first && index < window_.end)
+            sink_->write(frame);
+    }
+
+    void finish() override { sink_->finish(); }
+
+private:
+    const std::unique_ptr<Sink> sink_;
+    const FrameRange window_;
+};
+
+int tune(const char* name, int usual) {
+    return getenv(name) ? atoi(getenv(name)) : usual;
+} // TUNE
+
+/// Below this many cores, a software decoder on each is no slower than a card's engine and its downloads.
+bool wants_hardware(const Task& task, const SourceInfo& source) {
+    constexpr std::size_t worth_a_session = 640 * 480;
+    return task.input.decoding == Decoding::hardware ||
+           (task.input.decoding == Decoding::automatic && source.first_format->size.area() > worth_a_session);
+}
+
+} // namespace
+
+SegmentedRun::SegmentedRun(const Task& task, SourceInfo source, Workshop* workshop)
+    : task_(task), source_(std::move(source)), workshop_(workshop) {
+    if (workshop)
+        output_.emplace(task.output, thinned(source_, task.fps));
+}
+
+std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, const Task& task,
+                                                 const SourceInfo& source, Workshop* workshop,
+                                                 const std::stop_token& stop) {
+    const bool kept =
+        workshop && !is_picture_extension(std::filesystem::path(task.output.location).extension());
+    const bool parallel = task.shard || task.jobs.value_or(task.cores) > 1;
+    std::error_code absent;
+    if (!(kept || (parallel && task.output.location == "null")) || !source.first_format ||
+        source.duration.value_or(Time::max()) < shortest_cut_file ||
+        !std::filesystem::is_regular_file(task.input.location, absent))
+        return nullptr;
+
+    std::unique_ptr<SegmentedRun> run(new SegmentedRun(task, source, workshop));
+    if (run->output_ && !task.shard)
+        run->output_->require_place();
+    const auto card =
+        std::async(std::launch::async, [&] { return wants_hardware(task, source) && has_video_engine(); });
+    run->cut(stop);
+    if (run->segments_.size() < 2 || stop.stop_requested())
+        return nullptr;
+    run->engine_ = &engine();
+    run->plan_chain();
+    return run;
+}
+
+void SegmentedRun::cut(const std::stop_token& stop) {
+    survey_ = survey_of(task_.input, source_, stop);
+    std::optional<RateLimit> limit;
+    if (task_.fps)
+        limit.emplace(*task_.fps);
+    for (const FrameRange decoded : segments_of(survey_)) {
+        const std::size_t first = admitted_.size();
+        for (std::size_t i = decoded.first; i < decoded.end; ++i)
+            if (Stamp stamp{.time = survey_.frames[i].time, .duration = survey_.frames[i].duration};
+                !limit || limit->admits(stamp))
+                admitted_.push_back(i);
+        if (admitted_.size() > first)
+            segments_.push_back({first, admitted_.size()});
+    }
+}
+
+void SegmentedRun::plan_chain() {
+    const auto accept = [&](const VideoFormat& offered) {
+        offered_ = offered;
+        return output_ ? output_->accept(offered) : offered;
+    };
+    facts_ = facts_of(*make_plan(*engine_, {.input = *source_.first_format,
+                                            .chain = task_.chain,
+                                            .outputs = {accept},
+                                            .stream_name = source_.name}));
+    if (facts_.recursions > 0)
+        throw NotCuttable("a filter reads its own earlier output");
+    for (const std::string& notice : facts_.notices)
+        spdlog::info("{}: {}", source_.name, notice);
+}
+
+std::filesystem::path SegmentedRun::file_of(std::size_t segment) const {
+    return shelf_ / fmt::format("{:09}-{}.segment", segments_[segment].first, segments_[segment].size());
+}
+
+std::vector<std::size_t> SegmentedRun::missing_segments(Tally::Outlook& outlook) const {
+    std::vector<std::size_t> missing;
+    for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
+        if (task_.shard && !task_.shard->has(segment))
+            continue;
+        const FrameRange frames = segments_[segment];
+        ++outlook.segments;
+        if (output_ && SegmentedOutput::is_whole(file_of(segment))) {
+            outlook.frames_reused += static_cast<std::int64_t>(frames.size());
+        } else {
+            const SurveyedFrame& last = survey_.frames[admitted_[frames.end - 1]];
+            *outlook.duration += last.time + last.duration - survey_.frames[admitted_[frames.first]].time;
+            missing.push_back(segment);
+        }
+    }
+    return missing;
+}
+
+InputOptions SegmentedRun::input_for(int worker) const {
+    InputOptions input = task_.input;
+    const int in_hardware = wants_hardware(task_, source_) && has_video_engine() ? tune("HW", jobs_ / 2) : 0;
+    if (input.decoding == Decoding::automatic)
+        input.decoding = worker < in_hardware ? Decoding::hardware : Decoding::software;
+    input.decoder_threads = tune("DT", std::max(1, task_.cores / std::max(1, jobs_ - in_hardware)));
+    input.make_pool = [this] { return engine_->make_frame_pool(); };
+    return input;
+}
+
+void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentReader>& reader, Tally& tally,
+                          const std::stop_token& stop) {
+    const FrameRange own = segments_[segment];
+    const FrameRange fed{own.first - std::min<std::size_t>(own.first, facts_.earlier_frames),
+                         std::min(own.end + facts_.later_frames, admitted_.size())};
+    // Frames that are dropped must be checked too: they decide which of the later ones are.
+    reader->select(
+        {admitted_[fed.first], fed.end < admitted_.size() ? admitted_[fed.end] : survey_.frames.size()});
+
+    // Threads change an encoder's bytes. With a floor, most machines and values of --jobs give the same.
+    const int threads = tune("ET", std::max(2, task_.cores / jobs_));
+    auto sink = output_ ? output_->open_segment(file_of(segment), own.size(), threads)
+                        : open_output(task_.output, source_);
+    Stream stream(*engine_, reader, task_.chain, {std::make_shared<WindowSink>(std::move(sink), own)},
+                  {.name = source_.name,
+                   .fps = task_.fps,
+                   .first_index = static_cast<std::int64_t>(fed.first),
+                   .first_time = survey_.frames.front().time,
+                   .announced = facts_.notices});
+    tally.run(stream, stop, fed.size() - own.size());
+}
+
+Stream::Outcome SegmentedRun::run(Tally& tally, const std::stop_token& stop) {
+    if (output_) {
+        shelf_ = workshop_->shelf_for(fingerprint_of(recipe_of(task_) + output_->signature()));
+        if (!task_.shard)
+            output_->prepare_join();
+    }
+    Tally::Outlook outlook{.duration = Time{}};
+    const std::vector<std::size_t> missing = missing_segments(outlook);
+    const int fitting = std::min(jobs_within_memory(*source_.first_format, false),
+                                 jobs_within_memory(offered_, output_.has_value()));
+    outlook.jobs = jobs_ =
+        std::min(task_.jobs.value_or(std::min(task_.cores, fitting)), static_cast<int>(segments_.size()));
+    tally.begin(outlook);
+    if (outlook.frames_reused > 0)
+        spdlog::info("{}: {} of {} segments are done already", source_.name,
+                     outlook.segments - missing.size(), outlook.segments);
+
+    std::atomic<std::size_t> next = 0;
+    std::atomic<std::int64_t> damaged = 0;
+    work_together(jobs_, stop, [&](int worker, const std::stop_token& halt) {
+        const std::shared_ptr<SegmentReader> reader =
+            SegmentReader::open(input_for(worker), source_, survey_);
+        for (std::size_t turn = 0; !halt.stop_requested() && (turn = next++) < missing.size();)
+            filter(missing[turn], reader, tally, halt);
+        damaged += reader->damaged_frames();
+    });
+    report_damaged_packets(source_.name, damaged);
+
+    std::vector<std::filesystem::path> files;
+    for (std::size_t segment = 0; segment < segments_.size(); ++segment)
+        files.push_back(file_of(segment));
+    const bool stopped =
+        stop.stop_requested() || (output_ && !task_.shard && !output_->join(files, task_.input, stop));
+    return stopped ? Stream::Outcome::stopped : Stream::Outcome::finished;
+}
+
+} // namespace pixelmill

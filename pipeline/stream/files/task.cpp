@@ -1,0 +1,100 @@
+#include "stream/files/task.hpp"
+
+#include "media/segments/survey.hpp"
+#include "stream/files/segmented_run.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <cmath>
+#include <numeric>
+
+namespace pixelmill {
+namespace {
+
+/// A live input has no end but the one that its user gives it.
+class EndedByStop final : public Source {
+public:
+    EndedByStop(std::shared_ptr<Source> source, const std::stop_token& stop)
+        : source_(std::move(source)), on_stop_(stop, [this] { end_.request_stop(); }) {}
+
+    [[nodiscard]] const SourceInfo& info() const override { return source_->info(); }
+    [[nodiscard]] std::optional<std::string> broke_off() const override { return source_->broke_off(); }
+
+    std::optional<Item> read(const std::stop_token& stop) override {
+        const std::stop_callback on_cancel(stop, [this] { end_.request_stop(); });
+        return source_->read(end_.get_token());
+    }
+
+private:
+    std::shared_ptr<Source> source_;
+    std::stop_source end_;
+    std::stop_callback<std::function<void()>> on_stop_;
+};
+
+Stream::Outcome run_in_one_pass(const EngineAccess& engine, const Task& task, std::shared_ptr<Source> input,
+                                Tally& tally, const std::stop_token& stop) {
+    const SourceInfo info = input->info();
+    const std::shared_ptr<Source> source =
+        info.live ? std::make_shared<EndedByStop>(std::move(input), stop) : std::move(input);
+    const std::shared_ptr<Sink> sink = open_output(task.output, thinned(info, task.fps));
+    Stream stream(engine(), source, task.chain, {sink}, {.name = info.name, .fps = task.fps});
+    tally.begin({.duration = info.duration});
+    const Stream::Outcome outcome = tally.run(stream, info.live ? std::stop_token() : stop);
+    if (const auto cause = source->broke_off(); cause && outcome == Stream::Outcome::finished)
+        throw BrokenInput("{}", *cause);
+    return outcome;
+}
+
+Stream::Outcome run_somehow(const EngineAccess& engine, const Task& task, std::shared_ptr<Source> source,
+                            Workshop* workshop, Tally& tally, const std::stop_token& stop) {
+    const SourceInfo info = source->info();
+    try {
+        if (auto segments = SegmentedRun::plan(engine, task, info, workshop, stop)) {
+            source.reset();
+            return segments->run(tally, stop);
+        }
+    } catch (const NotCuttable& reason) {
+        spdlog::info("{} is filtered in one pass: {}", info.name, reason.what());
+    }
+    if (task.shard) {
+        spdlog::info("{} has no segments, so all is left to the run without --shard", info.name);
+        return Stream::Outcome::finished;
+    }
+    return run_in_one_pass(engine, task, source ? std::move(source) : open_input(task.input, stop), tally,
+                           stop);
+}
+
+} // namespace
+
+SourceInfo thinned(SourceInfo info, std::optional<double> fps) {
+    constexpr int precision = 1000;
+    if (fps && *fps < info.frame_rate.value()) {
+        const auto steps = static_cast<int>(std::lround(*fps * precision));
+        const int common = std::gcd(steps, precision);
+        info.frame_rate = {steps / common, precision / common};
+    }
+    return info;
+}
+
+Stream::Outcome run_task(const EngineAccess& engine, Task task, std::shared_ptr<Source> source, Tally& tally,
+                         const std::stop_token& stop) {
+    const auto file = output_file(task.output);
+    if (!file) {
+        if (task.shard && task.output.location != "null")
+            throw UsageError("--shard needs an output that is one file, or a folder for a batch");
+        return run_somehow(engine, task, std::move(source), nullptr, tally, stop);
+    }
+    if (task.shard && !task.output.overwrite && is_regular_file(*file)) {
+        spdlog::info("{} exists, so there is nothing for this shard to do", task.output.location);
+        return Stream::Outcome::finished;
+    }
+
+    Workshop workshop(*file);
+    task.output.workshop = workshop.path();
+    const Stream::Outcome outcome = run_somehow(engine, task, std::move(source), &workshop, tally, stop);
+    if (outcome == Stream::Outcome::finished && !task.shard)
+        workshop.note_output_is_whole();
+    return outcome;
+}
+
+} // namespace pixelmill
