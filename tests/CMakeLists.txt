@@ -36,5 +36,15 @@ add_test_folder(config config)
 add_test_folder(daemon daemon config)
 add_test_folder(end_to_end)
 
+# The daemon is tested from outside, in Python. The system's own is the one that has NumPy.
+find_program(PIXELMILL_PYTHON python3 HINTS /usr/bin REQUIRED)
+file(GLOB live_tests CONFIGURE_DEPENDS live/*_test.py)
+foreach(source IN LISTS live_tests)
+    cmake_path(GET source STEM name)
+    add_test(NAME live/${name} COMMAND ${PIXELMILL_PYTHON} -B -m unittest -v ${name}
+        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/live)
+    set_tests_properties(live/${name} PROPERTIES TIMEOUT 900 ENVIRONMENT PIXELMILL_PROGRAM=$<TARGET_FILE:pixelmill>)
+endforeach()
+
 add_executable(ring_bench bench/ring.cpp)
 target_link_libraries(ring_bench PRIVATE core filter compute opencl)

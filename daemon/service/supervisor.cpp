@@ -191,6 +191,7 @@ void Supervisor::reload(const StreamTable& configured) {
     for (const std::string& name : parents_first(wanted)) {
         try {
             install(name, recipes.contains(name) ? recipes.at(name) : load(wanted.at(name)));
+            find(name)->set_refusal({});
         } catch (const Error& error) {
             failures += fmt::format("{}{}: {}", failures.empty() ? "" : "\n", name, error.what());
         }
@@ -259,11 +260,8 @@ void Supervisor::install(const std::string& name, Recipe recipe, const std::func
                                    "change the kernel, or run `pixelmill ctl restart {}`",
                                    name);
     }
-    if (streams().contains(name)) {
-        const auto stream = find(name);
-        stream->apply(std::move(recipe), commit);
-        return stream->set_refusal({});
-    }
+    if (streams().contains(name))
+        return find(name)->apply(std::move(recipe), commit);
     const auto stream = std::make_shared<LiveStream>(name, context_, std::move(recipe));
     if (commit)
         commit();
@@ -277,6 +275,7 @@ void Supervisor::reread(const std::string& name) {
     const StreamSettings& settings = recipe->settings;
     try {
         install(name, recipe->fault.empty() ? load(settings) : load_or_note_fault(settings));
+        stream->set_refusal({});
     } catch (const Error& error) {
         stream->set_refusal(error.what());
     }

@@ -52,7 +52,7 @@ def time_once(command: Command) -> Timing:
 
 
 def kernel_name(kernel: Path) -> str:
-    return re.findall(r"kernel\s+void\s+(\w+)", kernel.read_text())[0]
+    return str(re.findall(r"kernel\s+void\s+(\w+)", kernel.read_text())[0])
 
 
 class Bench:

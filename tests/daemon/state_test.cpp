@@ -1,0 +1,46 @@
+#include "core/error.hpp"
+#include "daemon/service/change_store.hpp"
+#include "daemon/service/crash_ledger.hpp"
+#include "daemon/service/kernel_shelf.hpp"
+#include "tests/support/scratch.hpp"
+#include "tests/support/test.hpp"
+
+namespace pixelmill::test {
+
+TEST_CASE("restarts find the guilty kernel among several, and free the others") {
+    const Scratch scratch;
+    const std::vector<Suspect> suspects{{"a", "1"}, {"b", "2"}, {"c", "3"}};
+    const std::size_t guilty = GENERATE(0, 1, 2);
+    for (std::size_t restarts = 0;; ++restarts) {
+        REQUIRE(restarts <= 2 * suspects.size());
+        CrashLedger ledger(scratch.path());
+        ledger.settle(suspects);
+        if (ledger.disables(suspects[guilty]))
+            break;
+        scratch.write(ledger.report_file().filename().native(), "");
+    }
+    const CrashLedger ledger(scratch.path());
+    for (std::size_t i = 0; i < suspects.size(); ++i)
+        CHECK(ledger.disables(suspects[i]) == (i == guilty));
+    CHECK_FALSE(ledger.disables({suspects[guilty].stream, "mended"}));
+}
+
+TEST_CASE("a stored change that is damaged is not passed over, since it may hold a mask") {
+    const Scratch scratch;
+    scratch.write("door.json", "{\"stream\": {\"inp");
+    CHECK_THROWS_WITH(ChangeStore(scratch.path()), Contains("door.json is damaged"));
+}
+
+TEST_CASE("a kernel whose trial the daemon did not survive is taken back") {
+    const Scratch scratch;
+    const KernelShelf shelf(scratch / "kernels");
+    shelf.save("old", "good", [] {});
+    for (const std::string name : {"old", "new"})
+        shelf.save(name, "untried", [&] { copy(scratch.path() / "kernels", scratch.path() / name); });
+
+    CHECK(KernelShelf(scratch / "old").names() == std::vector<std::string>{"old"});
+    CHECK(scratch.read("old/old.cl") == "good");
+    CHECK(KernelShelf(scratch / "new").names() == std::vector<std::string>{"old"});
+}
+
+} // namespace pixelmill::test
