@@ -5,9 +5,10 @@
 #define PM_IMAGES_ARE_BUFFERS 1
 #define PM_FUNCTION static inline __attribute__((always_inline, overloadable))
 
-// As in compute/surface.cpp. The packed rows follow it.
+// As in compute/surface.cpp. The packed rows follow it. No pixel is written as a short, so the compiler
+// knows that the size stays as it is.
 typedef struct {
-    int width, height, unused[14];
+    ushort width, height, unused[30];
 } pm_image;
 typedef uint pm_sampler;
 
@@ -32,7 +33,7 @@ typedef uint pm_sampler;
 #define pm_address_mode(sampler) ((sampler) & 14)
 
 #if PM_TEXEL_GREY
-typedef float pm_texel;
+typedef float pm_texel, pm_word;
 #define PM_CHANNEL_ORDER CLK_R
 #define PM_CHANNEL_TYPE CLK_FLOAT
 PM_FUNCTION float4 pm_decode(float value) { return (float4)(value, 0.0f, 0.0f, 1.0f); }
@@ -40,10 +41,12 @@ PM_FUNCTION float pm_encode(float4 p) { return p.x; }
 #else
 #if PM_TEXEL_DEEP
 typedef ushort4 pm_texel;
+typedef ulong pm_word;
 #define PM_TOP 65535.0f
 #define PM_CHANNEL_TYPE CLK_UNORM_INT16
 #else
 typedef uchar4 pm_texel;
+typedef uint pm_word;
 #define PM_TOP 255.0f
 #define PM_CHANNEL_TYPE CLK_UNORM_INT8
 #endif
@@ -65,10 +68,10 @@ PM_FUNCTION int pm_height(pm_any_image image) { return ((const __global pm_image
 PM_FUNCTION int2 pm_dim(pm_any_image image) { return (int2)(pm_width(image), pm_height(image)); }
 PM_FUNCTION __global pm_texel *pm_texels(pm_any_image image) { return (__global pm_texel *)(image + 1); }
 
+// Written with min and max, this tempts the compiler to move addresses through vector registers.
 PM_FUNCTION int pm_bound(int i, int size)
 {
-    i = i < size - 1 ? i : size - 1;
-    return i > 0 ? i : 0;
+    return (uint)i < (uint)size ? i : (~i >> 31) & (size - 1);
 }
 
 PM_FUNCTION bool pm_inside(pm_any_image image, int x, int y)
@@ -78,8 +81,8 @@ PM_FUNCTION bool pm_inside(pm_any_image image, int x, int y)
 
 PM_FUNCTION float4 pm_texel_at(pm_any_image image, pm_sampler sampler, int x, int y)
 {
-    const uint index = pm_bound(y, pm_height(image)) * pm_width(image) + pm_bound(x, pm_width(image));
-    const pm_texel value = pm_texels(image)[index];
+    const __global pm_texel *row = pm_texels(image) + (uint)(pm_bound(y, pm_height(image)) * pm_width(image));
+    const pm_texel value = row[(uint)pm_bound(x, pm_width(image))];
     const bool border = pm_address_mode(sampler) == CLK_ADDRESS_CLAMP && !pm_inside(image, x, y);
     return pm_decode(border ? (pm_texel)0 : value);
 }
@@ -141,8 +144,11 @@ PM_FUNCTION float4 pm_read_imagef(pm_any_image image, pm_sampler sampler, float2
 
 PM_FUNCTION void pm_write_imagef(volatile __global pm_image *image, int2 at, float4 value)
 {
-    if (pm_inside(image, at.x, at.y))
-        pm_texels(image)[(uint)(at.y * pm_width(image) + at.x)] = pm_encode(value);
+    // A write outside lands in the header's unused end. With a branch, the compiler would move the whole
+    // kernel behind it, and with that all the work that is the same for a row.
+    const int index = at.y * pm_width(image) + at.x;
+    ((__global pm_word *)pm_texels(image))[pm_inside(image, at.x, at.y) ? index : -1] =
+        __builtin_astype(pm_encode(value), pm_word);
 }
 
 #undef image2d_t

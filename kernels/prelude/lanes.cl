@@ -121,7 +121,7 @@ INLINE lane_uint gather(__global const uint *table, lane_int index)
 #if LANES == 16
     lane_uint words;
     UNROLL for (int i = 0; i < LANES; i++)
-        words[i] = table[(uint)index[i]];
+        words[i] = table[index[i]];
     return words;
 #else
     return table[index];

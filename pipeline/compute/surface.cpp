@@ -5,9 +5,9 @@ namespace {
 
 /// `pm_image` in kernels/prelude/image_buffers.cl. A cache line long, so that the rows stay aligned.
 struct SurfaceHeader {
-    cl_int width;
-    cl_int height;
-    std::array<cl_int, 14> unused{};
+    cl_ushort width;
+    cl_ushort height;
+    std::array<cl_ushort, 30> unused{};
 };
 
 cl::ImageFormat image_format(Texel texel) {
@@ -39,7 +39,8 @@ Surface::Surface(Device& device, const SurfaceSpec& spec) : spec_(spec) {
                   static_cast<std::size_t>(spec.size.width), static_cast<std::size_t>(spec.size.height)};
         return;
     }
-    const SurfaceHeader header{spec.size.width, spec.size.height};
+    const SurfaceHeader header{static_cast<cl_ushort>(spec.size.width),
+                               static_cast<cl_ushort>(spec.size.height)};
     buffer_ = device.make_buffer(spec.header_bytes() + spec.size.area() * spec.texel_bytes(),
                                  {reinterpret_cast<const std::uint8_t*>(&header), spec.header_bytes()});
 }

@@ -56,9 +56,8 @@ std::vector<TokenSpan> split_at_commas(TokenSpan tokens) {
 
 /// The type and name that `tokens` declare.
 Argument read_declarator(TokenSpan tokens) {
-    static const std::set<Token> qualifiers{
-        "const",    "volatile", "restrict",  "__global",  "global",      "__local",    "__constant",
-        "constant", "local",    "__private", "read_only", "__read_only", "write_only", "__write_only"};
+    static const std::set<Token> qualifiers{"const",   "volatile",   "restrict", "__global", "global",
+                                            "__local", "__constant", "constant", "local",    "__private"};
     Argument argument;
     for (std::size_t i = 0; i < tokens.size() && tokens[i] != "="; i += bracketed(tokens.subspan(i)).size()) {
         if (!is_identifier(tokens[i]) || qualifiers.contains(tokens[i]))
@@ -107,6 +106,11 @@ void add_declaration(Outline& outline, const Tokens& tokens, std::string_view so
     if (head.size() < tokens.size() && has_any(head, {"sampler_t"}) &&
         !has_any(head, {"__constant", "constant"}))
         outline.bare_samplers.push_back(tokens[0].data() - source.data());
+    if (tokens[0] == "typedef" && has_any(tokens, {"image2d_t"}) && is_identifier(tokens.back()))
+        outline.image_aliases.push_back({std::string(tokens.back()),
+                                         has_any(tokens, {"write_only", "__write_only"}),
+                                         static_cast<std::size_t>(tokens[0].data() - source.data()),
+                                         static_cast<std::size_t>(tokens.back().end() - source.begin())});
 
     for (const TokenSpan piece : split_at_commas(tokens)) {
         const Argument declared = read_declarator(piece);

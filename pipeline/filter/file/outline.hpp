@@ -31,6 +31,14 @@ struct Outline {
         bool second_dimension = false;
     };
 
+    /// A typedef of image2d_t, and the offsets of its words in the source.
+    struct ImageAlias {
+        std::string name;
+        bool written = false;
+        std::size_t start = 0;
+        std::size_t end = 0;
+    };
+
     explicit Outline(std::string_view source = {});
 
     [[nodiscard]] const Function* function(std::string_view name) const;
@@ -45,6 +53,7 @@ struct Outline {
     std::set<std::string> macros;
     /// Where file-scope samplers start that lack `__constant`, as offsets into the source.
     std::vector<std::size_t> bare_samplers;
+    std::vector<ImageAlias> image_aliases;
     std::map<std::string, std::string> typedefs;
     std::map<std::string, Body> bodies; ///< The whole source is under "".
 };

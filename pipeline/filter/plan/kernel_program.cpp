@@ -10,14 +10,33 @@ namespace pixelmill {
 namespace {
 
 std::string with_image_prelude(const FilterFile& file, Layout images) {
+    std::string prelude =
+        fmt::format("#define PM_TEXEL_GREY {:d}\n#define PM_TEXEL_DEEP {:d}\n",
+                    images.texel == Texel::grey_float, images.texel == Texel::rgba16) +
+        prelude_file(images.storage == Storage::image ? "image_real.cl" : "image_buffers.cl") +
+        prelude_file("image_integers.cl");
     std::string code = file.source.code;
+    // Drivers do not know an image argument behind a typedef, so that becomes a macro.
+    for (const Outline::ImageAlias& alias : file.outline.image_aliases) {
+        prelude += fmt::format("#define {} {} image2d_t\n", alias.name,
+                               alias.written ? "__write_only" : "__read_only");
+        std::replace_if(
+            code.begin() + alias.start, code.begin() + alias.end, [](char c) { return c != '\n'; }, ' ');
+    }
     // A sampler at file scope may go without an address space, but the prelude's integer may not.
     for (auto at = file.outline.bare_samplers.rbegin(); at != file.outline.bare_samplers.rend(); ++at)
         code.insert(*at, "__constant ");
-    return fmt::format("#define PM_TEXEL_GREY {:d}\n#define PM_TEXEL_DEEP {:d}\n",
-                       images.texel == Texel::grey_float, images.texel == Texel::rgba16) +
-           prelude_file(images.storage == Storage::image ? "image_real.cl" : "image_buffers.cl") +
-           prelude_file("image_integers.cl") + code;
+    return prelude + code;
+}
+
+/// What makes a kernel faster on a CPU, and changes none of its results beyond rounding.
+std::string cpu_prelude(const FilterFile& file) {
+    // PoCL unrolls no loop unasked. This asks for those of constant length, such as a window's;
+    // a second wish for one loop would be an error.
+    const auto says = [&](const char* words) { return file.source.code.find(words) != std::string::npos; };
+    return prelude_file("cpu_maths.cl") + (says("unroll") || says("clang loop")
+                                               ? ""
+                                               : "#define for _Pragma(\"clang loop unroll(full)\") for\n");
 }
 
 } // namespace
@@ -39,20 +58,18 @@ KernelProgram::KernelProgram(Device& device, const Filter& filter, const Prepara
         images.storage = Storage::image;
     }
 
-    // Behind a typedef, the driver does not tell the prelude's images from numbers.
-    if (std::ranges::any_of(file.outline.typedefs,
-                            [](const auto& alias) { return alias.second == "image2d_t"; }))
-        images.storage = Storage::image;
-
     const bool has_images = file.outline.needs("").images;
-    while (!program) {
+    // A kernel that fails behind the preludes gets a second try, as it is and with real images.
+    for (bool plain = images.storage == Storage::image; !program; plain = true) {
+        if (plain && has_images && device.info().images)
+            images.storage = Storage::image;
         try {
             program =
-                device.programs().build(has_images ? with_image_prelude(file, images) : file.source.code);
+                device.programs().build((device.is_cpu() && !plain ? cpu_prelude(file) : "") +
+                                        (has_images ? with_image_prelude(file, images) : file.source.code));
         } catch (const BuildError& error) {
-            if (!has_images || images.storage == Storage::image || !device.info().images)
+            if (plain)
                 throw BuildError("{}", explain_build_log(error.what(), {&file.source}));
-            images.storage = Storage::image; // It may be the prelude that cannot serve this kernel.
         }
     }
 }
