@@ -7,7 +7,15 @@
 #undef read_imagei
 #undef read_imageui
 
-PM_FUNCTION int4 pm_levels(float4 value) { return convert_int4(value * 255.0f + 0.5f); }
+#define PM_READS(name, type) \
+    PM_FUNCTION type##4 name(__read_only image2d_t image, int2 at) \
+    { return convert_##type##4(read_imagef(image, at) * 255.0f + 0.5f); } \
+    PM_FUNCTION type##4 name(__read_only image2d_t image, sampler_t sampler, int2 at) \
+    { return convert_##type##4(read_imagef(image, sampler, at) * 255.0f + 0.5f); } \
+    PM_FUNCTION type##4 name(__read_only image2d_t image, sampler_t sampler, float2 at) \
+    { return convert_##type##4(read_imagef(image, sampler, at) * 255.0f + 0.5f); }
+PM_READS(pm_read_imagei, int)
+PM_READS(pm_read_imageui, uint)
 
 PM_FUNCTION void pm_write_imagei(__write_only image2d_t image, int2 at, int4 levels)
 {
@@ -22,5 +30,5 @@ PM_FUNCTION void pm_write_imageui(__write_only image2d_t image, int2 at, uint4 l
 #define write_imagef pm_write_imagef
 #define write_imagei pm_write_imagei
 #define write_imageui pm_write_imageui
-#define read_imagei(...) pm_levels(read_imagef(__VA_ARGS__))
-#define read_imageui(...) as_uint4(read_imagei(__VA_ARGS__))
+#define read_imagei pm_read_imagei
+#define read_imageui pm_read_imageui

@@ -152,9 +152,11 @@ INLINE Pixel pm_image_load(__read_only image2d_t picture, int x, int y)
     return rgba(p.x, p.y, p.z, p.w);
 }
 
-INLINE void pm_image_store(__write_only image2d_t picture, int x, int y, Pixel p)
+// An image may round to the wrong side by a tenth of a level, so it gets whole levels.
+INLINE void pm_image_store(__write_only image2d_t picture, int texel, int x, int y, Pixel p)
 {
-    write_imagef(picture, (int2)(x, y), (float4)(p.r, p.g, p.b, p.a));
+    const float4 value = (float4)(p.r, p.g, p.b, p.a);
+    write_imagef(picture, (int2)(x, y), texel == pm_rgba8 ? rint(value * 255.0f) * (1.0f / 255) : value);
 }
 
 #endif

@@ -1,6 +1,6 @@
 #include "filter/plan/kernel_program.hpp"
 
-#include "filter/plan/compiler_log.hpp"
+#include "filter/plan/compiler.hpp"
 
 #include <fmt/ranges.h>
 
@@ -64,12 +64,11 @@ KernelProgram::KernelProgram(Device& device, const Filter& filter, const Prepara
         if (plain && has_images && device.info().images)
             images.storage = Storage::image;
         try {
-            program =
-                device.programs().build((device.is_cpu() && !plain ? cpu_prelude(file) : "") +
-                                        (has_images ? with_image_prelude(file, images) : file.source.code));
-        } catch (const BuildError& error) {
+            program = compile(device, (device.is_cpu() && !plain ? cpu_prelude(file) : "") +
+                                          (has_images ? with_image_prelude(file, images) : file.source.code));
+        } catch (const BuildError&) {
             if (plain)
-                throw BuildError("{}", explain_build_log(error.what(), {&file.source}));
+                throw;
         }
     }
 }

@@ -1,7 +1,7 @@
 #include "filter/plan/lane_pass.hpp"
 
 #include "filter/plan/colour_matrix.hpp"
-#include "filter/plan/compiler_log.hpp"
+#include "filter/plan/compiler.hpp"
 
 #include <fmt/ranges.h>
 
@@ -107,8 +107,10 @@ void LanePass::call(const Filter& filter, const std::string& function,
 }
 
 void LanePass::store(const PictureRef& picture, const SurfaceSpec& spec) {
-    shade(fmt::format("pm_{}_store({}, at.x, at.y, p);", spec.storage == Storage::image ? "image" : "buffer",
-                      this->picture(picture, spec, true)));
+    const std::string target = this->picture(picture, spec, true);
+    shade(spec.storage == Storage::image
+              ? fmt::format("pm_image_store({}, {}, at.x, at.y, p);", target, static_cast<int>(spec.texel))
+              : fmt::format("pm_buffer_store({}, at.x, at.y, p);", target));
 }
 
 void LanePass::write_frame(std::size_t output, const VideoFormat& format) {
@@ -144,16 +146,9 @@ std::string LanePass::source(int lanes, Storage storage) const {
 Pass LanePass::build(Device& device, Storage storage) const {
     const int lanes = device.works_in_host_memory() && !uses_images_ ? 16 : 1;
     Pass pass{.name = labels_.empty() ? "repack" : fmt::to_string(fmt::join(labels_, " + ")),
+              .program = compile(device, source(lanes, storage)),
               .kernel = "pm_pass",
               .bindings = bindings_};
-    try {
-        pass.program = device.programs().build(source(lanes, storage));
-    } catch (const BuildError& error) {
-        std::vector<const SourceText*> sources;
-        std::ranges::transform(filters_, std::back_inserter(sources),
-                               [](const Filter& filter) { return &filter.file().source; });
-        throw BuildError("{}", explain_build_log(error.what(), sources));
-    }
 
     const Size size = output_ ? output_->size : size_;
     const std::size_t most = pass.program->kernels.at(pass.kernel).max_group;

@@ -1,0 +1,88 @@
+#include "filter/plan/compiler.hpp"
+
+#include "core/text.hpp"
+
+#include <algorithm>
+#include <regex>
+
+namespace pixelmill {
+namespace {
+
+constexpr std::size_t longest_log_line = 1000;
+constexpr int most_errors = 10;
+
+struct SourceLine {
+    std::string_view file;
+    std::size_t number = 0;
+    std::string_view text;
+};
+
+/// Where each line of the source came from.
+std::vector<SourceLine> trace_lines(std::string_view source) {
+    std::vector<SourceLine> lines;
+    SourceLine next{"the prelude", 1};
+    for (std::string_view text : split(source, '\n')) {
+        lines.push_back({next.file, next.number++, text});
+        const auto number = take_word(text) == "#line" ? parse_number(take_word(text)) : std::nullopt;
+        if (number && text.size() > 2 && text.front() == '"')
+            next = {text.substr(1, text.rfind('"') - 1), static_cast<std::size_t>(std::abs(*number))};
+    }
+    return lines;
+}
+
+/// NVIDIA's driver ignores `#line`: it makes a name up, and counts the lines of the whole source.
+SourceLine find_line(const std::vector<SourceLine>& lines, std::string_view file, std::size_t number) {
+    const auto named = std::ranges::find_if(
+        lines, [&](const SourceLine& line) { return line.file == file && line.number == number; });
+    if (named != lines.end())
+        return *named;
+    return number >= 1 && number <= lines.size() ? lines[number - 1] : SourceLine{file, number};
+}
+
+std::string quote(std::string_view text, std::size_t column) {
+    if (text.empty() || text.size() > longest_log_line)
+        return "";
+    std::string indent(text.substr(0, column - 1));
+    std::ranges::replace_if(
+        indent, [](char c) { return c != '\t'; }, ' ');
+    return fmt::format("\n    {}\n    {}^", text, indent);
+}
+
+std::string explain_log(std::string_view log, std::string_view source) {
+    // PoCL puts "error" before the place, and other drivers after it.
+    static const std::regex error_line(R"((?:error: (.+?):(\d{1,8}):(\d{1,8})(?: <Spelling=.*?>)?: )"
+                                       R"(|(.+?):(\d{1,8}):(\d{1,8}): (?:fatal )?error: )(.*))");
+    static const std::regex our_prefixes(R"(\b(pm_(\d+_)?|_cl_)|__private )");
+
+    const std::vector<SourceLine> lines = trace_lines(source);
+    std::string explanation;
+    int errors = 0;
+    for (const std::string_view piece : split(log, '\n')) {
+        const std::string entry(piece.substr(0, longest_log_line));
+        std::smatch match;
+        if (!std::regex_match(entry, match, error_line) || ++errors > most_errors)
+            continue;
+        const int place = match[1].matched ? 1 : 4;
+        const std::string file = match[place];
+        const SourceLine line = find_line(lines, file, std::stoul(match[place + 1]));
+        const std::size_t column = std::stoul(match[place + 2]);
+        explanation +=
+            fmt::format("\n{}:{}:{}: error: {}{}", line.file, line.number, column,
+                        std::regex_replace(match.str(7), our_prefixes, ""), quote(line.text, column));
+    }
+    return errors ? explanation : "\n" + std::string(trimmed(log));
+}
+
+} // namespace
+
+std::string name_prefix(std::size_t number) {
+    return fmt::format("pm_{}_", number);
+}
+
+std::shared_ptr<const Program> compile(Device& device, const std::string& source) try {
+    return device.programs().build(source);
+} catch (const BuildError& error) {
+    throw BuildError("the code does not compile:{}", explain_log(error.what(), source));
+}
+
+} // namespace pixelmill
