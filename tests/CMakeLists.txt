@@ -35,6 +35,7 @@ add_test_folder(stream stream media filter compute)
 add_test_folder(config config)
 add_test_folder(daemon daemon config)
 add_test_folder(end_to_end)
+add_test_folder(files)
 
 # The daemon is tested from outside, in Python. The system's own is the one that has NumPy.
 find_program(PIXELMILL_PYTHON python3 HINTS /usr/bin REQUIRED)

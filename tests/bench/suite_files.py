@@ -1,0 +1,83 @@
+"""Long files in segments, and batches."""
+
+import shutil
+import time
+from pathlib import Path
+
+from harness import Bench, Clip, Command, time_once
+from suite_core import FFMPEG_FOUR_FILTERS, FOUR_FILTERS
+
+X264 = ("-c:v", "libx264", "-preset", "veryfast", "-crf", "18")
+
+
+def against_a_sample(bench: Bench, name: str, clip: Clip, ours: Command, sample: Clip, theirs: Command,
+                     least: float | None) -> None:
+    """ffmpeg works at one pace throughout, so it gets a short clip, and the time that it takes to start is taken off."""
+    bench.warm_up(ours)
+    bench.warm_up(theirs)
+    start = time_once([*theirs[:-1], "-frames:v", "1", theirs[-1]]).seconds
+    their_seconds = start + (time_once(theirs).seconds - start) * clip.frames / sample.frames
+    our_seconds = bench.time(ours).seconds
+    bench.row(name, f"{clip.frames / our_seconds:.1f} fps, ffmpeg {clip.frames / their_seconds:.1f}",
+              their_seconds / our_seconds, least=least)
+
+
+def long_files(bench: Bench, label: str, height: int, frames: int, sample_frames: int) -> None:
+    cube, out = bench.cube(), bench.work / "out.mp4"
+    kernel, graph = [f"'{bench.kernel}'"], bench.program_opencl(bench.kernel)
+    rows: list[tuple[str, list[str], str, Path | None, float]] = [
+        ("a kernel", kernel, graph, None, 10),
+        ("a kernel, to x264", kernel, graph, out, 2),
+        ("four filters, to x264", [text.format(cube=cube) for text in FOUR_FILTERS],
+         FFMPEG_FOUR_FILTERS.format(cube=cube), out, 5),
+    ]
+    for work, filters, their_graph, output, least in rows:
+        if bench.wants(name := f"long {label}: {work}"):
+            clip, sample = bench.clip(height, frames), bench.clip(height, sample_frames)
+            theirs = bench.ffmpeg(sample.path, their_graph, (*X264, output) if output else ("-f", "null", "-"))
+            against_a_sample(bench, name, clip, bench.pixelmill(clip.path, filters, to=output or "null"), sample,
+                             theirs, least if bench.on_gpu else None)
+
+
+def short_clips(bench: Bench, height: int, count: int = 200, timed_for_ffmpeg: int = 10) -> None:
+    name = f"{count} one-second clips, {height}p, to x264"
+    if not bench.wants(name):
+        return
+    inputs, outputs = bench.work / "clips", bench.work / "filtered"
+    for folder in (inputs, outputs):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+    second = bench.clip(height, 30).path
+    for number in range(count):
+        shutil.copy(second, inputs / f"{number}.mp4")
+
+    filters = [f"'{bench.kernel}'"]
+    theirs = bench.ffmpeg(second, bench.program_opencl(bench.kernel), (*X264, outputs / "ffmpeg.mp4"))
+    bench.warm_up(bench.pixelmill(second, filters))
+    bench.warm_up(theirs)
+    start = time.perf_counter()
+    for _ in range(timed_for_ffmpeg):
+        time_once(theirs)
+    their = (time.perf_counter() - start) * count / timed_for_ffmpeg
+    our = time_once(bench.pixelmill(inputs, filters, to=outputs)).seconds
+    bench.row(name, f"{our:.1f} s, ffmpeg {their:.1f}", their / our, least=5)
+
+
+def memory_over_length(bench: Bench) -> None:
+    name = "memory of a file ten times as long"
+    if bench.wants(name):
+        commands = [bench.pixelmill(bench.clip(360, frames).path, ["adjust saturation=1.3"], "--jobs", "2",
+                                    to=bench.work / "out.mp4") for frames in (1200, 12000)]
+        bench.warm_up(commands[0])
+        short, long = (time_once(command).peak_mib for command in commands)
+        bench.row(name, f"{long:.0f} MiB, against {short:.0f}", long / short, most=1.1)
+
+
+def run(bench: Bench) -> None:
+    if bench.on_gpu:
+        long_files(bench, "1080p", 1080, 9000, 600)
+        long_files(bench, "4K", 2160, 4800, 180)
+    else:
+        long_files(bench, "1080p", 1080, 1200, 60)
+        short_clips(bench, 360)
+        memory_over_length(bench)

@@ -1,0 +1,63 @@
+#include "tests/files/studio.hpp"
+
+namespace pixelmill::test {
+
+TEST_CASE_METHOD(Studio, "tracks, languages, chapters and attachments are kept, converted or named") {
+    write("subtitle.srt", "1\n00:00:00,200 --> 00:00:01,500\nhello\n");
+    write("chapters.txt", ";FFMETADATA1\ntitle=Film\n[CHAPTER]\nTIMEBASE=1/1\nSTART=0\nEND=1\ntitle=one\n"
+                          "[CHAPTER]\nTIMEBASE=1/1\nSTART=1\nEND=2\ntitle=two\n");
+    shell("base; ff -i base.mp4 -i subtitle.srt -i chapters.txt -map 0:v -map 0:a -map 0:a -map 1 "
+          "-map_chapters 2 "
+          "-map_metadata 2 -c copy -metadata:s:a:0 language=eng -metadata:s:a:1 language=jpn -attach "
+          "subtitle.srt "
+          "-metadata:s:t mimetype=text/plain in.mkv");
+    const auto [output, subtitles] = GENERATE(table<std::string, std::string>(
+        {{"out.mkv", "subrip"}, {"out.mp4", "mov_text"}, {"out.webm", "webvtt"}}));
+
+    const std::string log = shell("pixelmill run in.mkv -o " + output).errors;
+    CHECK(probe(output, "stream_tags=language", "a") == "eng, jpn");
+    CHECK(probe(output, "stream=codec_name", "s") == subtitles);
+    CHECK_THAT(shell("ff -i " + output + " -f srt -").output, Contains("hello") && Contains("00:00:00,2"));
+    CHECK(probe(output, "chapter_tags=title:format_tags=title") == "one, two, Film");
+    if (output == "out.mkv")
+        CHECK(probe(output, "stream_tags=filename", "t") == "subtitle.srt");
+    else
+        CHECK(log.find("leaving out the attachment subtitle.srt") < log.find("filtering on"));
+}
+
+TEST_CASE_METHOD(Studio, "the timecode is kept, and moves with the start") {
+    shell("base; ff -i base.mp4 -c copy -timecode 01:00:00:00 in.mov; pixelmill run in.mov -o out.mp4 "
+          "--start 1.2");
+    CHECK(probe("out.mp4", "stream_tags=timecode") == "01:00:01:05");
+}
+
+TEST_CASE_METHOD(Studio, "sound that the container cannot hold is converted, in step") {
+    const std::string sound = GENERATE("-c:a pcm_alaw -ar 8000", "-c:a flac -ac 6");
+    shell("ff $video $sound $x264 " + sound + " in.mkv; pixelmill run in.mkv -o out.mp4");
+    CHECK(probe("out.mp4", "stream=codec_name,channels", "a") ==
+          "aac " + probe("in.mkv", "stream=channels", "a"));
+    CHECK(onset("out.mp4") == Approx(1).margin(0.003));
+    CHECK(number("out.mp4", "stream=duration", "a") == Approx(2).margin(0.01));
+}
+
+TEST_CASE_METHOD(Studio, "a further video track is dropped, and named") {
+    shell("base; ff -i base.mp4 -map 0:v -map 0:v -c copy in.mkv");
+    CHECK_THAT(shell("pixelmill run in.mkv -o out.mkv").errors, Contains("leaving out video track 1"));
+    CHECK(probe("out.mkv", "stream=index", "v") == "0");
+}
+
+TEST_CASE_METHOD(Studio, "cover art is carried along, and never taken for the video") {
+    shell("base; flat red 600x600 -frames:v 1 cover.jpg");
+    shell("ff $sound -i cover.jpg -map 0 -map 1 -c:v copy -disposition:v attached_pic in.mp3");
+    const Result result = attempt("pixelmill run in.mp3 -o out.mp4");
+    CHECK(result.status == 1);
+    CHECK_THAT(result.errors, Contains("in.mp3 holds no video"));
+
+    const std::string output = GENERATE("out.mp4", "out.mkv");
+    shell("ff -i cover.jpg -i base.mp4 -map 0 -map 1 -c copy -disposition:v:0 attached_pic in.mp4; pixelmill "
+          "run in.mp4 -o " +
+          output);
+    CHECK(probe(output, "stream=width:stream_disposition=attached_pic", "v") == "320 0, 600 1");
+}
+
+} // namespace pixelmill::test
