@@ -1,18 +1,28 @@
 #include "config/folder_table.hpp"
 
 #include "config/stream_table.hpp"
+#include "media/output.hpp"
 
 namespace pixelmill {
 
 FolderSettings read_folder(const Field& table, const std::filesystem::path& base) {
-    table.allow({"watch", "output", "filters", "ext", "codec", "options", "fps", "settle_seconds"});
+    table.allow({"watch", "output", "filters", "ext", "codec", "options", "fps", "jobs", "decoder",
+                 "overwrite", "settle_seconds"});
     FolderSettings folder{.watch = table.at("watch").filled_text(),
                           .output = table.at("output").filled_text(),
                           .filters = read_filters(table),
                           .ext = table.text_at("ext"),
                           .codec = table.text_at("codec"),
                           .options = table.words_at("options"),
-                          .fps = read_fps(table)};
+                          .fps = read_fps(table),
+                          .jobs = table.number_at("jobs", 1, 1024),
+                          .decoder = read_decoder(table)};
+    if (const auto overwrite = table.find("overwrite"))
+        folder.overwrite = overwrite->boolean();
+    if (!folder.ext.empty() && !folder.ext.starts_with('.'))
+        folder.ext.insert(0, ".");
+    if (!folder.ext.empty() && !can_write_extension(folder.ext))
+        table.at("ext").fail("no format for video or pictures has this extension");
     folder.settle_seconds = table.number_at("settle_seconds", 0.1, 86400).value_or(folder.settle_seconds);
 
     std::error_code left_to_the_scan;

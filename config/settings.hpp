@@ -42,6 +42,7 @@ struct InputSettings {
     std::string password;
     std::string password_file;
     std::string transport = "tcp";
+    std::string decoder = "auto";
     double timeout_seconds = 5;
     bool loop = false;
 
@@ -66,10 +67,13 @@ struct FolderSettings {
     std::string watch;
     std::string output;
     std::vector<std::string> filters;
-    std::string ext; ///< Empty to keep each file's own.
+    std::string ext; ///< With its dot; empty to keep each file's own.
     std::string codec;
     Options options;
     std::optional<double> fps;
+    std::optional<double> jobs;
+    std::string decoder = "auto";
+    bool overwrite = false;
     double settle_seconds = 2;
     bool operator==(const FolderSettings&) const = default;
 };

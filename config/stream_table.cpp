@@ -86,6 +86,7 @@ InputSettings read_input(const Field& table) {
 
     if (const auto transport = table.find("transport"))
         input.transport = transport->choice({"tcp", "udp"});
+    input.decoder = read_decoder(table);
     if (const auto loop = table.find("loop"))
         input.loop = loop->boolean();
     input.timeout_seconds = table.number_at("timeout_seconds", 0.5, 3600).value_or(input.timeout_seconds);
@@ -143,6 +144,11 @@ std::vector<std::string> read_filters(const Field& table) {
     return filters;
 }
 
+std::string read_decoder(const Field& table) {
+    const auto decoder = table.find("decoder");
+    return decoder ? decoder->choice({"auto", "software", "hardware"}) : "auto";
+}
+
 std::optional<double> read_fps(const Field& table) {
     return table.number_at("fps", 0.001, 1000);
 }
@@ -173,6 +179,7 @@ nlohmann::json write_stream(const StreamSettings& stream) {
     put(table, "password", input.password);
     put(table, "password_file", input.password_file);
     put(table, "transport", input.transport, usual.transport);
+    put(table, "decoder", input.decoder, usual.decoder);
     put(table, "timeout_seconds", input.timeout_seconds, usual.timeout_seconds);
     put(table, "loop", input.loop);
     put(table, "fps", stream.fps);

@@ -19,6 +19,7 @@ const std::vector<std::string>& stream_keys();
 // The keys that a folder's table has too.
 std::vector<std::string> read_filters(const Field& table);
 std::optional<double> read_fps(const Field& table);
+std::string read_decoder(const Field& table);
 
 /// Checks the table's form. It opens no file. Throws UsageError.
 StreamSettings read_stream(const Field& table);

@@ -4,10 +4,9 @@
 #include "core/files.hpp"
 #include "core/video_format.hpp"
 #include "daemon/client/status_text.hpp"
+#include "daemon/live/recipe.hpp"
 #include "daemon/net/network.hpp"
-#include "filter/file/filter_file.hpp"
 #include "filter/file/words.hpp"
-#include "filter/filter.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -37,19 +36,6 @@ std::string body_of(const nlohmann::json& value) try {
     throw UsageError("the daemon takes only UTF-8 text");
 }
 
-std::string with_absolute_paths(const std::string& text) {
-    const Filter filter = Filter::parse(text, std::filesystem::current_path());
-    const FilterFile& file = filter.file();
-    std::string result = shell_quoted(file.built_in ? filter.name() : file.source.paths.front().native());
-    for (const auto& [key, value] : filter.given()) {
-        const bool path =
-            file.parameter(key) && file.parameter(key)->kind == Parameter::Kind::file && !value.empty();
-        result +=
-            fmt::format(" {}={}", shell_quoted(key), shell_quoted(path ? filter.path(key).native() : value));
-    }
-    return result;
-}
-
 void make_paths_absolute(StreamSettings& settings) {
     const std::filesystem::path here = std::filesystem::current_path();
     InputSettings& input = settings.input;
@@ -57,7 +43,8 @@ void make_paths_absolute(StreamSettings& settings) {
         input.location = here / input.location;
     if (!input.password_file.empty())
         input.password_file = here / input.password_file;
-    std::ranges::transform(settings.filters, settings.filters.begin(), with_absolute_paths);
+    for (std::string& filter : settings.filters)
+        filter = with_absolute_paths(filter, here);
     for (OutputSettings& output : settings.outputs) {
         if (output.kind == OutputSettings::Kind::listen)
             output.target = Address::parse(output.target, here).text();

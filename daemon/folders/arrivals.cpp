@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/fingerprint.hpp"
+#include "media/input.hpp"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -46,12 +47,15 @@ std::vector<Arrival> Arrivals::scan() {
     note_writers();
     std::ranges::sort(files, {}, &Arrival::path);
     const auto now = Clock::now();
-    std::map<std::string, Clock::time_point> seen;
+    std::map<std::string, Sighting> seen;
     for (Arrival& file : files) {
-        const auto since = seen[file.version] = first_seen_.try_emplace(file.version, now).first->second;
-        file.settled = now - since >= rest_;
+        const auto known = seen_.find(file.version);
+        const Sighting sighting = seen[file.version] =
+            known != seen_.end() ? known->second : Sighting{now, looks_like_media(root_ / file.path)};
+        file.settled = now - sighting.first >= rest_;
     }
-    first_seen_ = std::move(seen);
+    seen_ = std::move(seen);
+    std::erase_if(files, [&](const Arrival& file) { return !seen_.at(file.version).media; });
     return files;
 }
 

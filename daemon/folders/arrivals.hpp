@@ -25,20 +25,25 @@ public:
     /// `ignored` is a folder in the tree, or elsewhere.
     Arrivals(std::filesystem::path root, std::filesystem::path ignored, Time rest);
 
-    /// Regular files that are neither hidden nor marked as partial, sorted. Links are not followed. Throws
-    /// Error.
+    /// Videos and pictures that are neither hidden nor marked as partial, sorted. Links are not followed.
+    /// Throws Error.
     std::vector<Arrival> scan();
     /// Whether the file is still as it was found, and nobody here has it open for writing.
     [[nodiscard]] bool complete(const Arrival& file);
 
 private:
+    struct Sighting {
+        Clock::time_point first;
+        bool media = false;
+    };
+
     void list(const std::filesystem::path& folder, std::vector<Arrival>& files);
     void note_writers();
 
     const std::filesystem::path root_;
     const std::filesystem::path ignored_;
     const Time rest_;
-    std::map<std::string, Clock::time_point> first_seen_; ///< By version.
+    std::map<std::string, Sighting> seen_; ///< By version.
     Descriptor events_;
     std::map<int, std::filesystem::path> watches_;
     std::set<std::filesystem::path> being_written_;

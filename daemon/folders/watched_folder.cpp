@@ -1,7 +1,7 @@
 #include "daemon/folders/watched_folder.hpp"
 
 #include "core/error.hpp"
-#include "daemon/folders/filter_process.hpp"
+#include "daemon/folders/folder_work.hpp"
 #include "daemon/service/state_file.hpp"
 
 #include <nlohmann/json.hpp>
@@ -47,6 +47,9 @@ void WatchedFolder::scan() {
     std::set<std::string> present;
     for (const Arrival& file : files_)
         present.insert(file.version);
+    std::erase_if(own_outputs_, [&](const auto& path) {
+        return !std::ranges::binary_search(files_, path, {}, &Arrival::path);
+    });
     std::erase_if(failures_, [&](const auto& entry) { return !present.contains(entry.first); });
     // Marks outlast their files by far, since a folder may be missing only because a disk is not mounted.
     constexpr std::size_t spare_marks = 10'000;
@@ -64,13 +67,33 @@ bool WatchedFolder::due(const Arrival& file) {
            arrivals_.complete(file);
 }
 
+/// An upload may go on after its first part has been taken for all of it. So an input may replace what it has
+/// made itself, for as long as it stays in the folder. A later file of the same name may not.
+bool WatchedFolder::run(const Arrival& file) {
+    FolderWork work{settings_, context_.folder, context_.device, file.path};
+    const std::filesystem::path output = work.output();
+    const bool vacant = !exists(output);
+    work.settings.overwrite |= own_outputs_.contains(file.path);
+    const auto note_output = [&] {
+        if (vacant && exists(output))
+            own_outputs_.insert(file.path);
+    };
+    try {
+        const bool finished = work.run(retired_.get_token());
+        note_output();
+        return finished;
+    } catch (const Error&) { // What could be read of a file that is cut short has been written.
+        note_output();
+        throw;
+    }
+}
+
 void WatchedFolder::filter(const Arrival& file) {
     publish(file.path);
     try {
-        if (!filter_in_process({settings_, context_.folder, context_.device, file.path},
-                               retired_.get_token()))
+        if (!run(file))
             return;
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
         Failure& failure = failures_[file.version];
         failure.pause = std::min<Time>(failure.pause * 4, std::chrono::hours(24));
         failure.retry_at = Clock::now() + failure.pause;

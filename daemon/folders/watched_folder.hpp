@@ -47,6 +47,7 @@ private:
 
     void scan();
     [[nodiscard]] bool due(const Arrival& file);
+    [[nodiscard]] bool run(const Arrival& file);
     void filter(const Arrival& file);
     void publish(const std::string& current, const std::string& error = {});
 
@@ -58,6 +59,7 @@ private:
     Arrivals arrivals_;
     std::vector<Arrival> files_;
     Time scan_time_{};
+    std::set<std::filesystem::path> own_outputs_; ///< The inputs that have made one.
     // Both by the file's version.
     std::set<std::string> done_;
     std::map<std::string, Failure> failures_;

@@ -66,6 +66,19 @@ std::vector<std::filesystem::path> Recipe::files(const std::filesystem::path& fo
     return paths;
 }
 
+std::string with_absolute_paths(const std::string& text, const std::filesystem::path& folder) {
+    const Filter filter = Filter::parse(text, folder);
+    const FilterFile& file = filter.file();
+    std::string result = shell_quoted(file.built_in ? filter.name() : file.source.paths.front().native());
+    for (const auto& [key, value] : filter.given()) {
+        const bool path =
+            file.parameter(key) && file.parameter(key)->kind == Parameter::Kind::file && !value.empty();
+        result +=
+            fmt::format(" {}={}", shell_quoted(key), shell_quoted(path ? filter.path(key).native() : value));
+    }
+    return result;
+}
+
 std::string state_of_files(const std::vector<std::filesystem::path>& files) {
     std::string state;
     for (const std::filesystem::path& file : files) {

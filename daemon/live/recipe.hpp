@@ -32,6 +32,9 @@ struct Recipe {
     [[nodiscard]] std::vector<std::filesystem::path> files(const std::filesystem::path& folder) const;
 };
 
+/// A filter's text as it reads the same from any folder. Throws UsageError.
+std::string with_absolute_paths(const std::string& text, const std::filesystem::path& folder);
+
 /// Differs once any of these files has been written, replaced or removed.
 std::string state_of_files(const std::vector<std::filesystem::path>& files);
 

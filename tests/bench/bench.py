@@ -21,6 +21,8 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=3, help="take the best of up to this many runs")
     parser.add_argument("--kernel", type=Path, default=HERE / "kernels/cross_sharpen.cl",
                         help="the kernel, in program_opencl's form, for the rows that run one")
+    parser.add_argument("--streams", type=int, help="how many live streams to run at once (2 on a CPU, 48 on a GPU)")
+    parser.add_argument("--seconds", type=int, default=60, help="for how long to run them")
     parser.add_argument("--programs", type=Path, default=build, help="the folder that holds pixelmill")
     parser.add_argument("--work", type=Path, default=build / "bench", help="the folder for clips and outputs")
     options = parser.parse_args()

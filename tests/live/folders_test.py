@@ -55,6 +55,15 @@ class Folders(Case):
         self.assertRegex(status["error"], "junk.mp4|list.mp4")
         self.assertEqual([path.name for path in self.folder.glob("out/[!.]*")], ["sound.mp4"])
 
+    def test_an_upload_that_is_taken_up_again_replaces_its_own_output(self) -> None:
+        whole = self.clip("clip.mkv", 40, "-g", "5").read_bytes()
+        (self.folder / "in/clip.mkv").write_bytes(whole[:len(whole) // 2])
+        daemon = self.serve(FOLDER)
+        self.assertIn("breaks off", self.wait_count(daemon, failed=1)["error"])
+        (self.folder / "in/clip.mkv").write_bytes(whole)
+        self.wait_count(daemon, done=1, failed=0)
+        self.assertEqual(probe(self.folder / "out/clip.mkv", "-count_frames")["streams"][0]["nb_read_frames"], "40")
+
     def test_two_inputs_never_share_an_output(self) -> None:
         self.clip("in/clip.mkv", 5)
         daemon = self.serve(FOLDER + 'ext = "mp4"\n')

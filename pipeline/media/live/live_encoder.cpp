@@ -22,7 +22,7 @@ public:
           encoder_(owner.encoding_.tuned_for(format_.size, rate_), format_,
                    {.output = owner.stream_,
                     .frame_rate = to_rational(av_d2q(rate_, 240'000)),
-                    .threads = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 4U))}),
+                    .threads = live_codec_threads()}),
           tracks_(
               std::make_shared<LiveTracks>(LiveTracks{.video = std::make_shared<Track>(encoder_.track())})) {}
 

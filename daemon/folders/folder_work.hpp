@@ -11,9 +11,12 @@ struct FolderWork {
     std::filesystem::path folder; ///< Where relative paths start.
     DeviceChoice device;
     std::filesystem::path file; ///< Within the watched folder.
-};
 
-/// Has a child process filter the file. Returns false after `stop`. Throws Error, with the child's message.
-bool filter_in_process(const FolderWork& work, const std::stop_token& stop);
+    /// Throws UsageError.
+    [[nodiscard]] std::filesystem::path output() const;
+    /// Has a child process filter the file. Returns false after `stop`. Throws Error, with the child's
+    /// message.
+    [[nodiscard]] bool run(const std::stop_token& stop) const;
+};
 
 } // namespace pixelmill
