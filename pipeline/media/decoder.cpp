@@ -2,7 +2,6 @@
 
 #include "core/error.hpp"
 #include "media/hardware.hpp"
-#include "media/libav_log.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -22,15 +21,21 @@ const AVCodec* find_decoder(const Track& track) {
     return avcodec_find_decoder(id);
 }
 
+bool is_damaged(const AVFrame& frame) {
+    return frame.decode_error_flags != 0 || frame.flags & AV_FRAME_FLAG_CORRUPT;
+}
+
 } // namespace
 
-OwnedCodec open_decoder(const Track& track, std::string_view input, const DecoderOptions& options) {
+OwnedCodec open_decoder(const Track& track, std::string_view input, const DecoderOptions& options,
+                        ConcealmentCount* concealments) {
     const AVCodec* codec = find_decoder(track);
     if (!codec)
         throw Error("{}: this FFmpeg has no decoder for {}", input, track.label());
 
     OwnedCodec context(allocated(avcodec_alloc_context3(codec)));
     check(avcodec_parameters_to_context(context.get(), track.codec.get()), "cannot decode", input);
+    context->opaque = concealments;
     context->pkt_timebase = track.time_base;
     context->log_level_offset = options.quiet ? AV_LOG_DEBUG - AV_LOG_ERROR : 0;
     if (codec->type == AVMEDIA_TYPE_VIDEO) {
@@ -50,13 +55,9 @@ OwnedCodec open_decoder(const Track& track, std::string_view input, const Decode
     return context;
 }
 
-bool is_damaged(const AVFrame& frame) {
-    return frame.decode_error_flags != 0 || frame.flags & AV_FRAME_FLAG_CORRUPT;
-}
-
 Decoder::Decoder(Track track, std::string input, const DecoderOptions& options, FramePool pool)
     : track_(std::move(track)), input_(std::move(input)), options_(options), pool_(std::move(pool)),
-      context_(open_decoder(track_, input_, options)) {}
+      context_(open_decoder(track_, input_, options, &concealments_)) {}
 
 void Decoder::send(const AVPacket* packet) {
     if (packet && packet->size == 0)
@@ -105,7 +106,7 @@ OwnedFrame Decoder::admit(OwnedFrame frame) {
         if (delivered_ != AV_NOPTS_VALUE && frame->pts <= delivered_)
             return nullptr;
         delivered_ = AV_NOPTS_VALUE;
-        bad_packets_ += is_damaged(*frame);
+        flagged_frames_ += is_damaged(*frame);
         return frame;
     }
 
@@ -131,13 +132,13 @@ void Decoder::handle_failure(int code) {
     else if (code == AVERROR(ENOMEM))
         throw Error("out of memory while decoding {}", input_);
     else
-        ++bad_packets_;
+        ++failures_;
 }
 
 void Decoder::fall_back(std::string_view reason) {
     spdlog::debug("{}: going on with the software decoder: {}", input_, reason);
     options_.hardware = false;
-    context_ = open_decoder(track_, input_, options_);
+    context_ = open_decoder(track_, input_, options_, &concealments_);
     replay_ = std::exchange(recent_, {});
 }
 

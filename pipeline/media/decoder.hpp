@@ -2,7 +2,9 @@
 
 #include "core/frame_pool.hpp"
 #include "media/companions.hpp"
+#include "media/libav_log.hpp"
 
+#include <algorithm>
 #include <deque>
 
 namespace pixelmill {
@@ -16,10 +18,8 @@ struct DecoderOptions {
 };
 
 /// An open libavcodec decoder for `track`. Throws Error, naming `input`.
-OwnedCodec open_decoder(const Track& track, std::string_view input, const DecoderOptions& options = {});
-
-/// Whether the decoder had to patch the frame up.
-bool is_damaged(const AVFrame& frame);
+OwnedCodec open_decoder(const Track& track, std::string_view input, const DecoderOptions& options = {},
+                        ConcealmentCount* concealments = nullptr);
 
 /// Decodes video or sound. Packets that do not decode are counted and passed over. When hardware fails,
 /// software takes over from the last keyframe, so that no frame is lost.
@@ -33,7 +33,11 @@ public:
     /// In host memory. Null when the decoder needs another packet, or has been drained.
     OwnedFrame receive();
 
-    [[nodiscard]] std::int64_t bad_packets() const { return bad_packets_; }
+    [[nodiscard]] std::int64_t patched_frames() const {
+        return std::max(flagged_frames_, concealments_.load());
+    }
+    /// Those that were patched up, and those that were passed over.
+    [[nodiscard]] std::int64_t bad_packets() const { return failures_ + patched_frames(); }
 
 private:
     void submit(const AVPacket* packet);
@@ -48,8 +52,10 @@ private:
     const std::string input_;
     DecoderOptions options_;
     FramePool pool_;
+    std::int64_t failures_ = 0;
+    std::int64_t flagged_frames_ = 0;
+    ConcealmentCount concealments_ = 0;
     OwnedCodec context_;
-    std::int64_t bad_packets_ = 0;
 
     std::deque<OwnedPacket> recent_; ///< What software would need to go on. A null packet is the end.
     std::deque<OwnedPacket> replay_;

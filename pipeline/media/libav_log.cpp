@@ -35,16 +35,24 @@ const char* speaker(void* object) {
     return type && type->item_name ? type->item_name(object) : "libav";
 }
 
+void count_concealment(void* object, std::string_view format) {
+    if (format.starts_with("concealing ") && object &&
+        *static_cast<const AVClass**>(object) == avcodec_get_class())
+        if (void* count = static_cast<AVCodecContext*>(object)->opaque)
+            ++*static_cast<ConcealmentCount*>(count);
+}
+
 } // namespace
 
 struct LibavLogRoute {
     static void deliver(void* object, int level, const char* format, va_list arguments) {
+        count_concealment(object, format);
         if (level > (spdlog::should_log(spdlog::level::debug) ? AV_LOG_INFO : AV_LOG_WARNING))
             return;
         std::array<char, 8192> line{};
         std::vsnprintf(line.data(), line.size(), format, arguments);
         const std::string text = without_credentials(trimmed(line.data()));
-        if (text.empty())
+        if (text.size() < 2) // libav ends some lines in a call of its own.
             return;
 
         if (error_listener && level <= AV_LOG_ERROR)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <string>
 
 namespace pixelmill {
@@ -7,6 +9,10 @@ namespace pixelmill {
 /// Sends libav's messages to spdlog, without the credentials of any URL in them.
 /// Call it once, before any other media function.
 void route_libav_log();
+
+/// What a decoder's `opaque` may point to: the count of frames that it has said it patched up. With several
+/// threads, the flag for that does not always reach the frame.
+using ConcealmentCount = std::atomic<std::int64_t>;
 
 /// While it lives, notes the errors that libav logs on this thread. They say more than its error codes.
 class LibavErrors {

@@ -101,7 +101,7 @@ TEST_CASE_METHOD(Studio, "what decodes of a file that breaks off is kept, and th
 }
 
 TEST_CASE_METHOD(Studio, "a few bad packets are counted, and the file is finished") {
-    shell(R"(base; ff -i base.mp4 -c copy -bsf:v 'noise=amount=20*eq(n\,20)' in.mp4)");
+    shell(R"(base; ff -i base.mp4 -c copy -bsf:v 'noise=amount=eq(n\,20)' in.mp4)");
     CHECK_THAT(shell("pixelmill run in.mp4 -o out.mp4").errors, Contains("damaged packet"));
     CHECK(times("out.mp4").size() >= 48);
 }

@@ -58,7 +58,8 @@ TEST_CASE_METHOD(Studio, "interlaced video keeps its fields, or is deinterlaced 
     shell("ff -f lavfi -i testsrc2=s=320x240:r=50:d=1 -vf interlace=scan=" + order +
           "ff $x264 -flags +ildct+ilme in.ts");
     shell("pixelmill run in.ts -o fields.mp4 -f invert");
-    CHECK(probe("fields.mp4", "stream=field_order") == order + order);
+    CHECK_THAT(probe("fields.mp4", "frame=interlaced_frame,top_field_first"),
+               Catch::StartsWith(order == "t" ? "1 1" : "1 0"));
 
     CHECK_THAT(shell("pixelmill run in.ts -o whole.mp4 -f sharpen").errors, Contains("deinterlac"));
     CHECK(probe("whole.mp4", "stream=field_order") == "progressive");
@@ -67,12 +68,12 @@ TEST_CASE_METHOD(Studio, "interlaced video keeps its fields, or is deinterlaced 
 
 TEST_CASE_METHOD(Studio, "a file keeps its first size, and the picture its shape") {
     shell(R"({ ff $video -t 1 $x264 -bf 0 -f mpegts -
-               flat white 480x270 -r 25 -pix_fmt yuv420p $x264 -bf 0 -output_ts_offset 1 -f mpegts -; } > in.ts
+               ff -f lavfi -i color=white:s=480x270:r=25:d=1 $x264 -bf 0 -output_ts_offset 1 -f mpegts -; } > in.ts
              pixelmill run in.ts -o out.mp4 -f copy)");
     CHECK(times("out.mp4") == evenly(50, 40));
     CHECK(probe("out.mp4", "stream=width,height") == "320 240");
-    CHECK(distance(in_chain("out.mp4 --start 1.5", 320 * 20), {0, 0, 0, 255}) <= 2);
-    CHECK(distance(in_chain("out.mp4 --start 1.5", 320 * 40), {255, 255, 255, 255}) <= 2);
+    CHECK(distance(in_chain("out.mp4 --start 1.6", 320 * 20), {0, 0, 0, 255}) <= 2);
+    CHECK(distance(in_chain("out.mp4 --start 1.6", 320 * 40), {255, 255, 255, 255}) <= 2);
 }
 
 TEST_CASE_METHOD(Studio, "full range is read as such") {

@@ -51,7 +51,7 @@ TEST_CASE_METHOD(LongFilm, "segments give the frames, index and time of one pass
     }));
     INFO(arguments);
     shell(making);
-    filter(arguments + " --jobs 3");
+    CHECK_THAT(filter(arguments + " --jobs 3").errors, !Contains("warning"));
     CHECK(reported("segments") >= 3);
     CHECK(frames("out.mkv") == in_one_pass(arguments));
     CHECK(sound("out.mkv") == sound("serial.mkv"));

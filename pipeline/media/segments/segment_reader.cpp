@@ -17,13 +17,16 @@ public:
           importer_(info_.companions->video, info_.name, info_.first_format.value()) {}
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
-    [[nodiscard]] std::int64_t damaged_frames() const override { return damaged_; }
+    [[nodiscard]] std::int64_t damaged_frames() const override {
+        return damaged_ + (decoder_ ? decoder_->patched_frames() : 0);
+    }
 
     void select(FrameRange frames) override {
         left_ = frames;
         start_ = survey_.frames.at(frames.first).time;
         const auto later = std::ranges::upper_bound(survey_.keyframes, start_);
         entry_ = later == survey_.keyframes.begin() ? std::nullopt : std::optional(later[-1]);
+        damaged_ = damaged_frames();
         decoder_.reset();
     }
 
@@ -80,7 +83,6 @@ private:
         const SurveyedFrame& promised = survey_.frames[left_.first++];
         if (time != promised.time)
             throw NotCuttable("its frames are not those that its packets promise");
-        damaged_ += is_damaged(*decoded);
 
         Frame frame = importer_.import(std::move(decoded));
         if (frame.format.field_order != info_.first_format->field_order)

@@ -54,7 +54,8 @@ Stream::Outcome run_somehow(const EngineAccess& engine, const Task& task, std::s
             return segments->run(tally, stop);
         }
     } catch (const NotCuttable& reason) {
-        spdlog::info("{} is filtered in one pass: {}", info.name, reason.what());
+        spdlog::log(info.duration ? spdlog::level::info : spdlog::level::debug,
+                    "{} is filtered in one pass: {}", info.name, reason.what());
     }
     if (task.shard) {
         spdlog::info("{} has no segments, so all is left to the run without --shard", info.name);
