@@ -8,6 +8,8 @@
 
 #include <fmt/core.h>
 
+#include <thread>
+
 namespace pixelmill {
 namespace {
 
@@ -100,6 +102,10 @@ Feed open_feed(FeedOptions options, const std::stop_token& stop) {
         feed.pace = Pace::segments;
     }
     return feed;
+}
+
+int live_codec_threads() {
+    return static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 4U));
 }
 
 std::string with_account(const std::string& url, std::string_view username, std::string_view password) {

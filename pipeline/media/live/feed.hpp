@@ -32,6 +32,9 @@ struct FeedOptions {
 /// Opens a camera, URL, file or `test:`, with a deadline on every call. Throws Error.
 Feed open_feed(FeedOptions options, const std::stop_token& stop);
 
+/// For each decoder and encoder. They split a frame into slices, which gains little beyond a few threads.
+int live_codec_threads();
+
 /// `url` with this account in it, escaped so that any characters work.
 std::string with_account(const std::string& url, std::string_view username, std::string_view password);
 
