@@ -155,8 +155,8 @@ std::optional<double> read_fps(const Field& table) {
 
 const std::vector<std::string>& stream_keys() {
     static const std::vector<std::string> keys{
-        "input",     "input_format",    "input_options", "username", "password", "password_file",
-        "transport", "timeout_seconds", "loop",          "fps",      "filters",  "outputs"};
+        "input",   "input_format",    "input_options", "username", "password", "password_file", "transport",
+        "decoder", "timeout_seconds", "loop",          "fps",      "filters",  "outputs"};
     return keys;
 }
 

@@ -7,6 +7,9 @@
 namespace pixelmill {
 namespace {
 
+const std::map<std::string, Decoding> decodings{
+    {"auto", Decoding::automatic}, {"software", Decoding::software}, {"hardware", Decoding::hardware}};
+
 std::string location_of(const InputSettings& input, const std::filesystem::path& folder) {
     if (!input.username.empty()) {
         const bool in_file = !input.password_file.empty();
@@ -54,11 +57,14 @@ private:
 
 } // namespace
 
-FeedOpener camera_opener(InputSettings input, std::filesystem::path folder) {
-    return [input = std::move(input), folder = std::move(folder)](const std::stop_token& stop) {
+FeedOpener camera_opener(const Engine& engine, InputSettings input, std::filesystem::path folder) {
+    return [&engine, input = std::move(input), folder = std::move(folder)](const std::stop_token& stop) {
         FeedOptions feed{.input = {.location = location_of(input, folder),
                                    .format = input.format,
-                                   .options = input.options},
+                                   .options = input.options,
+                                   .decoder_threads = live_codec_threads(),
+                                   .decoding = decodings.at(input.decoder),
+                                   .make_pool = [&engine] { return engine.make_frame_pool(); }},
                          .timeout = from_seconds(input.timeout_seconds),
                          .loop = input.loop};
         if (url_scheme(input.location).starts_with("rtsp"))

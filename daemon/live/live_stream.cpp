@@ -129,7 +129,7 @@ void LiveStream::set_outputs(const std::vector<OutputSettings>& wanted) {
 
 FeedOpener LiveStream::opener(const InputSettings& input) const {
     if (!input.parent())
-        return camera_opener(input, context_.folder);
+        return camera_opener(context_.engine, input, context_.folder);
     return [find = context_.find, name = *input.parent()](const std::stop_token&) {
         const auto parent = find(name);
         return tap_feed({parent, &parent->runner_}, parent->source_);

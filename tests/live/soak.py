@@ -136,10 +136,10 @@ def main() -> int:
         for fault in soak.faults * 2:  # The warm-up builds every program.
             fault()
             soak.recover()
-        before = soak.usage_at_rest()
-
         witness = Witness(soak.folder / "healthy.sock")
         witness.start()
+        before = soak.usage_at_rest()
+
         faults = list(itertools.islice(itertools.cycle(soak.faults), options.faults))
         random.Random(options.seed).shuffle(faults)
         start = time.monotonic()
