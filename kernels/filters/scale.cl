@@ -30,10 +30,11 @@ INLINE Pixel finish(Pixel sum, bool has_alpha)
 Pixel across(Picture source, Place at, __global const int *across_first, int across_first_count,
              __global const float *across_weights, int across_taps, bool has_alpha)
 {
-    const lane_int first = read_ints(across_first + at.x);
+    const int first = across_first[at.x];
+    const lane_int offsets = read_ints(across_first + at.x) - first;
     Pixel sum = plain(0.0f);
     for (int tap = 0; tap < across_taps; tap++)
-        sum = add_tap(sum, fetch(source, first + tap, at.y),
+        sum = add_tap(sum, fetch_in_row(source, first + tap, offsets, at.y),
                       read_floats(across_weights + tap * across_first_count + at.x), has_alpha);
     return finish(sum, has_alpha);
 }

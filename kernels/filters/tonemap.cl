@@ -5,7 +5,35 @@
 //! example tonemap white=150
 //! host tonemap
 //! keeps grey
-#include "hdr.h"
+
+// Light is 1 at SDR white. The host fits each curve with 16 cubics, and gives their coefficients by rising power.
+INLINE lane follow(__global const float *curve, lane position)
+{
+    position = lesser(greater(position, 0.0f), 15.999999f);
+    const lane_int piece = to_int(position);
+    const lane t = position - to_lane(piece);
+    return (pick(curve, piece) + t * pick(curve + 16, piece))
+         + t * t * (pick(curve + 32, piece) + t * pick(curve + 48, piece));
+}
+
+// The position on a curve that has one piece for each doubling from 2^lowest on: a float's bits are just that.
+INLINE lane octaves(lane value, int lowest)
+{
+    return to_lane(pm_reinterpret(greater(value, 0.0f), int) - ((127 + lowest) << 23)) * 0x1p-23f;
+}
+
+INLINE lane decoded(lane signal, __global const float *root_of_light)
+{
+    const lane root = follow(root_of_light, 16.0f * signal);
+    return root * root;
+}
+
+INLINE lane encoded(lane light, __global const float *signal_of_root)
+{
+    return follow(signal_of_root, octaves(sqrt(greater(light, 0.0f)), -16));
+}
+
+INLINE Pixel scaled(Pixel p, lane gain) { return rgba(p.r * gain, p.g * gain, p.b * gain, p.a); }
 
 // A colour beyond BT.709 moves towards the grey of its own luminance until it fits, which keeps its hue.
 INLINE Pixel to_bt709(Pixel p, __global const float *m)
@@ -16,25 +44,15 @@ INLINE Pixel to_bt709(Pixel p, __global const float *m)
     return blend(p, rgba(grey, grey, grey, p.a), lack / greater(grey + lack, 1e-12f));
 }
 
-// Between PQ signals: straight up to `knee`, then a Hermite spline that levels out at `top` for `peak`.
-INLINE lane roll_off(lane signal, float knee, float peak, float top)
+Pixel tonemap(Pixel p, bool hlg, __global const float *root_of_light, __global const float *display_gain,
+              __global const float *gamut, __global const float *roll_off, __global const float *signal_of_root)
 {
-    const float span = peak - knee, rise = top - knee;
-    const lane t = unit((signal - knee) * (1.0f / span));
-    return lesser(signal, knee) + t * (span + t * (3 * rise - 2 * span + t * (span - 2 * rise)));
-}
-
-Pixel tonemap(Pixel p, bool hlg, __global const float *gamut, float knee, float peak_signal, float white_signal,
-              float white)
-{
-    p = hlg ? hlg_to_light(p) : rgba(pq_to_light(p.r), pq_to_light(p.g), pq_to_light(p.b), p.a);
+    p = rgba(decoded(p.r, root_of_light), decoded(p.g, root_of_light), decoded(p.b, root_of_light), p.a);
+    if (hlg) // Its signal is the scene's light, and not yet a display's.
+        p = scaled(p, follow(display_gain, octaves(0.2627f * p.r + 0.6780f * p.g + 0.0593f * p.b, -16)));
     p = to_bt709(p, gamut);
 
     // One gain for all channels keeps the hue, and taking it from the brightest leaves none to clip.
-    const lane brightest = greater(greater(p.r, p.g), greater(p.b, 1e-12f));
-    const lane mapped = pq_to_light(roll_off(light_to_pq(brightest), knee, peak_signal, white_signal));
-    p = scaled(p, mapped / brightest * (10000.0f / white));
-
-    const float bt1886 = 1.0f / 2.4f;
-    return rgba(power(p.r, bt1886), power(p.g, bt1886), power(p.b, bt1886), p.a);
+    p = scaled(p, follow(roll_off, octaves(greater(p.r, greater(p.g, p.b)), -7)));
+    return rgba(encoded(p.r, signal_of_root), encoded(p.g, signal_of_root), encoded(p.b, signal_of_root), p.a);
 }

@@ -133,6 +133,32 @@ INLINE lane gather_float(__global const float *table, lane_int index)
     return pm_reinterpret(gather((__global const uint *)table, index), float);
 }
 
+#if LANES == 16
+// words[index % 16], for each lane. Left to itself, the compiler often does this one lane at a time.
+INLINE uint16 pm_permute(uint16 words, int16 index)
+{
+#if defined(__AVX512F__)
+    return as_uint16(__builtin_ia32_permvarsi512(as_int16(words), index));
+#elif defined(__AVX2__)
+#define pm_permute_by(eight) (int16)(__builtin_ia32_permvarsi256(as_int8(eight), index.lo), \
+                                    __builtin_ia32_permvarsi256(as_int8(eight), index.hi))
+    return as_uint16(index << 28 < 0 ? pm_permute_by(words.hi) : pm_permute_by(words.lo));
+#else
+    return __builtin_shufflevector(words, index);
+#endif
+}
+#endif
+
+// table[index] for a table of 16 numbers, which a CPU does in one instruction.
+INLINE lane pick(__global const float *table, lane_int index)
+{
+#if LANES == 16
+    return as_float16(pm_permute(as_uint16(read_floats(table)), index));
+#else
+    return table[index];
+#endif
+}
+
 // The unsigned number in `count` bits of each word, from bit `first` up.
 INLINE lane bits(lane_uint words, int first, int count)
 {

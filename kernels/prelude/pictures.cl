@@ -68,12 +68,11 @@ pm_edge_words(__global const uint *row, int x, int width, int count)
     return gather(row, bound(x + LANE_OFFSETS, 0, width - 1) * count);
 }
 
-INLINE Pixel pm_buffer_load(pm_Buffer picture, int x, int y)
+INLINE void pm_buffer_words(pm_Buffer picture, int x, int y, lane_uint words[4])
 {
     const int count = pm_words_per_pixel(picture);
     y = y < 0 ? 0 : y < picture.height ? y : picture.height - 1;
     __global const uint *row = picture.words + y * picture.width * count;
-    lane_uint words[4];
     if (x >= 0 && x + LANES <= picture.width) {
         __global const pm_loose_words *run = (__global const pm_loose_words *)(row + x * count);
         UNROLL for (int n = 0; n < 4; n++)
@@ -94,6 +93,12 @@ INLINE Pixel pm_buffer_load(pm_Buffer picture, int x, int y)
             if (n < count)
                 words[n] = pm_edge_words(row + n, x, picture.width, count);
     }
+}
+
+INLINE Pixel pm_buffer_load(pm_Buffer picture, int x, int y)
+{
+    lane_uint words[4];
+    pm_buffer_words(picture, x, y, words);
     return pm_unpack(picture.texel, words);
 }
 
@@ -102,7 +107,7 @@ INLINE void pm_buffer_store(pm_Buffer picture, int x, int y, Pixel p)
     const int count = pm_words_per_pixel(picture);
     lane_uint words[4];
     pm_pack(picture.texel, p, words);
-    // The reverse of the rounds in pm_buffer_load.
+    // The reverse of the rounds in pm_buffer_words.
     UNROLL for (int parts = 1; parts < count; parts *= 2) {
         lane_uint merged[4];
         UNROLL for (int n = 0; n < count / 2; n++) {
@@ -176,6 +181,25 @@ INLINE Pixel load(Picture picture, int x, int y) { return pm_buffer_load(picture
 INLINE Pixel fetch(Picture picture, lane_int x, lane_int y) { return pm_buffer_fetch(picture, x, y); }
 INLINE int2 size_of(Picture picture) { return (int2)(picture.width, picture.height); }
 #endif
+
+// As `fetch` at x + offsets, where the offsets start at 0 and do not fall from one lane to the next.
+// A CPU loads the stretch that they span and shuffles it, which is faster than a gather.
+INLINE Pixel fetch_in_row(Picture picture, int x, lane_int offsets, int y)
+{
+#if LANES == 16
+    lane_uint picked[4] = {0}, words[4];
+    int from = 0;
+    do {
+        pm_buffer_words(picture, x + from, y, words);
+        UNROLL for (int n = 0; n < 4; n++)
+            if (n < pm_words_per_pixel(picture))
+                picked[n] = offsets >= from ? pm_permute(words[n], offsets) : picked[n];
+    } while ((from += LANES) <= offsets.sf);
+    return pm_unpack(picture.texel, picked);
+#else
+    return load(picture, x, y);
+#endif
+}
 
 // Bilinear. Pixel centres lie at whole coordinates.
 INLINE Pixel sample(Picture picture, lane x, lane y)
