@@ -3,6 +3,7 @@
 #include "compute/device_choice.hpp"
 #include "compute/device_info.hpp"
 #include "compute/guards.hpp"
+#include "compute/pinned_memory.hpp"
 #include "compute/program_cache.hpp"
 
 #include <span>
@@ -27,8 +28,7 @@ public:
     [[nodiscard]] ProgramCache& programs() { return programs_; }
     /// A new in-order queue that times its commands.
     [[nodiscard]] cl::CommandQueue make_queue() const;
-    /// For blocking calls that set memory up.
-    [[nodiscard]] const cl::CommandQueue& setup_queue() const { return setup_queue_; }
+    [[nodiscard]] const PinnedMemory& pinned() const { return pinned_; }
 
     /// A buffer that starts with `contents`.
     cl::Buffer make_buffer(std::size_t bytes, std::span<const std::uint8_t> contents = {});
@@ -42,7 +42,8 @@ private:
     DeviceInfo info_;
     bool prefers_images_;
     cl::Context context_;
-    cl::CommandQueue setup_queue_;
+    cl::CommandQueue setup_queue_; ///< For blocking calls that set memory up.
+    PinnedMemory pinned_;
     ProgramCache programs_;
     std::optional<Guards> guards_;
 };

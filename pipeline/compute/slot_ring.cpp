@@ -1,7 +1,5 @@
 #include "compute/slot_ring.hpp"
 
-#include "compute/pinned_pool.hpp"
-
 namespace pixelmill {
 namespace {
 
@@ -30,7 +28,7 @@ void Transit::wait() const {
 }
 
 SlotRing::SlotRing(Device& device)
-    : device_(device), kernel_queue_(device.make_queue()), staging_(make_pinned_pool(device)) {
+    : device_(device), kernel_queue_(device.make_queue()), staging_(device.pinned().make_pool()) {
     if (!device.works_in_host_memory()) {
         upload_queue_ = device.make_queue();
         download_queue_ = device.make_queue();
@@ -72,7 +70,7 @@ DevicePlanes SlotRing::upload(Transit& transit, const Frame& frame) {
     if (device_.works_in_host_memory())
         return wrap_input(frame);
 
-    if (!is_pinned(frame, device_)) {
+    if (!device_.pinned().holds(frame)) {
         transit.input = staging_.make(frame.format);
         copy_pixels(frame, transit.input);
     }
@@ -90,7 +88,7 @@ DevicePlanes SlotRing::add_output(Transit& transit, const VideoFormat& format) {
     const std::size_t number = transit.outputs.size();
     const bool in_host_memory = device_.works_in_host_memory();
     if (output_pools_.size() == number) {
-        output_pools_.push_back(in_host_memory ? FramePool() : make_pinned_pool(device_));
+        output_pools_.push_back(in_host_memory ? FramePool() : device_.pinned().make_pool());
         for (Slot& slot : slots_)
             slot.outputs.emplace_back();
     }

@@ -1,7 +1,6 @@
 #include "filter/engine.hpp"
 
 #include "compute/device.hpp"
-#include "compute/pinned_pool.hpp"
 
 namespace pixelmill {
 
@@ -20,7 +19,7 @@ std::string Engine::identity() const {
 }
 
 FramePool Engine::make_frame_pool() const {
-    return device_->works_in_host_memory() ? FramePool() : make_pinned_pool(*device_);
+    return device_->works_in_host_memory() ? FramePool() : device_->pinned().make_pool();
 }
 
 } // namespace pixelmill

@@ -1,6 +1,6 @@
 // ring_bench KERNEL WIDTH HEIGHT: how fast YUV frames go through a kernel with no codec, beside the bus
 // alone.
-#include "compute/pinned_pool.hpp"
+#include "compute/device.hpp"
 #include "core/waiting.hpp"
 #include "filter/file/words.hpp"
 #include "filter/runner.hpp"
@@ -50,7 +50,7 @@ double bus_rate(Device& device, const Frame& from, const Frame& to) {
 void measure(const std::string& kernel, Size size) {
     const Engine engine({}, {});
     const VideoFormat format{.size = size, .pixels = pixels::yuv420, .colour = {Matrix::bt709, false}};
-    FramePool pool = make_pinned_pool(engine.device());
+    FramePool pool = engine.device().pinned().make_pool();
     const Frame frame = pool.make(format);
     std::memset(frame.planes[0].data, 100, packed_bytes(format));
 
