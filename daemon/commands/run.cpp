@@ -49,8 +49,10 @@ public:
         for (const std::string& text : options.filters)
             task_.chain.push_back(Filter::parse(text));
         // The driver takes as long to start as the input to open.
+        DeviceChoice device = options.device;
+        device.timed = !options.report.empty();
         opening_ = std::async(std::launch::async,
-                              [this] { return std::make_unique<Engine>(options_.device, load_picture); });
+                              [device] { return std::make_unique<Engine>(device, load_picture); });
         engine_ = std::async(std::launch::deferred, [this] { return ready_engine(); });
     }
 

@@ -86,11 +86,11 @@ std::vector<DeviceInfo> list_devices() {
 
 Device::Device(const DeviceChoice& choice)
     : device_(all_devices().at(choose_device(list_devices(), choice.device))), info_(query_device(device_)),
-      prefers_images_(use_images(info_, choice.storage)), context_(device_), setup_queue_(context_, device_),
-      pinned_(setup_queue_), programs_(context_, device_) {}
+      prefers_images_(use_images(info_, choice.storage)), timed_(choice.timed), context_(device_),
+      setup_queue_(context_, device_), pinned_(setup_queue_), programs_(context_, device_) {}
 
 cl::CommandQueue Device::make_queue() const {
-    return {context_, device_, CL_QUEUE_PROFILING_ENABLE};
+    return {context_, device_, timed_ ? cl::QueueProperties::Profiling : cl::QueueProperties::None};
 }
 
 cl::Buffer Device::make_buffer(std::size_t bytes, std::span<const std::uint8_t> contents) {

@@ -26,7 +26,8 @@ public:
 
     [[nodiscard]] const cl::Context& context() const { return context_; }
     [[nodiscard]] ProgramCache& programs() { return programs_; }
-    /// A new in-order queue that times its commands.
+    [[nodiscard]] bool timed() const { return timed_; }
+    /// A new in-order queue.
     [[nodiscard]] cl::CommandQueue make_queue() const;
     [[nodiscard]] const PinnedMemory& pinned() const { return pinned_; }
 
@@ -41,6 +42,7 @@ private:
     cl::Device device_;
     DeviceInfo info_;
     bool prefers_images_;
+    bool timed_;
     cl::Context context_;
     cl::CommandQueue setup_queue_; ///< For blocking calls that set memory up.
     PinnedMemory pinned_;

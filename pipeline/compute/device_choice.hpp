@@ -10,6 +10,8 @@ enum class StorageChoice { automatic, image, buffer };
 struct DeviceChoice {
     std::string device = "auto"; ///< auto, gpu, cpu, a number from `pixelmill devices`, or part of a name.
     StorageChoice storage = StorageChoice::automatic;
+    /// Whether commands are timed. On a GPU that costs some 70 microseconds a frame.
+    bool timed = true;
 };
 
 } // namespace pixelmill

@@ -51,11 +51,10 @@ const cl::Memory& Surface::memory() const {
     return buffer_;
 }
 
-cl::Event Surface::clear(const cl::CommandQueue& queue, float level) const {
-    cl::Event event;
+void Surface::clear(const cl::CommandQueue& queue, float level, cl::Event* done) const {
     const auto fill = [&](auto pattern) {
         queue.enqueueFillBuffer(buffer_, pattern, spec_.header_bytes(), spec_.size.area() * sizeof pattern,
-                                nullptr, &event);
+                                nullptr, done);
     };
     const cl_float4 colour{{level, level, level, 1}};
     const auto byte = static_cast<cl_uchar>(level * 0xff);
@@ -65,7 +64,7 @@ cl::Event Surface::clear(const cl::CommandQueue& queue, float level) const {
         queue.enqueueFillImage(
             image_, colour, {0, 0, 0},
             {static_cast<std::size_t>(spec_.size.width), static_cast<std::size_t>(spec_.size.height), 1},
-            nullptr, &event);
+            nullptr, done);
     else if (spec_.texel == Texel::rgba8)
         fill(cl_uchar4{{byte, byte, byte, 0xff}});
     else if (spec_.texel == Texel::rgba16)
@@ -74,13 +73,10 @@ cl::Event Surface::clear(const cl::CommandQueue& queue, float level) const {
         fill(colour);
     else
         fill(level);
-    return event;
 }
 
-cl::Event Surface::copy_from(const cl::CommandQueue& queue, const Surface& source) const {
-    cl::Event event;
-    queue.enqueueCopyBuffer(source.buffer_, buffer_, 0, 0, buffer_.getInfo<CL_MEM_SIZE>(), nullptr, &event);
-    return event;
+void Surface::copy_from(const cl::CommandQueue& queue, const Surface& source, cl::Event* done) const {
+    queue.enqueueCopyBuffer(source.buffer_, buffer_, 0, 0, buffer_.getInfo<CL_MEM_SIZE>(), nullptr, done);
 }
 
 } // namespace pixelmill

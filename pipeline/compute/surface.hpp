@@ -30,9 +30,9 @@ public:
     [[nodiscard]] const cl::Memory& memory() const;
 
     /// Fills it with opaque grey, from 0 for black to 1 for white.
-    cl::Event clear(const cl::CommandQueue& queue, float level) const;
+    void clear(const cl::CommandQueue& queue, float level, cl::Event* done) const;
     /// Both must be buffers of one spec.
-    cl::Event copy_from(const cl::CommandQueue& queue, const Surface& source) const;
+    void copy_from(const cl::CommandQueue& queue, const Surface& source, cl::Event* done) const;
 
 private:
     SurfaceSpec spec_;

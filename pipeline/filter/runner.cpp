@@ -74,6 +74,8 @@ void DeviceClock::cover(Time start, Time end) {
 
 void DeviceClock::add(const Job& job) {
     const auto& [plan, transit, passes] = static_cast<const Executor::Work&>(*job.state_);
+    if (passes.empty() && !plan->passes.empty())
+        return; // The device is not timed.
     if (plan_.lock() != plan) {
         plan_ = plan;
         timings_.passes.clear();

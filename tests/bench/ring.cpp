@@ -13,13 +13,13 @@ namespace {
 
 constexpr std::size_t frames_in_flight = 4;
 
-/// Calls `step` for two seconds after a warm-up, and returns how often it did each second.
+/// Calls `step` for a second after a warm-up, and returns how often it did each second.
 double rate_of(const std::function<void()>& step) {
     for (int i = 0; i < 50; ++i)
         step();
     const auto start = Clock::now();
     double count = 0;
-    for (; Clock::now() - start < std::chrono::seconds(2); ++count)
+    for (; Clock::now() - start < std::chrono::seconds(1); ++count)
         step();
     return count / to_seconds(Clock::now() - start);
 }
@@ -47,20 +47,19 @@ double bus_rate(Device& device, const Frame& from, const Frame& to) {
     return rate;
 }
 
-void measure(const std::string& kernel, Size size) {
-    const Engine engine({}, {});
-    const VideoFormat format{.size = size, .pixels = pixels::yuv420, .colour = {Matrix::bt709, false}};
-    FramePool pool = engine.device().pinned().make_pool();
-    const Frame frame = pool.make(format);
-    std::memset(frame.planes[0].data, 100, packed_bytes(format));
+Frame pinned_frame(const Engine& engine, Size size) {
+    Frame frame = engine.device().pinned().make_pool().make(
+        {.size = size, .pixels = pixels::yuv420, .colour = {Matrix::bt709, false}});
+    std::memset(frame.planes[0].data, 100, packed_bytes(frame.format));
+    return frame;
+}
 
+double ring_rate(const Engine& engine, const Filter& filter, Size size, DeviceClock& clock) {
+    const Frame frame = pinned_frame(engine, size);
     Runner runner(engine);
-    runner.use(make_plan(
-        engine,
-        {.input = format, .chain = {Filter::parse(shell_quoted(kernel))}, .outputs = {std::identity()}}));
-    DeviceClock clock;
+    runner.use(make_plan(engine, {.input = frame.format, .chain = {filter}, .outputs = {std::identity()}}));
     std::deque<Job> jobs;
-    const double ring = rate_of([&] {
+    return rate_of([&] {
         jobs.push_back(runner.submit(frame));
         if (jobs.size() == frames_in_flight) {
             jobs.front().wait();
@@ -68,11 +67,18 @@ void measure(const std::string& kernel, Size size) {
             jobs.pop_front();
         }
     });
-    jobs.clear();
+}
 
-    const DeviceTimings& times = clock.timings();
-    fmt::print("{{\"ring_fps\": {}, \"bus_fps\": {}, \"overlap\": {}}}\n", ring,
-               bus_rate(engine.device(), frame, pool.make(format)),
+void measure(const std::string& kernel, Size size) {
+    const Filter filter = Filter::parse(shell_quoted(kernel));
+    DeviceClock clock;
+    const double timed_rate = ring_rate(Engine({}, {}), filter, size, clock);
+    const DeviceTimings times = clock.timings();
+
+    const Engine engine({.timed = false}, {});
+    const double rate = ring_rate(engine, filter, size, clock);
+    fmt::print("{{\"ring_fps\": {}, \"timed_fps\": {}, \"bus_fps\": {}, \"overlap\": {}}}\n", rate,
+               timed_rate, bus_rate(engine.device(), pinned_frame(engine, size), pinned_frame(engine, size)),
                to_seconds(times.upload + times.kernels + times.download) / to_seconds(times.busy));
 }
 

@@ -12,9 +12,10 @@ def ring(bench: Bench) -> None:
     for name, size in (("1080p", ["1920", "1080"]), ("4K", ["3840", "2160"])):
         if bench.wants(f"the ring alone, {name}"):
             result = json.loads(output_of([bench.options.programs / "ring_bench", bench.kernel, *size]))
-            bench.row(f"the ring alone, {name}", f"{result['ring_fps']:.0f} fps, bare transfers {result['bus_fps']:.0f}",
-                      result["ring_fps"] / result["bus_fps"], least=0.8)
-            bench.row(f"  overlap of its three queues, {name}", "sum of event times over busy time", result["overlap"])
+            ours, bus = result["ring_fps"], result["bus_fps"]
+            bench.row(f"the ring alone, {name}", f"{ours:.0f} fps, bare transfers {bus:.0f}", ours / bus, least=0.8)
+            bench.row(f"  sum of event times over busy time, {name}", f"{result['timed_fps']:.0f} fps while timed",
+                      result["overlap"])
 
 
 def run(bench: Bench) -> None:

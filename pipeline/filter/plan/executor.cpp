@@ -84,6 +84,25 @@ void Executor::set_arguments(const Pass& pass, Launch& launch, const Planes& pla
         std::visit(set, binding);
 }
 
+void Executor::enqueue(std::size_t number, std::int64_t frame, Work& work) {
+    const Pass& pass = plan_->passes[number];
+    std::vector<cl::Event>& events = work.transit->kernels;
+    const auto event_if = [&](bool wanted) { return wanted ? &events.emplace_back() : nullptr; };
+    if (pass.start_from)
+        surface(*pass.canvas, frame)
+            .copy_from(ring_.queue(), surface(*pass.start_from, frame), event_if(device_.timed()));
+    else if (pass.canvas)
+        surface(*pass.canvas, frame).clear(ring_.queue(), plan_->canvas_level, event_if(device_.timed()));
+
+    // Events are not free, and the ring needs only that of a step's last kernel.
+    const bool may_be_last = plan_->delay > 0 || number + 1 == plan_->passes.size();
+    const std::vector<cl::Event> prerequisites = ring_.take_prerequisites();
+    ring_.queue().enqueueNDRangeKernel(launches_[number].kernel, cl::NullRange, pass.global, pass.local,
+                                       &prerequisites, event_if(device_.timed() || may_be_last));
+    if (device_.timed())
+        work.passes.resize(events.size(), number);
+}
+
 Executor::Work Executor::step(const Frame* input) {
     if (plan_->passes.empty())
         return {plan_, std::make_unique<Transit>()};
@@ -108,18 +127,7 @@ Executor::Work Executor::step(const Frame* input) {
         if (frame < 0 || frame >= frames_ || (pass.primes && frame > 0))
             continue;
         set_arguments(pass, launches_[number], planes, frame);
-        if (pass.canvas) {
-            const Surface& canvas = surface(*pass.canvas, frame);
-            transit.kernels.push_back(pass.start_from
-                                          ? canvas.copy_from(ring_.queue(), surface(*pass.start_from, frame))
-                                          : canvas.clear(ring_.queue(), plan_->canvas_level));
-        }
-        const std::vector<cl::Event> prerequisites = ring_.take_prerequisites();
-        cl::Event done;
-        ring_.queue().enqueueNDRangeKernel(launches_[number].kernel, cl::NullRange, pass.global, pass.local,
-                                           &prerequisites, &done);
-        transit.kernels.push_back(std::move(done));
-        work.passes.resize(transit.kernels.size(), number);
+        enqueue(number, frame, work);
     }
     ring_.end(transit);
 

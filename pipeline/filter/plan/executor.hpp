@@ -14,7 +14,8 @@ public:
     struct Work {
         std::shared_ptr<const Plan> plan;
         std::unique_ptr<Transit> transit;
-        std::vector<std::size_t> passes; ///< To which each of the transit's kernel events belongs.
+        std::vector<std::size_t>
+            passes; ///< To which each of the transit's kernel events belongs, if they are timed.
     };
 
     explicit Executor(Device& device) : device_(device), ring_(device) {}
@@ -43,6 +44,7 @@ private:
 
     [[nodiscard]] const Surface& surface(const PictureRef& picture, std::int64_t frame) const;
     void set_arguments(const Pass& pass, Launch& launch, const Planes& planes, std::int64_t frame);
+    void enqueue(std::size_t number, std::int64_t frame, Work& work);
     void set_per_frame(Launch& launch, cl_uint index, const PerFrame& value, const Stamp& stamp) const;
 
     Device& device_;
