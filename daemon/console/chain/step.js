@@ -1,0 +1,40 @@
+// A step is a filter in a chain: the text that stands for it, and what the daemon says about it.
+
+/** @import {ChainFilter, Parameter, StreamDetail} from "../types.js" */
+
+/** @typedef {ChainFilter & {text: string}} Step */
+
+/**
+ * A step of which only the text is known.
+ * @type {(text: string) => Step}
+ */
+export function stepFrom(text) {
+  const word = /^\s*((?:'[^']*'|"[^"]*"|\\.|\S)*)/.exec(text)?.[1] ?? "";
+  const name = word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, "$1$2$3");
+  return {
+    text,
+    name,
+    built_in: !name.endsWith(".cl"),
+    description: "",
+    example: "",
+    parameters: [],
+    values: {},
+  };
+}
+
+/** @type {(stream: StreamDetail) => Step[]} */
+export const stepsOf = ({ filters, chain }) =>
+  filters.map((text, index) => ({ ...stepFrom(text), ...chain[index] }));
+
+/**
+ * Equal for two chains that differ in values alone.
+ * @type {(steps: Step[]) => string}
+ */
+export const outlineOf = (steps) => JSON.stringify(steps.map((step) => step.name));
+
+/** @type {(step: Step) => string} */
+export const titleOf = ({ name }) => name.slice(name.lastIndexOf("/") + 1);
+
+/** @type {(step: Step, parameter: Parameter) => string} */
+export const valueOf = ({ values }, parameter) =>
+  (Object.hasOwn(values, parameter.name) ? values[parameter.name] : parameter.default) ?? "";

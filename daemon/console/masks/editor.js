@@ -1,0 +1,113 @@
+// Joins a drawing to a mask filter in the chain: each finished change goes to the daemon at once.
+
+/** @import {Session} from "../chain/session.js" */
+/** @import {Picture} from "../ui/picture.js" */
+/** @import {Polygon} from "./polygons.js" */
+import { outlineOf, stepFrom, titleOf } from "../chain/step.js";
+import { h, setText } from "../ui/dom.js";
+import { latestOnly } from "../ui/timing.js";
+import { button, report } from "../ui/widgets.js";
+import { allowUncovering } from "./consent.js";
+import { Drawing } from "./drawing.js";
+import { drawingDepth, movesPixels } from "./placement.js";
+import { formatPolygons, parsePolygons, rectangle } from "./polygons.js";
+
+const directions =
+  "Drag a rectangle, or click corners and then the first again. Arrow keys move an area or corner.";
+
+/**
+ * @param {Session} session
+ * @param {Picture} picture
+ * @param {() => void} toggled Called when it has opened or closed.
+ */
+export function maskEditor(session, picture, toggled) {
+  /**
+   * The filter that is edited, which does not exist until it has an area, and the chain that it was found in.
+   * @type {{index: number, exists: boolean, outline: string} | undefined}
+   */
+  let target;
+  const sender = latestOnly((/** @type {Polygon[]} */ polygons) => save(polygons).catch(report), update);
+  const drawing = new Drawing({ changed: sender.offer, removed: removeArea, left: close });
+  const hint = h("p", "muted");
+  const toolbar = h(
+    "div",
+    { className: "mask-tools card", hidden: true },
+    hint,
+    h(
+      "div",
+      "actions",
+      button("Add area", addArea, { icon: "rectangle" }),
+      button("Remove area", () => removeArea(drawing.selected), { icon: "remove" }),
+      button("Done", close, { icon: "done", look: "primary" }),
+    ),
+  );
+
+  /** @param {Polygon[]} polygons */
+  async function save(polygons) {
+    const edited = target;
+    if (!edited) return;
+    const { index, exists } = edited;
+    const polygon = formatPolygons(polygons);
+    if (exists && polygon) return void (await session.setValues(index, { polygon }));
+    const added = polygon ? [stepFrom(`mask polygon=${polygon}`)] : [];
+    if (await session.rearrange((steps) => steps.toSpliced(index, exists ? 1 : 0, ...added))) {
+      Object.assign(edited, { exists: !exists, outline: outlineOf(session.steps) });
+    }
+  }
+
+  function addArea() {
+    drawing.add(rectangle({ x: 0.4, y: 0.4 }, { x: 0.6, y: 0.6 }));
+    drawing.element.focus();
+  }
+
+  /** @param {number} area */
+  async function removeArea(area) {
+    if (area < 0) throw new Error("Select the area to remove first.");
+    const rest = drawing.polygons.toSpliced(area, 1);
+    // The last area takes its filter with it, and then the session asks.
+    if (rest.length === 0 || (await allowUncovering())) sender.offer(rest);
+  }
+
+  /** @param {number} [index] Without one, a new mask filter is begun. */
+  function open(index) {
+    const { steps } = session;
+    const depth = drawingDepth(steps);
+    const obstacle = steps.slice(index ?? depth, depth).find(movesPixels);
+    if (obstacle) {
+      throw new Error(
+        `${titleOf(obstacle)} stands between this mask and a later one, and no picture is shown from before ` +
+          "a mask. Type this one's corners, or move the two together.",
+      );
+    }
+    target = { index: index ?? depth, exists: index !== undefined, outline: outlineOf(steps) };
+    const later = steps.slice(depth).map(titleOf).join(", ");
+    setText(hint, later ? `${directions} The picture is shown before ${later}.` : directions);
+    drawing.cancel();
+    toolbar.hidden = false;
+    picture.frame.append(drawing.element);
+    update();
+    toggled();
+    drawing.element.focus();
+  }
+
+  function close() {
+    target = undefined;
+    toolbar.hidden = true;
+    drawing.element.remove();
+    toggled();
+  }
+
+  function update() {
+    if (!target || sender.busy()) return;
+    if (target.outline !== outlineOf(session.steps)) return close();
+    drawing.show(parsePolygons((target.exists && session.steps[target.index]?.values.polygon) || ""));
+  }
+
+  /** After how many filters the picture is to be taken, unless it is the finished one. */
+  function filtersShown() {
+    const depth = drawingDepth(session.steps);
+    return target && depth < session.steps.length ? depth : undefined;
+  }
+
+  return { toolbar, open, update, filtersShown };
+}

@@ -1,0 +1,90 @@
+// One stream: its picture, its chain and its figures.
+
+/** @import {Page, Visit} from "../types.js" */
+import * as api from "../api.js";
+import { workbench } from "../chain/workbench.js";
+import { confirm, openDialog } from "../ui/dialogs.js";
+import { h, setText } from "../ui/dom.js";
+import { backLink, button, emptyState, errorLine, linkButton, stateBadge } from "../ui/widgets.js";
+import { streamFacts } from "./stream-facts.js";
+
+/** @param {string} name */
+async function showToml(name) {
+  const value = await api.streamToml(name);
+  const text = h("textarea", { value, readOnly: true, rows: 12, ariaLabel: "TOML" });
+  const result = h("span", { className: "muted", role: "status" });
+  function copy() {
+    text.select();
+    // navigator.clipboard is missing on plain HTTP, which is usual on a local network.
+    setText(result, document.execCommand("copy") ? "Copied" : "Copy the selected text");
+  }
+  openDialog(
+    `${name} as TOML`,
+    h("p", "muted", "Paste this into the config. Passwords and other secrets are left out."),
+    text,
+    h("div", "actions", result, button("Copy", copy, { icon: "copy", look: "primary" })),
+  );
+}
+
+/** @param {Visit} visit */
+function streamActions({ name, refresh }) {
+  async function remove() {
+    const text = "Its outputs close, and it stays away after a restart.";
+    const submit = () => api.removeStream(name).then(refresh);
+    await confirm(`Remove ${name}?`, text, "Remove", () => submit().then(() => (location.hash = "#/")));
+  }
+  function revert() {
+    const text = "It goes back to its table in the config. Changes made here are lost, masks too.";
+    return confirm(`Revert ${name}?`, text, "Revert", () => api.revertStream(name).then(refresh));
+  }
+  return {
+    toml: button("TOML", () => showToml(name), { icon: "copy" }),
+    restart: button("Restart", () => api.restartStream(name).then(refresh), { icon: "restart" }),
+    revert: button("Revert", revert, { icon: "undo" }),
+    remove: button("Remove", remove, { icon: "remove" }),
+  };
+}
+
+/** @type {(visit: Visit) => Page} */
+export function streamPage(visit) {
+  const { name, control, signal } = visit;
+  const bench = workbench(name, control, signal);
+  const facts = streamFacts();
+  const badge = stateBadge();
+  const input = h("code", "muted source");
+  const error = errorLine();
+  const actions = streamActions(visit);
+  const heading = h(
+    "div",
+    "heading",
+    backLink("All streams", "#/"),
+    h("h1", {}, name),
+    badge.element,
+    input,
+    control && h("div", "actions", ...Object.values(actions)),
+  );
+  const body = h("div", {}, heading, error, h("div", "stream", bench.stage, bench.chain, facts.element));
+  const missing = emptyState(
+    "No such stream",
+    `There is no stream ${name}.`,
+    linkButton("All streams", "#/", "back"),
+  );
+
+  return {
+    title: name,
+    element: h("div", "page", body, missing),
+    update(status) {
+      const stream = status.streams.find((other) => other.name === name);
+      body.hidden = !stream;
+      missing.hidden = !body.hidden;
+      bench.update(status);
+      if (!stream) return;
+      badge.update(stream.state);
+      setText(input, stream.input);
+      input.title = stream.input;
+      setText(error, stream.error);
+      actions.revert.hidden = !stream.changed;
+      facts.update(stream);
+    },
+  };
+}

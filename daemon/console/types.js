@@ -1,0 +1,68 @@
+// The API's answers, as far as the console reads them. openapi.json describes them in full.
+
+/**
+ * @typedef {object} Parameter
+ * @property {string} name
+ * @property {"number" | "integer" | "boolean" | "choice" | "colour" | "list" | "text" | "file"} kind
+ * @property {number} length Components of a vector.
+ * @property {string} help
+ * @property {string} [default]
+ * @property {[number, number]} [range]
+ * @property {string[]} [choices]
+ */
+
+/**
+ * @typedef {{name: string, description: string, example: string, parameters: Parameter[]}} Filter
+ * @typedef {Filter & {built_in: boolean, values: Record<string, string>}} ChainFilter
+ * @typedef {Partial<Filter> & {name: string, filter: string, error: string}} Kernel
+ * @typedef {{line: number, column: number, message: string}} Problem
+ */
+
+/**
+ * @typedef {object} Stream
+ * @property {string} name
+ * @property {"connecting" | "live" | "down" | "finished" | "failed" | "disabled"} state
+ * @property {string} error
+ * @property {string} input
+ * @property {boolean} changed
+ * @property {number} width
+ * @property {number} height
+ * @property {number} fps
+ * @property {number} delay_ms
+ * @property {number} frames_dropped
+ * @property {number} reconnects
+ * @property {number} readers
+ * @property {string[]} filters
+ * @property {{kind: string, target: string, working: boolean, error: string, readers: number}[]} outputs
+ * @property {{name: string, ms: number}[]} passes
+ */
+
+/**
+ * @typedef {Stream & {chain: ChainFilter[]}} StreamDetail
+ * @typedef {{name: string, current: string, waiting: number, done: number, failed: number, error: string}} Folder
+ */
+
+/**
+ * @typedef {object} Status
+ * @property {string} version
+ * @property {string} device
+ * @property {boolean} healthy
+ * @property {"view" | "control"} access
+ * @property {string} config_error
+ * @property {Stream[]} streams
+ * @property {Folder[]} folders
+ */
+
+/**
+ * What a page is opened with.
+ * @typedef {object} Visit
+ * @property {string} name The stream or kernel in the address.
+ * @property {URLSearchParams} query
+ * @property {boolean} control Whether the token may change things.
+ * @property {AbortSignal} signal Ends when the page is left.
+ * @property {() => Promise<void>} refresh Fetches the status now.
+ */
+
+/** @typedef {{title: string, element: HTMLElement, update?: (status: Status) => void}} Page */
+
+export {};
