@@ -1,14 +1,15 @@
 //! Removes noise with non-local means: each pixel becomes a mean of those nearby whose surroundings look alike.
-//! param strength float 4 [0, 50] The noise to remove: its standard deviation, in levels of 255.
+//! param strength float 3 [0, 50] The noise to remove: its standard deviation, in levels of 255.
 //! param patch 3|5|7 5 The side of the squares that are compared.
 //! param search 3|5|7|9|11|13|15 7 The side of the square that is searched. The time grows with its area.
 //! example denoise strength=8 search=11
+//! channels ycbcr
 //! keeps grey
 //! range width, height / 8
 //! group 32, 4
 
 // This is a plain kernel, since neighbouring pixels share most of their patches. A work-group copies a tile into
-// local memory as luma and two colour differences. A work item then takes ROWS rows of one column, and sums each
+// local memory, plane by plane. A work item then takes ROWS rows of one column, and sums each
 // row of a patch once for all of them. On a CPU, one in 16 items takes 16 columns at once.
 
 #define TILE 32
@@ -48,38 +49,48 @@ INLINE lane row_distance(__local const float *a, __local const float *b, int cou
 #endif
 }
 
+INLINE lane unit(lane value)
+{
+    value = value > 0.0f ? value : (lane)0.0f;
+    return value < 1.0f ? value : (lane)1.0f;
+}
+
 typedef struct {
-    lane luma, red, blue, weight;
+    lane luma, luma_weight, blue, red, chroma_weight;
 } Sum;
 
-INLINE void add_candidates(Sum sums[ROWS], __local const float *own, int reach, int patch, float noise)
+// `distance` is the mean squared difference of the two pixels' patches, over the variance of the noise.
+INLINE void add_candidate(Sum *sum, __local const float *own, __local const float *other, lane distance,
+                          float per_variance)
 {
-    // Equal patches differ by twice the noise's variance. Beyond that, the weight falls about as exp(-x).
-    const float fall = 1.0f / (4 * 1.0f * noise * noise), per_distance = fall / (patch * patch);
-    const float start = 1.0f + 1.5f * noise * noise * fall;
+    // About exp(-distance / 1.3), from where noise alone explains the distance.
+    const lane luma_weight = squared(squared(unit(1.25f - distance * (1.0f / 5.2f))));
+    sum->luma += luma_weight * lanes_at(other);
+    sum->luma_weight += luma_weight;
+
+    // Chroma has less detail to lose. Its own difference counts too, or colours of equal luma would run together.
+    const lane blue = lanes_at(other + PLANE), red = lanes_at(other + 2 * PLANE);
+    const lane tint = squared(blue - lanes_at(own + PLANE)) + squared(red - lanes_at(own + 2 * PLANE));
+    const lane chroma_weight = unit(1.3f - distance * (1.0f / 27) - tint * (per_variance / 40));
+    sum->blue += chroma_weight * blue;
+    sum->red += chroma_weight * red;
+    sum->chroma_weight += chroma_weight;
+}
+
+INLINE void add_candidates(Sum sums[ROWS], __local const float *own, int reach, int patch, float per_variance)
+{
     for (int dy = -reach; dy <= reach; dy++) {
         for (int dx = -reach; dx <= reach; dx++) {
             __local const float *other = own + dy * SIDE + dx;
-            lane rows[ROWS + 6], distance = 0.0f;
+            lane rows[ROWS + 6], total = 0.0f;
             UNROLL for (int i = 0; i < ROWS + patch - 1; i++) {
-                const int corner = (i - patch / 2) * SIDE - patch / 2;
-                distance += rows[i] = row_distance(own + corner, other + corner, patch);
-                const int row = i - (patch - 1), at = row * SIDE;
-                if (row < 0)
-                    continue;
-
-                // The colour of the pixel itself counts too, or colours of equal luma would run together.
-                const lane red = lanes_at(other + PLANE + at), blue = lanes_at(other + 2 * PLANE + at);
-                const lane tint = squared(red - lanes_at(own + PLANE + at))
-                                + squared(blue - lanes_at(own + 2 * PLANE + at));
-                lane weight = start - distance * per_distance - tint * (fall / 40);
-                weight = weight > 0.0f ? weight : (lane)0.0f;
-                weight = squared(squared(weight < 1.0f ? weight : (lane)1.0f));
-                sums[row].luma += weight * lanes_at(other + at);
-                sums[row].red += weight * red;
-                sums[row].blue += weight * blue;
-                sums[row].weight += weight;
-                distance -= rows[row];
+                const int start = (i - patch / 2) * SIDE - patch / 2, row = i - (patch - 1);
+                total += rows[i] = row_distance(own + start, other + start, patch);
+                if (row >= 0) {
+                    add_candidate(sums + row, own + row * SIDE, other + row * SIDE,
+                                  total * (per_variance / (patch * patch)), per_variance);
+                    total -= rows[row];
+                }
             }
         }
     }
@@ -99,9 +110,8 @@ __kernel void denoise(__read_only image2d_t source, __write_only image2d_t resul
     for (int y = (int)get_local_id(1) - margin; y < TILE + margin; y += TILE / ROWS) {
         for (int x = column - margin; x < TILE + margin; x += TILE) {
             const float4 p = read_imagef(source, edge, origin + (int2)(x, y));
-            const float luma = 0.2126f * p.x + 0.7152f * p.y + 0.0722f * p.z;
             const int at = (y + HALO) * SIDE + x + HALO;
-            tile[at] = luma, tile[PLANE + at] = p.x - luma, tile[2 * PLANE + at] = p.z - luma;
+            tile[at] = p.x, tile[PLANE + at] = p.y, tile[2 * PLANE + at] = p.z;
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -110,19 +120,18 @@ __kernel void denoise(__read_only image2d_t source, __write_only image2d_t resul
 
     Sum sums[ROWS] = {{0}};
     __local const float *own = tile + (top + HALO) * SIDE + column + HALO;
-    const float noise = (strength + 0.01f) / 255;
+    const float noise = (strength + 0.05f) / 255, per_variance = 1.0f / (noise * noise);
     if (patch == 0)
-        add_candidates(sums, own, reach, 3, noise);
+        add_candidates(sums, own, reach, 3, per_variance);
     else if (patch == 1)
-        add_candidates(sums, own, reach, 5, noise);
+        add_candidates(sums, own, reach, 5, per_variance);
     else
-        add_candidates(sums, own, reach, 7, noise);
+        add_candidates(sums, own, reach, 7, per_variance);
 
     UNROLL for (int row = 0; row < ROWS; row++) {
-        const lane gain = 1.0f / sums[row].weight;
-        const lane luma = sums[row].luma * gain, red = sums[row].red * gain, blue = sums[row].blue * gain;
-        const lane rgb[3] = {luma + red, luma - (0.2126f * red + 0.0722f * blue) * (1.0f / 0.7152f), luma + blue};
-        const float *channels = (const float *)rgb;
+        const Sum sum = sums[row];
+        const lane means[3] = {sum.luma / sum.luma_weight, sum.blue / sum.chroma_weight, sum.red / sum.chroma_weight};
+        const float *channels = (const float *)means;
         for (int i = 0; i < LANES; i++) {
             const int2 at = origin + (int2)(column + i, top + row);
             if (at.x < get_image_width(result) && at.y < get_image_height(result))

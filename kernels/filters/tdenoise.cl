@@ -1,45 +1,65 @@
 //! Removes noise by averaging over time where the picture is still, and among similar neighbours where it moves.
-//! param strength float 4 [0, 50] The noise to remove: its standard deviation, in levels of 255.
-//! example tdenoise strength=8
+//! param strength float 3 [0, 50] The noise to remove: its standard deviation, in levels of 255.
+//! example tdenoise strength=7
+//! channels ycbcr
 //! keeps grey
 
-// The share of each new frame in a still picture.
-#define LEAST_SHARE 0.2f
+// Luma is in `r`, and chroma in `g` and `b`. Differences are judged in multiples of the noise.
 
-// Steps of less than half a level would be rounded away, and leave a ghost for ever.
+// 1 for no difference, and 0 from `limit` on.
+INLINE lane likeness(lane squared_difference, float limit)
+{
+    return greater(1.0f - squared_difference * (1.0f / (limit * limit)), 0.0f);
+}
+
+INLINE lane squared(lane value) { return value * value; }
+
+// The mean of similar neighbours. Chroma takes only the far ones, since the near ones may share its sample.
+INLINE Pixel smoothed(Picture source, Place at, Pixel own, float noise)
+{
+    Pixel sum = own;
+    lane luma_weight = 1.0f, chroma_weight = 1.0f;
+    UNROLL for (int i = 0; i < 4; i++) {
+        const int dx = (i == 0) - (i == 1), dy = (i == 2) - (i == 3);
+        const lane near = load(source, at.x + dx, at.y + dy).r;
+        const Pixel far = load(source, at.x + 2 * dx + dy, at.y + 2 * dy - dx);
+        const lane near_share = likeness(squared(near - own.r), 7 * noise);
+        const lane far_share = likeness(squared(far.r - own.r), 5 * noise);
+        const lane chroma_share = likeness(squared(far.g - own.g) + squared(far.b - own.b), 11 * noise);
+        sum = rgba(sum.r + near_share * near + far_share * far.r, sum.g + chroma_share * far.g,
+                   sum.b + chroma_share * far.b, own.a);
+        luma_weight += near_share + far_share;
+        chroma_weight += chroma_share;
+    }
+    const lane chroma_gain = 1.0f / chroma_weight;
+    return rgba(sum.r / luma_weight, sum.g * chroma_gain, sum.b * chroma_gain, own.a);
+}
+
+// Goes `share` of the way. A step of less than half a level would be rounded away, and leave a ghost for ever.
 INLINE lane approach(lane from, lane to, lane share)
 {
-    const lane gap = to - from, least = 0.6f / 255;
-    return from + lesser(greater(gap * share, lesser(gap, least)), greater(gap * share, greater(gap, -least)));
+    const lane gap = to - from, step = gap * share, least = 0.6f / 255;
+    return from + lesser(greater(step, lesser(gap, least)), greater(step, greater(gap, -least)));
 }
 
 Pixel tdenoise(Picture source, Picture previous_output, Place at, float strength)
 {
-    const float per_noise = 255.0f / (strength + 1e-3f);
+    const float noise = (strength + 0.01f) / 255;
     const Pixel now = load(source, at.x, at.y), before = load(previous_output, at.x, at.y);
+    const Pixel smooth = smoothed(source, at, now, noise);
 
     // Noise cancels in the change of five pixels together, and motion does not.
-    Pixel drift = accumulate(now, before, -1.0f);
-    Pixel smooth = now;
-    lane total = 1.0f;
+    lane drift = now.r - before.r;
     UNROLL for (int i = 0; i < 4; i++) {
         const int x = at.x + (i == 0) - (i == 1), y = at.y + (i == 2) - (i == 3);
-        const Pixel near = load(source, x, y);
-        const lane contrast = (luma(near) - luma(now)) * (per_noise / 6);
-        const lane weight = greater(1.0f - contrast * contrast, 0.0f);
-        smooth = accumulate(smooth, near, weight);
-        total += weight;
-        drift = accumulate(accumulate(drift, near, 1.0f), load(previous_output, x, y), -1.0f);
+        drift += load(source, x, y).r - load(previous_output, x, y).r;
     }
-    smooth = accumulate(plain(0.0f), smooth, 1.0f / total);
+    const lane in_luma = 0.2f * greater(magnitude(drift), magnitude(now.r - before.r));
+    const lane in_chroma = 0.8f * greater(magnitude(smooth.g - before.g), magnitude(smooth.b - before.b));
+    const lane moving = unit(greater(in_luma, in_chroma) * (0.9f / noise) - 0.25f);
 
-    const lane in_colour = greater(magnitude(drift.r), greater(magnitude(drift.g), magnitude(drift.b)));
-    const lane change = greater(greater(magnitude(luma(drift)), 0.3f * in_colour) * 0.2f,
-                                0.3f * magnitude(luma(now) - luma(before)));
-    const lane moving = unit(change * per_noise * 0.8f - 0.4f);
-
-    const Pixel fresh = blend(now, smooth, 0.5f + 0.5f * moving);
-    const lane share = LEAST_SHARE + (1.0f - LEAST_SHARE) * moving;
-    return rgba(approach(before.r, fresh.r, share), approach(before.g, fresh.g, share),
-                approach(before.b, fresh.b, share), now.a);
+    const lane fresh = now.r + (smooth.r - now.r) * (0.7f + 0.3f * moving);
+    const lane chroma_share = 0.2f + 0.8f * moving * moving;
+    return rgba(approach(before.r, fresh, 0.3f + 0.7f * moving), approach(before.g, smooth.g, chroma_share),
+                approach(before.b, smooth.b, chroma_share), now.a);
 }

@@ -99,8 +99,23 @@ INLINE Pixel pm_read_frame(const pm_Planes *frame, const pm_Layout *layout, int 
     const Pixel raw = rgba(pm_read_channel(frame, layout, 0, x, y), pm_read_channel(frame, layout, 1, x, y),
                            pm_read_channel(frame, layout, 2, x, y), pm_read_channel(frame, layout, 3, x, y));
     const float16 m = frame->matrix;
-    return clamped(rgba(pm_row(m.s0123, raw), pm_row(m.s4567, raw), pm_row(m.s89ab, raw),
-                        layout->channels[3].step ? raw.a * m.sc : (lane)1.0f));
+    return rgba(pm_row(m.s0123, raw), pm_row(m.s4567, raw), pm_row(m.s89ab, raw),
+                layout->channels[3].step ? raw.a * m.sc : (lane)1.0f);
+}
+
+// For `//! channels ycbcr`: BT.709 at video levels, in which most video is stored without loss.
+INLINE Pixel pm_to_ycbcr(Pixel p)
+{
+    const lane y = luma(p);
+    return rgba(y * (219.0f / 255) + 16.0f / 255, (p.b - y) * (224.0f / 255 / 1.8556f) + 128.0f / 255,
+                (p.r - y) * (224.0f / 255 / 1.5748f) + 128.0f / 255, p.a);
+}
+
+INLINE Pixel pm_from_ycbcr(Pixel p)
+{
+    const lane y = (p.r - 16.0f / 255) * (255.0f / 219);
+    const lane blue = (p.g - 128.0f / 255) * (1.8556f * 255 / 224), red = (p.b - 128.0f / 255) * (1.5748f * 255 / 224);
+    return rgba(y + red, y - (0.2126f * red + 0.0722f * blue) * (1.0f / 0.7152f), y + blue, p.a);
 }
 
 INLINE lane_int pm_sample_of(const pm_Planes *frame, const pm_Layout *layout, int channel, Pixel p)
@@ -108,7 +123,7 @@ INLINE lane_int pm_sample_of(const pm_Planes *frame, const pm_Layout *layout, in
     const float16 m = frame->matrix;
     const float4 row = channel == 0 ? m.s0123 : channel == 1 ? m.s4567 : m.s89ab;
     const lane value = channel == 3 ? p.a * m.sc : pm_row(row, p);
-    return to_int(lesser(value + 0.5f, (float)((1 << layout->depth) - 1))) << layout->shift;
+    return to_int(lesser(greater(value + 0.5f, 0.0f), (float)((1 << layout->depth) - 1))) << layout->shift;
 }
 
 // Writes pixels from (x, y) on. Chroma comes from `mean`, and is written only `with_chroma`.

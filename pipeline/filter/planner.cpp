@@ -172,12 +172,16 @@ private:
 
         if (!preparation.passes.empty()) {
             unfuse();
+            if (filter.file().ycbcr)
+                draft_.change().to_ycbcr();
             naming(filter, [&] {
                 if (filter.file().short_form())
                     add_short_filter(draft_, filter, preparation, format_.size);
                 else
                     KernelFilter(draft_, filter, preparation).add(format_.size);
             });
+            if (filter.file().ycbcr)
+                draft_.change().from_ycbcr();
         }
         format_ = preparation.result;
 

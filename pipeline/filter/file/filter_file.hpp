@@ -34,6 +34,7 @@ struct FilterFile {
     bool keeps_grey = false;
     bool expects_sdr = false;
     bool expects_fields = false;
+    bool ycbcr = false; ///< Its pixels hold Y, Cb and Cr in place of red, green and blue.
 
     // For files of OpenCL kernels.
     std::string input;

@@ -10,6 +10,10 @@
 namespace pixelmill {
 namespace {
 
+/// Ends a conversion to RGB. A conversion straight back may drop it.
+constexpr std::string_view loose_clamp = "p = clamped(p); /* loose */ ";
+constexpr std::string_view back_to_rgb = "p = pm_from_ycbcr(p); ";
+
 Bytes size_bytes(Size size) {
     return NumberType::named("int2")->encode(Numbers{1.0 * size.width, 1.0 * size.height});
 }
@@ -81,6 +85,7 @@ void LanePass::add_planes(const std::string& name, const PlanesRef& planes, cons
 void LanePass::read_frame(const VideoFormat& format) {
     add_planes("pm_in", {}, format);
     shade("p = pm_read_frame(&pm_in, &pm_in_layout, at.x, at.y);");
+    steps_ += loose_clamp;
     labels_.emplace_back("to RGBA");
 }
 
@@ -91,6 +96,20 @@ void LanePass::load(const PictureRef& picture, const SurfaceSpec& spec) {
 
 void LanePass::shade(const std::string& statement) {
     steps_ += statement + ' ';
+}
+
+void LanePass::to_ycbcr() {
+    drop_clamp();
+    shade("p = clamped(pm_to_ycbcr(p));");
+}
+
+void LanePass::from_ycbcr() {
+    steps_.append(back_to_rgb).append(loose_clamp);
+}
+
+void LanePass::drop_clamp() {
+    if (steps_.ends_with(loose_clamp))
+        steps_.resize(steps_.size() - loose_clamp.size());
 }
 
 void LanePass::call(const Filter& filter, const std::string& function,
@@ -114,6 +133,9 @@ void LanePass::store(const PictureRef& picture, const SurfaceSpec& spec) {
 }
 
 void LanePass::write_frame(std::size_t output, const VideoFormat& format) {
+    if (format.pixels.model == PixelFormat::Model::yuv &&
+        steps_.ends_with(fmt::format("{}{}", back_to_rgb, loose_clamp)))
+        drop_clamp();
     add_planes("pm_out", {output}, format);
     output_ = format;
     labels_.emplace_back("to output");

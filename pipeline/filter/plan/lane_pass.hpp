@@ -14,6 +14,9 @@ public:
     void read_frame(const VideoFormat& format);
     void load(const PictureRef& picture, const SurfaceSpec& spec);
     void shade(const std::string& statement);
+    /// Next to a frame's conversion, these two keep what lies beyond RGB, as half of a shadow's noise does.
+    void to_ycbcr();
+    void from_ycbcr();
     /// `arguments` are "p", "at" and what `value` and `picture` return.
     void call(const Filter& filter, const std::string& function, const std::vector<std::string>& arguments);
     void store(const PictureRef& picture, const SurfaceSpec& spec);
@@ -28,6 +31,7 @@ public:
     [[nodiscard]] Pass build(Device& device, Storage storage) const;
 
 private:
+    void drop_clamp();
     /// Declares `name` as the planes of a frame, and `name_layout`.
     void add_planes(const std::string& name, const PlanesRef& planes, const VideoFormat& format);
     [[nodiscard]] std::string source(int lanes, Storage storage) const;
