@@ -1,5 +1,6 @@
 #include "daemon/commands/serve.hpp"
 
+#include "daemon/service/builder.hpp"
 #include "daemon/service/serve.hpp"
 
 #include <iostream>
@@ -30,6 +31,16 @@ Command add_serve_command(CLI::App& app) {
                     check_config(*options);
                     std::cout << options->config << " is valid\n";
                 }
+                return 0;
+            }};
+}
+
+Command add_build_command(CLI::App& app) {
+    CLI::App* parser = app.add_subcommand("build")->group("");
+    const CLI::Option* device = parser->add_option("DEVICE")->required();
+    const CLI::Option* source = parser->add_option("SOURCE")->required();
+    return {parser, [device, source] {
+                build_program(device->as<std::string>(), source->as<std::string>());
                 return 0;
             }};
 }

@@ -2,9 +2,9 @@
 
 #include "config/config_file.hpp"
 #include "daemon/api/api.hpp"
+#include "daemon/service/builder.hpp"
 #include "daemon/service/file_watch.hpp"
 #include "daemon/service/systemd.hpp"
-#include "media/input.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -31,8 +31,8 @@ Daemon::Daemon(const Settings& settings, ConfigReader read_config, std::string t
       control_listener_(network_.listen(Address::parse(settings.control, settings.folder))),
       http_listener_(settings.http ? network_.listen(Address::parse(settings.http->listen, settings.folder))
                                    : nullptr),
-      ledger_(open_ledger(settings)), engine_(settings.device, load_picture),
-      supervisor_(engine_, network_, ledger_, settings), watchdog_(supervisor_, network_, ledger_),
+      ledger_(open_ledger(settings)), engine_(open_live_engine(settings.device)),
+      supervisor_(*engine_, network_, ledger_, settings), watchdog_(supervisor_, network_, ledger_),
       folders_(settings) {
     read_tokens(settings);
     servers_.emplace_back(control_listener_, [this](const HttpRequest& request) {

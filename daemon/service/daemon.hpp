@@ -36,7 +36,7 @@ public:
     /// Why the last reload failed, if it did.
     [[nodiscard]] std::string config_error() const;
     [[nodiscard]] bool healthy() const { return watchdog_.healthy(); }
-    [[nodiscard]] const std::string& device_name() const { return engine_.device_name(); }
+    [[nodiscard]] const std::string& device_name() const { return engine_->device_name(); }
     [[nodiscard]] Supervisor& supervisor() { return supervisor_; }
     [[nodiscard]] const WatchedFolders& folders() const { return folders_; }
 
@@ -58,7 +58,7 @@ private:
     std::shared_ptr<Listener> control_listener_;
     std::shared_ptr<Listener> http_listener_;
     CrashLedger ledger_;
-    Engine engine_;
+    std::unique_ptr<Engine> engine_;
     Supervisor supervisor_;
     Watchdog watchdog_;
     WatchedFolders folders_;

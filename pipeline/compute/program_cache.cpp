@@ -61,6 +61,10 @@ std::shared_ptr<const Program> ProgramCache::build(const std::string& source) {
     const std::scoped_lock lock(entry->building);
     if (!entry->program)
         entry->program = load(source);
+    if (!entry->program && builder_) {
+        builder_(source);
+        entry->program = load(source);
+    }
     if (!entry->program)
         entry->program = compile(source);
     return {entry, entry->program.get()};

@@ -4,6 +4,7 @@
 #include "compute/disk_cache.hpp"
 #include "compute/opencl.hpp"
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -37,6 +38,10 @@ public:
     /// Throws BuildError.
     std::shared_ptr<const Program> build(const std::string& source);
 
+    /// `builder` is asked to put a missing program on the disk, before it is compiled here. Call it before
+    /// `build`.
+    void delegate(std::function<void(const std::string& source)> builder) { builder_ = std::move(builder); }
+
     /// Names the device, its driver and the build options: all that a result depends on besides the source.
     [[nodiscard]] const std::string& identity() const { return identity_; }
 
@@ -54,6 +59,7 @@ private:
     cl::Device device_;
     DiskCache disk_;
     std::string identity_;
+    std::function<void(const std::string&)> builder_;
     std::mutex mutex_;
     std::map<std::string, std::shared_ptr<Entry>> entries_;
 };

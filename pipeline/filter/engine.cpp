@@ -18,6 +18,18 @@ std::string Engine::identity() const {
     return device_->programs().identity() + (device_->prefers_images() ? "images\n" : "buffers\n");
 }
 
+bool Engine::on_cpu() const {
+    return device_->is_cpu();
+}
+
+void Engine::build(const std::string& source) const {
+    explaining_opencl("building a program", [&] { return device_->programs().build(source); });
+}
+
+void Engine::delegate_builds(std::function<void(const std::string&)> builder) const {
+    device_->programs().delegate(std::move(builder));
+}
+
 FramePool Engine::make_frame_pool() const {
     return device_->works_in_host_memory() ? FramePool() : device_->pinned().make_pool();
 }

@@ -25,6 +25,13 @@ public:
     /// For frames that the device can take with no further copy on the host.
     [[nodiscard]] FramePool make_frame_pool() const;
 
+    [[nodiscard]] bool on_cpu() const;
+    /// Puts a program into the cache on disk. Throws Error.
+    void build(const std::string& source) const;
+    /// Has `builder` do that, in another process, for each program that is missing. Call it before any plan
+    /// is made.
+    void delegate_builds(std::function<void(const std::string& source)> builder) const;
+
 private:
     DeviceChoice choice_;
     PictureLoader load_picture_;

@@ -80,10 +80,11 @@ class Soak:
         wait_for(lambda: bool(self.daemon.must("GET", "/api/status").json()["config_error"]))
 
     def save_kernel(self) -> None:
+        """Each text is new, so it is tried and built."""
         kernel = self.folder / "paint.cl"
-        green = int(kernel.read_text() == paint())
+        green = int(kernel.read_text().startswith(paint()))
         with Reader(self.folder / "view.sock") as reader:
-            kernel.write_text(paint(green))
+            kernel.write_text(f"{paint(green)}// {time.time()}\n")
             reader.until(lambda frame: frame.rgb()[1] == 255 * green)
 
     def add_and_remove(self) -> None:
@@ -133,7 +134,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         soak = Soak(Path(folder), stack)
         soak.recover()
-        for fault in soak.faults * 2:  # The warm-up builds every program.
+        for fault in soak.faults * 2:  # The warm-up.
             fault()
             soak.recover()
         witness = Witness(soak.folder / "healthy.sock")
