@@ -74,8 +74,7 @@ add_executable(pixelmill daemon/main.cpp)
 target_compile_definitions(pixelmill PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pixelmill PRIVATE core daemon CLI11::CLI11)
 
-include(GNUInstallDirs)
-install(TARGETS pixelmill)
+include(cmake/Install.cmake)
 
 if(PIXELMILL_TESTS)
     enable_testing()

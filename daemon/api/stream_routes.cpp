@@ -3,7 +3,7 @@
 #include "daemon/api/call.hpp"
 #include "daemon/api/status_json.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 namespace pixelmill::api {

@@ -4,7 +4,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 #include <optional>

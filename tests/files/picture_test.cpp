@@ -59,7 +59,7 @@ TEST_CASE_METHOD(Studio, "interlaced video keeps its fields, or is deinterlaced 
           "ff $x264 -flags +ildct+ilme in.ts");
     shell("pixelmill run in.ts -o fields.mp4 -f invert");
     CHECK_THAT(probe("fields.mp4", "frame=interlaced_frame,top_field_first"),
-               Catch::StartsWith(order == "t" ? "1 1" : "1 0"));
+               Catch::Matchers::StartsWith(order == "t" ? "1 1" : "1 0"));
 
     CHECK_THAT(shell("pixelmill run in.ts -o whole.mp4 -f sharpen").errors, Contains("deinterlac"));
     CHECK(probe("whole.mp4", "stream=field_order") == "progressive");

@@ -3,7 +3,7 @@
 #include "core/error.hpp"
 #include "core/process.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <cstdlib>

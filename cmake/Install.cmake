@@ -1,0 +1,34 @@
+# What `cmake --install` puts under the prefix, and the Debian package that CPack makes of it.
+include(GNUInstallDirs)
+
+install(TARGETS pixelmill)
+install(FILES systemd/pixelmill.service DESTINATION lib/systemd/system)
+install(FILES systemd/pixelmill.sysusers DESTINATION lib/sysusers.d RENAME pixelmill.conf)
+install(FILES systemd/pixelmill.tmpfiles DESTINATION lib/tmpfiles.d RENAME pixelmill.conf)
+install(FILES packaging/pixelmill.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES packaging/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+    RENAME pixelmill)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY config/nomad DESTINATION ${CMAKE_INSTALL_DOCDIR}/config)
+install(FILES config/pixelmill.toml DESTINATION ${CMAKE_INSTALL_DOCDIR}/config)
+# Some systems leave documentation out, and the package makes the first config from this copy.
+install(FILES config/pixelmill.toml DESTINATION ${CMAKE_INSTALL_DATADIR}/pixelmill)
+install(DIRECTORY kernels TYPE DOC)
+
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Pixelmill authors <root@localhost>" CACHE STRING "The package's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION "Filters video files and live cameras on a GPU or the CPU, with built-in filters
+or your own OpenCL kernels. It includes a systemd service, which is not enabled.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION video)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# Not `opencl-icd`, which a GPU's driver satisfies on a machine without that GPU.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd, fonts-dejavu-core, systemd | systemd-sysusers, systemd | systemd-tmpfiles")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ffmpeg, nvidia-opencl-icd, intel-opencl-icd, mesa-opencl-icd")
+file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/*)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)
