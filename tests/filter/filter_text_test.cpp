@@ -63,6 +63,10 @@ TEST_CASE("a wrong //! line is refused at its line") {
     CHECK_THROWS_WITH(file_of("int nothing;"), Contains("no __kernel"));
 }
 
+TEST_CASE("no-break spaces in a //! line are spaces") {
+    CHECK(file_of("//!\u00a0param\u00a0gain float 2\n__kernel").parameters.at(0).default_value == "2");
+}
+
 TEST_CASE("every built-in describes itself and its parameters") {
     for (const std::string& name : built_in_filters()) {
         INFO(name);

@@ -87,6 +87,15 @@ void read_directive(FilterFile& file, std::string_view line) {
     }
 }
 
+/// Code that is copied from a web page has no-break spaces, which the compiler takes for spaces too.
+std::string with_plain_spaces(std::string_view text) {
+    constexpr std::string_view no_break_space = "\u00a0";
+    std::string plain(text);
+    for (std::size_t at = 0; (at = plain.find(no_break_space, at)) != std::string::npos;)
+        plain.replace(at, no_break_space.size(), " ");
+    return plain;
+}
+
 bool is_entry(const Outline::Function& function) {
     return function.result == "Pixel" && !function.signature.empty() &&
            (function.signature[0].type == "Pixel" || function.signature[0].type == "Picture");
@@ -118,7 +127,7 @@ FilterFile::FilterFile(SourceText text, bool is_built_in)
         ++number;
         try {
             if (trimmed(line).starts_with("//!"))
-                read_directive(*this, trimmed(line).substr(3));
+                read_directive(*this, with_plain_spaces(trimmed(line).substr(3)));
         } catch (const UsageError& error) {
             throw UsageError("{}:{}: {}", source.name, number, error.what());
         }
