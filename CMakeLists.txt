@@ -19,6 +19,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     add_compile_options(-Wno-restrict -Wno-maybe-uninitialized) # False alarms in std::string and std::optional.
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_UNITY_BUILD)
+    add_compile_options(-Wno-subobject-linkage) # It takes the included source files for headers.
+endif()
 if(PIXELMILL_SANITIZE)
     add_compile_options(-fsanitize=${PIXELMILL_SANITIZE} -fno-sanitize-recover=all -g1)
     add_link_options(-fsanitize=${PIXELMILL_SANITIZE})

@@ -10,6 +10,7 @@
 #include <span>
 
 namespace pixelmill {
+namespace {
 
 template <auto release>
 struct FontRelease {
@@ -20,8 +21,6 @@ template <typename Handle, auto release>
 using FontOwner = std::unique_ptr<Handle, FontRelease<release>>;
 
 using FontSet = FontOwner<FcFontSet, FcFontSetDestroy>;
-
-namespace {
 
 /// The system's fonts, with the best match first.
 FontSet fonts_like(const std::string& name) {
