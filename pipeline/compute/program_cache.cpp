@@ -13,7 +13,7 @@ namespace {
 constexpr const char* build_options = "-cl-std=CL1.2 -cl-kernel-arg-info -w";
 constexpr int entry_version = 1;
 /// Beyond this, programs that no plan uses are forgotten, so that editing kernels does not fill the memory.
-constexpr std::size_t programs_kept = 64;
+constexpr std::size_t programs_kept = 16;
 
 Argument reflect_argument(const cl::Kernel& kernel, cl_uint index) {
     Argument argument{.name = kernel.getArgInfo<CL_KERNEL_ARG_NAME>(index),
