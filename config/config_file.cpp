@@ -122,7 +122,7 @@ Settings read_top_level(const Field& root, const std::filesystem::path& folder) 
 void check_filters(const Field& table, const Settings& settings, const ConfigChecks& checks) {
     if (const auto filters = table.find("filters"); filters && checks.filter)
         for (const Field& filter : filters->items())
-            filter.verify([&] { checks.filter(filter.text(), settings.folder); });
+            filter.verify([&] { checks.filter(filter.text(), settings); });
 }
 
 void check_stream(const Field& table, const std::string& name, const Settings& settings,

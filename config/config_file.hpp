@@ -8,7 +8,7 @@ namespace pixelmill {
 
 /// Checks beyond a config's form. What they throw is reported with the line and the key.
 struct ConfigChecks {
-    std::function<void(const std::string& filter, const std::filesystem::path& folder)> filter;
+    std::function<void(const std::string& filter, const Settings&)> filter;
     std::function<void(const OutputSettings&)> output;
 };
 

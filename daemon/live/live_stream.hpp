@@ -49,6 +49,7 @@ public:
     // The rest is thread-safe.
     /// Closes recordings and connections. Never waits for the device.
     void finish_outputs() const { outputs_.finish(); }
+    void build_ahead(const Chain& chain) { runner_.build_ahead(chain); }
     void set_refusal(const std::string& refusal);
     /// Call it a few times a second.
     void tend();

@@ -7,6 +7,9 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <thread>
+
 namespace pixelmill {
 namespace {
 
@@ -26,7 +29,7 @@ std::string code_of(const Filter& filter) {
 } // namespace
 
 Recipe Recipe::load(const Engine& engine, StreamSettings settings, const std::filesystem::path& folder,
-                    const KnownFilters& known) {
+                    const KnownFilters& known, const std::function<void(const Chain&)>& meanwhile) {
     Recipe recipe{.settings = std::move(settings)};
     Chain untried;
     std::string code;
@@ -37,6 +40,9 @@ Recipe Recipe::load(const Engine& engine, StreamSettings settings, const std::fi
         code += code_of(recipe.chain.back());
     }
     recipe.revision = fingerprint_of(code + state_of_files(assets_of(recipe.chain)));
+    std::jthread beside;
+    if (!std::ranges::all_of(untried, [](const Filter& filter) { return filter.file().built_in; }))
+        beside = std::jthread(meanwhile, recipe.chain);
     require_sound(engine, untried);
     return recipe;
 }

@@ -18,9 +18,10 @@ struct Recipe {
     bool disabled = false; ///< The fault is that it has crashed the daemon.
     bool shut_in = false;  ///< The fault is that its outputs cannot be opened.
 
-    /// Reads and tries the filters that are not `known`. Throws UsageError.
+    /// Reads and tries the filters that are not `known`. While a kernel is tried, another thread calls
+    /// `meanwhile` with the chain. Throws UsageError.
     static Recipe load(const Engine& engine, StreamSettings settings, const std::filesystem::path& folder,
-                       const KnownFilters& known = {});
+                       const KnownFilters& known, const std::function<void(const Chain&)>& meanwhile);
 
     [[nodiscard]] std::vector<OutputSettings> outputs() const {
         return shut_in ? std::vector<OutputSettings>{} : settings.outputs;

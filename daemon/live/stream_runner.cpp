@@ -1,6 +1,7 @@
 #include "daemon/live/stream_runner.hpp"
 
 #include "core/error.hpp"
+#include "filter/planner.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -70,6 +71,22 @@ void StreamRunner::detach(const std::shared_ptr<Sink>& sink) {
     } catch (const std::exception& error) { // It stays in the old plan, which does no harm.
         spdlog::warn("{}: {}", source_->info().name, error.what());
     }
+}
+
+void StreamRunner::build_ahead(const Chain& chain) try {
+    const auto input = status().stats.input_format;
+    if (!input || !engine_.on_cpu()) // Only there is the compiler in another process.
+        return;
+    PlanRequest request{.input = *input, .chain = chain, .stream_name = source_->info().name, .live = true};
+    {
+        const std::scoped_lock lock(change_mutex_);
+        for (const auto& sink : sinks_)
+            request.outputs.emplace_back(
+                [sink](const VideoFormat& offered) { return sink->accept(offered); });
+    }
+    make_plan(engine_, request);
+} catch (const std::exception& error) { // The trial or `set_chain` reports it.
+    spdlog::debug("{}: {}", source_->info().name, error.what());
 }
 
 void StreamRunner::work(const std::stop_token& stop) {

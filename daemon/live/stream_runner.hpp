@@ -31,6 +31,9 @@ public:
     // The rest is thread-safe.
     void attach(const std::shared_ptr<Sink>& sink);
     void detach(const std::shared_ptr<Sink>& sink);
+    /// Builds the programs that `set_chain` would need, where that is safe for a kernel that has not been
+    /// tried.
+    void build_ahead(const Chain& chain);
     /// Never waits for the device.
     [[nodiscard]] RunnerStatus status() const;
 

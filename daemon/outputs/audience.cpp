@@ -31,6 +31,11 @@ std::vector<std::shared_ptr<Reader>> Audience::readers() const {
     return seats_->readers;
 }
 
+void Audience::expel(const std::shared_ptr<Reader>& reader) {
+    const std::scoped_lock lock(seats_->mutex);
+    std::erase(seats_->readers, reader);
+}
+
 void Audience::dismiss() {
     std::shared_ptr<Listener> closing; // Outside the lock, which its handler takes.
     const std::scoped_lock lock(seats_->mutex);

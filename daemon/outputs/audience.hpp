@@ -17,6 +17,7 @@ public:
 
     /// Those that are still connected.
     [[nodiscard]] std::vector<std::shared_ptr<Reader>> readers() const;
+    void expel(const std::shared_ptr<Reader>& reader);
     /// Lets go of the readers, and of the socket.
     void dismiss();
 

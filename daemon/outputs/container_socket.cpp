@@ -26,6 +26,15 @@ void ContainerSocket::update_viewers() {
 
 void ContainerSocket::send(const LivePacket& packet) {
     const std::scoped_lock lock(mutex_);
+    // One that came while a change of size was under way can only start again.
+    std::erase_if(viewers_, [&](const auto& entry) {
+        const auto& muxer = entry.second.muxer;
+        const bool stranded = muxer && target_.format != "mpegts" &&
+                              !interchangeable(muxer->tracks()->video.get(), packet.tracks->video.get());
+        if (stranded)
+            audience_.expel(entry.first);
+        return stranded;
+    });
     for (auto& [reader, viewer] : viewers_) {
         try {
             send_to(*reader, viewer, packet);

@@ -1,6 +1,7 @@
 #include "daemon/service/builder.hpp"
 
 #include "core/descriptor.hpp"
+#include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/process.hpp"
 #include "media/input.hpp"
@@ -14,14 +15,18 @@
 namespace pixelmill {
 namespace {
 
-/// If it fails, the engine compiles the source itself, and so learns why.
 void build_in_child(const std::string& device, const std::string& source) {
     static std::mutex one_at_a_time; // A compiler takes a core and hundreds of megabytes.
     const std::scoped_lock lock(one_at_a_time);
     const Descriptor file(memfd_create("source", MFD_CLOEXEC));
-    if (write(file.get(), source.data(), source.size()) == std::ssize(source))
-        Process({"/proc/self/exe", "build", device, fmt::format("/proc/{}/fd/{}", getpid(), file.get())})
-            .wait(std::chrono::minutes(2));
+    if (write(file.get(), source.data(), source.size()) != std::ssize(source))
+        throw Error("cannot start the compiler: {}", std::generic_category().message(errno));
+    Process child({"/proc/self/exe", "build", device, fmt::format("/proc/{}/fd/{}", getpid(), file.get())});
+    const auto exit = child.wait(std::chrono::minutes(2));
+    if (!exit || exit->status != 0)
+        throw Error("the compiler has crashed or hung: {}", child.errors());
+    if (!child.output().empty())
+        throw UsageError("{}", child.output());
 }
 
 } // namespace
@@ -35,7 +40,12 @@ std::unique_ptr<Engine> open_live_engine(const DeviceChoice& choice) {
 }
 
 void build_program(const std::string& device, const std::filesystem::path& source) {
-    Engine({.device = device}, load_picture).build(read_file(source, 1 << 30));
+    const Engine engine({.device = device}, load_picture);
+    try {
+        engine.build(read_file(source, 1 << 30));
+    } catch (const UsageError& error) {
+        fmt::print("{}\n", error.what());
+    }
 }
 
 } // namespace pixelmill

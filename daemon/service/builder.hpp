@@ -12,7 +12,7 @@ namespace pixelmill {
 /// An engine that has its programs built in child processes, if its device is a CPU. Throws Error.
 std::unique_ptr<Engine> open_live_engine(const DeviceChoice& choice);
 
-/// The child's part. Throws Error.
+/// The child's part. It prints the compiler's log if the source is wrong. Throws Error.
 void build_program(const std::string& device, const std::filesystem::path& source);
 
 } // namespace pixelmill

@@ -42,10 +42,10 @@ Settings settings_for(const ServeOptions& options, const FilterCheck& check_filt
 }
 
 /// A kernel file is not part of the config: if it is broken or gone, that stops its own stream and no other.
-void check_built_in_filter(const std::string& text, const std::filesystem::path& folder) {
+void check_built_in_filter(const std::string& text, const Settings& settings) {
     std::string_view words = text;
     if (!take_shell_word(words).ends_with(".cl"))
-        std::ignore = Filter::parse(text, folder);
+        std::ignore = Filter::parse(text, settings.folder);
 }
 
 void print_directions(const Settings& settings, const std::string& token) {
@@ -83,12 +83,11 @@ void serve(const ServeOptions& options) {
 }
 
 void check_config(const ServeOptions& options) {
-    const DeviceChoice device = settings_for(options, {}).device;
     std::optional<Engine> engine; // Only users' kernels need the device.
-    settings_for(options, [&](const std::string& text, const std::filesystem::path& folder) {
-        const Filter filter = Filter::parse(text, folder);
+    settings_for(options, [&](const std::string& text, const Settings& settings) {
+        const Filter filter = Filter::parse(text, settings.folder);
         if (!filter.file().built_in)
-            require_sound(engine ? *engine : engine.emplace(device, load_picture), {filter});
+            require_sound(engine ? *engine : engine.emplace(settings.device, load_picture), {filter});
     });
 }
 

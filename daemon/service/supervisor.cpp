@@ -24,7 +24,7 @@ Supervisor::Supervisor(Engine& engine, Network& network, CrashLedger& ledger, Se
     std::map<std::string, Recipe> recipes;
     std::vector<Suspect> suspects;
     for (const auto& [name, settings] : changes_.applied_to(config_.streams)) {
-        recipes[name] = load_or_note_fault(settings);
+        recipes[name] = load_or_note_fault(name, settings);
         if (const std::string fingerprint = recipes[name].kernel_fingerprint(); !fingerprint.empty())
             suspects.push_back({name, fingerprint});
     }
@@ -149,7 +149,7 @@ void Supervisor::save_kernel(const std::string& name, std::string_view text) {
             if (users.empty() && std::ranges::all_of(FilterFile::find(path)->parameters, has_default))
                 require_sound(engine_, {Filter::parse(shell_quoted(path.native()), config_.folder)});
             for (const auto& [user, stream] : users)
-                install(user, load(stream->recipe()->settings));
+                install(user, load(user, stream->recipe()->settings));
         });
     } catch (const Error&) {
         for (const auto& [user, stream] : users)
@@ -175,7 +175,7 @@ void Supervisor::reload(const StreamTable& configured) {
     for (const auto& [name, settings] : wanted) {
         try {
             if (entry_of(before, name) != settings)
-                recipes[name] = load(settings);
+                recipes[name] = load(name, settings);
         } catch (const UsageError& error) {
             throw UsageError("{}: {}", name, error.what());
         }
@@ -190,7 +190,7 @@ void Supervisor::reload(const StreamTable& configured) {
     std::string failures;
     for (const std::string& name : parents_first(wanted)) {
         try {
-            install(name, recipes.contains(name) ? recipes.at(name) : load(wanted.at(name)));
+            install(name, recipes.contains(name) ? recipes.at(name) : load(name, wanted.at(name)));
             find(name)->set_refusal({});
         } catch (const Error& error) {
             failures += fmt::format("{}{}: {}", failures.empty() ? "" : "\n", name, error.what());
@@ -206,13 +206,17 @@ void Supervisor::refresh(const std::string& name) {
         reread(name);
 }
 
-Recipe Supervisor::load(const StreamSettings& settings, const KnownFilters& known) const {
-    return Recipe::load(engine_, settings, context_.folder, known);
+Recipe Supervisor::load(const std::string& name, const StreamSettings& settings,
+                        const KnownFilters& known) const {
+    return Recipe::load(engine_, settings, context_.folder, known, [&](const Chain& chain) {
+        if (const Streams all = streams(); all.contains(name))
+            all.at(name)->build_ahead(chain);
+    });
 }
 
-Recipe Supervisor::load_or_note_fault(const StreamSettings& settings) const {
+Recipe Supervisor::load_or_note_fault(const std::string& name, const StreamSettings& settings) const {
     try {
-        return load(settings);
+        return load(name, settings);
     } catch (const Error& error) {
         return {.settings = settings, .fault = error.what()};
     }
@@ -250,7 +254,7 @@ void Supervisor::change(const std::string& name, const StreamSettings& settings,
     StreamTable table = running();
     table[name] = settings;
     require_consistent(table);
-    install(name, load(settings, known), [&] { record(name, settings); });
+    install(name, load(name, settings, known), [&] { record(name, settings); });
 }
 
 void Supervisor::install(const std::string& name, Recipe recipe, const std::function<void()>& commit) {
@@ -274,7 +278,7 @@ void Supervisor::reread(const std::string& name) {
     const auto recipe = stream->recipe();
     const StreamSettings& settings = recipe->settings;
     try {
-        install(name, recipe->fault.empty() ? load(settings) : load_or_note_fault(settings));
+        install(name, recipe->fault.empty() ? load(name, settings) : load_or_note_fault(name, settings));
         stream->set_refusal({});
     } catch (const Error& error) {
         stream->set_refusal(error.what());

@@ -53,8 +53,9 @@ public:
     void refresh(const std::string& name);
 
 private:
-    [[nodiscard]] Recipe load(const StreamSettings& settings, const KnownFilters& known = {}) const;
-    [[nodiscard]] Recipe load_or_note_fault(const StreamSettings& settings) const;
+    [[nodiscard]] Recipe load(const std::string& name, const StreamSettings& settings,
+                              const KnownFilters& known = {}) const;
+    [[nodiscard]] Recipe load_or_note_fault(const std::string& name, const StreamSettings& settings) const;
     [[nodiscard]] StreamTable running() const;
     [[nodiscard]] Streams users_of(const std::filesystem::path& kernel) const;
     void require_consistent(const StreamTable& streams) const;

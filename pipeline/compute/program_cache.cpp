@@ -62,7 +62,11 @@ std::shared_ptr<const Program> ProgramCache::build(const std::string& source) {
     if (!entry->program)
         entry->program = load(source);
     if (!entry->program && builder_) {
-        builder_(source);
+        try {
+            builder_(source);
+        } catch (const UsageError& error) {
+            throw BuildError("{}", error.what());
+        }
         entry->program = load(source);
     }
     if (!entry->program)

@@ -38,8 +38,8 @@ public:
     /// Throws BuildError.
     std::shared_ptr<const Program> build(const std::string& source);
 
-    /// `builder` is asked to put a missing program on the disk, before it is compiled here. Call it before
-    /// `build`.
+    /// `builder` is asked to put a missing program on the disk, and throws UsageError with the log if it does
+    /// not compile. Call this before `build`.
     void delegate(std::function<void(const std::string& source)> builder) { builder_ = std::move(builder); }
 
     /// Names the device, its driver and the build options: all that a result depends on besides the source.

@@ -47,6 +47,15 @@ class Outputs(Case):
                 self.assertEqual(len(picture), 3 * RGB_BYTES)
                 self.assert_colour(picture, (204, 0, 0))
 
+    def test_a_player_of_raw_video_keeps_its_size_when_the_picture_changes_size(self) -> None:
+        daemon = self.serve(stream("door", outputs='{ listen = "door.sock", format = "y4m" }'))
+        with connect(self.folder / "door.sock") as player, player.makefile("rb") as film:
+            self.assertIn(b" W160 H120 ", film.readline())
+            daemon.must("PUT", "/api/streams/door/filters", ["scale width=80", "./paint.cl level=0"])
+            while film.readline() == b"FRAME\n" and set(film.read(RGB_BYTES // 2)) != {16, 128}:  # Black.
+                pass
+            self.assertEqual(film.readline(), b"FRAME\n")
+
     def test_a_stalled_reader_loses_whole_frames_and_delays_no_one(self) -> None:
         daemon = self.serve(stream("door"))
         quick = self.reader("door")

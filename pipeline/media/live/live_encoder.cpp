@@ -108,12 +108,8 @@ OutputStatus LiveEncoder::status_of(Outlet& outlet) const {
 }
 
 VideoFormat LiveEncoder::accept(const VideoFormat& offered) {
-    const bool hold = encoding_.holds_size && demand() != Outlet::Demand::nothing;
-    const VideoFormat fitted = encoding_.fit(offered);
     const std::scoped_lock lock(mutex_);
-    if (!hold || !accepted_)
-        accepted_ = fitted;
-    return *accepted_;
+    return held_ ? *held_ : encoding_.fit(offered);
 }
 
 void LiveEncoder::work() {
@@ -144,6 +140,10 @@ void LiveEncoder::work() {
 
 void LiveEncoder::take(const Frame& frame, std::unique_ptr<Session>& session) {
     const Outlet::Demand wanted = demand();
+    if (encoding_.holds_size) {
+        const std::scoped_lock lock(mutex_);
+        held_ = wanted == Outlet::Demand::nothing ? std::nullopt : std::optional(frame.format);
+    }
     if (session && (wanted == Outlet::Demand::nothing || !session->fits(frame)))
         std::exchange(session, nullptr)->drain();
     if (wanted == Outlet::Demand::nothing)

@@ -46,7 +46,7 @@ private:
 
     mutable std::mutex mutex_;
     std::vector<std::shared_ptr<Outlet>> outlets_;
-    std::optional<VideoFormat> accepted_;
+    std::optional<VideoFormat> held_;
     std::string error_;
 
     std::jthread thread_;

@@ -81,11 +81,8 @@ void LiveMuxer::write(const LivePacket& packet) {
     const std::int64_t shift = to_ticks(origin_, data->time_base);
     data->pts -= shift;
     data->dts -= shift;
-    if (packet.kind != LivePacket::Kind::sound) {
-        if (interchangeable(packet.tracks->video.get(), tracks_->video.get()))
-            parts_->muxer.write(0, std::move(data));
-        return;
-    }
+    if (packet.kind != LivePacket::Kind::sound)
+        return parts_->muxer.write(0, std::move(data));
 
     const std::int64_t time = to_time(data->pts, data->time_base).count();
     if (!parts_->sound || time <= parts_->last_sound ||

@@ -25,7 +25,7 @@ public:
     ~LiveMuxer();
 
     [[nodiscard]] const std::shared_ptr<const LiveTracks>& tracks() const { return tracks_; }
-    /// Passes over a packet that does not fit the header. Throws Error.
+    /// Video must fit the header; sound that does not is passed over. Throws Error.
     void write(const LivePacket& packet);
     /// What has been muxed since the last call.
     [[nodiscard]] std::string take_bytes();
