@@ -35,9 +35,9 @@ std::shared_ptr<Interface> closing_handle(const std::shared_ptr<State>& state) {
     return {state.get(), [kept = state](Interface*) mutable { std::exchange(kept, nullptr)->close(); }};
 }
 
-class Acceptor final : public Listener, public std::enable_shared_from_this<Acceptor> {
+class OpenListener final : public Listener, public std::enable_shared_from_this<OpenListener> {
 public:
-    Acceptor(asio::io_context& context, const Address& address) : acceptor_(context), pause_(context) {
+    OpenListener(asio::io_context& context, const Address& address) : acceptor_(context), pause_(context) {
         const Protocol::endpoint endpoint = endpoint_of(address, context);
         acceptor_.open(endpoint.protocol());
         if (address.is_tcp()) {
@@ -233,7 +233,7 @@ std::shared_ptr<Listener> Network::listen(const Address& address) {
     if (auto open = known.lock())
         return open;
     try {
-        auto listener = closing_handle<Listener>(std::make_shared<Acceptor>(threads_->context, address));
+        auto listener = closing_handle<Listener>(std::make_shared<OpenListener>(threads_->context, address));
         known = listener;
         return listener;
     } catch (const boost::system::system_error& error) {
