@@ -39,12 +39,14 @@ add_test_folder(files)
 
 # The daemon is tested from outside, in Python. The system's own is the one that has NumPy.
 find_program(PIXELMILL_PYTHON python3 HINTS /usr/bin REQUIRED)
-file(GLOB live_tests CONFIGURE_DEPENDS live/*_test.py)
+file(GLOB live_tests CONFIGURE_DEPENDS live/*_test.py console/*_test.py)
 foreach(source IN LISTS live_tests)
     cmake_path(GET source STEM name)
-    add_test(NAME live/${name} COMMAND ${PIXELMILL_PYTHON} -B -m unittest -v ${name}
-        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/live)
-    set_tests_properties(live/${name} PROPERTIES TIMEOUT 900 ENVIRONMENT PIXELMILL_PROGRAM=$<TARGET_FILE:pixelmill>)
+    cmake_path(GET source PARENT_PATH path)
+    cmake_path(GET path FILENAME folder)
+    add_test(NAME ${folder}/${name} COMMAND ${PIXELMILL_PYTHON} -B -m unittest -v ${name} WORKING_DIRECTORY ${path})
+    set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 900
+        ENVIRONMENT "PIXELMILL_PROGRAM=$<TARGET_FILE:pixelmill>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/live")
 endforeach()
 
 add_executable(ring_bench bench/ring.cpp)

@@ -14,6 +14,7 @@ using FilterTexts = std::vector<std::string>;
 nlohmann::json stream_summary(const Call& call, const StreamStatus& status) {
     nlohmann::json summary = describe_stream(status);
     summary["changed"] = call.supervisor().changed(status.name);
+    summary["configured"] = call.supervisor().configured(status.name);
     return summary;
 }
 

@@ -19,9 +19,11 @@ let status;
 /** @type {{key: string, page: Page, left: AbortController} | undefined} */
 let shown;
 let latestRequest = 0;
+/** Where the user last went. A page may then give itself another address without being opened again. */
+let address = "";
 
 /**
- * Opens a page, unless the one with this key is open.
+ * Opens a page, unless one with this key is open for the present address.
  * @param {string} key
  * @param {(signal: AbortSignal) => Page} open
  */
@@ -47,10 +49,10 @@ function pageFor(section, visit) {
 
 function render() {
   if (!status) return;
-  const [path = "", search] = location.hash.split("?");
+  const [path = "", search] = address.split("?");
   const [, section = "", name = ""] = path.split("/");
   const visit = { name, query: new URLSearchParams(search), control: status.access === "control", refresh };
-  show(status.access + location.hash, (signal) => pageFor(section, { ...visit, signal }));
+  show(status.access, (signal) => pageFor(section, { ...visit, signal }));
   frame.update(status, section.includes("kernel") ? "kernels" : "streams");
   shown?.page.update?.(status);
 }
@@ -85,14 +87,17 @@ async function refresh() {
   }
 }
 
-addEventListener("hashchange", () => {
+function followAddress() {
   takeTokenFromAddress();
+  address = location.hash;
+  shown?.left.abort();
+  shown = undefined;
   render();
-  refresh();
-});
+  return refresh();
+}
 
-takeTokenFromAddress();
-await refresh();
+addEventListener("hashchange", followAddress);
+await followAddress();
 for (;;) {
   await sleep(1000);
   if (!document.hidden && (token() || status)) await refresh();

@@ -25,6 +25,7 @@
  * @property {string} error
  * @property {string} input
  * @property {boolean} changed
+ * @property {boolean} configured
  * @property {number} width
  * @property {number} height
  * @property {number} fps

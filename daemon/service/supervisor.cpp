@@ -73,6 +73,11 @@ bool Supervisor::changed(const std::string& name) const {
     return changed_.contains(name);
 }
 
+bool Supervisor::configured(const std::string& name) const {
+    const std::scoped_lock lock(mutex_);
+    return configured_.contains(name);
+}
+
 bool Supervisor::put(const std::string& name, const StreamSettings& settings) {
     require_name(name);
     std::ranges::for_each(settings.outputs, require_usable);
@@ -309,6 +314,9 @@ void Supervisor::record(const std::string& name, const std::optional<StreamSetti
 void Supervisor::note_changes() {
     const std::scoped_lock lock(mutex_);
     changed_ = changes_.names();
+    configured_.clear();
+    for (const auto& entry : config_.streams)
+        configured_.insert(entry.first);
 }
 
 } // namespace pixelmill

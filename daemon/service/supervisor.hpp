@@ -31,6 +31,8 @@ public:
     [[nodiscard]] std::shared_ptr<LiveStream> find(const std::string& name) const;
     /// Whether the API has added or changed this stream.
     [[nodiscard]] bool changed(const std::string& name) const;
+    /// Whether the config has it, so that it can be reverted.
+    [[nodiscard]] bool configured(const std::string& name) const;
     [[nodiscard]] const KernelShelf& kernels() const { return kernels_; }
 
     /// Returns whether the stream is new.
@@ -80,6 +82,7 @@ private:
     mutable std::mutex mutex_;
     Streams streams_;
     std::set<std::string> changed_;
+    std::set<std::string> configured_;
 };
 
 } // namespace pixelmill

@@ -66,11 +66,16 @@ export function kernelPreview(signal, chosen) {
       if (bench && bench.session.name !== select.value) choose("");
       bench?.update(status);
     },
-    /** @param {Kernel} kernel It joins the end of the chosen stream's chain, unless it is in it. */
+    /**
+     * Puts the kernel at the end of the chosen stream's chain, unless it is in it.
+     * @param {Kernel} kernel
+     * @returns {Promise<boolean>} Whether it runs there now.
+     */
     async run(kernel) {
       const session = bench?.session;
       await session?.refresh();
-      if (session?.stream && placesOf(session.stream, kernel).length === 0) await append(session, kernel);
+      if (!session?.stream) return false;
+      return placesOf(session.stream, kernel).length > 0 || append(session, kernel);
     },
   };
 }

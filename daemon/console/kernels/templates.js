@@ -1,7 +1,7 @@
 // What a new kernel can start from, beside the built-in filters.
 
 export const templates = {
-  "Each pixel by itself": `//! Tints the picture.
+  "One pixel": `//! Tints the picture.
 //! param gain float 1.4 [0, 4] How much to multiply red by.
 Pixel tint(Pixel p, float gain)
 {
@@ -9,7 +9,7 @@ Pixel tint(Pixel p, float gain)
     return p;
 }
 `,
-  "A pixel and its neighbours": `//! Shows slopes of brightness as a relief.
+  Neighbours: `//! Shows slopes of brightness as a relief.
 //! param depth float 2 [0, 10] How steep the relief is.
 Pixel relief(Picture source, Place at, float depth)
 {

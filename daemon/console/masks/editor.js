@@ -36,8 +36,8 @@ export function maskEditor(session, picture, toggled) {
     h(
       "div",
       "actions",
-      button("Add area", addArea, { icon: "rectangle" }),
-      button("Remove area", () => removeArea(drawing.selected), { icon: "remove" }),
+      button("Add", addArea, { icon: "rectangle" }),
+      button("Delete", () => removeArea(drawing.selected), { icon: "remove" }),
       button("Done", close, { icon: "done", look: "primary" }),
     ),
   );
@@ -62,7 +62,7 @@ export function maskEditor(session, picture, toggled) {
 
   /** @param {number} area */
   async function removeArea(area) {
-    if (area < 0) throw new Error("Select the area to remove first.");
+    if (area < 0) throw new Error("Select the area to delete first.");
     const rest = drawing.polygons.toSpliced(area, 1);
     // The last area takes its filter with it, and then the session asks.
     if (rest.length === 0 || (await allowUncovering())) sender.offer(rest);

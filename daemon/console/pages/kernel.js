@@ -25,13 +25,11 @@ class KernelEditor {
   /** The kernel that this page has opened or saved, which it may replace unasked. */
   #own;
   #mayDisplace = false;
-  /** Edits that are not applied stay with the tab, also over a reload. */
-  #draftKey;
+  #heading = h("h1");
 
   /** @param {Visit} visit */
   constructor({ name, query, signal }) {
     this.#own = this.#name.value = name;
-    this.#draftKey = `pixelmill-draft ${name}`;
     this.#preview = kernelPreview(signal, () => this.#labelButton());
     this.#apply.title = "Ctrl+Enter";
     const start =
@@ -41,12 +39,7 @@ class KernelEditor {
         startingPoints((source) => this.#replaceText(source)),
       );
     const actions = h("div", "actions", this.#discard, this.#apply);
-    const heading = h(
-      "div",
-      "heading",
-      backLink("All kernels", "#/kernels"),
-      h("h1", {}, name || "New kernel"),
-    );
+    const heading = h("div", "heading", backLink("All kernels", "#/kernels"), this.#heading);
     heading.append(this.#state);
     const settings = h(
       "div",
@@ -67,8 +60,13 @@ class KernelEditor {
       "page",
       h("div", {}, heading, h("div", "kernel", writing, this.#preview.element)),
     );
-    this.title = name || "New kernel";
+    this.title = this.#heading.textContent = name || "New kernel";
     this.#load(query.get("stream")).catch(report);
+  }
+
+  /** Edits that are not applied stay with the tab, also over a reload. */
+  get #draftKey() {
+    return `pixelmill-draft ${this.#own}`;
   }
 
   /** @type {NonNullable<Page["update"]>} */
@@ -81,7 +79,7 @@ class KernelEditor {
   async #load(wantedStream) {
     const kernels = await api.kernels();
     const kernel = kernels.find(({ name }) => name === this.#own);
-    this.#original = this.#own ? await api.kernelSource(this.#own) : templates["Each pixel by itself"];
+    this.#original = this.#own ? await api.kernelSource(this.#own) : templates["One pixel"];
     this.#editor.setText(sessionStorage.getItem(this.#draftKey) ?? this.#original);
     this.#original = this.#original.replace(/\r\n?/g, "\n"); // As a text area holds it.
     this.#edited();
@@ -124,6 +122,16 @@ class KernelEditor {
     return (this.#mayDisplace ||= await allowDisplacing());
   }
 
+  /** @type {(name: string, source: string) => void} */
+  #adopt(name, source) {
+    sessionStorage.removeItem(this.#draftKey);
+    this.#own = this.#heading.textContent = name;
+    this.#original = source;
+    this.#editor.complain([]);
+    this.#edited();
+    if (this.element.isConnected) history.replaceState(null, "", `#/kernels/${name}`);
+  }
+
   async #save() {
     if (!this.#name.reportValidity()) return;
     const [name, source] = [this.#name.value, this.#editor.text()];
@@ -132,12 +140,9 @@ class KernelEditor {
     setText(this.#state, "Building…");
     try {
       const kernel = await api.saveKernel(name, source);
-      this.#own = name;
-      this.#original = source;
-      await this.#preview.run(kernel);
-      this.#editor.complain([]);
-      this.#edited();
-      setText(this.#state, this.#preview.select.value ? "Applied" : "Saved");
+      this.#adopt(name, source);
+      const runs = await this.#preview.run(kernel);
+      setText(this.#state, runs ? "Applied" : "Saved");
     } catch (error) {
       this.#editor.complain(error instanceof api.ApiError ? error.problems : [], messageOf(error));
       setText(this.#state, earlier ? "Not applied. The last good text runs on." : "Not applied.");

@@ -83,7 +83,7 @@ export function streamPage(visit) {
       setText(input, stream.input);
       input.title = stream.input;
       setText(error, stream.error);
-      actions.revert.hidden = !stream.changed;
+      actions.revert.hidden = !(stream.changed && stream.configured);
       facts.update(stream);
     },
   };
