@@ -30,8 +30,8 @@ void Engine::delegate_builds(std::function<void(const std::string&)> builder) co
     device_->programs().delegate(std::move(builder));
 }
 
-FramePool Engine::make_frame_pool() const {
-    return device_->works_in_host_memory() ? FramePool() : device_->pinned().make_pool();
+std::optional<FramePool> Engine::make_frame_pool() const {
+    return device_->works_in_host_memory() ? std::nullopt : std::optional(device_->pinned().make_pool());
 }
 
 } // namespace pixelmill

@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "media/hardware.hpp"
+#include "media/libav_versions.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -21,6 +22,15 @@ const AVCodec* find_decoder(const Track& track) {
     return avcodec_find_decoder(id);
 }
 
+int provide_planes(AVCodecContext* context, AVFrame* frame, int flags) {
+    try {
+        DecoderMemory& memory = static_cast<DecoderHooks*>(static_cast<ConcealmentCount*>(context->opaque))->memory;
+        return memory.provide(*frame, *context) ? 0 : avcodec_default_get_buffer2(context, frame, flags);
+    } catch (const std::exception&) {
+        return AVERROR(ENOMEM);
+    }
+}
+
 bool is_damaged(const AVFrame& frame) {
     return frame.decode_error_flags != 0 || frame.flags & AV_FRAME_FLAG_CORRUPT;
 }
@@ -28,14 +38,14 @@ bool is_damaged(const AVFrame& frame) {
 } // namespace
 
 OwnedCodec open_decoder(const Track& track, std::string_view input, const DecoderOptions& options,
-                        ConcealmentCount* concealments) {
+                        DecoderHooks* hooks) {
     const AVCodec* codec = find_decoder(track);
     if (!codec)
         throw Error("{}: this FFmpeg has no decoder for {}", input, track.label());
 
     OwnedCodec context(allocated(avcodec_alloc_context3(codec)));
     check(avcodec_parameters_to_context(context.get(), track.codec.get()), "cannot decode", input);
-    context->opaque = concealments;
+    context->opaque = static_cast<ConcealmentCount*>(hooks);
     context->pkt_timebase = track.time_base;
     context->log_level_offset = options.quiet ? AV_LOG_DEBUG - AV_LOG_ERROR : 0;
     if (codec->type == AVMEDIA_TYPE_VIDEO) {
@@ -45,7 +55,9 @@ OwnedCodec open_decoder(const Track& track, std::string_view input, const Decode
         if (options.low_delay)
             context->thread_type = FF_THREAD_SLICE;
         if (options.hardware && decode_in_hardware(*context))
-            context->thread_count = 1;
+context->thread_count = 1;
+else if (options.pool && one_of(codec->name, {"h264", "hevc", "vp9"}) && !getenv("NODIRECT"))
+set_thread_safe_allocator(*context, provide_planes);
     }
 
     const LibavErrors errors;
@@ -55,9 +67,9 @@ OwnedCodec open_decoder(const Track& track, std::string_view input, const Decode
     return context;
 }
 
-Decoder::Decoder(Track track, std::string input, const DecoderOptions& options, FramePool pool)
-    : track_(std::move(track)), input_(std::move(input)), options_(options), pool_(std::move(pool)),
-      context_(open_decoder(track_, input_, options, &concealments_)) {}
+Decoder::Decoder(Track track, std::string input, const DecoderOptions& options)
+    : track_(std::move(track)), input_(std::move(input)), options_(options), hooks_(options.pool.value_or(FramePool())),
+      context_(open_decoder(track_, input_, options, &hooks_)) {}
 
 void Decoder::send(const AVPacket* packet) {
     if (packet && packet->size == 0)
@@ -107,10 +119,12 @@ OwnedFrame Decoder::admit(OwnedFrame frame) {
             return nullptr;
         delivered_ = AV_NOPTS_VALUE;
         flagged_frames_ += is_damaged(*frame);
+if (context_->get_buffer2 == provide_planes)
+DecoderMemory::mark(*frame);
         return frame;
     }
 
-    frame = frame->hw_frames_ctx && !is_damaged(*frame) ? download(*frame, pool_) : nullptr;
+    frame = frame->hw_frames_ctx && !is_damaged(*frame) ? hooks_.memory.download(*frame) : nullptr;
     if (frame)
         forget_up_to(delivered_ = frame->pts);
     else
@@ -138,7 +152,7 @@ void Decoder::handle_failure(int code) {
 void Decoder::fall_back(std::string_view reason) {
     spdlog::debug("{}: going on with the software decoder: {}", input_, reason);
     options_.hardware = false;
-    context_ = open_decoder(track_, input_, options_, &concealments_);
+    context_ = open_decoder(track_, input_, options_, &hooks_);
     replay_ = std::exchange(recent_, {});
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/frame_pool.hpp"
 #include "media/companions.hpp"
+#include "media/decoder_memory.hpp"
 #include "media/libav_log.hpp"
 
 #include <algorithm>
@@ -15,18 +15,24 @@ struct DecoderOptions {
     int threads = 0;       ///< 0 to suit the machine.
     bool hardware = false; ///< Use a graphics card's video engine, if one can decode the track.
     bool quiet = false;    ///< Keep the decoder's complaints out of the log.
+std::optional<FramePool> pool; ///< Where the frames should lie.
+};
+
+/// What libav's callbacks reach through a decoder's `opaque`.
+struct DecoderHooks : ConcealmentCount {
+    explicit DecoderHooks(FramePool pool) : ConcealmentCount(0), memory(std::move(pool)) {}
+    DecoderMemory memory;
 };
 
 /// An open libavcodec decoder for `track`. Throws Error, naming `input`.
 OwnedCodec open_decoder(const Track& track, std::string_view input, const DecoderOptions& options = {},
-                        ConcealmentCount* concealments = nullptr);
+                        DecoderHooks* hooks = nullptr);
 
 /// Decodes video or sound. Packets that do not decode are counted and passed over. When hardware fails,
 /// software takes over from the last keyframe, so that no frame is lost.
 class Decoder {
 public:
-    /// Frames from hardware are downloaded into `pool`.
-    Decoder(Track track, std::string input, const DecoderOptions& options = {}, FramePool pool = {});
+    Decoder(Track track, std::string input, const DecoderOptions& options = {});
 
     /// Call it when `receive` has nothing more. A null packet ends the stream.
     void send(const AVPacket* packet);
@@ -34,7 +40,7 @@ public:
     OwnedFrame receive();
 
     [[nodiscard]] std::int64_t patched_frames() const {
-        return std::max(flagged_frames_, concealments_.load());
+        return std::max(flagged_frames_, hooks_.load());
     }
     /// Those that were patched up, and those that were passed over.
     [[nodiscard]] std::int64_t bad_packets() const { return failures_ + patched_frames(); }
@@ -51,10 +57,9 @@ private:
     const Track track_;
     const std::string input_;
     DecoderOptions options_;
-    FramePool pool_;
     std::int64_t failures_ = 0;
     std::int64_t flagged_frames_ = 0;
-    ConcealmentCount concealments_ = 0;
+    DecoderHooks hooks_;
     OwnedCodec context_;
 
     std::deque<OwnedPacket> recent_; ///< What software would need to go on. A null packet is the end.

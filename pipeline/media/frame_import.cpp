@@ -1,9 +1,9 @@
 #include "media/frame_import.hpp"
 
 #include "core/error.hpp"
+#include "media/decoder_memory.hpp"
 #include "media/hdr_metadata.hpp"
 #include "media/libav_versions.hpp"
-#include "media/output/frame_export.hpp"
 #include "media/pixel_layout.hpp"
 
 #include <algorithm>
@@ -120,9 +120,9 @@ Frame FrameImporter::import(OwnedFrame decoded) {
     Frame frame{.format = format_};
     for (int plane = 0; plane < layout.plane_count(); ++plane)
         frame.planes[plane] = {.data = decoded->data[plane], .stride = decoded->linesize[plane]};
-    const bool downloaded = decoded->opaque != nullptr;
-    frame.memory =
-        downloaded ? exported_memory(*decoded) : std::make_shared<DecodedMemory>(std::move(decoded));
+    frame.memory = DecoderMemory::behind(*decoded);
+    if (!frame.memory)
+        frame.memory = std::make_shared<DecodedMemory>(std::move(decoded));
     return frame;
 }
 

@@ -1,11 +1,10 @@
 #include "media/hardware.hpp"
 
 #include "core/error.hpp"
+#include "media/cuda.hpp"
 #include "media/input.hpp"
 #include "media/libav_log.hpp"
 #include "media/libav_versions.hpp"
-#include "media/output/frame_export.hpp"
-#include "media/pixel_layout.hpp"
 
 extern "C" {
 #include <libavutil/hwcontext.h>
@@ -25,7 +24,8 @@ AVBufferRef* hardware_device(AVHWDeviceType type) {
     const auto [entry, first_use] = devices.try_emplace(type, nullptr);
     if (first_use) {
         const LibavErrors quiet;
-        av_hwdevice_ctx_create(&entry->second, type, nullptr, nullptr, 0);
+        if (av_hwdevice_ctx_create(&entry->second, type, nullptr, nullptr, 0) >= 0 && type == AV_HWDEVICE_TYPE_CUDA && !getenv("NOPTS"))
+            cuda::use_a_queue_for_each_thread(*entry->second);
     }
     return entry->second;
 }
@@ -50,15 +50,9 @@ bool decode_in_hardware(AVCodecContext& decoder) {
     return true;
 }
 
-OwnedFrame download(const AVFrame& frame, FramePool& pool) {
-    const auto layout = layout_of(reinterpret_cast<AVHWFramesContext*>(frame.hw_frames_ctx->data)->sw_format);
-    if (!layout)
-        return nullptr;
-    OwnedFrame copy = export_frame(pool.make({.size = {frame.width, frame.height}, .pixels = *layout}));
-    if (av_hwframe_transfer_data(copy.get(), &frame, 0) < 0 || av_frame_copy_props(copy.get(), &frame) < 0)
-        return nullptr;
-    copy->opaque = &pool;
-    return copy;
+std::shared_ptr<void> register_for_downloads(void* data, std::size_t bytes) {
+    AVBufferRef* device = hardware_device(AV_HWDEVICE_TYPE_CUDA);
+    return device && !getenv("NOREG") ? cuda::register_memory(*device, data, bytes) : nullptr;
 }
 
 void prepare_uploads(AVCodecContext& encoder) {

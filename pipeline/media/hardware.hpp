@@ -1,7 +1,6 @@
 // Video engines on graphics cards, through libav's hardware contexts. A process has one context of each kind.
 #pragma once
 
-#include "core/frame_pool.hpp"
 #include "media/libav.hpp"
 
 namespace pixelmill {
@@ -10,9 +9,8 @@ namespace pixelmill {
 /// or the codec's standard lets hardware give other pixels than software.
 bool decode_in_hardware(AVCodecContext& decoder);
 
-/// A copy in host memory of a frame from such a decoder, or null if that fails. It is made by `export_frame`,
-/// and its `opaque` is set to say so.
-OwnedFrame download(const AVFrame& frame, FramePool& pool);
+/// While the result lives, the video engine writes straight into this memory, if it can.
+std::shared_ptr<void> register_for_downloads(void* data, std::size_t bytes);
 
 /// Gives an encoder that takes frames only on its device, as VAAPI's do, a pool of them. Its size and
 /// `pix_fmt` must be set. Other encoders are left alone. Throws Error.

@@ -25,8 +25,7 @@ struct InputOptions {
     std::optional<Time> packet_timeout;
     int decoder_threads = 0; ///< 0 to suit the machine.
     Decoding decoding = Decoding::automatic;
-    /// Makes the memory that frames from hardware go to.
-    std::function<FramePool()> make_pool = [] { return FramePool(); };
+    std::optional<FramePool> pool; ///< Where frames should lie, if the decoder lets them.
     /// Refuse formats that name other files or URLs, such as playlists, whatever the file is called.
     bool self_contained = false;
     bool companions_only = false; ///< Decode no frame after the first.

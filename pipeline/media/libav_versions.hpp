@@ -18,6 +18,16 @@ using BytesToWrite = std::uint8_t*;
 /// Players subtract Opus's lead-in from Matroska's timestamps, so someone must have added it.
 inline constexpr bool matroska_adds_codec_delay = LIBAVFORMAT_VERSION_MAJOR >= 60;
 
+inline void set_thread_safe_allocator(AVCodecContext& decoder, decltype(AVCodecContext::get_buffer2) allocator) {
+    decoder.get_buffer2 = allocator;
+#if LIBAVCODEC_VERSION_MAJOR < 60
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    decoder.thread_safe_callbacks = 1;
+#pragma GCC diagnostic pop
+#endif
+}
+
 inline std::int64_t frame_duration(const AVFrame& frame) {
 #if LIBAVUTIL_VERSION_MAJOR >= 58
     return frame.duration;

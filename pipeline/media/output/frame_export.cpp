@@ -14,16 +14,18 @@ void attach_side_data(AVFrame& frame, AVFrameSideDataType type, std::string_view
                 bytes.size());
 }
 
-AVBufferRef* share_memory(const Frame& frame) {
+} // namespace
+
+void share_planes(const Frame& frame, AVFrame& to, int flags) {
     auto share = std::make_unique<Share>(frame.memory);
     const auto release = [](void* held, std::uint8_t*) { delete static_cast<Share*>(held); };
-    AVBufferRef* buffer = allocated(av_buffer_create(frame.planes[0].data, packed_bytes(frame.format),
-                                                     release, share.get(), AV_BUFFER_FLAG_READONLY));
+    to.buf[0] = allocated(av_buffer_create(frame.planes[0].data, packed_bytes(frame.format), release, share.get(), flags));
     std::ignore = share.release();
-    return buffer;
+    for (int plane = 0; plane < frame.format.pixels.plane_count(); ++plane) {
+        to.data[plane] = frame.planes[plane].data;
+        to.linesize[plane] = frame.planes[plane].stride;
+    }
 }
-
-} // namespace
 
 std::shared_ptr<FrameMemory> exported_memory(const AVFrame& frame) {
     return *static_cast<const Share*>(av_buffer_get_opaque(frame.buf[0]));
@@ -32,14 +34,10 @@ std::shared_ptr<FrameMemory> exported_memory(const AVFrame& frame) {
 OwnedFrame export_frame(const Frame& frame) {
     const VideoFormat& format = frame.format;
     OwnedFrame result = make_frame();
-    result->buf[0] = share_memory(frame);
+    share_planes(frame, *result, AV_BUFFER_FLAG_READONLY);
     result->format = libav_format(format.pixels);
     result->width = format.size.width;
     result->height = format.size.height;
-    for (int plane = 0; plane < format.pixels.plane_count(); ++plane) {
-        result->data[plane] = frame.planes[plane].data;
-        result->linesize[plane] = frame.planes[plane].stride;
-    }
     result->sample_aspect_ratio = to_libav(format.sample_aspect);
     set_field_order(*result, format.field_order);
 

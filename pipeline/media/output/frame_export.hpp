@@ -17,7 +17,10 @@ void tag_colour(Tagged& tagged, const Colour& colour) {
 /// A packed frame as libav sees it, sharing its pixels. Leaves the times to the caller.
 OwnedFrame export_frame(const Frame& frame);
 
-/// What holds the pixels of a frame from `export_frame`.
+/// Gives libav's frame the planes of a packed one, in a buffer with these flags.
+void share_planes(const Frame& frame, AVFrame& to, int flags);
+
+/// What holds the planes of a frame that shares them.
 std::shared_ptr<FrameMemory> exported_memory(const AVFrame& frame);
 
 } // namespace pixelmill

@@ -1,6 +1,7 @@
 #include "media/output/output_format.hpp"
 
 #include "media/location.hpp"
+#include "media/pixel_layout.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -17,6 +18,18 @@ VideoFormat in_square_pixels(VideoFormat format) {
     return format;
 }
 
+/// Hardware decoders interleave the chroma. The source's own format is the one that its bitstream states.
+VideoFormat as_stated(VideoFormat format, std::optional<PixelFormat> stated) {
+    const PixelFormat& own = format.pixels;
+    if (stated && own.plane_count() == 2 && *stated == pixels::planar_yuv(own.depth, own.chroma_shift_x, own.chroma_shift_y))
+        format.pixels = *stated;
+    return format;
+}
+
+std::optional<PixelFormat> stated_pixels(const SourceInfo& source) {
+    return source.companions ? layout_of(static_cast<AVPixelFormat>(source.companions->video.codec->format)) : std::nullopt;
+}
+
 /// Keyframes are dear. With this distance, a part of a film has no more of them than it would in the whole.
 std::size_t keyframe_distance(std::size_t frames) {
     constexpr std::size_t usual = 250;
@@ -30,14 +43,14 @@ OutputFormat::OutputFormat(const OutputOptions& options, const AVOutputFormat& c
                            const SourceInfo& source, Aspect aspect)
     : output_(without_credentials(options.location)), codec_(options.codec),
       options_(options.encoder_options), container_(container), frame_rate_(source.frame_rate),
-      time_base_(source.time_base), aspect_(aspect) {
+      time_base_(source.time_base), stated_(stated_pixels(source)), aspect_(aspect) {
     if (!codec_.empty())
         Encoding::choose(codec_, options_, container);
 }
 
 void OutputFormat::settle(const VideoFormat& offered) {
     Encoding encoding = Encoding::choose(codec_, options_, container_, offered);
-    format_ = encoding.fit(offered);
+    format_ = encoding.fit(as_stated(offered, stated_));
     if (format_.size != offered.size)
         spdlog::info(
             "{}: {} needs an even size, so the last row and column are repeated: {}x{} becomes {}x{}",

@@ -38,7 +38,8 @@ private:
     const AVOutputFormat& container_;
     const Rational frame_rate_;
     const Rational time_base_;
-    const Aspect aspect_;
+    const std::optional<PixelFormat> stated_;
+const Aspect aspect_;
 
     std::mutex mutex_;
     std::optional<Encoding> encoding_;

@@ -61,8 +61,7 @@ private:
         decoder_.emplace(info_.companions->video, info_.name,
                          DecoderOptions{.threads = options_.decoder_threads,
                                         .hardware = options_.decoding == Decoding::hardware,
-                                        .quiet = true},
-                         options_.make_pool());
+                                        .quiet = true, .pool = options_.pool});
         drained_ = false;
     }
 

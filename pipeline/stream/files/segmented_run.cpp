@@ -136,7 +136,7 @@ InputOptions SegmentedRun::input_for(int worker) const {
     if (input.decoding == Decoding::automatic)
         input.decoding = worker < in_hardware ? Decoding::hardware : Decoding::software;
     input.decoder_threads = tune("DT", std::max(1, task_.cores / std::max(1, jobs_ - in_hardware)));
-    input.make_pool = [this] { return engine_->make_frame_pool(); };
+    input.pool = engine_->make_frame_pool();
     return input;
 }
 
