@@ -64,7 +64,7 @@ FeedOpener camera_opener(const Engine& engine, InputSettings input, std::filesys
                                    .options = input.options,
                                    .decoder_threads = live_codec_threads(),
                                    .decoding = decodings.at(input.decoder),
-                                   .make_pool = [&engine] { return engine.make_frame_pool(); }},
+                                   .pool = engine.make_frame_pool()},
                          .timeout = from_seconds(input.timeout_seconds),
                          .loop = input.loop};
         if (url_scheme(input.location).starts_with("rtsp"))

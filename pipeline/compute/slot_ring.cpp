@@ -3,7 +3,17 @@
 namespace pixelmill {
 namespace {
 
-/// The planes of a packed frame whose bytes are in `buffer`.
+/// For a frame whose planes lie in one block, in order. A decoder may have padded them.
+std::size_t bytes_spanned(const Frame& frame) {
+    const auto& [size, pixels] = std::tie(frame.format.size, frame.format.pixels);
+    const int last = pixels.plane_count() - 1;
+    const Plane& plane = frame.planes[last];
+    return plane.data - frame.planes[0].data +
+           std::ptrdiff_t{pixels.rows(last, size.height) - 1} * plane.stride +
+           pixels.row_bytes(last, size.width);
+}
+
+/// The planes of such a frame whose bytes are in `buffer`.
 DevicePlanes planes_within(const cl::Buffer& buffer, const Frame& frame) {
     DevicePlanes planes{.buffers = {buffer, buffer, buffer, buffer}};
     for (int i = 0; i < frame.format.pixels.plane_count(); ++i) {
@@ -75,7 +85,7 @@ DevicePlanes SlotRing::upload(Transit& transit, const Frame& frame) {
         copy_pixels(frame, transit.input);
     }
     Slot& slot = slots_[current_];
-    const std::size_t bytes = packed_bytes(frame.format);
+    const std::size_t bytes = bytes_spanned(transit.input);
     const cl::Buffer& buffer = sized(slot.input, bytes);
     upload_queue_.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, transit.input.planes[0].data,
                                      &slot.input_free, &transit.uploads.emplace_back());

@@ -23,7 +23,7 @@ public:
     [[nodiscard]] Frame load_picture(const std::string& path) const { return load_picture_(path); }
 
     /// For frames that the device takes with no further copy on the host. Nothing if it takes any frame so.
-[[nodiscard]] std::optional<FramePool> make_frame_pool() const;
+    [[nodiscard]] std::optional<FramePool> make_frame_pool() const;
 
     [[nodiscard]] bool on_cpu() const;
     /// Puts a program into the cache on disk. Throws Error.

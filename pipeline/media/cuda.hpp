@@ -1,5 +1,6 @@
-// Left to itself, libav downloads NVDEC's frames one at a time for the whole process, each through a buffer of the
-// driver's. These two functions lift that limit. They take a CUDA device of libav's, and need no CUDA toolkit.
+// Left to itself, libav downloads NVDEC's frames one at a time for the whole process, each through a buffer
+// of the driver's. These two functions lift that limit. They take a CUDA device of libav's, and need no CUDA
+// toolkit.
 #pragma once
 
 #include "media/libav.hpp"

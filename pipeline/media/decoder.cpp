@@ -24,7 +24,8 @@ const AVCodec* find_decoder(const Track& track) {
 
 int provide_planes(AVCodecContext* context, AVFrame* frame, int flags) {
     try {
-        DecoderMemory& memory = static_cast<DecoderHooks*>(static_cast<ConcealmentCount*>(context->opaque))->memory;
+        DecoderMemory& memory =
+            static_cast<DecoderHooks*>(static_cast<ConcealmentCount*>(context->opaque))->memory;
         return memory.provide(*frame, *context) ? 0 : avcodec_default_get_buffer2(context, frame, flags);
     } catch (const std::exception&) {
         return AVERROR(ENOMEM);
@@ -55,9 +56,9 @@ OwnedCodec open_decoder(const Track& track, std::string_view input, const Decode
         if (options.low_delay)
             context->thread_type = FF_THREAD_SLICE;
         if (options.hardware && decode_in_hardware(*context))
-context->thread_count = 1;
-else if (options.pool && one_of(codec->name, {"h264", "hevc", "vp9"}) && !getenv("NODIRECT"))
-set_thread_safe_allocator(*context, provide_planes);
+            context->thread_count = 1;
+        else if (options.pool && one_of(codec->name, {"h264", "hevc", "vp9"}) && !getenv("NODIRECT"))
+            set_thread_safe_allocator(*context, provide_planes);
     }
 
     const LibavErrors errors;
@@ -68,8 +69,8 @@ set_thread_safe_allocator(*context, provide_planes);
 }
 
 Decoder::Decoder(Track track, std::string input, const DecoderOptions& options)
-    : track_(std::move(track)), input_(std::move(input)), options_(options), hooks_(options.pool.value_or(FramePool())),
-      context_(open_decoder(track_, input_, options, &hooks_)) {}
+    : track_(std::move(track)), input_(std::move(input)), options_(options),
+      hooks_(options.pool.value_or(FramePool())), context_(open_decoder(track_, input_, options, &hooks_)) {}
 
 void Decoder::send(const AVPacket* packet) {
     if (packet && packet->size == 0)
@@ -119,8 +120,8 @@ OwnedFrame Decoder::admit(OwnedFrame frame) {
             return nullptr;
         delivered_ = AV_NOPTS_VALUE;
         flagged_frames_ += is_damaged(*frame);
-if (context_->get_buffer2 == provide_planes)
-DecoderMemory::mark(*frame);
+        if (context_->get_buffer2 == provide_planes)
+            DecoderMemory::mark(*frame);
         return frame;
     }
 

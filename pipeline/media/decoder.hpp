@@ -12,10 +12,10 @@ namespace pixelmill {
 struct DecoderOptions {
     /// Each frame comes out as soon as its packet is in. Otherwise threads work on several frames at once.
     bool low_delay = false;
-    int threads = 0;       ///< 0 to suit the machine.
-    bool hardware = false; ///< Use a graphics card's video engine, if one can decode the track.
-    bool quiet = false;    ///< Keep the decoder's complaints out of the log.
-std::optional<FramePool> pool; ///< Where the frames should lie.
+    int threads = 0;               ///< 0 to suit the machine.
+    bool hardware = false;         ///< Use a graphics card's video engine, if one can decode the track.
+    bool quiet = false;            ///< Keep the decoder's complaints out of the log.
+    std::optional<FramePool> pool; ///< Where the frames should lie.
 };
 
 /// What libav's callbacks reach through a decoder's `opaque`.
@@ -39,9 +39,7 @@ public:
     /// In host memory. Null when the decoder needs another packet, or has been drained.
     OwnedFrame receive();
 
-    [[nodiscard]] std::int64_t patched_frames() const {
-        return std::max(flagged_frames_, hooks_.load());
-    }
+    [[nodiscard]] std::int64_t patched_frames() const { return std::max(flagged_frames_, hooks_.load()); }
     /// Those that were patched up, and those that were passed over.
     [[nodiscard]] std::int64_t bad_packets() const { return failures_ + patched_frames(); }
 

@@ -74,7 +74,8 @@ OwnedFrame DecoderMemory::download(const AVFrame& frame) {
     const auto layout = layout_of(format);
     if (!layout)
         return nullptr;
-    lend(downloaded_.make({.size = {FFALIGN(frame.width, 2), FFALIGN(frame.height, 2)}, .pixels = *layout}), *copy);
+    lend(downloaded_.make({.size = {FFALIGN(frame.width, 2), FFALIGN(frame.height, 2)}, .pixels = *layout}),
+         *copy);
     if (av_hwframe_transfer_data(copy.get(), &frame, 0) < 0 || av_frame_copy_props(copy.get(), &frame) < 0)
         return nullptr;
     mark(*copy);

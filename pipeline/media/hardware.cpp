@@ -24,7 +24,8 @@ AVBufferRef* hardware_device(AVHWDeviceType type) {
     const auto [entry, first_use] = devices.try_emplace(type, nullptr);
     if (first_use) {
         const LibavErrors quiet;
-        if (av_hwdevice_ctx_create(&entry->second, type, nullptr, nullptr, 0) >= 0 && type == AV_HWDEVICE_TYPE_CUDA && !getenv("NOPTS"))
+        if (av_hwdevice_ctx_create(&entry->second, type, nullptr, nullptr, 0) >= 0 &&
+            type == AV_HWDEVICE_TYPE_CUDA && !getenv("NOPTS"))
             cuda::use_a_queue_for_each_thread(*entry->second);
     }
     return entry->second;

@@ -42,7 +42,9 @@ public:
           decoder_(track_of(demuxer_->video()), address_.name,
                    {.low_delay = demuxer_->live() || demuxer_->still(),
                     .threads = options.decoder_threads,
-                    .hardware = seat_.in_hardware(), .quiet = options.start.has_value(), .pool = options.pool}),
+                    .hardware = seat_.in_hardware(),
+                    .quiet = options.start.has_value(),
+                    .pool = options.pool}),
           importer_(track_of(demuxer_->video()), address_.name),
           timeline_({.tick = to_time(1, clock_), .may_leap = demuxer_->may_leap()}) {
         const Time beginning = beginning_of(*demuxer_);

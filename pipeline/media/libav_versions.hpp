@@ -18,7 +18,8 @@ using BytesToWrite = std::uint8_t*;
 /// Players subtract Opus's lead-in from Matroska's timestamps, so someone must have added it.
 inline constexpr bool matroska_adds_codec_delay = LIBAVFORMAT_VERSION_MAJOR >= 60;
 
-inline void set_thread_safe_allocator(AVCodecContext& decoder, decltype(AVCodecContext::get_buffer2) allocator) {
+inline void set_thread_safe_allocator(AVCodecContext& decoder,
+                                      decltype(AVCodecContext::get_buffer2) allocator) {
     decoder.get_buffer2 = allocator;
 #if LIBAVCODEC_VERSION_MAJOR < 60
 #pragma GCC diagnostic push

@@ -42,7 +42,7 @@ TEST_CASE_METHOD(LongFilm, "segments give the frames, index and time of one pass
         {"true", "in.mp4 -f stamp.cl -f stamp.cl"},
         {"true", "in.mp4 -f stamp.cl --start 3.33 --duration 37 --fps 3"},
         {"true", "in.mp4 -f stamp.cl --decoder hardware"},
-{"true", "in.mp4 -f stamp.cl --storage image"},
+        {"true", "in.mp4 -f stamp.cl --storage image"},
         {"ff -ss 1.5 -i in.mp4 -c copy trimmed.mp4", "trimmed.mp4 -f stamp.cl"},
         {"ff -i in.mp4 -c copy -output_ts_offset 95420 wrap.ts", "wrap.ts -f stamp.cl"},
         {"ff -i in.mp4 -vf \"select='lt(mod(n*n,17),9)'\" -fps_mode vfr $vp9 -g 20 varied.webm",

@@ -19,7 +19,8 @@ void attach_side_data(AVFrame& frame, AVFrameSideDataType type, std::string_view
 void share_planes(const Frame& frame, AVFrame& to, int flags) {
     auto share = std::make_unique<Share>(frame.memory);
     const auto release = [](void* held, std::uint8_t*) { delete static_cast<Share*>(held); };
-    to.buf[0] = allocated(av_buffer_create(frame.planes[0].data, packed_bytes(frame.format), release, share.get(), flags));
+    to.buf[0] = allocated(
+        av_buffer_create(frame.planes[0].data, packed_bytes(frame.format), release, share.get(), flags));
     std::ignore = share.release();
     for (int plane = 0; plane < frame.format.pixels.plane_count(); ++plane) {
         to.data[plane] = frame.planes[plane].data;

@@ -21,13 +21,15 @@ VideoFormat in_square_pixels(VideoFormat format) {
 /// Hardware decoders interleave the chroma. The source's own format is the one that its bitstream states.
 VideoFormat as_stated(VideoFormat format, std::optional<PixelFormat> stated) {
     const PixelFormat& own = format.pixels;
-    if (stated && own.plane_count() == 2 && *stated == pixels::planar_yuv(own.depth, own.chroma_shift_x, own.chroma_shift_y))
+    if (stated && own.plane_count() == 2 &&
+        *stated == pixels::planar_yuv(own.depth, own.chroma_shift_x, own.chroma_shift_y))
         format.pixels = *stated;
     return format;
 }
 
 std::optional<PixelFormat> stated_pixels(const SourceInfo& source) {
-    return source.companions ? layout_of(static_cast<AVPixelFormat>(source.companions->video.codec->format)) : std::nullopt;
+    return source.companions ? layout_of(static_cast<AVPixelFormat>(source.companions->video.codec->format))
+                             : std::nullopt;
 }
 
 /// Keyframes are dear. With this distance, a part of a film has no more of them than it would in the whole.

@@ -39,7 +39,7 @@ private:
     const Rational frame_rate_;
     const Rational time_base_;
     const std::optional<PixelFormat> stated_;
-const Aspect aspect_;
+    const Aspect aspect_;
 
     std::mutex mutex_;
     std::optional<Encoding> encoding_;

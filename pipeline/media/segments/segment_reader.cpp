@@ -61,7 +61,8 @@ private:
         decoder_.emplace(info_.companions->video, info_.name,
                          DecoderOptions{.threads = options_.decoder_threads,
                                         .hardware = options_.decoding == Decoding::hardware,
-                                        .quiet = true, .pool = options_.pool});
+                                        .quiet = true,
+                                        .pool = options_.pool});
         drained_ = false;
     }
 
