@@ -14,11 +14,12 @@ class DecoderSeat {
 public:
     DecoderSeat(Decoding wanted, const AVCodecParameters& video)
         : pixels_(std::int64_t{video.width} * video.height) {
-        constexpr std::int64_t worth_a_session = 640 * 480;
+
         constexpr std::int64_t pixels_per_core = 1920 * 1080; // At 30 frames a second, a third of its time.
         const bool busy = in_software.fetch_add(pixels_) >= usable_cores() * pixels_per_core;
-        hardware_ = wanted == Decoding::hardware ||
-                    (wanted == Decoding::automatic && busy && pixels_ > worth_a_session);
+        hardware_ =
+            wanted == Decoding::hardware || (wanted == Decoding::automatic && busy &&
+                                             std::cmp_greater_equal(pixels_, least_area_for_hardware));
         if (hardware_)
             in_software -= std::exchange(pixels_, 0);
     }

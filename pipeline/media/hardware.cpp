@@ -25,7 +25,7 @@ AVBufferRef* hardware_device(AVHWDeviceType type) {
     if (first_use) {
         const LibavErrors quiet;
         if (av_hwdevice_ctx_create(&entry->second, type, nullptr, nullptr, 0) >= 0 &&
-            type == AV_HWDEVICE_TYPE_CUDA && !getenv("NOPTS"))
+            type == AV_HWDEVICE_TYPE_CUDA)
             cuda::use_a_queue_for_each_thread(*entry->second);
     }
     return entry->second;
@@ -53,7 +53,7 @@ bool decode_in_hardware(AVCodecContext& decoder) {
 
 std::shared_ptr<void> register_for_downloads(void* data, std::size_t bytes) {
     AVBufferRef* device = hardware_device(AV_HWDEVICE_TYPE_CUDA);
-    return device && !getenv("NOREG") ? cuda::register_memory(*device, data, bytes) : nullptr;
+    return device ? cuda::register_memory(*device, data, bytes) : nullptr;
 }
 
 void prepare_uploads(AVCodecContext& encoder) {

@@ -14,6 +14,9 @@ enum class Decoding {
     hardware,
 };
 
+/// Smaller frames decode in less time than it takes to hand them to hardware.
+inline constexpr std::size_t least_area_for_hardware = std::size_t{960} * 540;
+
 struct InputOptions {
     std::string location; ///< A file, a URL, a /dev/video* camera, "-" or "test:".
     std::string format;   ///< A demuxer's name; empty to find out.

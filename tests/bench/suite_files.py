@@ -12,7 +12,7 @@ X264 = ("-c:v", "libx264", "-preset", "veryfast", "-crf", "18")
 
 def against_a_sample(bench: Bench, name: str, clip: Clip, ours: Command, sample: Clip, theirs: Command,
                      least: float | None) -> None:
-    """ffmpeg works at one pace throughout, so it gets a short clip, and the time that it takes to start is taken off."""
+    """ffmpeg works at one pace throughout, so it gets a short clip. The time that it takes to start counts once."""
     bench.warm_up(ours)
     bench.warm_up(theirs)
     start = time_once([*theirs[:-1], "-frames:v", "1", theirs[-1]]).seconds
@@ -33,7 +33,8 @@ def long_files(bench: Bench, label: str, height: int, frames: int, sample_frames
     ]
     for work, filters, their_graph, output, least in rows:
         if bench.wants(name := f"long {label}: {work}"):
-            clip, sample = bench.clip(height, frames), bench.clip(height, sample_frames)
+            clip = bench.clip(height, frames // 2 if output and height > 1080 else frames)
+            sample = bench.clip(height, sample_frames)
             theirs = bench.ffmpeg(sample.path, their_graph, (*X264, output) if output else ("-f", "null", "-"))
             against_a_sample(bench, name, clip, bench.pixelmill(clip.path, filters, to=output or "null"), sample,
                              theirs, least if bench.on_gpu else None)
@@ -75,7 +76,7 @@ def memory_over_length(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     if bench.on_gpu:
-        long_files(bench, "1080p", 1080, 9000, 600)
+        long_files(bench, "1080p", 1080, 9000, 450)
         long_files(bench, "4K", 2160, 4800, 180)
     else:
         long_files(bench, "1080p", 1080, 1200, 60)

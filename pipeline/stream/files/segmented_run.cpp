@@ -13,6 +13,8 @@
 namespace pixelmill {
 namespace {
 
+constexpr int most_decoder_threads = 16; // libav advises against more.
+
 /// Passes on only the frames whose index is in a range.
 class WindowSink final : public Sink {
 public:
@@ -33,15 +35,11 @@ private:
     const FrameRange window_;
 };
 
-int tune(const char* name, int usual) {
-    return getenv(name) ? atoi(getenv(name)) : usual;
-} // TUNE
-
-/// Below this many cores, a software decoder on each is no slower than a card's engine and its downloads.
 bool wants_hardware(const Task& task, const SourceInfo& source) {
-    constexpr std::size_t worth_a_session = 640 * 480;
+
     return task.input.decoding == Decoding::hardware ||
-           (task.input.decoding == Decoding::automatic && source.first_format->size.area() > worth_a_session);
+           (task.input.decoding == Decoding::automatic &&
+            source.first_format->size.area() >= least_area_for_hardware);
 }
 
 } // namespace
@@ -67,8 +65,10 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
     std::unique_ptr<SegmentedRun> run(new SegmentedRun(task, source, workshop));
     if (run->output_ && !task.shard)
         run->output_->require_place();
-    const auto card =
-        std::async(std::launch::async, [&] { return wants_hardware(task, source) && has_video_engine(); });
+    // The video engine's driver starts while the file is surveyed.
+    const auto card = std::async(std::launch::async, [&] {
+        return task.jobs != 1 && wants_hardware(task, source) && has_video_engine();
+    });
     run->cut(stop);
     if (run->segments_.size() < 2 || stop.stop_requested())
         return nullptr;
@@ -132,10 +132,12 @@ std::vector<std::size_t> SegmentedRun::missing_segments(Tally::Outlook& outlook)
 
 InputOptions SegmentedRun::input_for(int worker) const {
     InputOptions input = task_.input;
-    const int in_hardware = wants_hardware(task_, source_) && has_video_engine() ? tune("HW", jobs_ / 2) : 0;
+    // Software decoders are few, with many threads each, so that none is left at work long after the others.
+    const int in_software =
+        jobs_ > 1 && wants_hardware(task_, source_) && has_video_engine() ? (jobs_ + 3) / 4 : jobs_;
     if (input.decoding == Decoding::automatic)
-        input.decoding = worker < in_hardware ? Decoding::hardware : Decoding::software;
-    input.decoder_threads = tune("DT", std::max(1, task_.cores / std::max(1, jobs_ - in_hardware)));
+        input.decoding = worker < in_software ? Decoding::software : Decoding::hardware;
+    input.decoder_threads = std::clamp(task_.cores / in_software, 1, most_decoder_threads);
     input.pool = engine_->make_frame_pool();
     return input;
 }
@@ -150,7 +152,7 @@ void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentRead
         {admitted_[fed.first], fed.end < admitted_.size() ? admitted_[fed.end] : survey_.frames.size()});
 
     // Threads change an encoder's bytes. With a floor, most machines and values of --jobs give the same.
-    const int threads = tune("ET", std::max(2, task_.cores / jobs_));
+    const int threads = std::max(2, task_.cores / jobs_);
     auto sink = output_ ? output_->open_segment(file_of(segment), own.size(), threads)
                         : open_output(task_.output, source_);
     Stream stream(*engine_, reader, task_.chain, {std::make_shared<WindowSink>(std::move(sink), own)},
