@@ -57,7 +57,7 @@ OwnedCodec open_decoder(const Track& track, std::string_view input, const Decode
             context->thread_type = FF_THREAD_SLICE;
         if (options.hardware && decode_in_hardware(*context))
             context->thread_count = 1;
-        else if (options.pool && one_of(codec->name, {"h264", "hevc", "vp9"}) && !getenv("NODIRECT"))
+        else if (options.pool && one_of(codec->name, {"h264", "hevc", "vp9"}))
             set_thread_safe_allocator(*context, provide_planes);
     }
 
