@@ -137,8 +137,8 @@ class Browser(contextlib.AbstractContextManager["Browser"]):
                 self.command("Input.dispatchTouchEvent", type=kind, touchPoints=points)
             return
         for kind, at in [("Pressed", first), *(("Moved", at) for at in rest), ("Released", (rest or [first])[-1])]:
-            self.command("Input.dispatchMouseEvent", type="mouse" + kind, button="left", clickCount=1,
-                         buttons=int(kind != "Released"), **at)
+            self.command("Input.dispatchMouseEvent", type="mouse" + kind, button="left",
+                         buttons=int(kind != "Released"), clickCount=int(kind != "Moved"), **at)
 
     def keys(self, *keys: str) -> None:
         """To whatever has the focus."""

@@ -3,7 +3,7 @@
 /** @import {Session} from "./session.js" */
 /** @import {Step} from "./step.js" */
 import { isMask } from "../masks/placement.js";
-import { h, rows } from "../ui/dom.js";
+import { h, rows, setText } from "../ui/dom.js";
 import { button, iconButton } from "../ui/widgets.js";
 import { parameterRow } from "./parameter.js";
 import { askForText, pickFilter } from "./picker.js";
@@ -38,10 +38,11 @@ function card(step, index, { session, control, drawMask, move, remove }) {
   const parameters = step.parameters.map((parameter) =>
     parameterRow(parameter, (value) => session.setValues(index, { [parameter.name]: value })),
   );
+  const about = h("p", "muted");
   const body = h(
     "fieldset",
     { disabled: !control, ariaLabel: title },
-    h("p", "muted", step.description.split(/(?<=\.)\s/)[0] || step.text),
+    about,
     control && isMask(step) && button("Draw on the picture", () => drawMask(index), { icon: "mask" }),
     ...parameters.map((row) => row.element),
   );
@@ -55,6 +56,7 @@ function card(step, index, { session, control, drawMask, move, remove }) {
     ),
     /** @param {Step} latest */
     update(latest) {
+      setText(about, latest.description.split(/(?<=\.)\s/)[0] || latest.text);
       up.disabled = index === 0;
       down.disabled = index === session.steps.length - 1;
       for (const row of parameters) row.update(latest);
@@ -75,8 +77,7 @@ export function chainPanel(session, control, drawMask) {
   const draw = button("Draw mask", drawAnyMask, { icon: "mask" });
   const showCards = rows(
     list,
-    (/** @type {Step} */ step, index) =>
-      JSON.stringify([index, step.name, step.description || step.text, step.parameters]),
+    (/** @type {Step} */ step, index) => JSON.stringify([index, step.name, step.parameters]),
     (step, index) => card(step, index, { session, control, drawMask, move, remove }),
   );
 

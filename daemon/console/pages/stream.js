@@ -11,7 +11,7 @@ import { streamFacts } from "./stream-facts.js";
 /** @param {string} name */
 async function showToml(name) {
   const value = await api.streamToml(name);
-  const text = h("textarea", { value, readOnly: true, rows: 12, ariaLabel: "TOML" });
+  const text = h("textarea", { readOnly: true, rows: 14, wrap: "off", ariaLabel: "TOML" }, value);
   const result = h("span", { className: "muted", role: "status" });
   function copy() {
     text.select();
