@@ -73,6 +73,10 @@ target_compile_definitions(daemon PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}"
 target_link_libraries(daemon PRIVATE core media compute filter stream config
     CLI11::CLI11 Boost::headers nlohmann_json::nlohmann_json PkgConfig::systemd)
 
+if(PIXELMILL_SANITIZE STREQUAL thread) # It cannot follow fences.
+    target_compile_definitions(daemon PRIVATE BOOST_ASIO_DISABLE_FENCED_BLOCK)
+endif()
+
 add_executable(pixelmill daemon/main.cpp)
 target_compile_definitions(pixelmill PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pixelmill PRIVATE core daemon CLI11::CLI11)

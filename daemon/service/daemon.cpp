@@ -8,10 +8,13 @@
 
 #include <spdlog/spdlog.h>
 
+#include <malloc.h>
+
 namespace pixelmill {
 namespace {
 
 constexpr Time housekeeping_interval = std::chrono::milliseconds(100);
+constexpr unsigned rounds_between_trims = 50;
 
 CrashLedger open_ledger(const Settings& settings) {
     CrashLedger ledger(settings.state_folder() / "crashes");
@@ -56,7 +59,7 @@ void Daemon::run(Signals& signals) {
     notify_systemd("READY=1\nSTATUS=Running on " + device_name());
 
     FileWatch files(supervisor_, started_with_.folder);
-    while (sleep_for(housekeeping_interval, stop)) {
+    for (unsigned round = 1; sleep_for(housekeeping_interval, stop); ++round) {
         try {
             if (signals.take_hangup())
                 reload();
@@ -65,6 +68,8 @@ void Daemon::run(Signals& signals) {
         files.poll();
         for (const auto& [name, stream] : supervisor_.streams())
             stream->tend();
+        if (round % rounds_between_trims == 0)
+            malloc_trim(0); // Gives back what closed connections and codecs have left between live blocks.
     }
 }
 

@@ -8,6 +8,7 @@
 #include "media/input.hpp"
 #include "stream/trial.hpp"
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 namespace pixelmill {
@@ -70,6 +71,8 @@ void allow_many_descriptors() {
 } // namespace
 
 void serve(const ServeOptions& options) {
+    // Threads come and go, and each of malloc's arenas (by default eight a core) keeps what it once needed.
+    mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
     Signals signals;
     format_log_for_service();
     allow_many_descriptors();
