@@ -77,6 +77,7 @@ class Service(Case):
         self.assertTrue(self.reader("bad").next().placeholder)
         self.reader("able").live()
         self.write("late.cl", LATE_FAULT.replace("FAULT", "step = 0"))
+        daemon.wait_state("bad", "live")
         self.reader("bad").live()
 
     def test_lines_for_the_journal_have_priorities(self) -> None:
