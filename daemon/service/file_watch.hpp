@@ -14,11 +14,16 @@ public:
 
     /// Files count as saved when they look the same at two calls in a row.
     void poll() {
+        // A fault may also pass by itself: a port is freed, or a trial was late on a busy machine.
+        const bool retry = Clock::now() >= retry_at_;
+        if (retry)
+            retry_at_ = Clock::now() + retry_interval;
         std::map<std::string, Seen> seen;
         for (const auto& [name, stream] : supervisor_.streams()) {
             const Seen before = seen_[name];
             Seen now{.state = state_of_files(stream->recipe()->files(folder_)), .read = before.read};
-            if (now.state == before.state && std::exchange(now.read, now.state) != now.state)
+            const bool saved = now.state == before.state && std::exchange(now.read, now.state) != now.state;
+            if (saved || (retry && !stream->recipe()->fault.empty()))
                 supervisor_.refresh(name);
             seen[name] = now;
         }
@@ -26,6 +31,8 @@ public:
     }
 
 private:
+    static constexpr Time retry_interval = std::chrono::seconds(30);
+
     struct Seen {
         std::string state;
         std::string read; ///< The state at the last refresh.
@@ -34,6 +41,7 @@ private:
     Supervisor& supervisor_;
     const std::filesystem::path folder_;
     std::map<std::string, Seen> seen_;
+    Clock::time_point retry_at_ = Clock::now() + retry_interval;
 };
 
 } // namespace pixelmill

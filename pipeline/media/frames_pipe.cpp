@@ -27,6 +27,7 @@ SourceInfo frames_info(const InputOptions& options) {
         throw UsageError("rate must be like 25 or 30000/1001");
     const bool standard = options.location == "-";
     const auto companions = std::make_shared<Companions>();
+    companions->video.codec = make_codec_parameters();
     companions->file = standard ? "/dev/stdin" : options.location;
     return {.name = standard ? "standard input" : options.location,
             .frame_rate = to_rational(rate),
@@ -122,7 +123,7 @@ private:
 };
 
 bool comes_as_frames(const SourceInfo& source) {
-    return source.companions && !source.companions->video.codec;
+    return source.companions && source.companions->video.codec->codec_id == AV_CODEC_ID_NONE;
 }
 
 std::string pixels_wanted(const OutputOptions& options, const SourceInfo& source) {
