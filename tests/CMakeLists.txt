@@ -49,5 +49,8 @@ foreach(source IN LISTS live_tests)
         ENVIRONMENT "PIXELMILL_PROGRAM=$<TARGET_FILE:pixelmill>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/live")
 endforeach()
 
+add_test(NAME docs/filters
+    COMMAND ${PIXELMILL_PYTHON} ${PROJECT_SOURCE_DIR}/docs/make_filters.py $<TARGET_FILE:pixelmill> --check)
+
 add_executable(ring_bench bench/ring.cpp)
 target_link_libraries(ring_bench PRIVATE core filter compute opencl)

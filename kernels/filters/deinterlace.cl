@@ -30,7 +30,7 @@ INLINE lane from_fields(const Column *c)
     const lane change = magnitude(c->before[2] - c->after[2]);
     const lane coarse = 4309.0f * (above + below) - 213.0f * (c->kept[0] + c->kept[3]);
     const lane fine = 2785.0f * still - 1900.5f * (woven[1] + woven[3]) + 508.0f * (woven[0] + woven[4]);
-    const lane guess = magnitude(above - below) > change ? (coarse + fine) * (1.0f / 8192) : from_rows(c);
+    const lane guess = magnitude(above - below) > change + 1e-6f ? (coarse + fine) * (1.0f / 8192) : from_rows(c);
 
     // The guess may stray from the woven value as far as there is motion, or as the weave would comb.
     const lane motion = 0.5f * greater(change, greater(

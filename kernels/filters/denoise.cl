@@ -20,7 +20,14 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 
-#if PM_IMAGES_ARE_BUFFERS && (defined(__x86_64__) || defined(__aarch64__))
+#if defined(__x86_64__) || defined(__aarch64__)
+#define ON_CPU 1
+#define EACH_ROW _Pragma("nounroll") // Unrolled, it takes ten times as long to build.
+#else
+#define EACH_ROW UNROLL
+#endif
+
+#if ON_CPU && PM_IMAGES_ARE_BUFFERS
 #define LANES 16
 typedef float16 lane;
 #else
@@ -83,7 +90,7 @@ INLINE void add_candidates(Sum sums[ROWS], __local const float *own, int reach, 
         for (int dx = -reach; dx <= reach; dx++) {
             __local const float *other = own + dy * SIDE + dx;
             lane rows[ROWS + 6], total = 0.0f;
-            UNROLL for (int i = 0; i < ROWS + patch - 1; i++) {
+            EACH_ROW for (int i = 0; i < ROWS + patch - 1; i++) {
                 const int start = (i - patch / 2) * SIDE - patch / 2, row = i - (patch - 1);
                 total += rows[i] = row_distance(own + start, other + start, patch);
                 if (row >= 0) {
@@ -128,7 +135,7 @@ __kernel void denoise(__read_only image2d_t source, __write_only image2d_t resul
     else
         add_candidates(sums, own, reach, 7, per_variance);
 
-    UNROLL for (int row = 0; row < ROWS; row++) {
+    EACH_ROW for (int row = 0; row < ROWS; row++) {
         const Sum sum = sums[row];
         const lane means[3] = {sum.luma / sum.luma_weight, sum.blue / sum.chroma_weight, sum.red / sum.chroma_weight};
         const float *channels = (const float *)means;

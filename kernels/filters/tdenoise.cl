@@ -23,9 +23,9 @@ INLINE Pixel smoothed(Picture source, Place at, Pixel own, float noise)
         const int dx = (i == 0) - (i == 1), dy = (i == 2) - (i == 3);
         const lane near = load(source, at.x + dx, at.y + dy).r;
         const Pixel far = load(source, at.x + 2 * dx + dy, at.y + 2 * dy - dx);
-        const lane near_share = likeness(squared(near - own.r), 7 * noise);
-        const lane far_share = likeness(squared(far.r - own.r), 5 * noise);
-        const lane chroma_share = likeness(squared(far.g - own.g) + squared(far.b - own.b), 11 * noise);
+        const lane near_share = likeness(squared(near - own.r), 4.5f * noise);
+        const lane far_share = likeness(squared(far.r - own.r), 4 * noise);
+        const lane chroma_share = likeness(squared(far.g - own.g) + squared(far.b - own.b), 6.5f * noise);
         sum = rgba(sum.r + near_share * near + far_share * far.r, sum.g + chroma_share * far.g,
                    sum.b + chroma_share * far.b, own.a);
         luma_weight += near_share + far_share;
@@ -38,8 +38,8 @@ INLINE Pixel smoothed(Picture source, Place at, Pixel own, float noise)
 // Goes `share` of the way. A step of less than half a level would be rounded away, and leave a ghost for ever.
 INLINE lane approach(lane from, lane to, lane share)
 {
-    const lane gap = to - from, step = gap * share, least = 0.6f / 255;
-    return from + lesser(greater(step, lesser(gap, least)), greater(step, greater(gap, -least)));
+    const lane gap = to - from, step = gap * share, least = lesser(greater(gap, -0.6f / 255), 0.6f / 255);
+    return from + (magnitude(step) > magnitude(least) ? step : least);
 }
 
 Pixel tdenoise(Picture source, Picture previous_output, Place at, float strength)
@@ -55,11 +55,11 @@ Pixel tdenoise(Picture source, Picture previous_output, Place at, float strength
         drift += load(source, x, y).r - load(previous_output, x, y).r;
     }
     const lane in_luma = 0.2f * greater(magnitude(drift), magnitude(now.r - before.r));
-    const lane in_chroma = 0.8f * greater(magnitude(smooth.g - before.g), magnitude(smooth.b - before.b));
-    const lane moving = unit(greater(in_luma, in_chroma) * (0.9f / noise) - 0.25f);
+    const lane in_chroma = 0.7f * greater(magnitude(smooth.g - before.g), magnitude(smooth.b - before.b));
+    const lane moving = unit(greater(in_luma, in_chroma) * (0.8f / noise) - 0.25f);
 
-    const lane fresh = now.r + (smooth.r - now.r) * (0.7f + 0.3f * moving);
+    const lane fresh = now.r + (smooth.r - now.r) * (0.9f + 0.1f * moving);
     const lane chroma_share = 0.2f + 0.8f * moving * moving;
-    return rgba(approach(before.r, fresh, 0.3f + 0.7f * moving), approach(before.g, smooth.g, chroma_share),
+    return rgba(approach(before.r, fresh, 0.22f + 0.78f * moving), approach(before.g, smooth.g, chroma_share),
                 approach(before.b, smooth.b, chroma_share), now.a);
 }

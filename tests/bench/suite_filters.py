@@ -1,10 +1,12 @@
 """Every built-in filter beside the fastest of ffmpeg's that do the same work, at three sizes."""
 
 import json
+import re
+import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Bench, Clip, output_of
+from harness import FFMPEG, Bench, Clip, output_of
 
 # The height, and how many times the usual number of frames it gets.
 SIZES = {"360p": (360, 8.0), "1080p": (1080, 1.0), "4K": (2160, 0.5)}
@@ -46,7 +48,7 @@ def colour_rows(cube: Path) -> list[Row]:
     ]
 
 
-def detail_rows() -> list[Row]:
+def detail_rows(on_gpu: bool) -> list[Row]:
     emboss = "-2 -1 0 -1 1 1 0 1 2"
     return [
         Row("blur sigma=4", ["gblur=4"]),
@@ -57,8 +59,8 @@ def detail_rows() -> list[Row]:
         Row("median", ["median", "removegrain=4"], "3x3"),
         Row("median radius=2", ["median=2"], "5x5", share=0.25),
         Row("denoise strength=7 patch=7 search=15", ["nlmeans=6:7:7:15:15", opencl("nlmeans_opencl=6:7:7:15:15")],
-            share=1 / 60),
-        Row("tdenoise strength=7", ["hqdn3d=8:8:24:24"]),
+            share=1 / 20 if on_gpu else 1 / 60),
+        Row("tdenoise strength=7", ["hqdn3d=14:20:18:27"]),
         Row("motion", ["tblend=all_mode=difference"]),
         Row("deinterlace order=top", ["bwdif=send_frame:tff"]),
     ]
@@ -93,7 +95,8 @@ def camera_rows(height: int, logo: Path) -> list[Row]:
 def rows_for(bench: Bench, height: int) -> list[Row]:
     logo = bench.made(".png", ["-f", "lavfi", "-i", f"testsrc2=size={height // 3}x{height // 6}:alpha=160,format=rgba",
                                "-frames:v", "1"])
-    return colour_rows(bench.cube()) + detail_rows() + geometry_rows(height * 16 // 9, height) + camera_rows(height, logo)
+    return [*colour_rows(bench.cube()), *detail_rows(bench.on_gpu), *geometry_rows(height * 16 // 9, height),
+            *camera_rows(height, logo)]
 
 
 def clip_for(bench: Bench, row: Row, height: int, frames: float) -> Clip:
@@ -101,7 +104,8 @@ def clip_for(bench: Bench, row: Row, height: int, frames: float) -> Clip:
     if not row.hdr:
         return clip
     tags = "h264_metadata=colour_primaries=9:transfer_characteristics=16:matrix_coefficients=9"
-    return Clip(bench.made(".h264", ["-i", clip.path, "-c", "copy", "-bsf:v", f"h264_mp4toannexb,{tags}"]), clip.frames)
+    tagged = bench.made(".h264", ["-i", clip.path, "-c", "copy", "-bsf:v", f"h264_mp4toannexb,{tags}"])
+    return Clip(tagged, clip.frames)
 
 
 def fps_of_ffmpeg(bench: Bench, clip: Clip, graph: str) -> float:
@@ -127,6 +131,23 @@ def time_row(bench: Bench, name: str, row: Row, clip: Clip) -> tuple[float, floa
     return bench.row(name, f"{ours:.1f} fps, ffmpeg {theirs:.1f}", ours / theirs, least=least), theirs
 
 
+def compare_psnr(bench: Bench, row: Row, frames: int) -> None:
+    """At the settings that are timed, which suit this noise best."""
+    clean = bench.made(".y4m", ["-i", bench.clip().path, "-frames:v", str(frames)])
+    noisy = bench.made(".y4m", ["-i", clean, "-vf", "noise=alls=12:allf=t"])
+    result = bench.work / "denoised.y4m"
+    output_of(bench.pixelmill(noisy, [row.ours], to=result))
+
+    def psnr(film: Path, graph: str = "null") -> float:
+        lines = output_of([*FFMPEG, "-i", film, "-i", clean, "-lavfi", f"[0]{graph}[a];[a][1]psnr=stats_file=-",
+                           "-f", "null", "-"])
+        return statistics.mean(map(float, re.findall(r"psnr_avg:(\S+)", lines)))
+
+    ours, theirs = psnr(result), psnr(noisy, row.rivals[0])
+    bench.row(f"{row.name}, PSNR", f"{psnr(noisy):.1f} dB to {ours:.1f}, ffmpeg {theirs:.1f}", ours - theirs,
+              least=-0.5, unit=" dB")
+
+
 def require_a_row_for_each_filter(bench: Bench) -> None:
     filters = {entry["name"] for entry in json.loads(output_of([bench.program, "filters", "--json"]))}
     if missing := filters - {row.name.split()[0] for row in rows_for(bench, 360)}:
@@ -135,6 +156,10 @@ def require_a_row_for_each_filter(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     require_a_row_for_each_filter(bench)
+    for row in detail_rows(bench.on_gpu):
+        if row.name.endswith("denoise") and bench.wants(f"{row.name}, PSNR"):
+            compare_psnr(bench, row, 2 if row.name == "denoise" else 24)
+
     heavy, capped = [], []
     for size, (height, share) in SIZES.items():
         rows = [row for row in rows_for(bench, height) if bench.wants(f"{row.name}, {size}")]

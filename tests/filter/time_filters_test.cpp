@@ -1,0 +1,89 @@
+#include "tests/filter/references.hpp"
+#include "tests/support/test.hpp"
+
+#include <cmath>
+
+namespace pixelmill::test {
+namespace {
+
+/// A bright bar that moves with each field, in front of fine stripes.
+Picture two_fields(Size size, int frame, bool top_first) {
+    return paint(size, [&](int x, int y) {
+        const int field = 2 * frame + (y % 2 == (top_first ? 0 : 1) ? 0 : 1);
+        return grey(x >= 3 * field && x < 3 * field + 8 ? 0.8 : x >= 40 ? 0.2 * (y % 2) : 0.2);
+    });
+}
+
+Picture cut_rows(const Picture& picture, int margin) {
+    return paint({picture.size.width, picture.size.height - 2 * margin},
+                 [&](int x, int y) { return picture.at(x, y + margin); });
+}
+
+} // namespace
+
+TEST_CASE("motion shows the change since the frame before") {
+    const std::vector frames{noise({33, 5}, 1), noise({33, 5}, 2), noise({33, 5}, 3)};
+    for (const std::string show : {"difference", "mask", "highlight"}) {
+        for (const Way& way : all_ways) {
+            const auto results =
+                filtered({"motion threshold=0.4 gain=2 color=blue show=" + show}, frames, way);
+            for (int i = 0; i < 3; ++i) {
+                const Picture expected = paint(frames[0].size, [&](int x, int y) {
+                    const Rgba& now = frames[i].at(x, y);
+                    Rgba change = now;
+                    for (int c = 0; c < 3; ++c)
+                        change[c] = 2 * std::abs(now[c] - frames[std::max(i - 1, 0)].at(x, y)[c]);
+                    if (std::max({change[0], change[1], change[2]}) < 0.801)
+                        return show == "highlight" ? now : grey(0, now[3]);
+                    return show == "highlight" ? Rgba{0, 0, 1, now[3]}
+                           : show == "mask"    ? grey(1, now[3])
+                                               : change;
+                });
+                check_close(results[i], expected, 0.01);
+            }
+        }
+    }
+}
+
+TEST_CASE("deinterlace agrees with bwdif") {
+    const Picture base = noise({41, 24});
+    std::vector<Picture> frames;
+    for (int i = 0; i < 4; ++i)
+        frames.push_back(
+            paint(base.size, [&](int x, int y) { return base.at(x < 20 ? x : x - 2 * i - y % 2, y); }));
+
+    for (const auto& [order, parity] : {std::pair("top", "tff"), std::pair("bottom", "bff")}) {
+        const auto expected = ffmpeg_filtered(fmt::format("bwdif=send_frame:{}", parity), frames);
+        for (const Way& way : both_storages) {
+            const auto results = filtered({fmt::format("deinterlace order={}", order)}, frames, way);
+            // bwdif rounds down at several steps, and treats the outer rows and frames differently.
+            for (const int i : {1, 2})
+                check_close(cut_rows(results[i], 4), cut_rows(expected[i], 4), 2);
+        }
+    }
+}
+
+TEST_CASE("deinterlace leaves no comb in any frame or row, and keeps still detail") {
+    const Size size{45, GENERATE(10, 11)};
+    const bool top_first = GENERATE(true, false);
+    const std::vector frames{two_fields(size, 0, top_first), two_fields(size, 1, top_first),
+                             two_fields(size, 2, top_first)};
+    const auto results =
+        filtered({top_first ? "deinterlace order=top" : "deinterlace order=bottom"}, frames, {.depth = 16});
+    for (int i = 0; i < 3; ++i) {
+        // The first frame has none before it to show what is still.
+        const auto expected = [&](int x, int y) {
+            return frames[i].at(x, x >= 40 && i > 0 ? y : top_first ? 0 : 1);
+        };
+        check_close(results[i], paint(size, expected), 0.5);
+    }
+}
+
+TEST_CASE("deinterlace makes interlaced video progressive, and leaves other video alone") {
+    const VideoFormat interlaced{
+        .size = {8, 8}, .pixels = pixels::rgba8, .field_order = FieldOrder::bottom_first};
+    CHECK(result_of("deinterlace", interlaced).field_order == FieldOrder::progressive);
+    check_against({"deinterlace"}, std::identity(), 0);
+}
+
+} // namespace pixelmill::test
