@@ -16,6 +16,8 @@ sys.path += [str(Path(__file__).resolve().parents[1] / name) for name in ("live"
 from browser import Browser  # noqa: E402
 from serving import Daemon, free_port, wait_for  # noqa: E402
 
+STREAMS = 32
+
 # Each paints the picture in one colour. SALT makes the text new to every cache.
 KERNELS = {
     "short form": "Pixel paint(Pixel p) { return rgba(RED, p.g * SALT, 0.0f, 1.0f); }",
@@ -66,11 +68,11 @@ def apply_kernels(bench: Bench, form: str) -> None:
 
 
 def watch_overview(bench: Bench) -> None:
-    with console(bench, ["test:size=320x180,rate=10"] * 32) as browser:
+    with console(bench, ["test:size=320x180,rate=10"] * STREAMS) as browser:
         start = time.monotonic()
         browser.driver.refresh()
-        wait_for(lambda: len(browser.all(".showing")) == 32)
-        bench.row("overview: load to 32 pictures", "320x180 at 10 fps", time.monotonic() - start, unit=" s")
+        wait_for(lambda: len(browser.all(".showing")) == STREAMS)
+        bench.row(f"overview: load to {STREAMS} pictures", "320x180 at 10 fps", time.monotonic() - start, unit=" s")
 
         browser.run(COUNT_PICTURES)
         time.sleep(5)

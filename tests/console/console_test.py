@@ -1,6 +1,7 @@
 """The console in Chromium, against the real daemon. One file, so that one browser serves all tests."""
 
 import json
+import signal
 import unittest
 from typing import Callable, Sequence
 
@@ -197,11 +198,19 @@ class Masks(Console):
         browser.press("Remove flip")
         browser.read("ahead of a mask", "dialog")
 
-    def test_a_finger_draws_on_a_phone(self) -> None:
+    def test_a_finger_draws_on_a_phone_and_no_area_is_lost_to_a_slow_daemon(self) -> None:
         self.door(MASK)
         browser.screen(360, 740, "dark", phone=True)
-        browser.drag(self.draw(), (0.7, 0.2), (0.8, 0.4), (0.9, 0.6), finger=True)
-        self.expect_areas([0, 0, 0.5, 0, 0.5, 1, 0, 1], [0.7, 0.2, 0.9, 0.2, 0.9, 0.6, 0.7, 0.6])
+        canvas = self.draw()
+        self.daemon.process.send_signal(signal.SIGSTOP)  # So that Done comes while both areas are on their way.
+        try:
+            browser.drag(canvas, (0.7, 0.1), (0.8, 0.2), (0.9, 0.3), finger=True)
+            browser.drag(canvas, (0.7, 0.7), (0.8, 0.8), (0.9, 0.9), finger=True)
+            browser.press("Done")
+        finally:
+            self.daemon.process.send_signal(signal.SIGCONT)
+        self.expect_areas([0, 0, 0.5, 0, 0.5, 1, 0, 1], [0.7, 0.1, 0.9, 0.1, 0.9, 0.3, 0.7, 0.3],
+                          [0.7, 0.7, 0.9, 0.7, 0.9, 0.9, 0.7, 0.9])
         for page, mark in [("#/streams/door", ".step"), ("#/", ".tile"), ("#/new-kernel", ".preview .step")]:
             browser.go(page)
             browser.find(mark)

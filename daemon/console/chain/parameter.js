@@ -26,7 +26,7 @@ export function parameterRow(parameter, send) {
   const control = controlFor(parameter, sender.offer);
   const reset = iconButton(`Reset ${parameter.name}`, "undo", () => {
     control.input.focus();
-    return sender.offer(parameter.default ?? "");
+    sender.offer(parameter.default ?? "");
   });
   const help = h("small", { id: freshId() }, parameter.help);
   control.input.id = freshId();

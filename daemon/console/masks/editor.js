@@ -27,7 +27,7 @@ export function maskEditor(session, picture, toggled) {
    */
   let target;
   const sender = latestOnly((/** @type {Polygon[]} */ polygons) => save(polygons).catch(report), update);
-  const drawing = new Drawing({ changed: sender.offer, removed: removeArea, left: close });
+  const drawing = new Drawing({ changed: sender.offer, removed: removeArea, left: finish });
   const hint = h("p", "muted");
   const toolbar = h(
     "div",
@@ -38,7 +38,7 @@ export function maskEditor(session, picture, toggled) {
       "actions",
       button("Add", addArea, { icon: "rectangle" }),
       button("Delete", () => removeArea(drawing.selected), { icon: "remove" }),
-      button("Done", close, { icon: "done", look: "primary" }),
+      button("Done", finish, { icon: "done", look: "primary" }),
     ),
   );
 
@@ -70,6 +70,7 @@ export function maskEditor(session, picture, toggled) {
 
   /** @param {number} [index] Without one, a new mask filter is begun. */
   function open(index) {
+    if (sender.busy()) return;
     const { steps } = session;
     const depth = drawingDepth(steps);
     const obstacle = steps.slice(index ?? depth, depth).find(movesPixels);
@@ -88,6 +89,12 @@ export function maskEditor(session, picture, toggled) {
     update();
     toggled();
     drawing.element.focus();
+  }
+
+  /** An area may still be waiting for the one before it, which can take seconds to build. */
+  async function finish() {
+    await sender.finished();
+    close();
   }
 
   function close() {

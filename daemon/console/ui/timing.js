@@ -33,18 +33,21 @@ export function gate(limit) {
 export function latestOnly(send, settled) {
   /** @type {T[]} */
   let pending = [];
-  let busy = false;
+  /** @type {Promise<void> | undefined} */
+  let sending;
+  async function sendAll() {
+    for (let next; (next = pending.pop()) !== undefined;) await send(next);
+    sending = undefined;
+    settled();
+  }
   return {
-    busy: () => busy,
+    busy: () => sending !== undefined,
+    finished: async () => sending,
     drop: () => (pending = []),
     /** @param {T} value */
-    async offer(value) {
+    offer(value) {
       pending = [value];
-      if (busy) return;
-      busy = true;
-      for (let next; (next = pending.pop()) !== undefined;) await send(next);
-      busy = false;
-      settled();
+      sending ??= sendAll();
     },
   };
 }
