@@ -13,8 +13,8 @@ SIZES = {"360p": (360, 8.0), "1080p": (1080, 1.0), "4K": (2160, 0.5)}
 CAPPED_BY_DECODING = ("lut", "sharpen", "vignette")
 
 
-def opencl(graph: str, pixels: str = "yuv420p", result: str = "") -> str:
-    return f"format={pixels},hwupload,{graph},hwdownload,format={result or pixels}"
+def opencl(graph: str, pixels: str = "yuv420p") -> str:
+    return f"format={pixels},hwupload,{graph},hwdownload,format={pixels}"
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ def colour_rows(cube: Path) -> list[Row]:
         Row("offset color=60,20,0", ["lutrgb=r=val+60:g=val+20"]),
         Row("chromakey", ["chromakey=0x00ff00:0.2:0.08", opencl("colorkey_opencl=0x00ff00:0.2:0.08", "rgba")]),
         Row("tonemap", ["zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,tonemap=mobius,"
-                        "zscale=t=bt709:m=bt709:r=tv", opencl("tonemap_opencl=mobius:t=bt709:m=bt709:p=bt709", "p010")],
+                        "zscale=t=bt709:m=bt709:r=tv",
+                        opencl("tonemap_opencl=mobius:t=bt709:m=bt709:p=bt709:format=p010", "p010")],
             share=0.25, hdr=True),
     ]
 
