@@ -106,12 +106,33 @@ TEST_CASE_METHOD(Studio, "a few bad packets are counted, and the file is finishe
     CHECK(times("out.mp4").size() >= 48);
 }
 
+TEST_CASE_METHOD(Studio, "a damaged packet of copied sound does not stop the job") {
+    shell("ff $video $sound $x264 -c:a aac whole.ts");
+    std::string bytes = read("whole.ts");
+    bytes.at(bytes.find("\xFF\xF1\x4C\x40", bytes.size() / 2) + 2) =
+        '\x7C'; // No sample rate has this number.
+    write("in.ts", bytes);
+    shell("pixelmill run in.ts -o out.mp4");
+    CHECK(times("out.mp4").size() == 50);
+    CHECK(number("out.mp4", "stream=nb_frames", "a") > 90);
+}
+
 TEST_CASE_METHOD(Studio, "Ctrl-C leaves nothing") {
     const Result result =
         attempt(R"(set -m; "$program" run test:64x48 --input-option duration=inf -o out.mp4 &
                                      until find . -size +100c -type f | grep -q .; do sleep 0.05; done; kill -INT $!; wait $!)");
     CHECK(result.status == 130);
     CHECK(names().empty());
+}
+
+TEST_CASE_METHOD(Studio, "Ctrl-C ends a live input, and keeps its recording") {
+    shell(
+        R"(set -m; ff -re -f lavfi -i testsrc2=s=640x480:r=25:d=60 $x264 -tune zerolatency -f mpegts -listen 1 "unix://$PWD/camera" &
+             until test -S camera; do sleep 0.05; done
+             "$program" run "unix://$PWD/camera" -o out.mp4 --codec mjpeg & run=$!
+             until find . -name '*.part' -size +0 | grep -q .; do kill -0 $run; sleep 0.05; done
+             kill -INT $run; wait $run; wait)");
+    CHECK_FALSE(times("out.mp4").empty());
 }
 
 } // namespace pixelmill::test

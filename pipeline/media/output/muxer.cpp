@@ -5,6 +5,8 @@
 #include "media/libav_versions.hpp"
 #include "media/output/container.hpp"
 
+#include <spdlog/spdlog.h>
+
 namespace pixelmill {
 namespace {
 
@@ -120,8 +122,15 @@ void Muxer::write(int index, OwnedPacket packet) {
     packet->dts = last_dts_[index] = std::max(packet->dts, last_dts_[index] + least_step);
     packet->pts = std::max(packet->pts, packet->dts);
     attempt([&] {
-        return (options_.interleave ? av_interleaved_write_frame : av_write_frame)(context_.get(),
-                                                                                   packet.get());
+        const int result =
+            (options_.interleave ? av_interleaved_write_frame : av_write_frame)(context_.get(), packet.get());
+        // Copied sound is as damaged as its input, and muxers that look inside refuse such packets.
+        const bool damaged = context_->streams[index]->codecpar->codec_type == AVMEDIA_TYPE_AUDIO &&
+                             (result == AVERROR_INVALIDDATA || result == AVERROR_PATCHWELCOME);
+        if (damaged)
+            spdlog::warn("{}: leaving out a damaged packet of sound at {:.2f} s", options_.name,
+                         to_seconds(to_time(last_dts_[index], base)));
+        return damaged ? 0 : result;
     });
 }
 

@@ -35,6 +35,14 @@ private:
     const FrameRange window_;
 };
 
+/// One stream keeps a small CPU device busy, in less memory than two.
+bool wants_parallel_decoding(const EngineAccess& engine, const Task& task) {
+    constexpr int few_cores = 4;
+    if (task.shard || task.jobs)
+        return task.shard || *task.jobs > 1;
+    return task.cores > few_cores || !engine().on_cpu();
+}
+
 bool wants_hardware(const Task& task, const SourceInfo& source) {
 
     return task.input.decoding == Decoding::hardware ||
@@ -55,11 +63,11 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
                                                  const std::stop_token& stop) {
     const bool kept =
         workshop && !is_picture_extension(std::filesystem::path(task.output.location).extension());
-    const bool parallel = task.shard || task.jobs.value_or(task.cores) > 1;
+
     std::error_code absent;
-    if (!(kept || (parallel && task.output.location == "null")) || !source.first_format ||
-        source.duration.value_or(Time::max()) < shortest_cut_file ||
-        !std::filesystem::is_regular_file(task.input.location, absent))
+    if (!source.first_format || source.duration.value_or(Time::max()) < shortest_cut_file ||
+        !std::filesystem::is_regular_file(task.input.location, absent) ||
+        !(kept || (task.output.location == "null" && wants_parallel_decoding(engine, task))))
         return nullptr;
 
     std::unique_ptr<SegmentedRun> run(new SegmentedRun(task, source, workshop));
