@@ -10,10 +10,21 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Program::Kernel, signature, required_group, m
 
 namespace {
 
-constexpr const char* build_options = "-cl-std=CL1.2 -cl-kernel-arg-info -w";
 constexpr int entry_version = 1;
 /// Beyond this, programs that no plan uses are forgotten, so that editing kernels does not fill the memory.
 constexpr std::size_t programs_kept = 16;
+
+std::string platform_version(const cl::Device& device) {
+    return cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>();
+}
+
+std::string build_options(const cl::Device& device) {
+    // PoCL 7 declares the image functions only with OpenCL C 3's macro for them.
+    const bool needs_macro = platform_version(device).find("PoCL") != std::string::npos &&
+                             device.getInfo<CL_DEVICE_IMAGE_SUPPORT>();
+    return std::string("-cl-std=CL1.2 -cl-kernel-arg-info -w") +
+           (needs_macro ? " -D__opencl_c_images=1" : "");
+}
 
 Argument reflect_argument(const cl::Kernel& kernel, cl_uint index) {
     Argument argument{.name = kernel.getArgInfo<CL_KERNEL_ARG_NAME>(index),
@@ -50,11 +61,9 @@ Program::Kernel reflect_kernel(const cl::Kernel& kernel, const cl::Device& devic
 
 ProgramCache::ProgramCache(cl::Context context, cl::Device device, DiskCache disk)
     : context_(std::move(context)), device_(std::move(device)), disk_(std::move(disk)),
-      identity_(
-          fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n", entry_version, build_options,
-                      cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>(),
-                      device_.getInfo<CL_DEVICE_NAME>(), device_.getInfo<CL_DEVICE_VERSION>(),
-                      device_.getInfo<CL_DRIVER_VERSION>())) {}
+      identity_(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n", entry_version, build_options(device_),
+                            platform_version(device_), device_.getInfo<CL_DEVICE_NAME>(),
+                            device_.getInfo<CL_DEVICE_VERSION>(), device_.getInfo<CL_DRIVER_VERSION>())) {}
 
 std::shared_ptr<const Program> ProgramCache::build(const std::string& source) {
     const auto entry = entry_for(source);
@@ -93,7 +102,7 @@ std::shared_ptr<const Program> ProgramCache::load(const std::string& source) con
         auto program = std::make_shared<Program>();
         nlohmann::json::parse(stored->begin(), binary).get_to(program->kernels);
         program->handle = cl::Program(context_, {device_}, cl::Program::Binaries{{binary, stored->end()}});
-        program->handle.build(device_, build_options);
+        program->handle.build(device_, build_options(device_).c_str());
         return program;
     } catch (const std::exception& error) {
         spdlog::debug("compiling again, since the cached program was refused: {}", error.what());
@@ -105,7 +114,7 @@ std::shared_ptr<const Program> ProgramCache::compile(const std::string& source) 
     auto program = std::make_shared<Program>();
     program->handle = cl::Program(context_, source);
     try {
-        program->handle.build(device_, build_options);
+        program->handle.build(device_, build_options(device_).c_str());
     } catch (const cl::BuildError&) {
         throw BuildError("{}", program->handle.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
     }

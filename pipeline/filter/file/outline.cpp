@@ -3,30 +3,12 @@
 #include "filter/file/tokens.hpp"
 
 #include <algorithm>
-#include <span>
 
 namespace pixelmill {
 namespace {
 
-using TokenSpan = std::span<const Token>;
-
 bool has_any(const auto& tokens, std::initializer_list<std::string_view> wanted) {
     return std::ranges::find_first_of(tokens, wanted) != tokens.end();
-}
-
-int nesting(Token token) {
-    if (token == "(" || token == "[" || token == "{")
-        return 1;
-    return token == ")" || token == "]" || token == "}" ? -1 : 0;
-}
-
-/// The bracket at the start of `tokens`, through the one that closes it.
-TokenSpan bracketed(TokenSpan tokens) {
-    int depth = 0;
-    std::size_t count = 0;
-    while (count < tokens.size() && (depth += nesting(tokens[count++])) > 0) {
-    }
-    return tokens.first(count);
 }
 
 Tokens without_attributes(TokenSpan tokens) {

@@ -38,8 +38,8 @@ public:
     }
 
 private:
-    void add(const std::string& name, std::string contents, const std::filesystem::path* path) {
-        const std::string_view text = result_.files.try_emplace(name, std::move(contents)).first->second;
+    void add(const std::string& name, const std::string& contents, const std::filesystem::path* path) {
+        const std::string_view text = result_.files.try_emplace(name, contents).first->second;
         const auto directives = tokenize(text).directives;
         const auto is_once = [](const Tokens& line) { return line.size() == 3 && line[2] == "once"; };
         if (std::ranges::count(closed_, name) > 0)

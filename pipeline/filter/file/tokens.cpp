@@ -37,6 +37,12 @@ std::size_t token_length(std::string_view text) {
     return i < text.size() && text[i] == text[0] ? i + 1 : 1;
 }
 
+int nesting(Token token) {
+    if (token == "(" || token == "[" || token == "{")
+        return 1;
+    return token == ")" || token == "]" || token == "}" ? -1 : 0;
+}
+
 } // namespace
 
 TokenizedSource tokenize(std::string_view source) {
@@ -61,6 +67,14 @@ TokenizedSource tokenize(std::string_view source) {
         }
     }
     return result;
+}
+
+TokenSpan bracketed(TokenSpan tokens) {
+    int depth = 0;
+    std::size_t count = 0;
+    while (count < tokens.size() && (depth += nesting(tokens[count++])) > 0) {
+    }
+    return tokens.first(count);
 }
 
 bool is_identifier(Token token) {

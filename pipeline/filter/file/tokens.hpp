@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -8,6 +9,7 @@ namespace pixelmill {
 /// A word, number, literal or single sign of OpenCL C: a view into the source.
 using Token = std::string_view;
 using Tokens = std::vector<Token>;
+using TokenSpan = std::span<const Token>;
 
 /// A source without its comments.
 struct TokenizedSource {
@@ -16,6 +18,9 @@ struct TokenizedSource {
 };
 
 TokenizedSource tokenize(std::string_view source);
+
+/// The bracket at the start of `tokens`, through the one that closes it; or else the first token.
+TokenSpan bracketed(TokenSpan tokens);
 
 bool is_identifier(Token token);
 

@@ -1,5 +1,6 @@
 #include "filter/plan/kernel_program.hpp"
 
+#include "filter/file/unrolling.hpp"
 #include "filter/plan/compiler.hpp"
 
 #include <fmt/ranges.h>
@@ -9,34 +10,28 @@
 namespace pixelmill {
 namespace {
 
-std::string with_image_prelude(const FilterFile& file, Layout images) {
-    std::string prelude =
-        fmt::format("#define PM_TEXEL_GREY {:d}\n#define PM_TEXEL_DEEP {:d}\n",
-                    images.texel == Texel::grey_float, images.texel == Texel::rgba16) +
-        prelude_file(images.storage == Storage::image ? "image_real.cl" : "image_buffers.cl") +
-        prelude_file("image_integers.cl");
+/// The file's code, edited for the image preludes.
+std::string code_for_images(const FilterFile& file) {
+    std::string macros;
     std::string code = file.source.code;
     // Drivers do not know an image argument behind a typedef, so that becomes a macro.
     for (const Outline::ImageAlias& alias : file.outline.image_aliases) {
-        prelude += fmt::format("#define {} {} image2d_t\n", alias.name,
-                               alias.written ? "__write_only" : "__read_only");
+        macros += fmt::format("#define {} {} image2d_t\n", alias.name,
+                              alias.written ? "__write_only" : "__read_only");
         std::replace_if(
             code.begin() + alias.start, code.begin() + alias.end, [](char c) { return c != '\n'; }, ' ');
     }
     // A sampler at file scope may go without an address space, but the prelude's integer may not.
-    for (auto at = file.outline.bare_samplers.rbegin(); at != file.outline.bare_samplers.rend(); ++at)
-        code.insert(*at, "__constant ");
-    return prelude + code;
+    for (const std::size_t offset : file.outline.bare_samplers)
+        code.insert(offset + code.size() - file.source.code.size(), "__constant ");
+    return macros + code;
 }
 
-/// What makes a kernel faster on a CPU, and changes none of its results beyond rounding.
-std::string cpu_prelude(const FilterFile& file) {
-    // PoCL unrolls no loop unasked. This asks for those of constant length, such as a window's;
-    // a second wish for one loop would be an error.
-    const auto says = [&](const char* words) { return file.source.code.find(words) != std::string::npos; };
-    return prelude_file("cpu_maths.cl") + (says("unroll") || says("clang loop")
-                                               ? ""
-                                               : "#define for _Pragma(\"clang loop unroll(full)\") for\n");
+std::string image_prelude(Layout images) {
+    return fmt::format("#define PM_TEXEL_GREY {:d}\n#define PM_TEXEL_DEEP {:d}\n",
+                       images.texel == Texel::grey_float, images.texel == Texel::rgba16) +
+           prelude_file(images.storage == Storage::image ? "image_real.cl" : "image_buffers.cl") +
+           prelude_file("image_integers.cl");
 }
 
 } // namespace
@@ -59,13 +54,16 @@ KernelProgram::KernelProgram(Device& device, const Filter& filter, const Prepara
     }
 
     const bool has_images = file.outline.needs("").images;
+    const std::string code = has_images ? code_for_images(file) : file.source.code;
     // A kernel that fails behind the preludes gets a second try, as it is and with real images.
     for (bool plain = images.storage == Storage::image; !program; plain = true) {
         if (plain && has_images && device.info().images)
             images.storage = Storage::image;
+        const std::string prelude = has_images ? image_prelude(images) : "";
         try {
-            program = compile(device, (device.is_cpu() && !plain ? cpu_prelude(file) : "") +
-                                          (has_images ? with_image_prelude(file, images) : file.source.code));
+            program = compile(device, device.is_cpu() && !plain ? prelude_file("cpu_maths.cl") + prelude +
+                                                                      with_small_loops_unrolled(code)
+                                                                : prelude + code);
         } catch (const BuildError&) {
             if (plain)
                 throw;
