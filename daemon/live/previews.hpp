@@ -7,8 +7,8 @@ namespace pixelmill {
 
 struct PreviewWish {
     StillKind kind = StillKind::jpeg;
-    int width = max_frame_side; ///< At most.
-    auto operator<=>(const PreviewWish&) const = default;
+    int width = max_frame_side;                           ///< At most.
+    auto operator<=>(const PreviewWish&) const = default; // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
 /// Keeps the latest frame of a stream, which the device has scaled and converted for a still. Thread-safe.

@@ -98,7 +98,7 @@ std::shared_ptr<Outlet> OutputSet::open_outlet(const OutputSettings& settings) c
         return std::make_shared<ContainerSocket>(context_.network,
                                                  Address::parse(settings.target, context_.folder), format);
     if (settings.kind != OutputKind::record) {
-        const LiveTarget target{format, settings.target, shown_target(settings)};
+        LiveTarget target{format, settings.target, shown_target(settings)};
         return std::make_shared<Writer>(context_.stream, [target] { return target; });
     }
 

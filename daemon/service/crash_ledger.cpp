@@ -50,7 +50,8 @@ void CrashLedger::blame(std::vector<Suspect> suspects) {
     for (auto& [stream, verdict] : verdicts_)
         verdict.disabled = verdict.certain;
 
-    std::ranges::stable_partition(suspects, [&](const Suspect& suspect) { return !verdict_on(suspect); });
+    std::stable_partition(suspects.begin(), suspects.end(),
+                          [&](const Suspect& suspect) { return !verdict_on(suspect); });
     const Suspect& blamed = suspects.front();
     const bool certain = suspects.size() == 1 || verdict_on(blamed) != nullptr;
     verdicts_[blamed.stream] = {.fingerprint = blamed.fingerprint, .certain = certain};

@@ -48,16 +48,16 @@ bool holds_single_pictures(const AVOutputFormat& container) {
 
 } // namespace
 
-std::unique_ptr<Sink> open_output(const OutputOptions& given, const SourceInfo& source) {
-    if (given.location == "null")
+std::unique_ptr<Sink> open_output(const OutputOptions& options, const SourceInfo& source) {
+    if (options.location == "null")
         return std::make_unique<NullSink>();
-    if (given.format == "frames")
-        return open_frames_output(given, source);
-    const OutputOptions options = with_shorthands_expanded(given);
-    const AVOutputFormat& container = container_of(options);
+    if (options.format == "frames")
+        return open_frames_output(options, source);
+    const OutputOptions settled = with_shorthands_expanded(options);
+    const AVOutputFormat& container = container_of(settled);
     if (holds_single_pictures(container))
-        return open_pictures(options, source);
-    return std::make_unique<Film>(options, container, source);
+        return open_pictures(settled, source);
+    return std::make_unique<Film>(settled, container, source);
 }
 
 std::optional<std::filesystem::path> output_file(const OutputOptions& options) {

@@ -4,27 +4,27 @@
 
 namespace pixelmill {
 
-Router::Router(const Engine& engine, Route route, std::string stream_name, bool live,
+Router::Router(const Engine& engine, Routing route, std::string stream_name, bool live,
                const std::vector<std::string>& announced)
     : engine_(engine), stream_name_(std::move(stream_name)), live_(live),
-      route_(std::make_shared<Route>(std::move(route))) {
+      route_(std::make_shared<Routing>(std::move(route))) {
     announced_.insert(announced.begin(), announced.end());
 }
 
-std::shared_ptr<const Route> Router::current() const {
+std::shared_ptr<const Routing> Router::current() const {
     const std::scoped_lock lock(mutex_);
     return route_;
 }
 
-std::shared_ptr<const Route> Router::route_for(const VideoFormat& input) {
+std::shared_ptr<const Routing> Router::route_for(const VideoFormat& input) {
     auto route = current();
-    return route->input == input ? route : change([&](Route& changed) { changed.input = input; });
+    return route->input == input ? route : change([&](Routing& changed) { changed.input = input; });
 }
 
-std::shared_ptr<const Route> Router::change(const std::function<void(Route&)>& edit) {
+std::shared_ptr<const Routing> Router::change(const std::function<void(Routing&)>& edit) {
     const std::scoped_lock one_at_a_time(planning_);
     const auto old = current(); // So that a detached sink is not destroyed under the lock.
-    auto route = std::make_shared<Route>(*old);
+    auto route = std::make_shared<Routing>(*old);
     edit(*route);
 
     if (route->input) {

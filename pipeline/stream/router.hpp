@@ -9,7 +9,7 @@
 namespace pixelmill {
 
 /// Where a stream's frames go, and by which plan. Immutable.
-struct Route {
+struct Routing {
     Chain chain;
     std::vector<std::shared_ptr<Sink>> sinks;
     std::optional<VideoFormat> input; ///< Unknown until the first frame, and so is the plan.
@@ -19,15 +19,15 @@ struct Route {
 /// Holds a stream's route, and replaces it when something changes. Thread-safe.
 class Router {
 public:
-    Router(const Engine& engine, Route route, std::string stream_name, bool live,
+    Router(const Engine& engine, Routing route, std::string stream_name, bool live,
            const std::vector<std::string>& announced);
 
     /// Never waits for planning.
-    [[nodiscard]] std::shared_ptr<const Route> current() const;
+    [[nodiscard]] std::shared_ptr<const Routing> current() const;
     /// The current route, planned anew if it was for other frames.
-    std::shared_ptr<const Route> route_for(const VideoFormat& input);
+    std::shared_ptr<const Routing> route_for(const VideoFormat& input);
     /// Edits a copy of the route, plans it, and puts it in place. If that throws, nothing has changed.
-    std::shared_ptr<const Route> change(const std::function<void(Route&)>& edit);
+    std::shared_ptr<const Routing> change(const std::function<void(Routing&)>& edit);
 
 private:
     const Engine& engine_;
@@ -37,7 +37,7 @@ private:
     std::mutex planning_;
     std::set<std::string> announced_; ///< Notices that have been logged.
     mutable std::mutex mutex_;
-    std::shared_ptr<const Route> route_;
+    std::shared_ptr<const Routing> route_;
 };
 
 } // namespace pixelmill

@@ -20,12 +20,12 @@ constexpr std::size_t file_depth = 4;
 struct Batch {
     struct Delivery {
         Job job;
-        std::shared_ptr<const Route> route;
+        std::shared_ptr<const Routing> route;
     };
     std::vector<Delivery> deliveries;
     Clock::time_point submitted = Clock::now();
 
-    void add(std::vector<Job> jobs, const std::shared_ptr<const Route>& route) {
+    void add(std::vector<Job> jobs, const std::shared_ptr<const Routing>& route) {
         for (Job& job : jobs)
             deliveries.push_back({std::move(job), route});
     }
@@ -35,7 +35,7 @@ struct Batch {
 
 class Stream::Stages {
 public:
-    Stages(Engine& engine, std::shared_ptr<Source> source, Route route, StreamOptions options)
+    Stages(Engine& engine, std::shared_ptr<Source> source, Routing route, StreamOptions options)
         : router(engine, std::move(route), options.name, source->info().live, options.announced),
           engine_(engine), source_(std::move(source)), options_(std::move(options)),
           depth_(source_->info().live ? live_depth : file_depth),
@@ -103,7 +103,7 @@ private:
 
     void submit() {
         Runner runner(engine_);
-        std::shared_ptr<const Route> route;
+        std::shared_ptr<const Routing> route;
         // Taking a place first keeps a live frame in the queue, where a newer one can still replace it.
         while (places_.push({})) {
             const auto frame = decoded_.pop();
@@ -149,7 +149,7 @@ private:
         }
     }
 
-    void hand_over(Job& job, const Route& route) {
+    void hand_over(Job& job, const Routing& route) {
         const std::vector<Frame> frames = job.wait();
         const auto start = Clock::now();
         for (std::size_t i = 0; i < frames.size(); ++i)
@@ -212,7 +212,7 @@ private:
 
 Stream::Stream(Engine& engine, std::shared_ptr<Source> source, Chain chain,
                std::vector<std::shared_ptr<Sink>> sinks, StreamOptions options)
-    : stages_(std::make_unique<Stages>(engine, std::move(source), Route{std::move(chain), std::move(sinks)},
+    : stages_(std::make_unique<Stages>(engine, std::move(source), Routing{std::move(chain), std::move(sinks)},
                                        std::move(options))) {}
 
 Stream::~Stream() = default;
@@ -222,15 +222,15 @@ Stream::Outcome Stream::run(const std::stop_token& stop) {
 }
 
 void Stream::set_chain(Chain chain) {
-    stages_->router.change([&](Route& route) { route.chain = std::move(chain); });
+    stages_->router.change([&](Routing& route) { route.chain = std::move(chain); });
 }
 
 void Stream::attach(std::shared_ptr<Sink> sink) {
-    stages_->router.change([&](Route& route) { route.sinks.push_back(std::move(sink)); });
+    stages_->router.change([&](Routing& route) { route.sinks.push_back(std::move(sink)); });
 }
 
 void Stream::detach(const std::shared_ptr<Sink>& sink) {
-    stages_->router.change([&](Route& route) { std::erase(route.sinks, sink); });
+    stages_->router.change([&](Routing& route) { std::erase(route.sinks, sink); });
 }
 
 StreamStats Stream::stats() const {

@@ -19,10 +19,11 @@ TEST_CASE("the man page names every option", "[source]") {
 }
 
 TEST_CASE("Bash completes commands, options and filters", "[source]") {
-    const auto complete = [](const std::string& words) {
+    const std::string script = PIXELMILL_SOURCE_DIR "/packaging/completion.bash";
+    const auto complete = [&](const std::string& words) {
         return run({"bash", "-c",
                     R"(source "$0"; COMP_WORDS=("$1" $2); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _pixelmill "$1"; echo "${COMPREPLY[*]}")",
-                    PIXELMILL_SOURCE_DIR "/packaging/completion.bash", program(), words})
+                    script, program(), words})
             .output;
     };
     CHECK(complete("se") == "serve\n");

@@ -5,8 +5,10 @@
 namespace pixelmill::test {
 
 TEST_CASE_METHOD(Studio, "a rotated video is filtered upright, and loses its tag") {
-    shell("base; ff -i base.mp4 -c copy -metadata:s:v rotate=270 in.mp4; pixelmill run in.mp4 -o out.mp4 -f "
-          "copy");
+    // The first spelling is that of FFmpeg 6 and later.
+    shell("base; ff -display_rotation 270 -i base.mp4 -c copy in.mp4 || ff -i base.mp4 -c copy -metadata:s:v "
+          "rotate=270 in.mp4");
+    shell("pixelmill run in.mp4 -o out.mp4 -f copy");
     CHECK(probe("out.mp4", "stream=width,height:stream_side_data=rotation") == "240 320");
     CHECK(psnr("in.mp4", "out.mp4") > 28);
 }
@@ -93,8 +95,8 @@ TEST_CASE_METHOD(Studio, "the tagged matrix is used, or else the one that player
             {"320x240", "bt601", "unknown", "smpte170m"},
         }));
     shell(fmt::format(
-        "flat 0x20C040 {} -vf scale=out_color_matrix={},format=yuv420p -colorspace {} $x264 in.mp4", size,
-        matrix, tag));
+        "flat 0x20C040 {} -vf scale=out_color_matrix={},format=yuv420p,setparams=colorspace={} $x264 in.mp4",
+        size, matrix, tag));
     shell("pixelmill run in.mp4 -o out.mp4 -f copy");
     CHECK(distance(in_chain("in.mp4"), {32, 192, 64, 255}) <= 2);
     CHECK(probe("out.mp4", "stream=color_space") == written);
@@ -114,8 +116,8 @@ TEST_CASE_METHOD(Studio, "common and rare pixel formats show one colour, and a l
 
 TEST_CASE_METHOD(Studio, "HDR keeps its depth, tags and mastering data, and is tone-mapped for eight bits") {
     const std::string transfer = GENERATE("arib-std-b67", "smpte2084");
-    shell("flat 0x808080 64x64 -pix_fmt yuv420p10le -c:v libx265 -colorspace bt2020nc -color_primaries "
-          "bt2020 -color_trc " +
+    shell("flat 0x808080 64x64 -c:v libx265 -vf "
+          "format=yuv420p10le,setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc=" +
           transfer +
           " -x265-params "
           "'log-level=none:max-cll=900,300:master-display=G(1,2)B(3,4)R(5,6)WP(7,8)L(10000000,1)' in.mp4");

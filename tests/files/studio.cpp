@@ -73,10 +73,9 @@ std::vector<long> Studio::times(const std::string& file) const {
 }
 
 std::string Studio::frames(const std::string& file) const {
-    return shell(
-               fmt::format(
-                   "ff -copyts -i {} -map 0:v -fps_mode passthrough -enc_time_base -1 -f framecrc - | cksum",
-                   file))
+    return shell(fmt::format("ff -copyts -i {} -map 0:v -fps_mode passthrough -enc_time_base 1/90000 -f "
+                             "framecrc - | cksum",
+                             file))
         .output;
 }
 
