@@ -47,6 +47,7 @@ class Api(Case):
         self.assertNotIn(CONTROL, self.daemon.log())
 
     def test_pictures_follow_a_change_at_once(self) -> None:
+        self.reader("door").live()
         for level in (0.2, 0.8):
             self.call("PATCH", "/api/streams/door/filters/0", {"level": level})
             small = decode(self.call("GET", "/api/streams/door/snapshot.jpg?width=80").body)
@@ -123,7 +124,9 @@ class Api(Case):
         self.assertEqual(self.daemon.api("GET", "/healthz").status, 200)
 
     def test_metrics_count_frames_and_readers(self) -> None:
-        self.reader("door").take(5)
+        reader = self.reader("door")
+        reader.live()
+        reader.take(5)
         page = self.call("GET", "/metrics").body.decode()
         samples = {name: float(value)
                    for name, value in re.findall(r'^pixelmill_(\w+)\{stream="door"\} (\S+)$', page, re.M)}

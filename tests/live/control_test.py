@@ -97,12 +97,14 @@ class Control(Case):
 
     def test_a_change_that_cannot_be_stored_is_not_made(self) -> None:
         daemon = self.serve(stream("door", filters=["./paint.cl"]))
+        self.reader("door").live()
         (self.folder / "state/streams").rmdir()
         self.assertEqual(daemon.api("PATCH", "/api/streams/door/filters/0", {"level": 1}).status, 409)
         self.assertEqual(self.reader("door").fresh().rgb(), (51, 0, 0))
 
     def test_ctl_takes_snapshots_and_explains_mistakes(self) -> None:
         daemon = self.serve(stream("door", filters=["./paint.cl"]))
+        self.reader("door").live()
         self.assertEqual(daemon.ctl("snapshot", "door", "still.png").returncode, 0)
         self.assertEqual(decode(self.folder / "still.png"), bytes([51, 0, 0]) * 160 * 120)
         self.assertRegex(daemon.ctl("status", "door").stdout, r"(?s)door +live +160x120.*filter 0 +\./paint\.cl")
