@@ -44,6 +44,14 @@ public:
         return item;
     }
 
+    /// Drops all that is inside but the newest item.
+    void skip_to_newest() {
+        const std::scoped_lock lock(mutex_);
+        for (; items_.size() > 1; ++dropped_)
+            items_.pop_front();
+        changed_.notify_all();
+    }
+
     /// Nothing more goes in. What is inside still comes out.
     void close() {
         const std::scoped_lock lock(mutex_);
@@ -65,7 +73,7 @@ public:
         return items_.size();
     }
 
-    /// How many items `drop_oldest` has cost.
+    /// How many items `drop_oldest` and `skip_to_newest` have cost.
     [[nodiscard]] std::size_t dropped() const {
         const std::scoped_lock lock(mutex_);
         return dropped_;

@@ -101,12 +101,21 @@ private:
         decoded_.close();
     }
 
+    /// The queue rides out a live source's jitter. While the chain is too slow, it would only add delay.
+    std::optional<Frame> next_decoded() {
+        if (const std::size_t dropped = decoded_.dropped(); std::exchange(drops_seen_, dropped) != dropped)
+            overloaded_until_ = Clock::now() + std::chrono::seconds(1);
+        if (Clock::now() < overloaded_until_)
+            decoded_.skip_to_newest();
+        return decoded_.pop();
+    }
+
     void submit() {
         Runner runner(engine_);
         std::shared_ptr<const Routing> route;
         // Taking a place first keeps a live frame in the queue, where a newer one can still replace it.
         while (places_.push({})) {
-            const auto frame = decoded_.pop();
+            const auto frame = next_decoded();
             if (!frame)
                 break;
             const auto wanted = router.route_for(frame->format);
@@ -202,6 +211,9 @@ private:
     Queue<Frame> decoded_;
     Queue<std::monostate> places_; ///< One for each batch from its submission until it has been delivered.
     Queue<Batch> in_flight_;
+    // The submitting thread's.
+    std::size_t drops_seen_ = 0;
+    Clock::time_point overloaded_until_;
 
     mutable std::mutex mutex_;
     std::exception_ptr failure_;

@@ -38,4 +38,13 @@ TEST_CASE("cancelling wakes a producer and discards the items") {
     CHECK_FALSE(queue.pop());
 }
 
+TEST_CASE("skipping to the newest item counts the others as dropped") {
+    Queue<int> queue(4);
+    for (const int item : {1, 2, 3})
+        queue.push(item);
+    queue.skip_to_newest();
+    CHECK(queue.pop() == 3);
+    CHECK(queue.dropped() == 2);
+}
+
 } // namespace pixelmill::test
