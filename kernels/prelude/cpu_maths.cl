@@ -3,8 +3,6 @@
 // OpenCL asks. Infinities, NaNs and other rare arguments still go to the library.
 #if defined(cl_khr_fp64) && __has_builtin(__builtin_elementwise_roundeven)
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
-// OpenCL allows any multiplication to fuse with an addition, but the default stops at the end of a statement.
-#pragma clang fp contract(fast)
 
 #define PM_INLINE static inline __attribute__((always_inline))
 #define PM_RARE static __attribute__((noinline, cold, const))

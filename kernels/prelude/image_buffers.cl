@@ -92,8 +92,7 @@ PM_FUNCTION int pm_floor(float value)
     // Far beyond any picture, and well inside an int. NaN becomes the lower end.
     value = value > -1e9f ? value : -1e9f;
     value = value < 1e9f ? value : 1e9f;
-    const int cut = (int)value;
-    return cut - (cut > value);
+    return (int)floor(value);
 }
 
 // From the sampler's coordinate to pixels, folded into the picture for the repeating modes.
@@ -102,10 +101,10 @@ PM_FUNCTION float pm_unnormalise(pm_sampler sampler, float s, int size)
     if (!(sampler & CLK_NORMALIZED_COORDS_TRUE))
         return s;
     if (pm_address_mode(sampler) == CLK_ADDRESS_REPEAT)
-        s -= pm_floor(s);
+        s -= floor(s);
     if (pm_address_mode(sampler) == CLK_ADDRESS_MIRRORED_REPEAT) {
-        s -= 2.0f * pm_floor(0.5f * s + 0.5f);
-        s = s < 0.0f ? -s : s;
+        s -= 2.0f * floor(0.5f * s + 0.5f);
+        s = fabs(s);
     }
     return s * size;
 }
