@@ -151,8 +151,20 @@ private:
     void write_next() {
         current_ = queue_.pop();
         sent_ = 0;
-        if (current_)
-            write_rest();
+        if (!current_)
+            return;
+        make_room_for(current_->size());
+        write_rest();
+    }
+
+    /// Through its default buffer a Unix socket takes a 1080p frame in 40 turns, and each wakes both ends.
+    /// The kernel doubles what is asked for, up to its limit. TCP sizes its buffer by itself.
+    void make_room_for(std::size_t bytes) {
+        if (bytes <= room_)
+            return;
+        room_ = bytes;
+        if (error_code ignored; socket_.local_endpoint(ignored).protocol().family() == AF_UNIX)
+            socket_.set_option(asio::socket_base::send_buffer_size(static_cast<int>(bytes / 2)), ignored);
     }
 
     // async_write would cut a frame into pieces of 64 KiB.
@@ -188,6 +200,7 @@ private:
     ReaderQueue queue_;
     std::optional<Message> current_;
     std::size_t sent_ = 0; ///< Of `current_`.
+    std::size_t room_ = 512 << 10;
 };
 
 } // namespace

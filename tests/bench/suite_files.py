@@ -35,7 +35,10 @@ def long_files(bench: Bench, label: str, height: int, frames: int, sample_frames
         if bench.wants(name := f"long {label}: {work}"):
             clip = bench.clip(height, frames // 2 if output and height > 1080 else frames)
             sample = bench.clip(height, sample_frames)
-            theirs = bench.ffmpeg(sample.path, their_graph, (*X264, output) if output else ("-f", "null", "-"))
+            to: Command = ["-f", "null", "-"]
+            if output:
+                to = [*X264, output]
+            theirs = bench.ffmpeg(sample.path, their_graph, to)
             against_a_sample(bench, name, clip, bench.pixelmill(clip.path, filters, to=output or "null"), sample,
                              theirs, least if bench.on_gpu else None)
 
