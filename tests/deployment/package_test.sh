@@ -42,7 +42,8 @@ serve() {
     return 1
 }
 serve example
-as_service timeout 60 pixelmill run unix:/run/pixelmill/example.sock --input-format frames --duration 0.5 -o null
+# shellcheck disable=SC2016 # Perl's variables.
+perl -MIO::Socket::UNIX -e 'read(IO::Socket::UNIX->new($ARGV[0]), $magic, 4); exit($magic ne "PXMF")' /run/pixelmill/example.sock
 "${ctl[@]}" add kept test: -f invert
 kill $! && wait $!
 

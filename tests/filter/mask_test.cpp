@@ -67,6 +67,7 @@ TEST_CASE("a scan names exactly the pixels that a triangle reaches into") {
             std::fill_n(named.begin() + row * size.width + first, end - first, true);
         });
         std::vector<bool> reached;
+        reached.reserve(std::ssize(named));
         for (int i = 0; i < std::ssize(named); ++i)
             reached.push_back(shared_area(triangle, i % size.width, i / size.width) > 1e-12);
         if (std::ranges::count(reached, true) > 0)

@@ -48,6 +48,7 @@ TEST_CASE("motion shows the change since the frame before") {
 TEST_CASE("deinterlace agrees with bwdif") {
     const Picture base = noise({41, 24});
     std::vector<Picture> frames;
+    frames.reserve(4);
     for (int i = 0; i < 4; ++i)
         frames.push_back(
             paint(base.size, [&](int x, int y) { return base.at(x < 20 ? x : x - 2 * i - y % 2, y); }));
