@@ -57,6 +57,10 @@ int Muxer::add(const Track& track) {
     AVStream& stream = *allocated(avformat_new_stream(context_.get(), nullptr));
     attempt([&] { return avcodec_parameters_copy(stream.codecpar, track.codec.get()); });
     stream.codecpar->codec_tag = tag_in(*options_.format, *track.codec);
+    // Later FFmpegs report all that an edit list hides as padding, and Matroska's players would skip as much
+    // again, though it has been cut off.
+    if (is_matroska(*options_.format) && track.codec->codec_id != AV_CODEC_ID_OPUS)
+        stream.codecpar->initial_padding = 0;
     stream.time_base = track.time_base;
     stream.disposition = track.disposition;
     add_tags(stream.metadata, track.metadata);
