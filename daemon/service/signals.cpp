@@ -15,6 +15,7 @@ namespace {
 constexpr Time time_to_stop = std::chrono::milliseconds(2500);
 
 std::array<char, PATH_MAX> crash_report_path{};
+std::atomic<bool> reporting_crashes = false;
 std::atomic<bool> crash_under_way = false;
 
 sigset_t awaited_signals() {
@@ -33,6 +34,14 @@ void on_crash(int signal) {
     std::raise(signal);
 }
 
+/// The driver's compiler installs one-shot handlers of its own whenever it first runs. With those, the second
+/// of two threads that fault together ends the process unreported, so this is done again and again.
+void claim_crash_signals() {
+    // Not SIGFPE: PoCL handles it, so that a kernel may divide by zero.
+    for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGABRT, SIGTRAP})
+        std::signal(signal, on_crash);
+}
+
 } // namespace
 
 Signals::Signals() {
@@ -49,6 +58,8 @@ void Signals::listen(const std::stop_token& over) {
     while (signal != SIGTERM && signal != SIGINT) {
         if (over.stop_requested())
             return;
+        if (reporting_crashes && !crash_under_way)
+            claim_crash_signals();
         signal = sigtimedwait(&signals, nullptr, &pause);
         if (signal == SIGHUP)
             hangup_ = true;
@@ -63,9 +74,8 @@ void Signals::listen(const std::stop_token& over) {
 
 void report_crashes_to(const std::filesystem::path& file) {
     file.native().copy(crash_report_path.data(), crash_report_path.size() - 1);
-    // Not SIGFPE: PoCL handles it, so that a kernel may divide by zero.
-    for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGABRT, SIGTRAP})
-        std::signal(signal, on_crash);
+    reporting_crashes = true;
+    claim_crash_signals();
 }
 
 bool crashing() {
