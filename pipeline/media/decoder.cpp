@@ -114,6 +114,13 @@ OwnedFrame Decoder::receive() {
     return nullptr;
 }
 
+void Decoder::restart() {
+    context_ = open_decoder(track_, input_, options_, &hooks_);
+    recent_.clear();
+    replay_.clear();
+    delivered_ = AV_NOPTS_VALUE;
+}
+
 OwnedFrame Decoder::admit(OwnedFrame frame) {
     if (!context_->hw_device_ctx) {
         if (delivered_ != AV_NOPTS_VALUE && frame->pts <= delivered_)

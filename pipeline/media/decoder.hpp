@@ -38,6 +38,8 @@ public:
     void send(const AVPacket* packet);
     /// In host memory. Null when the decoder needs another packet, or has been drained.
     OwnedFrame receive();
+    /// Forgets all packets, as a seek requires. The memory for frames and the counts stay.
+    void restart();
 
     [[nodiscard]] std::int64_t patched_frames() const { return std::max(flagged_frames_, hooks_.load()); }
     /// Those that were patched up, and those that were passed over.
@@ -45,7 +47,6 @@ public:
 
 private:
     void submit(const AVPacket* packet);
-
     void forget_up_to(std::int64_t pts);
     void handle_failure(int code);
     void fall_back(std::string_view reason);

@@ -14,7 +14,6 @@ class DecoderSeat {
 public:
     DecoderSeat(Decoding wanted, const AVCodecParameters& video)
         : pixels_(std::int64_t{video.width} * video.height) {
-
         constexpr std::int64_t pixels_per_core = 1920 * 1080; // At 30 frames a second, a third of its time.
         const bool busy = in_software.fetch_add(pixels_) >= usable_cores() * pixels_per_core;
         hardware_ =

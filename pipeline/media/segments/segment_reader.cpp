@@ -18,21 +18,17 @@ public:
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
     [[nodiscard]] std::int64_t damaged_frames() const override {
-        return damaged_ + (decoder_ ? decoder_->patched_frames() : 0);
+        return decoder_ ? decoder_->patched_frames() : 0;
     }
 
     void select(FrameRange frames) override {
+        placed_ = placed_ && frames.first == left_.first;
         left_ = frames;
-        start_ = survey_.frames.at(frames.first).time;
-        const auto later = std::ranges::upper_bound(survey_.keyframes, start_);
-        entry_ = later == survey_.keyframes.begin() ? std::nullopt : std::optional(later[-1]);
-        damaged_ = damaged_frames();
-        decoder_.reset();
     }
 
     std::optional<Item> read(const std::stop_token& stop) override {
         interrupt_.stop = stop;
-        if (left_.size() > 0 && !decoder_)
+        if (left_.size() > 0 && !std::exchange(placed_, true))
             seek();
         while (left_.size() > 0 && !stop.stop_requested()) {
             if (OwnedFrame decoded = decoder_->receive()) {
@@ -55,14 +51,20 @@ private:
 
     /// Opening a file costs more than seeking in it, so the demuxer stays for the next segment.
     void seek() {
+        start_ = survey_.frames.at(left_.first).time;
+        const auto later = std::ranges::upper_bound(survey_.keyframes, start_);
+        entry_ = later == survey_.keyframes.begin() ? std::nullopt : std::optional(later[-1]);
         const Time target = entry_.value_or(start_) + info_.companions->origin;
         if (!demuxer_ || !demuxer_->seek(target))
             demuxer_ = open_demuxer(address_, interrupt_, target - info_.companions->beginning);
-        decoder_.emplace(info_.companions->video, info_.name,
-                         DecoderOptions{.threads = options_.decoder_threads,
-                                        .hardware = options_.decoding == Decoding::hardware,
-                                        .quiet = true,
-                                        .pool = options_.pool});
+        if (decoder_)
+            decoder_->restart();
+        else
+            decoder_.emplace(info_.companions->video, info_.name,
+                             DecoderOptions{.threads = options_.decoder_threads,
+                                            .hardware = options_.decoding == Decoding::hardware,
+                                            .quiet = true,
+                                            .pool = options_.pool});
         drained_ = false;
     }
 
@@ -103,10 +105,10 @@ private:
     FrameImporter importer_;
 
     FrameRange left_;
+    bool placed_ = false; ///< The decoder is on its way to the first of `left_`.
     Time start_{};
     std::optional<Time> entry_; ///< The keyframe to start decoding at, until it has come.
     bool drained_ = false;
-    std::int64_t damaged_ = 0;
 };
 
 } // namespace

@@ -12,7 +12,7 @@ public:
     static std::unique_ptr<SegmentReader> open(const InputOptions& options, const SourceInfo& source,
                                                const Survey& survey);
 
-    /// The frames that `read` yields next.
+    /// The frames that `read` yields next. If they follow the last ones, it goes on without seeking.
     virtual void select(FrameRange frames) = 0;
 
     /// How many of the frames so far had to be patched up.

@@ -3,6 +3,7 @@
 #include "core/fingerprint.hpp"
 #include "stream/files/crew.hpp"
 #include "stream/files/recipe.hpp"
+#include "stream/files/rota.hpp"
 #include "stream/rate_limit.hpp"
 
 #include <spdlog/spdlog.h>
@@ -12,8 +13,6 @@
 
 namespace pixelmill {
 namespace {
-
-constexpr int most_decoder_threads = 16; // libav advises against more.
 
 /// Passes on only the frames whose index is in a range.
 class WindowSink final : public Sink {
@@ -43,11 +42,10 @@ bool wants_parallel_decoding(const EngineAccess& engine, const Task& task) {
     return task.cores > few_cores || !engine().on_cpu();
 }
 
-bool wants_hardware(const Task& task, const SourceInfo& source) {
-
-    return task.input.decoding == Decoding::hardware ||
-           (task.input.decoding == Decoding::automatic &&
-            source.first_format->size.area() >= least_area_for_hardware);
+bool wants_video_engine(const Task& task, const SourceInfo& source) {
+    const bool worthwhile = task.input.decoding == Decoding::automatic && task.jobs != 1 &&
+                            source.first_format->size.area() >= least_area_for_hardware;
+    return (worthwhile || task.input.decoding == Decoding::hardware) && has_video_engine();
 }
 
 } // namespace
@@ -74,9 +72,7 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
     if (run->output_ && !task.shard)
         run->output_->require_place();
     // The video engine's driver starts while the file is surveyed.
-    const auto card = std::async(std::launch::async, [&] {
-        return task.jobs != 1 && wants_hardware(task, source) && has_video_engine();
-    });
+    const auto card = std::async(std::launch::async, [&] { return wants_video_engine(task, source); });
     run->cut(stop);
     if (run->segments_.size() < 2 || stop.stop_requested())
         return nullptr;
@@ -138,20 +134,27 @@ std::vector<std::size_t> SegmentedRun::missing_segments(Tally::Outlook& outlook)
     return missing;
 }
 
-InputOptions SegmentedRun::input_for(int worker) const {
+Staffing SegmentedRun::staffing() const {
+    return Staffing({.cores = task_.cores,
+                     .segments = static_cast<int>(segments_.size()),
+                     .jobs = task_.jobs,
+                     .jobs_within_memory = std::min(jobs_within_memory(*source_.first_format, false),
+                                                    jobs_within_memory(offered_, output_.has_value())),
+                     .video_engine = wants_video_engine(task_, source_),
+                     .encodes = output_.has_value()});
+}
+
+InputOptions SegmentedRun::input_for(int worker, const Staffing& staff) const {
     InputOptions input = task_.input;
-    // Software decoders are few, with many threads each, so that none is left at work long after the others.
-    const int in_software =
-        jobs_ > 1 && wants_hardware(task_, source_) && has_video_engine() ? (jobs_ + 3) / 4 : jobs_;
     if (input.decoding == Decoding::automatic)
-        input.decoding = worker < in_software ? Decoding::software : Decoding::hardware;
-    input.decoder_threads = std::clamp(task_.cores / in_software, 1, most_decoder_threads);
+        input.decoding = worker < staff.in_hardware ? Decoding::hardware : Decoding::software;
+    input.decoder_threads = staff.decoder_threads;
     input.pool = engine_->make_frame_pool();
     return input;
 }
 
-void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentReader>& reader, Tally& tally,
-                          const std::stop_token& stop) {
+void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentReader>& reader,
+                          int encoder_threads, Tally& tally, const std::stop_token& stop) {
     const FrameRange own = segments_[segment];
     const FrameRange fed{own.first - std::min<std::size_t>(own.first, facts_.earlier_frames),
                          std::min(own.end + facts_.later_frames, admitted_.size())};
@@ -159,9 +162,7 @@ void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentRead
     reader->select(
         {admitted_[fed.first], fed.end < admitted_.size() ? admitted_[fed.end] : survey_.frames.size()});
 
-    // Threads change an encoder's bytes. With a floor, most machines and values of --jobs give the same.
-    const int threads = std::max(2, task_.cores / jobs_);
-    auto sink = output_ ? output_->open_segment(file_of(segment), own.size(), threads)
+    auto sink = output_ ? output_->open_segment(file_of(segment), own.size(), encoder_threads)
                         : open_output(task_.output, source_);
     Stream stream(*engine_, reader, task_.chain, {std::make_shared<WindowSink>(std::move(sink), own)},
                   {.name = source_.name,
@@ -180,22 +181,21 @@ Stream::Outcome SegmentedRun::run(Tally& tally, const std::stop_token& stop) {
     }
     Tally::Outlook outlook{.duration = Time{}};
     const std::vector<std::size_t> missing = missing_segments(outlook);
-    const int fitting = std::min(jobs_within_memory(*source_.first_format, false),
-                                 jobs_within_memory(offered_, output_.has_value()));
-    outlook.jobs = jobs_ =
-        std::min(task_.jobs.value_or(std::min(task_.cores, fitting)), static_cast<int>(segments_.size()));
+    const Staffing staff = staffing();
+    outlook.jobs = staff.jobs;
     tally.begin(outlook);
     if (outlook.frames_reused > 0)
         spdlog::info("{}: {} of {} segments are done already", source_.name,
                      outlook.segments - missing.size(), outlook.segments);
 
-    std::atomic<std::size_t> next = 0;
+    Rota rota(missing.size(), staff.jobs);
     std::atomic<std::int64_t> damaged = 0;
-    work_together(jobs_, stop, [&](int worker, const std::stop_token& halt) {
+    work_together(staff.jobs, stop, [&](int worker, const std::stop_token& halt) {
         const std::shared_ptr<SegmentReader> reader =
-            SegmentReader::open(input_for(worker), source_, survey_);
-        for (std::size_t turn = 0; !halt.stop_requested() && (turn = next++) < missing.size();)
-            filter(missing[turn], reader, tally, halt);
+            SegmentReader::open(input_for(worker, staff), source_, survey_);
+        for (std::optional<std::size_t> turn; !halt.stop_requested() && (turn = rota.next(worker));)
+            filter(missing[*turn], reader, staff.encoder_threads(static_cast<int>(rota.company_of(*turn))),
+                   tally, halt);
         damaged += reader->damaged_frames();
     });
     report_damaged_packets(source_.name, damaged);

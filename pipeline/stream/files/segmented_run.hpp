@@ -5,6 +5,7 @@
 #include "filter/planner.hpp"
 #include "media/segments/segment_reader.hpp"
 #include "media/segments/segmented_output.hpp"
+#include "stream/files/staffing.hpp"
 #include "stream/files/task.hpp"
 #include "stream/files/workshop.hpp"
 
@@ -29,9 +30,10 @@ private:
     [[nodiscard]] std::filesystem::path file_of(std::size_t segment) const;
     /// The segments that this run must do. The others' frames are added to the outlook.
     [[nodiscard]] std::vector<std::size_t> missing_segments(Tally::Outlook& outlook) const;
-    [[nodiscard]] InputOptions input_for(int worker) const;
-    void filter(std::size_t segment, const std::shared_ptr<SegmentReader>& reader, Tally& tally,
-                const std::stop_token& stop);
+    [[nodiscard]] Staffing staffing() const;
+    [[nodiscard]] InputOptions input_for(int worker, const Staffing& staff) const;
+    void filter(std::size_t segment, const std::shared_ptr<SegmentReader>& reader, int encoder_threads,
+                Tally& tally, const std::stop_token& stop);
 
     const Task& task_;
     const SourceInfo source_;
@@ -39,7 +41,6 @@ private:
     Engine* engine_ = nullptr;
     std::optional<SegmentedOutput> output_; ///< Nothing for "null".
     std::filesystem::path shelf_;
-    int jobs_ = 1;
 
     Survey survey_;
     std::vector<std::size_t> admitted_; ///< The surveyed frames that enter the chain.
