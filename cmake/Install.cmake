@@ -17,7 +17,6 @@ install(FILES config/pixelmill.toml DESTINATION ${CMAKE_INSTALL_DOCDIR}/config)
 install(FILES config/pixelmill.toml DESTINATION ${CMAKE_INSTALL_DATADIR}/pixelmill)
 install(DIRECTORY kernels TYPE DOC)
 
-
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Pixelmill authors <root@localhost>" CACHE STRING "The package's maintainer")

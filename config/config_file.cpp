@@ -109,11 +109,8 @@ Settings read_top_level(const Field& root, const std::filesystem::path& folder) 
     settings.state_dir = root.text_at("state_dir", settings.state_dir);
     if (const auto device = root.find("device"))
         settings.device.device = device->word();
-    if (const auto storage = root.find("storage")) {
-        const std::string choice = storage->choice({"auto", "image", "buffer"});
-        if (choice != "auto")
-            settings.device.storage = choice == "image" ? StorageChoice::image : StorageChoice::buffer;
-    }
+    if (const auto storage = root.find("storage"))
+        settings.device.storage = named<StorageChoice>(storage_names, storage->choice(storage_names));
     if (const auto http = root.find("http"))
         settings.http = read_http(*http, folder);
     return settings;

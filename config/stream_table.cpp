@@ -2,6 +2,7 @@
 
 #include "config/address.hpp"
 #include "core/text.hpp"
+#include "media/input.hpp"
 #include "media/wire_format.hpp"
 
 #include <nlohmann/json.hpp>
@@ -146,7 +147,7 @@ std::vector<std::string> read_filters(const Field& table) {
 
 std::string read_decoder(const Field& table) {
     const auto decoder = table.find("decoder");
-    return decoder ? decoder->choice({"auto", "software", "hardware"}) : "auto";
+    return decoder ? decoder->choice(decoding_names) : "auto";
 }
 
 std::optional<double> read_fps(const Field& table) {

@@ -14,9 +14,6 @@ target_link_libraries(test_support PUBLIC core Catch2::Catch2 nlohmann_json::nlo
 # Each folder is one program, and each of its files one CTest test, which Catch2 selects by file name.
 function(add_test_folder folder)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-    if(NOT sources)
-        return()
-    endif()
     add_executable(${folder}_tests ${sources})
     target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN})
     list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
@@ -28,7 +25,6 @@ function(add_test_folder folder)
 endfunction()
 
 add_test_folder(core)
-add_test_folder(media media)
 add_test_folder(compute compute opencl)
 add_test_folder(filter filter compute media)
 add_test_folder(stream stream media filter compute)

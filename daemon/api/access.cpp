@@ -3,7 +3,6 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 
-#include <strings.h>
 #include <unistd.h>
 
 #include <array>
@@ -37,7 +36,7 @@ void Tokens::set(std::string control, std::string view) {
 Access Tokens::access_of(const HttpRequest& request) const {
     const std::string authorization = header_of(request, "authorization");
     std::string_view given = authorization;
-    if (strcasecmp(std::string(take_word(given)).c_str(), "bearer") != 0)
+    if (lower_case(take_word(given)) != "bearer")
         return Access::anyone;
     const std::scoped_lock lock(mutex_);
     const bool control = is_token(trimmed(given), control_);
@@ -48,7 +47,7 @@ Access Tokens::access_of(const HttpRequest& request) const {
 std::string fresh_token() {
     std::array<std::uint64_t, 2> bits{};
     if (getentropy(bits.data(), sizeof bits) != 0)
-        throw Error("cannot make a token: {}", std::generic_category().message(errno));
+        throw Error("cannot make a token: {}", errno_text());
     return fmt::format("{:016x}{:016x}", bits[0], bits[1]);
 }
 

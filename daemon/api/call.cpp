@@ -1,5 +1,6 @@
 #include "daemon/api/call.hpp"
 
+#include "core/json.hpp"
 #include "core/text.hpp"
 
 #include <nlohmann/json.hpp>
@@ -34,9 +35,8 @@ std::optional<int> Call::number(const std::string& key, int low, int high) const
 }
 
 HttpResponse json_response(const nlohmann::json& body, int status) {
-    return {.status = status,
-            .headers = {{"content-type", "application/json"}},
-            .body = body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n"};
+    return {
+        .status = status, .headers = {{"content-type", "application/json"}}, .body = json_text(body) + "\n"};
 }
 
 HttpResponse text_response(std::string body, const std::string& type) {

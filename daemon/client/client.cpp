@@ -2,6 +2,7 @@
 
 #include "config/stream_table.hpp"
 #include "core/files.hpp"
+#include "core/text.hpp"
 #include "core/video_format.hpp"
 #include "daemon/client/status_text.hpp"
 #include "daemon/live/recipe.hpp"
@@ -137,8 +138,7 @@ void Client::reload() const {
 
 void Client::snapshot(const std::string& name, const std::filesystem::path& file,
                       std::optional<int> width) const {
-    std::string extension = file == "-" ? ".jpg" : file.extension();
-    std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+    const std::string extension = file == "-" ? ".jpg" : lower_case(file.extension().native());
     if (extension != ".png" && extension != ".jpg" && extension != ".jpeg")
         throw UsageError("a snapshot's name ends in .jpg or .png");
     const std::string picture =

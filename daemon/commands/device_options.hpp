@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compute/device_choice.hpp"
+#include "core/text.hpp"
 
 #include <CLI/App.hpp>
 
@@ -8,17 +9,17 @@ namespace pixelmill {
 
 /// Declares --device and --storage.
 inline void add_device_options(CLI::App& command, DeviceChoice& choice) {
-    static const std::map<std::string, StorageChoice> storages{{"auto", StorageChoice::automatic},
-                                                               {"image", StorageChoice::image},
-                                                               {"buffer", StorageChoice::buffer}};
     command
         .add_option("--device", choice.device, "auto, gpu, cpu, or a number or name from `pixelmill devices`")
         ->type_name("DEVICE");
     command
         .add_option_function<std::string>(
-            "--storage", [&choice](const std::string& name) { choice.storage = storages.at(name); },
+            "--storage",
+            [&choice](const std::string& name) {
+                choice.storage = named<StorageChoice>(storage_names, name);
+            },
             "How pictures lie on the device")
-        ->check(CLI::IsMember(storages))
+        ->check(CLI::IsMember(storage_names))
         ->option_text("auto|image|buffer");
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/commands/filters.hpp"
 
+#include "core/json.hpp"
 #include "filter/catalogue.hpp"
 
 #include <fmt/ranges.h>
@@ -42,9 +43,9 @@ Command add_filters_command(CLI::App& app) {
     return {parser, [name, json] {
                 const auto file = *name ? FilterFile::find(name->as<std::string>()) : nullptr;
                 if (*json)
-                    fmt::print("{}\n", (file ? describe_filter(name->as<std::string>(), *file)
-                                             : describe_built_in_filters())
-                                           .dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+                    fmt::print("{}\n", json_text(file ? describe_filter(name->as<std::string>(), *file)
+                                                      : describe_built_in_filters(),
+                                                 2));
                 else if (file)
                     print_filter(name->as<std::string>(), *file);
                 else

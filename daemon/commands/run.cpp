@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/json.hpp"
 #include "core/standard_output.hpp"
 #include "core/waiting.hpp"
 #include "daemon/commands/interruption.hpp"
@@ -124,8 +125,7 @@ private:
             return;
         nlohmann::json report = make_report(totals, device_name_, wall);
         report.update(extras);
-        write_file(options_.report,
-                   report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+        write_file(options_.report, json_text(report, 2) + '\n');
     }
 
     const Clock::time_point start_ = Clock::now();

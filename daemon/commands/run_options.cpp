@@ -47,8 +47,6 @@ Shard parse_shard(const std::string& text) {
 }
 
 void add_work_options(CLI::App& parser, Task& task) {
-    static const std::map<std::string, Decoding> decoders{
-        {"auto", Decoding::automatic}, {"software", Decoding::software}, {"hardware", Decoding::hardware}};
     parser
         .add_option("-j,--jobs", task.jobs,
                     "Segments or files at once; by default what the cores and memory allow")
@@ -61,9 +59,10 @@ void add_work_options(CLI::App& parser, Task& task) {
         ->option_text("K/N");
     parser
         .add_option_function<std::string>(
-            "--decoder", [&task](const std::string& name) { task.input.decoding = decoders.at(name); },
+            "--decoder",
+            [&task](const std::string& name) { task.input.decoding = named<Decoding>(decoding_names, name); },
             "Where video is decoded")
-        ->check(CLI::IsMember(decoders))
+        ->check(CLI::IsMember(decoding_names))
         ->option_text("auto|software|hardware");
 }
 

@@ -31,7 +31,7 @@ std::vector<std::string> command_for(const FolderWork& work) {
     };
     add("output", output_folder_of(work));
     add("device", work.device.device);
-    add("storage", std::array{"auto", "image", "buffer"}.at(static_cast<std::size_t>(work.device.storage)));
+    add("storage", storage_names.at(static_cast<std::size_t>(work.device.storage)));
     for (const std::string& filter : settings.filters)
         add("filter", with_absolute_paths(filter, work.folder));
     for (const auto& [key, value] : settings.options)

@@ -1,6 +1,8 @@
 #include "daemon/http/http.hpp"
 
 #include "core/error.hpp"
+#include "core/json.hpp"
+#include "core/text.hpp"
 #include "core/waiting.hpp"
 
 #include <boost/asio/write.hpp>
@@ -84,11 +86,8 @@ private:
 
 HttpHeaders headers_of(const http::fields& fields) {
     HttpHeaders headers;
-    for (const auto& field : fields) {
-        std::string name(field.name_string());
-        std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-        headers[name] = field.value();
-    }
+    for (const auto& field : fields)
+        headers[lower_case(field.name_string())] = field.value();
     return headers;
 }
 
@@ -145,9 +144,8 @@ void drain(TimedStream& stream) {
 
 HttpResponse http_error(int status, std::string_view message) {
     const nlohmann::json body{{"error", message}};
-    return {.status = status,
-            .headers = {{"content-type", "application/json"}},
-            .body = body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n"};
+    return {
+        .status = status, .headers = {{"content-type", "application/json"}}, .body = json_text(body) + "\n"};
 }
 
 void converse(Descriptor connection, const HttpHandler& handler, const HttpLimits& limits,

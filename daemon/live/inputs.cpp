@@ -1,14 +1,12 @@
 #include "daemon/live/inputs.hpp"
 
 #include "config/config_file.hpp"
+#include "core/text.hpp"
 #include "media/live/item_buffer.hpp"
 #include "media/location.hpp"
 
 namespace pixelmill {
 namespace {
-
-const std::map<std::string, Decoding> decodings{
-    {"auto", Decoding::automatic}, {"software", Decoding::software}, {"hardware", Decoding::hardware}};
 
 std::string location_of(const InputSettings& input, const std::filesystem::path& folder) {
     if (!input.username.empty()) {
@@ -63,7 +61,7 @@ FeedOpener camera_opener(const Engine& engine, InputSettings input, std::filesys
                                    .format = input.format,
                                    .options = input.options,
                                    .decoder_threads = live_codec_threads(),
-                                   .decoding = decodings.at(input.decoder),
+                                   .decoding = named<Decoding>(decoding_names, input.decoder),
                                    .pool = engine.make_frame_pool()},
                          .timeout = from_seconds(input.timeout_seconds),
                          .loop = input.loop};

@@ -1,6 +1,7 @@
 #include "daemon/net/network.hpp"
 
 #include "core/error.hpp"
+#include "core/machine.hpp"
 #include "daemon/net/socket_file.hpp"
 
 #include <boost/asio/basic_socket_acceptor.hpp>
@@ -229,8 +230,8 @@ struct Network::Threads {
 Network::Network() : threads_(std::make_unique<Threads>()) {
     threads_->beat();
     // Raw frames are gigabytes a second, all copied into the system's buffers by these threads.
-    const unsigned count = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U);
-    for (unsigned i = 0; i < count; ++i)
+    const int count = std::clamp(usable_cores() / 2, 1, 8);
+    for (int i = 0; i < count; ++i)
         threads_->threads.emplace_back([&context = threads_->context] { context.run(); });
 }
 

@@ -42,7 +42,7 @@ void clear_socket_path(const std::filesystem::path& path) {
 
 SocketFile::SocketFile(std::filesystem::path path) : path_(std::move(path)), inode_(inode_of(path_)) {
     if (chmod(path_.c_str(), 0660) != 0)
-        throw Error("cannot protect {}: {}", path_.string(), std::generic_category().message(errno));
+        throw Error("cannot protect {}: {}", path_.string(), errno_text());
 }
 
 SocketFile::~SocketFile() {

@@ -37,7 +37,7 @@ std::filesystem::path SegmentFiles::next() {
     latest_ = create();
     create_directories(list_.parent_path(), ignored);
     if (!(std::ofstream(list_, std::ios::app) << latest_.native() << '\0' << std::flush))
-        throw Error("cannot write {}: {}", list_.string(), std::generic_category().message(errno));
+        throw Error("cannot write {}: {}", list_.string(), errno_text());
     return latest_;
 }
 
@@ -91,7 +91,7 @@ std::filesystem::path SegmentFiles::create() const {
     for (int number = 1; !Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
          ++number) {
         if (errno != EEXIST)
-            throw Error("cannot create {}: {}", wanted.string(), std::generic_category().message(errno));
+            throw Error("cannot create {}: {}", wanted.string(), errno_text());
         path.replace_filename(
             fmt::format("{}_{:03}{}", wanted.stem().string(), number, wanted.extension().string()));
     }

@@ -20,7 +20,7 @@ void build_in_child(const std::string& device, const std::string& source) {
     const std::scoped_lock lock(one_at_a_time);
     const Descriptor file(memfd_create("source", MFD_CLOEXEC));
     if (write(file.get(), source.data(), source.size()) != std::ssize(source))
-        throw Error("cannot start the compiler: {}", std::generic_category().message(errno));
+        throw Error("cannot start the compiler: {}", errno_text());
     Process child({"/proc/self/exe", "build", device, fmt::format("/proc/{}/fd/{}", getpid(), file.get())});
     const auto exit = child.wait(std::chrono::minutes(2));
     if (!exit || exit->status != 0)

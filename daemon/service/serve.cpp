@@ -1,6 +1,7 @@
 #include "daemon/service/serve.hpp"
 
 #include "config/config_file.hpp"
+#include "core/machine.hpp"
 #include "daemon/service/daemon.hpp"
 #include "daemon/service/systemd.hpp"
 #include "filter/file/filter_file.hpp"
@@ -72,7 +73,7 @@ void allow_many_descriptors() {
 
 void serve(const ServeOptions& options) {
     // Threads come and go, and each of malloc's arenas (by default eight a core) keeps what it once needed.
-    mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
+    mallopt(M_ARENA_MAX, usable_cores());
     Signals signals;
     format_log_for_service();
     allow_many_descriptors();

@@ -60,6 +60,7 @@ public:
     std::vector<cl::Event> take_prerequisites() { return std::exchange(prerequisites_, {}); }
 
 private:
+    // NOLINTBEGIN(bugprone-exception-escape): the moves of OpenCL's handles may throw.
     struct SlotBuffer {
         cl::Buffer buffer;
         std::size_t bytes = 0;
@@ -70,6 +71,7 @@ private:
         std::vector<cl::Event> input_free;
         std::vector<cl::Event> outputs_free;
     };
+    // NOLINTEND(bugprone-exception-escape)
 
     const cl::Buffer& sized(SlotBuffer& slot_buffer, std::size_t bytes);
     [[nodiscard]] DevicePlanes wrap_input(const Frame& frame) const;

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <stdexcept>
+#include <system_error>
 #include <utility>
 
 namespace pixelmill {
@@ -26,5 +28,10 @@ class BrokenInput : public Error {
 public:
     using Error::Error;
 };
+
+/// Why the latest system call has failed.
+inline std::string errno_text(int code = errno) {
+    return std::generic_category().message(code);
+}
 
 } // namespace pixelmill

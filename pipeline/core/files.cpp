@@ -10,13 +10,6 @@
 #include <random>
 
 namespace pixelmill {
-namespace {
-
-std::string errno_text() {
-    return std::generic_category().message(errno);
-}
-
-} // namespace
 
 std::string read_file(const std::filesystem::path& path, std::size_t limit) {
     const auto too_large = [&] {
@@ -73,8 +66,8 @@ PendingFile::PendingFile(std::filesystem::path destination, const std::filesyste
     std::random_device random;
     path_ = (folder.empty() ? destination_.parent_path() : folder) /
             fmt::format(".pixelmill-{:08x}{:08x}.part", random(), random());
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor_ < 0)
+    descriptor_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (!descriptor_)
         throw Error("cannot create {}: {}", destination_.string(), errno_text());
 
     // A private file stays private when it is replaced.
@@ -84,13 +77,13 @@ PendingFile::PendingFile(std::filesystem::path destination, const std::filesyste
 }
 
 PendingFile::~PendingFile() {
-    close(descriptor_);
+    descriptor_ = Descriptor(); // NFS keeps an open file under another name.
     if (!path_.empty())
         unlink(path_.c_str());
 }
 
 void PendingFile::commit(IfExists if_exists) {
-    if (fdatasync(descriptor_) != 0)
+    if (fdatasync(descriptor_.get()) != 0)
         throw Error("cannot write {}: {}", destination_.string(), errno_text());
 
     const unsigned flags = if_exists == IfExists::fail ? RENAME_NOREPLACE : 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/descriptor.hpp"
+
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -36,7 +38,7 @@ public:
 private:
     std::filesystem::path destination_;
     std::filesystem::path path_;
-    int descriptor_ = -1;
+    Descriptor descriptor_;
 };
 
 /// A new hidden folder that is removed with its contents.

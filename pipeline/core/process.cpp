@@ -36,31 +36,30 @@ std::vector<std::string> with_inherited(std::vector<std::string> environment) {
     return environment;
 }
 
-} // namespace
-
-Process::Capture::Capture() : descriptor(memfd_create("output", MFD_CLOEXEC)) {
-    if (descriptor < 0)
-        throw Error("cannot start a process: {}", std::generic_category().message(errno));
+Descriptor file_in_memory() {
+    Descriptor file(memfd_create("output", MFD_CLOEXEC));
+    if (!file)
+        throw Error("cannot start a process: {}", errno_text());
+    return file;
 }
 
-Process::Capture::~Capture() {
-    close(descriptor);
-}
-
-std::string Process::Capture::contents() const {
+std::string contents_of(const Descriptor& file) {
     struct stat status {};
-    fstat(descriptor, &status);
+    fstat(file.get(), &status);
     std::string text(status.st_size, '\0');
-    text.resize(std::max<ssize_t>(0, pread(descriptor, text.data(), text.size(), 0)));
+    text.resize(std::max<ssize_t>(0, pread(file.get(), text.data(), text.size(), 0)));
     return text;
 }
 
-Process::Process(const std::vector<std::string>& command, const std::vector<std::string>& environment) {
+} // namespace
+
+Process::Process(const std::vector<std::string>& command, const std::vector<std::string>& environment)
+    : output_(file_in_memory()), errors_(file_in_memory()) {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&files, output_.descriptor, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, errors_.descriptor, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&files, output_.get(), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, errors_.get(), STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 
     // The child must not inherit the signals that this process blocks or ignores.
@@ -79,7 +78,7 @@ Process::Process(const std::vector<std::string>& command, const std::vector<std:
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     if (error != 0)
-        throw Error("cannot start {}: {}", command.front(), std::generic_category().message(error));
+        throw Error("cannot start {}: {}", command.front(), errno_text(error));
 }
 
 Process::~Process() {
@@ -101,6 +100,14 @@ std::optional<Process::Exit> Process::wait(Time limit) {
             std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }
     return exit_;
+}
+
+std::string Process::output() const {
+    return contents_of(output_);
+}
+
+std::string Process::errors() const {
+    return contents_of(errors_);
 }
 
 void Process::send(int signal) const {

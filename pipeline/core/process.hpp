@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/descriptor.hpp"
 #include "core/time.hpp"
 
 #include <optional>
@@ -31,22 +32,13 @@ public:
     [[nodiscard]] pid_t id() const { return id_; }
 
     /// What the child has written so far.
-    [[nodiscard]] std::string output() const { return output_.contents(); }
-    [[nodiscard]] std::string errors() const { return errors_.contents(); }
+    [[nodiscard]] std::string output() const;
+    [[nodiscard]] std::string errors() const;
 
 private:
-    /// A file in memory. Unlike a pipe, it never makes the child wait for a reader.
-    struct Capture {
-        Capture();
-        Capture(const Capture&) = delete;
-        Capture& operator=(const Capture&) = delete;
-        ~Capture();
-        [[nodiscard]] std::string contents() const;
-        int descriptor;
-    };
-
-    Capture output_;
-    Capture errors_;
+    // Files in memory. Unlike pipes, they never make the child wait for a reader.
+    const Descriptor output_;
+    const Descriptor errors_;
     pid_t id_ = 0;
     std::optional<Exit> exit_;
 };

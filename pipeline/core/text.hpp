@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 namespace pixelmill {
 
 std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
 
 /// The pieces between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
@@ -20,5 +22,11 @@ std::optional<double> parse_number(std::string_view text);
 
 /// "; did you mean 'NAME'?" for the known name nearest to `wrong`, or nothing when none is near.
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& known);
+
+/// The enumerator that has the position of `name` among `names`, which must hold it.
+template <typename Enum>
+Enum named(const std::vector<std::string>& names, std::string_view name) {
+    return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+}
 
 } // namespace pixelmill

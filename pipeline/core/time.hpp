@@ -7,6 +7,9 @@ namespace pixelmill {
 /// Media time. Nanoseconds are finer than any container's clock, so times survive the round trip exactly.
 using Time = std::chrono::nanoseconds;
 
+/// No timestamp is larger: more would overflow.
+inline constexpr Time two_centuries = std::chrono::years(200);
+
 struct Rational {
     int num = 0;
     int den = 1;

@@ -33,6 +33,9 @@ struct VideoFormat {
     FieldOrder field_order = FieldOrder::progressive;
     Orientation orientation;
 
+    /// Width over height, as players show the picture.
+    [[nodiscard]] double shape() const { return size.width * sample_aspect.value() / size.height; }
+
     /// The same picture in other pixels, with the matrix and range that players assume for them.
     /// HDR becomes SDR where the pixels hold only 8 bits.
     [[nodiscard]] VideoFormat stored_as(const PixelFormat& other) const;

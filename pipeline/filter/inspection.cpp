@@ -56,11 +56,10 @@ std::string difference(const TrialResult& one, const TrialResult& other) {
                        first % one.size.width, first % one.size.area() / one.size.width);
 }
 
-constexpr std::string_view bounds_cure = "A buffer holds width * height pixels, row after row: a uchar4 or "
-                                         "float4 pointer counts pixels, and a uchar "
-                                         "pointer four bytes for each. Keep x below the width and y below "
-                                         "the height, also where the range is rounded "
-                                         "up to whole work-groups.";
+constexpr std::string_view bounds_cure =
+    "A buffer holds width * height pixels, row after row: a uchar4 or float4 pointer counts pixels, and a "
+    "uchar pointer four bytes for each. Keep x below the width and y below the height, also where the range "
+    "is rounded up to whole work-groups.";
 
 void judge_looks(const TrialResult& result, Findings& findings) {
     constexpr std::uint32_t alpha = 0xff000000;

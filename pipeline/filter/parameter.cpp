@@ -17,12 +17,6 @@ namespace {
 
 using ParameterKind = Parameter::Kind;
 
-std::string lower_case(std::string_view text) {
-    std::string lower(text);
-    std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
-    return lower;
-}
-
 Numbers read_numbers(std::string_view text) {
     Numbers numbers;
     for (std::string_view piece : split(text, ',')) {

@@ -17,8 +17,7 @@ bool is_padded_copy(Size picture, Size frame) {
 
 /// The largest size within `frame` at which `picture` keeps its shape.
 Size fitted(const VideoFormat& picture, const VideoFormat& frame) {
-    const double shape = picture.size.width * picture.sample_aspect.value() / picture.size.height /
-                         frame.sample_aspect.value();
+    const double shape = picture.shape() / frame.sample_aspect.value();
     // A bar of one pixel is only rounding.
     const auto side = [](double wanted, int most) {
         return wanted > most - 2 ? most : std::max(1, static_cast<int>(std::lround(wanted)));
@@ -143,51 +142,53 @@ private:
         });
     }
 
-    void meet_needs(const Filter& filter) {
+    /// Adds what the filter needs before it, and prepares it for the picture that it then gets.
+    Preparation meet_needs(const Filter& filter) {
         const FilterFile& file = filter.file();
-        if (interlaced() && !file.expects_fields) {
-            const auto looks_around = [&](const auto& pass) {
-                return !file.short_form() || takes_picture(filter, pass);
-            };
-            if (std::ranges::any_of(prepared(filter).passes, looks_around))
-                deinterlace(filter.name() + " may look at neighbouring rows");
-        }
-        if (!format_.colour.hdr())
-            return;
-        if (file.expects_sdr && !(file.parameter("hdr") && filter.number("hdr") != 0))
-            return tone_map(filter.name() + " expects SDR");
-        if (!file.short_form()) {
-            const Preparation preparation = prepared(filter);
-            if (naming(filter, [&] { return KernelFilter(draft_, filter, preparation).holds_8_bits(); }))
-                tone_map(filter.name() + " works on 8 bits");
-        }
+        Preparation preparation = prepared(filter);
+        const VideoFormat prepared_for = format_;
+
+        const auto looks_around = [&](const auto& pass) {
+            return !file.short_form() || takes_picture(filter, pass);
+        };
+        if (interlaced() && !file.expects_fields && std::ranges::any_of(preparation.passes, looks_around))
+            deinterlace(filter.name() + " may look at neighbouring rows");
+
+        const auto holds_8_bits = [&] { return KernelFilter(draft_, filter, preparation).holds_8_bits(); };
+        if (format_.colour.hdr() && !file.short_form() && naming(filter, holds_8_bits))
+            tone_map(filter.name() + " works on 8 bits");
+        if (format_ != prepared_for)
+            preparation = prepared(filter);
+        return preparation;
     }
 
     void add(const Filter& filter) {
-        meet_needs(filter);
-        const Preparation preparation = prepared(filter);
+        const FilterFile& file = filter.file();
+        if (format_.colour.hdr() && file.expects_sdr && !(file.parameter("hdr") && filter.number("hdr") != 0))
+            tone_map(filter.name() + " expects SDR");
+        const Preparation preparation = meet_needs(filter);
         const PlanFacts& facts = draft_.plan().facts;
         const auto remembering = [&] { return facts.earlier_frames + facts.later_frames + facts.recursions; };
         const int remembering_before = remembering();
 
         if (!preparation.passes.empty()) {
             unfuse();
-            if (filter.file().ycbcr)
+            if (file.ycbcr)
                 draft_.change().to_ycbcr();
             naming(filter, [&] {
-                if (filter.file().short_form())
+                if (file.short_form())
                     add_short_filter(draft_, filter, preparation, format_.size);
                 else
                     KernelFilter(draft_, filter, preparation).add(format_.size);
             });
-            if (filter.file().ycbcr)
+            if (file.ycbcr)
                 draft_.change().from_ycbcr();
         }
         format_ = preparation.result;
 
         // A filter's memory outlasts a change of its own values, but not of anything before it, such as a
         // mask.
-        upstream_ += fmt::format("\n{:x}", std::hash<std::string>()(filter.file().source.code));
+        upstream_ += fmt::format("\n{:x}", std::hash<std::string>()(file.source.code));
         if (remembering() != remembering_before)
             draft_.plan().memory = upstream_;
         upstream_ += filter.text();

@@ -17,8 +17,8 @@ struct PlanRequest {
     std::string stream_name;
     bool live = false;
     bool fuse = true; ///< Without it, each filter and conversion is a pass of its own.
-    float canvas_level =
-        0; ///< The grey of pixels that a kernel leaves unwritten. Trials vary it to find them.
+    /// The grey of pixels that a kernel leaves unwritten. Trials vary it to find them.
+    float canvas_level = 0;
 };
 
 /// What a plan tells of itself.

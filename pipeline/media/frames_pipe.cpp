@@ -87,7 +87,6 @@ private:
     }
 
     Stamp placed(Stamp stamp) {
-        constexpr Time two_centuries = std::chrono::hours(24 * 365 * 200); // More would overflow.
         if (stamp.time < -two_centuries / 4 || stamp.time > two_centuries)
             throw Error("a frame header gives a time that is out of range");
         stamp.duration = to_time(1, av_inv_q(to_libav(info_.frame_rate)));

@@ -4,6 +4,7 @@
 #include "core/source.hpp"
 
 #include <map>
+#include <vector>
 
 namespace pixelmill {
 
@@ -13,6 +14,7 @@ enum class Decoding {
     software,
     hardware,
 };
+inline const std::vector<std::string> decoding_names{"auto", "software", "hardware"};
 
 /// Smaller frames decode in less time than it takes to hand them to hardware.
 inline constexpr std::size_t least_area_for_hardware = std::size_t{960} * 540;

@@ -66,7 +66,6 @@ Companions companions_of(const Demuxer& demuxer, const Excerpt& excerpt) {
 } // namespace
 
 std::optional<Time> stated_time(std::int64_t ticks, AVRational base) {
-    constexpr Time two_centuries = std::chrono::hours(24 * 365 * 200); // More would overflow.
     if (ticks == AV_NOPTS_VALUE ||
         std::abs(static_cast<double>(ticks) * av_q2d(base)) > to_seconds(two_centuries))
         return std::nullopt;

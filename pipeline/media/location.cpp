@@ -1,5 +1,7 @@
 #include "media/location.hpp"
 
+#include "core/text.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -24,8 +26,7 @@ std::string url_scheme(std::string_view location) {
     std::string scheme(location.substr(0, end));
     if (!std::ranges::all_of(scheme, [](unsigned char c) { return std::isalnum(c) || c == '+'; }))
         return {};
-    std::ranges::transform(scheme, scheme.begin(), [](unsigned char c) { return std::tolower(c); });
-    return scheme;
+    return lower_case(scheme);
 }
 
 std::string without_credentials(std::string_view text) {

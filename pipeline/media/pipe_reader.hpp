@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/descriptor.hpp"
 #include "media/interrupt.hpp"
 
 namespace pixelmill {
@@ -12,7 +13,6 @@ public:
     PipeReader(const std::string& path, const Interrupt& interrupt);
     PipeReader(const PipeReader&) = delete;
     PipeReader& operator=(const PipeReader&) = delete;
-    ~PipeReader();
 
     [[nodiscard]] AVIOContext* io() const { return io_.get(); }
 
@@ -21,7 +21,7 @@ private:
 
     const Interrupt& interrupt_;
     CustomIo io_;
-    int descriptor_ = -1;
+    Descriptor descriptor_;
 };
 
 } // namespace pixelmill

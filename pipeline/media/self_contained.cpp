@@ -12,11 +12,10 @@ extern "C" {
 namespace pixelmill {
 
 const char* self_contained_formats() {
-    return "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,nut,mxf,dv,rm,wtv,dhav,gif,apng,ivf,obu,av1,h264,hevc,"
-           "m4v,"
-           "mpegvideo,mjpeg,yuv4mpegpipe,rawvideo,image2,jpeg_pipe,png_pipe,bmp_pipe,tiff_pipe,webp_pipe,gif_"
-           "pipe,"
-           "ppm_pipe,pgm_pipe,pbm_pipe,pam_pipe,exr_pipe,dpx_pipe,j2k_pipe,jpegxl_pipe,qoi_pipe";
+    return "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,nut,mxf,dv,rm,wtv,dhav,gif,apng,ivf,obu,av1,h264,"
+           "hevc,m4v,mpegvideo,mjpeg,yuv4mpegpipe,rawvideo,image2,jpeg_pipe,png_pipe,bmp_pipe,tiff_pipe,"
+           "webp_pipe,gif_pipe,ppm_pipe,pgm_pipe,pbm_pipe,pam_pipe,exr_pipe,dpx_pipe,j2k_pipe,jpegxl_pipe,"
+           "qoi_pipe";
 }
 
 bool is_self_contained(const AVInputFormat& format) {

@@ -2,6 +2,7 @@
 
 #include "compute/disk_cache.hpp"
 #include "core/error.hpp"
+#include "core/json.hpp"
 #include "core/process.hpp"
 #include "core/text.hpp"
 #include "filter/file/filter_file.hpp"
@@ -28,10 +29,6 @@ std::size_t code_hash(const Filter& filter) {
     return std::hash<std::string>()(filter.file().source.code);
 }
 
-std::string to_text(const nlohmann::json& json) {
-    return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
 /// JSON strings hold only UTF-8, and paths hold any bytes.
 std::vector<char> as_bytes(std::string_view text) {
     return {text.begin(), text.end()};
@@ -55,8 +52,7 @@ std::string explain_death(const std::optional<Process::Exit>& exit, const Proces
     constexpr std::size_t shown = 500;
     if (exit->signal == SIGSEGV || exit->signal == SIGBUS)
         return "the kernel crashed, by reading or writing far out of bounds. Check each index against the "
-               "size of "
-               "its buffer or array, and keep private arrays small.";
+               "size of its buffer or array, and keep private arrays small.";
     return fmt::format(
         "the trial of the kernel ended early ({}): {}",
         exit->signal ? strsignal(exit->signal) : fmt::format("status {}", exit->status),
@@ -71,7 +67,7 @@ Findings try_filter(const Engine& engine, const Filter& filter) {
                                  {"filter", as_bytes(filter.text())},
                                  {"folder", as_bytes(filter.folder().native())},
                                  {"code", code_hash(filter)}};
-    Process child({"/proc/self/exe", "trial", to_text(request)});
+    Process child({"/proc/self/exe", "trial", json_text(request)});
     const auto exit = child.wait(building_limit + std::chrono::seconds(running_limit_seconds));
     if (exit && exit->status == 0)
         return nlohmann::json::parse(child.output());
@@ -87,7 +83,7 @@ std::string answer_trial(const std::string& request) {
     if (code_hash(filter) != fields["code"])
         throw Error("the file changed meanwhile");
     const Engine engine({fields["device"], fields["storage"]}, load_picture);
-    return to_text(inspect(engine, filter, [] {
+    return json_text(inspect(engine, filter, [] {
         // The driver may have taken these signals over.
         for (const int signal : {SIGALRM, SIGSEGV, SIGBUS})
             static_cast<void>(std::signal(signal, SIG_DFL));
@@ -115,7 +111,7 @@ void require_sound(const Engine& engine, const Chain& chain) {
         // A fault is not kept: it may come from a picture file, or from a machine that was too busy.
         require_no_faults(filter, findings);
         if (!cached)
-            verdicts.put(key, to_text(findings));
+            verdicts.put(key, json_text(findings));
 
         if (!findings.unwritten.empty())
             spdlog::warn("{}: {}", filter.name(), findings.unwritten);

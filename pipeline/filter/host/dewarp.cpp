@@ -34,7 +34,7 @@ FisheyeView read_view(const Filter& filter, const VideoFormat& input) {
     view.size = {whole(filter, "width"), whole(filter, "height")};
     if (view.size.width == 0)
         view.size.width = input.size.width;
-    const double shape = view.panorama && view.facing != 0 ? across / 90 : shown_shape(input);
+    const double shape = view.panorama && view.facing != 0 ? across / 90 : input.shape();
     if (view.size.height == 0)
         view.size.height = even_side(view.size.width / shape);
     return view;

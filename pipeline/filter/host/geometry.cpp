@@ -28,10 +28,6 @@ void rotate_by_quarters(int quarters, const VideoFormat& input, Preparation& pre
 
 } // namespace
 
-double shown_shape(const VideoFormat& format) {
-    return format.size.width * format.sample_aspect.value() / format.size.height;
-}
-
 int even_side(double length) {
     return 2 * static_cast<int>(std::clamp<double>(std::round(length / 2), 1, max_frame_side));
 }

@@ -60,9 +60,6 @@ constexpr int padded_to_lanes(int count) {
     return (count + 15) / 16 * 16;
 }
 
-/// Width over height, as players show the picture.
-double shown_shape(const VideoFormat& format);
-
 /// The nearest length that every encoder takes.
 int even_side(double length);
 

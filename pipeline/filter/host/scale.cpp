@@ -56,14 +56,14 @@ Size scaled_size(Size asked, const VideoFormat& input) {
     if (asked == Size{} && input.sample_aspect.num == input.sample_aspect.den)
         return input.size;
     if (asked.width && !asked.height)
-        return {asked.width, even_side(asked.width / shown_shape(input))};
+        return {asked.width, even_side(asked.width / input.shape())};
     const int height = asked.height ? asked.height : input.size.height;
-    return {asked.width ? asked.width : even_side(height * shown_shape(input)), height};
+    return {asked.width ? asked.width : even_side(height * input.shape()), height};
 }
 
 /// The sample aspect ratio at which a picture of `size` has the shape of `input`.
 Rational aspect_for(Size size, const VideoFormat& input) {
-    const double shape = shown_shape(input);
+    const double shape = input.shape();
     // A difference that the rounding of one side explains is none.
     if (std::abs(size.height * shape - size.width) <= 1 || std::abs(size.width / shape - size.height) <= 1)
         return {1, 1};

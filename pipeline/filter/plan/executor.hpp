@@ -14,8 +14,8 @@ public:
     struct Work {
         std::shared_ptr<const Plan> plan;
         std::unique_ptr<Transit> transit;
-        std::vector<std::size_t>
-            passes; ///< To which each of the transit's kernel events belongs, if they are timed.
+        /// To which each of the transit's kernel events belongs, if they are timed.
+        std::vector<std::size_t> passes;
     };
 
     explicit Executor(Device& device) : device_(device), ring_(device) {}

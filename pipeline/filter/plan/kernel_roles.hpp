@@ -10,8 +10,8 @@ struct KernelRoles {
     std::string kernel;
     Signature signature; ///< With typedefs resolved.
     std::map<std::string, Layout> pictures;
-    std::string
-        input; ///< Empty if the kernel makes its picture from nothing, and `output` if it works in place.
+    /// Empty if the kernel makes its picture from nothing, and `output` if it works in place.
+    std::string input;
     std::string output;
 
     /// Throws UsageError if the kernel has nothing to write to.

@@ -1,5 +1,6 @@
 #include "media/live/feed.hpp"
 
+#include "core/machine.hpp"
 #include "core/text.hpp"
 #include "media/companions.hpp"
 #include "media/interrupt.hpp"
@@ -7,8 +8,6 @@
 #include "media/location.hpp"
 
 #include <fmt/core.h>
-
-#include <thread>
 
 namespace pixelmill {
 namespace {
@@ -105,7 +104,7 @@ Feed open_feed(FeedOptions options, const std::stop_token& stop) {
 }
 
 int live_codec_threads() {
-    return static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 4U));
+    return std::min(usable_cores(), 4);
 }
 
 std::string with_account(const std::string& url, std::string_view username, std::string_view password) {

@@ -21,9 +21,7 @@ struct EncoderDefaults {
 
 EncoderDefaults defaults_of(const AVCodec& codec) {
     const std::string_view name = codec.name;
-    if (name.starts_with("libx264"))
-        return {{{"crf", "18"}}, {{"preset", "veryfast"}}};
-    if (name == "libx265")
+    if (name.starts_with("libx26"))
         return {{{"crf", "18"}}, {{"preset", "veryfast"}}};
     if (name == "libvpx-vp9")
         return {{{"crf", "22"}, {"b", "0"}}, {{"cpu-used", "5"}, {"row-mt", "1"}}};

@@ -1,5 +1,7 @@
 #include "media/output/metadata.hpp"
 
+#include "core/text.hpp"
+
 #include <algorithm>
 #include <cstring>
 
@@ -7,8 +9,8 @@ namespace pixelmill {
 namespace {
 
 /// In lower case, and without the language that Matroska appends.
-std::string plain_key(std::string key) {
-    std::ranges::transform(key, key.begin(), [](unsigned char c) { return std::tolower(c); });
+std::string plain_key(const std::string& written) {
+    std::string key = lower_case(written);
     if (key.size() > 4 && key[key.size() - 4] == '-')
         key.resize(key.size() - 4);
     return key;

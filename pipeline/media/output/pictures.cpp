@@ -83,7 +83,7 @@ private:
             require_replaceable(name, source_, overwrite_);
             std::ofstream file(waiting_.path() / std::to_string(count_), std::ios::binary);
             if (!file.write(reinterpret_cast<const char*>(packet->data), packet->size).flush())
-                throw Error("cannot write {}: {}", name, error_text(AVERROR(errno)));
+                throw Error("cannot write {}: {}", name, errno_text());
         }
     }
 
@@ -91,7 +91,7 @@ private:
         for (long number = 1; number <= count_; ++number)
             if (std::rename((waiting_.path() / std::to_string(number)).c_str(), name_.with(number).c_str()) !=
                 0)
-                throw Error("cannot create {}: {}", name_.with(number), error_text(AVERROR(errno)));
+                throw Error("cannot create {}: {}", name_.with(number), errno_text());
     }
 
     const NumberedName name_;

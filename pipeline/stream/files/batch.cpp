@@ -30,7 +30,7 @@ public:
         const fs::path path = path_for(contents);
         create_directory(path.parent_path());
         if (!std::ofstream(path))
-            throw Error("cannot create {}: {}", path.string(), std::generic_category().message(errno));
+            throw Error("cannot create {}: {}", path.string(), errno_text());
     }
 
 private:
@@ -67,10 +67,10 @@ Task FileBatch::task_for(const BatchItem& item, int neighbours) const {
     task.shard.reset();
     task.input.location = item.input;
     task.input.self_contained = true;
+    // A codec and a format are meant for the videos.
     if (is_picture_extension(item.input.extension()) && is_picture_extension(item.output.extension()) &&
         !(task.output.codec.empty() && task.output.format.empty()))
-        task.output = {.location = task.output.location,
-                       .overwrite = task.output.overwrite}; // They were for video.
+        task.output = {.location = task.output.location, .overwrite = task.output.overwrite};
     task.output.literal = true;
     if (task.output.location != "null")
         task.output.location = item.output;

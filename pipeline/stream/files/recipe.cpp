@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/fingerprint.hpp"
+#include "core/json.hpp"
 #include "filter/file/filter_file.hpp"
 
 #include <nlohmann/json.hpp>
@@ -29,7 +30,7 @@ std::string fingerprint_pieces(const fs::path& path, std::uintmax_t pieces) {
         file.seekg(
             static_cast<std::streamoff>((size - piece.size()) * i / std::max<std::uintmax_t>(1, pieces - 1)));
         if (!file.read(piece.data(), std::ssize(piece)))
-            throw Error("cannot read {}: {}", path.string(), std::generic_category().message(errno));
+            throw Error("cannot read {}: {}", path.string(), errno_text());
         print = fingerprint_of(print.append(piece));
     }
     return print;
@@ -67,7 +68,7 @@ std::string recipe_of(const Task& task) {
                                output.format, output.codec, output.encoder_options});
     for (const Filter& filter : task.chain)
         recipe.push_back(describe_filter(filter));
-    return fingerprint_of(recipe.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    return fingerprint_of(json_text(recipe));
 }
 
 } // namespace pixelmill

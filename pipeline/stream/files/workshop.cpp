@@ -37,9 +37,7 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 } // namespace
 
 Workshop::Workshop(const fs::path& output) : path_(workshop_beside(output)) {
-    const auto failure = [&] {
-        return Error("cannot create {}: {}", output.string(), std::generic_category().message(errno));
-    };
+    const auto failure = [&] { return Error("cannot create {}: {}", output.string(), errno_text()); };
     // The last run to leave may take the folder away between any two of these steps.
     constexpr int most_attempts = 100;
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
@@ -93,7 +91,7 @@ fs::path Workshop::shelf_for(const std::string& recipe) {
         std::ignore = lock(F_RDLCK, F_OFD_SETLK);
     }
     if (mkdir(shelf_.c_str(), 0777) != 0 && errno != EEXIST)
-        throw Error("cannot create {}: {}", shelf_.string(), std::generic_category().message(errno));
+        throw Error("cannot create {}: {}", shelf_.string(), errno_text());
     return shelf_;
 }
 
