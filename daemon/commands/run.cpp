@@ -98,6 +98,8 @@ public:
         return Stream::Outcome::finished;
     }
 
+    [[nodiscard]] bool used_gpu() const { return !device_name_.empty() && !engine_.get()->on_cpu(); }
+
 private:
     std::unique_ptr<Engine> ready_engine() {
         std::unique_ptr<Engine> engine = opening_.get();
@@ -154,8 +156,12 @@ int run_job(const RunOptions& options) {
     const Interruption interruption;
     try {
         RunCommand command(options, interruption.token());
-        if ((is_batch(options) ? command.filter_many() : command.filter_one()) == Stream::Outcome::finished)
+        if ((is_batch(options) ? command.filter_many() : command.filter_one()) == Stream::Outcome::finished) {
+            // A GPU's driver takes a quarter of a second to free what the end of the process frees anyway.
+            if (command.used_gpu())
+                std::_Exit(0);
             return 0;
+        }
     } catch (const Error&) {
         if (!interruption.token().stop_requested())
             throw;

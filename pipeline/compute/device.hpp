@@ -31,6 +31,12 @@ public:
     [[nodiscard]] cl::CommandQueue make_queue() const;
     [[nodiscard]] const PinnedMemory& pinned() const { return pinned_; }
 
+    /// Hold it while enqueueing a frame's commands. A GPU's driver takes a lock for each call, and many
+    /// streams get far more done if they take turns by the frame.
+    [[nodiscard]] std::unique_lock<std::mutex> take_turn() {
+        return is_cpu() ? std::unique_lock<std::mutex>() : std::unique_lock(turn_);
+    }
+
     /// A buffer that starts with `contents`.
     cl::Buffer make_buffer(std::size_t bytes, std::span<const std::uint8_t> contents = {});
 
@@ -48,6 +54,7 @@ private:
     PinnedMemory pinned_;
     ProgramCache programs_;
     std::optional<Guards> guards_;
+    std::mutex turn_;
 };
 
 } // namespace pixelmill

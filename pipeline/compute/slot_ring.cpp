@@ -1,7 +1,12 @@
 #include "compute/slot_ring.hpp"
 
+#include <algorithm>
+
 namespace pixelmill {
 namespace {
+
+/// A megabyte takes 40 microseconds, as does an event between two queues.
+constexpr std::size_t least_bytes_to_overlap = 1 << 20;
 
 /// For a frame whose planes lie in one block, in order. A decoder may have padded them.
 std::size_t bytes_spanned(const Frame& frame) {
@@ -45,11 +50,19 @@ SlotRing::SlotRing(Device& device)
     }
 }
 
-std::unique_ptr<Transit> SlotRing::begin() {
+std::unique_ptr<Transit> SlotRing::begin(const Frame* input) {
     current_ = (current_ + 1) % slot_count;
     prerequisites_ = std::exchange(slots_[current_].outputs_free, {});
     targets_.clear();
-    return std::make_unique<Transit>();
+
+    auto transit = std::make_unique<Transit>();
+    if (input && (device_.works_in_host_memory() || device_.pinned().holds(*input))) {
+        transit->input = *input;
+    } else if (input) {
+        transit->input = staging_.make(input->format);
+        copy_pixels(*input, transit->input);
+    }
+    return transit;
 }
 
 const cl::Buffer& SlotRing::sized(SlotBuffer& slot_buffer, std::size_t bytes) {
@@ -75,22 +88,23 @@ DevicePlanes SlotRing::wrap_input(const Frame& frame) const {
     return planes;
 }
 
-DevicePlanes SlotRing::upload(Transit& transit, const Frame& frame) {
-    transit.input = frame;
+DevicePlanes SlotRing::upload(Transit& transit) {
     if (device_.works_in_host_memory())
-        return wrap_input(frame);
+        return wrap_input(transit.input);
 
-    if (!device_.pinned().holds(frame)) {
-        transit.input = staging_.make(frame.format);
-        copy_pixels(frame, transit.input);
-    }
     Slot& slot = slots_[current_];
     const std::size_t bytes = bytes_spanned(transit.input);
     const cl::Buffer& buffer = sized(slot.input, bytes);
-    upload_queue_.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, transit.input.planes[0].data,
-                                     &slot.input_free, &transit.uploads.emplace_back());
-    upload_queue_.flush();
-    prerequisites_.push_back(transit.uploads.back());
+    const void* pixels = transit.input.planes[0].data;
+    if (bytes < least_bytes_to_overlap) {
+        kernel_queue_.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, pixels, nullptr,
+                                         device_.timed() ? &transit.uploads.emplace_back() : nullptr);
+    } else {
+        upload_queue_.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, pixels, &slot.input_free,
+                                         &transit.uploads.emplace_back());
+        upload_queue_.flush();
+        prerequisites_.push_back(transit.uploads.back());
+    }
     return planes_within(buffer, transit.input);
 }
 
@@ -116,25 +130,31 @@ DevicePlanes SlotRing::add_output(Transit& transit, const VideoFormat& format) {
 void SlotRing::end(Transit& transit) {
     Slot& slot = slots_[current_];
     const std::vector<cl::Event> last_kernel{transit.kernels.back()};
-    kernel_queue_.flush();
+    const bool overlaps =
+        !device_.works_in_host_memory() && std::ranges::any_of(transit.outputs, [](const Frame& output) {
+            return packed_bytes(output.format) >= least_bytes_to_overlap;
+        });
 
     for (std::size_t i = 0; i < targets_.size(); ++i) {
         const std::size_t bytes = packed_bytes(transit.outputs[i].format);
+        void* pixels = transit.outputs[i].planes[0].data;
         cl::Event* done = &transit.downloads.emplace_back();
         if (device_.works_in_host_memory()) {
             // Mapping is what obliges a driver to show the kernels' writes in the host's memory. It copies
             // nothing.
             void* mapped = kernel_queue_.enqueueMapBuffer(targets_[i], CL_FALSE, CL_MAP_READ, 0, bytes);
             kernel_queue_.enqueueUnmapMemObject(targets_[i], mapped, nullptr, done);
-            kernel_queue_.flush();
-        } else {
-            download_queue_.enqueueReadBuffer(targets_[i], CL_FALSE, 0, bytes,
-                                              transit.outputs[i].planes[0].data, &last_kernel, done);
-            download_queue_.flush();
+        } else if (overlaps) {
+            download_queue_.enqueueReadBuffer(targets_[i], CL_FALSE, 0, bytes, pixels, &last_kernel, done);
             slot.outputs_free = {*done};
+        } else {
+            kernel_queue_.enqueueReadBuffer(targets_[i], CL_FALSE, 0, bytes, pixels, nullptr, done);
         }
     }
-    if (!transit.uploads.empty())
+    kernel_queue_.flush();
+    if (overlaps)
+        download_queue_.flush();
+    if (transit.input.memory && !device_.works_in_host_memory())
         slot.input_free = last_kernel;
     targets_.clear();
 }

@@ -2,6 +2,7 @@
 // successive frames take successive slots, so frame N+1 goes up and N-1 comes down while N's kernels run.
 // Events order the three queues; the host waits only for a finished frame.
 //
+// Small frames cross the bus in less time than those events take, so all their commands share one queue.
 // A device that works in host memory needs neither copies nor slots: its kernels get the frames themselves.
 #pragma once
 
@@ -46,10 +47,11 @@ public:
 
     explicit SlotRing(Device& device);
 
-    /// Takes the next slot. Kernels that are enqueued from now on wait until it is free.
-    std::unique_ptr<Transit> begin();
+    /// Takes the next slot, and puts `input`, if there is one, where the device can fetch it. Kernels that
+    /// are enqueued from now on wait until the slot is free.
+    std::unique_ptr<Transit> begin(const Frame* input);
     /// Kernels that are enqueued from now on wait for the upload.
-    DevicePlanes upload(Transit& transit, const Frame& frame);
+    DevicePlanes upload(Transit& transit);
     /// Adds a frame to the transit's outputs, and returns where kernels write it.
     DevicePlanes add_output(Transit& transit, const VideoFormat& format);
     /// Downloads the outputs after the transit's last kernel, and starts all three queues.

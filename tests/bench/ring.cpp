@@ -1,5 +1,4 @@
-// ring_bench KERNEL WIDTH HEIGHT: how fast YUV frames go through a kernel with no codec, beside the bus
-// alone.
+// ring_bench KERNEL WIDTH HEIGHT: how fast YUV frames go through a kernel with no codec, beside the bus.
 #include "compute/device.hpp"
 #include "core/waiting.hpp"
 #include "filter/file/words.hpp"

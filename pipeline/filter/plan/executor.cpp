@@ -66,11 +66,17 @@ void Executor::set_arguments(const Pass& pass, Launch& launch, const Planes& pla
     cl::Kernel& kernel = launch.kernel;
     const Stamp& stamp = stamps_[stamps_.size() - (frames_ - frame)];
     cl_uint index = 0;
+    const bool first_launch = !std::exchange(launch.has_constants, true);
+    const auto set_constant = [&](const auto&... value) {
+        if (first_launch)
+            kernel.setArg(index, value...);
+        ++index;
+    };
     const Overloaded set{
-        [&](const Bytes& bytes) { kernel.setArg(index++, bytes.size(), bytes.data()); },
-        [&](const cl::Memory& memory) { kernel.setArg(index++, memory); },
-        [&](const cl::Sampler& sampler) { kernel.setArg(index++, sampler); },
-        [&](const LocalMemory& memory) { kernel.setArg(index++, cl::Local(memory.bytes)); },
+        [&](const Bytes& bytes) { set_constant(bytes.size(), bytes.data()); },
+        [&](const cl::Memory& memory) { set_constant(memory); },
+        [&](const cl::Sampler& sampler) { set_constant(sampler); },
+        [&](const LocalMemory& memory) { set_constant(cl::Local(memory.bytes)); },
         [&](const PerFrame& value) { set_per_frame(launch, index++, value, stamp); },
         [&](const PictureRef& picture) { kernel.setArg(index++, surface(picture, frame).memory()); },
         [&](const PlanesRef& which) {
@@ -107,11 +113,12 @@ Executor::Work Executor::step(const Frame* input) {
     if (plan_->passes.empty())
         return {plan_, std::make_unique<Transit>()};
 
-    Work work{plan_, ring_.begin()};
+    Work work{plan_, ring_.begin(input)};
     Transit& transit = *work.transit;
+    const auto turn = device_.take_turn();
     Planes planes;
     if (input) {
-        planes.input = ring_.upload(transit, *input);
+        planes.input = ring_.upload(transit);
         stamps_.push_back(input->stamp);
         ++frames_;
     }

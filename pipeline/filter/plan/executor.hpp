@@ -35,6 +35,7 @@ public:
 private:
     struct Launch {
         cl::Kernel kernel;
+        bool has_constants = false; ///< A kernel keeps its arguments from one launch to the next.
         std::map<cl_uint, std::pair<Bytes, cl::Buffer>> arrays; ///< The latest of each per-frame array.
     };
     struct Planes {
