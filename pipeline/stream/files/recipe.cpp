@@ -38,11 +38,16 @@ std::string fingerprint_pieces(const fs::path& path, std::uintmax_t pieces) {
 
 nlohmann::json describe_filter(const Filter& filter) {
     constexpr std::uintmax_t whole = UINT32_MAX;
+    // A built-in goes by its name, so that results outlast a release that edits its code.
+    const FilterFile& file = filter.file();
     std::vector<std::string> files;
-    for (const auto& [name, text] : filter.file().source.files)
-        files.push_back(fingerprint_of(text));
+    if (file.built_in)
+        files.push_back(filter.name());
+    else
+        for (const auto& [name, text] : file.source.files)
+            files.push_back(fingerprint_of(text));
     auto values = filter.given();
-    for (const Parameter& parameter : filter.file().parameters)
+    for (const Parameter& parameter : file.parameters)
         if (std::error_code absent; parameter.kind == Parameter::Kind::file && filter.value(parameter.name) &&
                                     is_regular_file(filter.path(parameter.name), absent))
             values[parameter.name] = fingerprint_pieces(filter.path(parameter.name), whole);
