@@ -1,7 +1,7 @@
 //! Writes text: by default the wall clock on a live stream, and the play time on a file.
 //! Characters that the font lacks come from the system's other fonts. They are set from left to right, without joining.
 //! param text text '' UTF-8, with the fields of strftime, {name} for the stream's name, {frame} and {ms}. %n starts a line, and %% is a percent sign.
-//! param clock auto|wall|play auto The time that the fields show. The wall clock is in the local time zone.
+//! param clock auto|wall|play|recording auto The time that the fields show, in the local zone. The recording starts at a file's creation time, or else its modification time; auto takes it for a file's text with a date.
 //! param size int 0 [0, 1000] The font's size in pixels. 0 follows the picture's height.
 //! param font text 'sans-serif' A system font, as fontconfig names it, such as monospace:bold.
 //! param font_file file '' A font file to use instead.

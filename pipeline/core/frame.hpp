@@ -26,7 +26,10 @@ struct Stamp {
     Time duration{};
     std::int64_t index = 0; ///< Counts the frames that enter the chain; set by the stream.
     std::chrono::system_clock::time_point decoded_at;
-    bool placeholder = false; ///< Stands in for a source that is down.
+    /// When the camera took it, as far as the source knows; set by the stream.
+    std::chrono::system_clock::time_point recorded_at;
+    std::shared_ptr<const std::string> captions; ///< Closed captions (ATSC A/53) that came with it, or null.
+    bool placeholder = false;                    ///< Stands in for a source that is down.
     bool after_break = false; ///< The first frame after the source was down or jumped in time.
 };
 

@@ -23,6 +23,8 @@ struct SourceInfo {
     bool live = false;            ///< Keeps its own pace, so a slow chain must drop frames.
     std::shared_ptr<const Companions> companions;
     std::optional<VideoFormat> first_format; ///< Of the first frame, where that is known.
+    /// The date of time 0, for a file.
+    std::optional<std::chrono::system_clock::time_point> recorded_at;
 };
 
 /// Yields decoded frames in their own pixel format, with rising times. One thread reads at a time.

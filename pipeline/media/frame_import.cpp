@@ -99,7 +99,7 @@ std::optional<Orientation> exif_orientation(const AVFrame& frame) {
 FrameImporter::FrameImporter(Track track, std::string name, VideoFormat earlier)
     : track_(std::move(track)), name_(std::move(name)), format_(std::move(earlier)) {}
 
-Frame FrameImporter::import(OwnedFrame decoded) {
+Frame FrameImporter::import(OwnedFrame decoded, Stamp stamp) {
     const Size size{decoded->width, decoded->height};
     require_frame_size(size, name_);
     if (is_jpeg_format(static_cast<AVPixelFormat>(decoded->format)))
@@ -117,7 +117,11 @@ Frame FrameImporter::import(OwnedFrame decoded) {
     update_colour(*decoded);
     update_geometry(*decoded);
 
-    Frame frame{.format = format_};
+    stamp.decoded_at = std::chrono::system_clock::now();
+    if (const std::string_view captions = frame_data(*decoded, AV_FRAME_DATA_A53_CC); !captions.empty())
+        stamp.captions = std::make_shared<const std::string>(captions);
+
+    Frame frame{.format = format_, .stamp = std::move(stamp)};
     for (int plane = 0; plane < layout.plane_count(); ++plane)
         frame.planes[plane] = {.data = decoded->data[plane], .stride = decoded->linesize[plane]};
     frame.memory = DecoderMemory::behind(*decoded);

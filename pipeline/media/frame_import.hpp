@@ -13,8 +13,8 @@ public:
     /// `name` is for messages. `earlier` is what the track has stated before the first frame to be imported.
     FrameImporter(Track track, std::string name, VideoFormat earlier = {});
 
-    /// Leaves the stamp to the caller.
-    Frame import(OwnedFrame decoded);
+    /// Adds the captions and the present moment to the stamp.
+    Frame import(OwnedFrame decoded, Stamp stamp);
 
 private:
     [[nodiscard]] std::string_view track_data(AVPacketSideDataType type) const;

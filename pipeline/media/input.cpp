@@ -148,13 +148,10 @@ private:
             return;
         }
 
-        Frame frame = importer_.import(std::move(decoded));
-        frame.stamp = {.time = placed.time,
-                       .duration = duration,
-                       .decoded_at = std::chrono::system_clock::now(),
-                       .after_break = placed.after_break};
+        ready_.emplace_back(
+            importer_.import(std::move(decoded),
+                             {.time = placed.time, .duration = duration, .after_break = placed.after_break}));
         first_time_ = first_time_.value_or(placed.time);
-        ready_.emplace_back(std::move(frame));
     }
 
     void take_companion(OwnedPacket packet) {

@@ -1,6 +1,7 @@
 #include "media/input_description.hpp"
 
 extern "C" {
+#include <libavutil/parseutils.h>
 #include <libavutil/timecode.h>
 }
 
@@ -40,6 +41,21 @@ std::vector<Chapter> chapters_within(const AVFormatContext& context, const Excer
             chapters.push_back({std::max(start, Time{}), std::min(end, limit), to_tags(chapter->metadata)});
     }
     return chapters;
+}
+
+/// What a file says of when it was recorded, or else when it was last written. Nothing for other inputs.
+std::optional<std::chrono::system_clock::time_point> date_of(const InputAddress& address,
+                                                             const Demuxer& demuxer) {
+    const AVDictionaryEntry* tag = av_dict_get(demuxer.context().metadata, "creation_time", nullptr, 0);
+    if (std::int64_t microseconds = 0; tag && !demuxer.live() &&
+                                       av_parse_time(&microseconds, tag->value, 0) >= 0 && microseconds > 0 &&
+                                       microseconds < two_centuries.count() / 1000)
+        return std::chrono::system_clock::time_point(std::chrono::microseconds(microseconds));
+    std::error_code absent;
+    const auto written = last_write_time(address.file, absent);
+    if (absent || address.kind != InputAddress::Kind::file)
+        return std::nullopt;
+    return std::chrono::file_clock::to_sys(written);
 }
 
 Companions companions_of(const Demuxer& demuxer, const Excerpt& excerpt) {
@@ -116,12 +132,14 @@ SourceInfo describe_input(const InputAddress& address, const Demuxer& demuxer, c
     companions->file = address.file;
     const AVInputFormat& format = *demuxer.context().iformat;
     companions->timeless = format.flags & AVFMT_NOTIMESTAMPS || one_of(format.name, {"mjpeg", "jpeg_pipe"});
+    const auto date = date_of(address, demuxer);
     return {.name = address.name,
             .frame_rate = to_rational(demuxer.frame_rate()),
             .time_base = to_rational(frame_clock(demuxer)),
             .duration = duration,
             .live = demuxer.live(),
-            .companions = std::move(companions)};
+            .companions = std::move(companions),
+            .recorded_at = date ? std::optional(*date + (excerpt.origin - excerpt.beginning)) : date};
 }
 
 } // namespace pixelmill

@@ -21,6 +21,8 @@ public:
         if (slot == last_slot_)
             return false;
         last_slot_ = slot;
+        if (stamp.duration < from_seconds(0.99 / fps_))
+            stamp.captions.reset(); // Without the bytes of the dropped frames, they would be garbled.
         stamp.duration = std::max(stamp.duration, from_seconds(1 / fps_));
         return true;
     }

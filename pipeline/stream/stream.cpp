@@ -93,7 +93,10 @@ private:
                 for (const auto route = router.current(); const auto& sink : route->sinks)
                     sink->carry(std::get<PacketPtr>(*item));
             } else if (!limit || limit->admits(frame->stamp)) {
-                frame->stamp.index = index++;
+                const auto& start_date = source_->info().recorded_at;
+                Stamp& stamp = frame->stamp;
+                stamp.index = index++;
+                stamp.recorded_at = start_date ? *start_date + stamp.time : stamp.decoded_at;
                 if (!decoded_.push(std::move(*frame)))
                     break;
             }

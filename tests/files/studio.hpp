@@ -13,9 +13,8 @@ using Rgba = std::array<int, 4>;
 /// A folder in which shell lines make films and filter them.
 ///
 /// The lines have `pixelmill`, a quiet `ff`, and these words for it: `$video` (two seconds, 50 frames,
-/// 320x240),
-/// `$sound`, `$x264` and `$vp9`. `flat COLOUR SIZE ARGUMENT...` makes five plain frames, and `base` makes
-/// base.mp4.
+/// 320x240), `$sound`, `$x264` and `$vp9`. `flat COLOUR SIZE ARGUMENT...` makes five plain frames, and `base`
+/// makes base.mp4.
 class Studio : public Scratch {
 public:
     [[nodiscard]] Result attempt(const std::string& lines) const;

@@ -1,5 +1,7 @@
 #include "tests/files/studio.hpp"
 
+#include <fmt/core.h>
+
 namespace pixelmill::test {
 
 TEST_CASE_METHOD(Studio, "tracks, languages, chapters and attachments are kept, converted or named") {
@@ -38,6 +40,35 @@ TEST_CASE_METHOD(Studio, "sound that the container cannot hold is converted, in 
           "aac " + probe("in.mkv", "stream=channels", "a"));
     CHECK(onset("out.mp4") == Approx(1).margin(0.003));
     CHECK(number("out.mp4", "stream=duration", "a") == Approx(2).margin(0.01));
+}
+
+TEST_CASE_METHOD(Studio, "closed captions inside the bitstream are kept") {
+    using namespace std::string_literals;
+    shell("ff $video $x264 -bf 0 -x264-params aud=1:slices=1 plain.h264");
+    // After each access unit's delimiter, an SEI message with one pair of bytes that counts the frames.
+    std::string stream = read("plain.h264");
+    const std::string delimiter = "\0\0\1\x09"s;
+    char count = 'A';
+    for (auto at = stream.find(delimiter); at != std::string::npos; at = stream.find(delimiter, at + 1))
+        stream.insert(at + 5, "\0\0\1\x06\x04\x0e\xb5\0\x31GA94\x03\x41\xff\xfc\x80"s + count++ + "\xff\x80");
+    write("in.h264", stream);
+
+    shell("pixelmill run in.h264 -o out.mp4 -f sharpen");
+    const auto captions = [&](const std::string& file) {
+        return shell("ff -f lavfi -i 'movie=" + file + "[out0+subcc]' -map 0:s -c copy -f data -").output;
+    };
+    CHECK(captions("out.mp4").size() == 3 * 50);
+    CHECK(captions("out.mp4") == captions("in.h264"));
+}
+
+TEST_CASE_METHOD(Studio, "a date in a text is that of the recording") {
+    shell("base; ff -i base.mp4 -c copy -metadata creation_time=2021-03-04T05:06:07Z tagged.mp4; "
+          "touch -d '2021-03-04 05:06:07 UTC' base.mp4");
+    const std::string film = GENERATE("tagged.mp4", "base.mp4");
+    for (const auto& [text, picture] : {std::pair{"%F_%T", "out.png"}, {"2021-03-04_05:06:08", "plain.png"}})
+        shell(
+            fmt::format("TZ=UTC pixelmill run {} --start 1.2 -f 'text text={}' -o {}", film, text, picture));
+    CHECK((read("out.png") == read("plain.png")));
 }
 
 TEST_CASE_METHOD(Studio, "a further video track is dropped, and named") {

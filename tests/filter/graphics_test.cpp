@@ -96,7 +96,7 @@ TEST_CASE("text shows the play time of a file and the wall clock of a live strea
         return rgba_bytes(from_frame(apply(engine(StorageChoice::buffer), request, frames)[1]));
     };
     const Stamp stamp{.decoded_at = std::chrono::system_clock::time_point(1'000'000'000s)};
-    const std::string now = Caption{.pattern = "%F %T", .wall_clock = true}.for_frame(stamp);
+    const std::string now = Caption{.pattern = "%F %T", .clock = Caption::Clock::wall}.for_frame(stamp);
     CHECK(now.starts_with("2001-09-0"));
     CHECK((drawn("text", true) == drawn("text text='" + now + "'", false)));
     CHECK((drawn("text", false) == drawn("text text=01:02:05", false)));

@@ -6,12 +6,19 @@
 
 namespace pixelmill {
 
+bool Caption::shows_date() const {
+    const Caption plain{.pattern = pattern};
+    constexpr std::chrono::days another_day_month_and_year{400};
+    return plain.for_frame({}) != plain.for_frame({.time = another_day_month_and_year});
+}
+
 std::string Caption::for_frame(const Stamp& stamp) const {
-    const Time time = wall_clock ? Time(stamp.decoded_at.time_since_epoch()) : std::max(stamp.time, Time{});
+    const auto date = clock == Clock::wall ? stamp.decoded_at : stamp.recorded_at;
+    const Time time = clock == Clock::play ? std::max(stamp.time, Time{}) : date.time_since_epoch();
     const auto milliseconds = std::chrono::round<std::chrono::milliseconds>(time).count();
     const std::time_t seconds = milliseconds / 1000;
     std::tm fields{};
-    (wall_clock ? localtime_r : gmtime_r)(&seconds, &fields);
+    (clock == Clock::play ? gmtime_r : localtime_r)(&seconds, &fields);
 
     // The leading space tells an empty result from one that does not fit.
     std::string text(max_bytes + 2, '\0');

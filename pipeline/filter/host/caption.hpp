@@ -6,12 +6,16 @@ namespace pixelmill {
 
 /// A text with fields that each frame fills in: those of strftime, {name}, {frame} and {ms}.
 struct Caption {
+    enum class Clock { wall, play, recording };
+
     std::string pattern;
     std::string name;
-    bool wall_clock = false; ///< Or else the play time.
+    Clock clock = Clock::play;
 
     static constexpr std::size_t max_bytes = 4096;
 
+    /// Whether a field of the pattern shows the day, the month or the year.
+    [[nodiscard]] bool shows_date() const;
     /// Throws Error if the result is longer than max_bytes.
     [[nodiscard]] std::string for_frame(const Stamp& stamp) const;
 };

@@ -64,9 +64,13 @@ private:
 };
 
 Caption caption_of(const Filter& filter, const Setting& setting) {
-    const bool wall_clock = filter.value("clock") == "auto" ? setting.live : filter.value("clock") == "wall";
-    const std::string text = filter.value("text").value_or("");
-    return {!text.empty() ? text : wall_clock ? "%F %T" : "%T", setting.stream_name, wall_clock};
+    using enum Caption::Clock;
+    Caption caption{.pattern = filter.value("text").value_or(""), .name = setting.stream_name};
+    const auto usual = setting.live ? wall : caption.shows_date() ? recording : play;
+    caption.clock = std::array{usual, wall, play, recording}.at(whole(filter, "clock"));
+    if (caption.pattern.empty())
+        caption.pattern = caption.clock == play ? "%T" : "%F %T";
+    return caption;
 }
 
 Size em_of(const Filter& filter, const VideoFormat& format) {

@@ -51,6 +51,8 @@ OwnedFrame export_frame(const Frame& frame) {
         attach_side_data(*result, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL, side_data_bytes(*colour.light_level));
     if (colour.icc_profile)
         attach_side_data(*result, AV_FRAME_DATA_ICC_PROFILE, *colour.icc_profile);
+    if (frame.stamp.captions)
+        attach_side_data(*result, AV_FRAME_DATA_A53_CC, *frame.stamp.captions);
     return result;
 }
 

@@ -86,12 +86,10 @@ private:
         if (time != promised.time)
             throw NotCuttable("its frames are not those that its packets promise");
 
-        Frame frame = importer_.import(std::move(decoded));
+        Frame frame =
+            importer_.import(std::move(decoded), {.time = promised.time, .duration = promised.duration});
         if (frame.format.field_order != info_.first_format->field_order)
             throw NotCuttable("only a part of it is interlaced");
-        frame.stamp = {.time = promised.time,
-                       .duration = promised.duration,
-                       .decoded_at = std::chrono::system_clock::now()};
         return frame;
     }
 

@@ -29,10 +29,9 @@ struct Task {
 /// Waits for the engine, so that its driver can start while an input is opened. Thread-safe.
 using EngineAccess = std::function<Engine&()>;
 
-/// Works in segments where that gives the same frames, and otherwise in one pass. Throws Error, also for an
-/// input that breaks off, whose output is kept. For a live input, `stop` is the end, and the output is
-/// finished.
-/// `source` is `task.input`, just opened.
+/// Works in segments where that gives the same frames, and otherwise in one pass. `source` is `task.input`,
+/// just opened. Throws Error, also for an input that breaks off, whose output is kept. For a live input,
+/// `stop` is the end, and the output is finished.
 Stream::Outcome run_task(const EngineAccess& engine, Task task, std::shared_ptr<Source> source, Tally& tally,
                          const std::stop_token& stop);
 
