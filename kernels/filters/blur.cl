@@ -7,12 +7,18 @@
 //! pass down
 #include "gaussian.h"
 
-Pixel across(Picture source, Place at, __global const float *weights, int weights_count)
+INLINE Pixel with_alpha_of(Picture original, Place at, Pixel p)
 {
-    return gaussian(source, at, 1, 0, weights, weights_count);
+    return rgba(p.r, p.g, p.b, load(original, at.x, at.y).a);
 }
 
-Pixel down(Picture source, Place at, __global const float *weights, int weights_count)
+Pixel down(Picture source, Picture original, Place at, __global const float *weights, int weights_count)
 {
-    return gaussian(source, at, 0, 1, weights, weights_count);
+    return with_alpha_of(original, at, gaussian(source, at, 0, 1, weights, weights_count));
+}
+
+Pixel grow_down(Picture source, Picture original, Place at, __global const int *first, int first_count,
+                __global const float *weights, int taps)
+{
+    return with_alpha_of(original, at, resample_down(source, at, first, first_count, weights, taps, false));
 }

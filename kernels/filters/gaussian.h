@@ -1,13 +1,32 @@
-// One direction of a Gaussian blur. `weights` holds those of the centre and of one side.
-// Alpha stays the centre's.
+// A Gaussian blur, all but its last pass. The host chooses one of two ways:
+// - A narrow one goes `across`, and then down. `weights` holds those of the centre and of one side.
+// - A wide one takes the same time at any width. Half of its variance is spent in shrinking the picture, and
+//   half in growing it again: `shrink_down`, `resize_across` twice, and then down.
+#include "resampling.h"
+
 INLINE Pixel gaussian(Picture picture, Place at, int dx, int dy, __global const float *weights, int count)
 {
-    const Pixel centre = load(picture, at.x, at.y);
-    Pixel sum = accumulate(rgba(0.0f, 0.0f, 0.0f, 0.0f), centre, weights[0]);
+    Pixel sum = accumulate(plain(0.0f), load(picture, at.x, at.y), weights[0]);
     for (int i = 1; i < count; i++) {
         sum = accumulate(sum, load(picture, at.x - i * dx, at.y - i * dy), weights[i]);
         sum = accumulate(sum, load(picture, at.x + i * dx, at.y + i * dy), weights[i]);
     }
-    sum.a = centre.a;
-    return sum;
+    return rgba(sum.r, sum.g, sum.b, 1.0f);
+}
+
+Pixel across(Picture source, Place at, __global const float *weights, int weights_count)
+{
+    return gaussian(source, at, 1, 0, weights, weights_count);
+}
+
+Pixel shrink_down(Picture source, Place at, __global const int *first, int first_count,
+                  __global const float *weights, int taps)
+{
+    return resample_down(source, at, first, first_count, weights, taps, false);
+}
+
+Pixel resize_across(Picture source, Place at, __global const int *first, int first_count,
+                    __global const float *weights, int taps)
+{
+    return resample_across(source, at, first, first_count, weights, taps, false);
 }

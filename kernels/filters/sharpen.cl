@@ -8,13 +8,20 @@
 //! pass down
 #include "gaussian.h"
 
-Pixel across(Picture source, Place at, __global const float *weights, int weights_count)
+INLINE Pixel away_from(Pixel blurred, Pixel p, float amount)
 {
-    return gaussian(source, at, 1, 0, weights, weights_count);
+    return blend(p, rgba(blurred.r, blurred.g, blurred.b, p.a), -amount);
 }
 
 Pixel down(Picture source, Picture original, Place at, __global const float *weights, int weights_count,
            float amount)
 {
-    return blend(load(original, at.x, at.y), gaussian(source, at, 0, 1, weights, weights_count), -amount);
+    return away_from(gaussian(source, at, 0, 1, weights, weights_count), load(original, at.x, at.y), amount);
+}
+
+Pixel grow_down(Picture source, Picture original, Place at, __global const int *first, int first_count,
+                __global const float *weights, int taps, float amount)
+{
+    return away_from(resample_down(source, at, first, first_count, weights, taps, false),
+                     load(original, at.x, at.y), amount);
 }

@@ -4,7 +4,7 @@
 //   PM_SHADE      statements that make the pixels `p` for `at`, and may store them in pictures
 // A pass that ends in an output frame also has `pm_out` and `pm_out_layout`, with PM_BLOCK_COLUMNS and
 // PM_BLOCK_ROWS: how many `Pixel`s share their chroma samples.
-// A CPU gets one work item for a row, and a GPU one for each block.
+// A work item makes PM_STRETCH pixels of a row, or of a block's rows: one block on a GPU, and many on a CPU.
 
 #ifndef PM_BLOCK_ROWS
 
@@ -14,7 +14,8 @@ __kernel void pm_pass(PM_ARGUMENTS)
     Place at = {0, get_global_id(1), pm_size.x, pm_size.y};
     if (at.y >= at.height)
         return;
-    for (at.x = get_global_id(0) * LANES; at.x < at.width; at.x += get_global_size(0) * LANES) {
+    const int first = get_global_id(0) * PM_STRETCH;
+    for (at.x = first; at.x < first + PM_STRETCH && at.x < at.width; at.x += LANES) {
         Pixel p;
         PM_SHADE
     }
@@ -46,7 +47,8 @@ __kernel void pm_pass(PM_ARGUMENTS)
     if (top >= pm_out.height)
         return;
 
-    for (int left = get_global_id(0) * across; left < pm_out.width; left += get_global_size(0) * across) {
+    const int first = get_global_id(0) * PM_STRETCH;
+    for (int left = first; left < first + PM_STRETCH && left < pm_out.width; left += across) {
         // Backwards, so that the block's first pixel comes last and writes the chroma of all.
         Pixel mean = rgba(0.0f, 0.0f, 0.0f, 0.0f);
         UNROLL for (int n = PM_BLOCK_ROWS * PM_BLOCK_COLUMNS - 1; n >= 0; n--) {

@@ -15,10 +15,24 @@ INLINE int pm_words_per_pixel(pm_Buffer picture)
     return picture.texel == pm_rgba16 ? 2 : picture.texel == pm_rgba_float ? 4 : 1;
 }
 
+// Byte `n` of each word, from 0 to 1.
+INLINE lane pm_unpack_byte(lane_uint words, int n)
+{
+#if LANES == 16 && defined(__FMA__)
+    // Under the exponent of 2^23 the bits count as a whole number. That saves the conversion, and half the shifts.
+    const float unit = (n % 2 ? 0x1p-8f : 1.0f) / 255;
+    const lane raised = as_float16((words >> n / 2 * 16 & 255u << n % 2 * 8) | 0x4b000000u);
+    const float zero = -0x1p23f * unit;
+    return raised * unit + zero;
+#else
+    return bits(words, 8 * n, 8) * (1.0f / 255);
+#endif
+}
+
 INLINE Pixel pm_unpack(int texel, const lane_uint words[4])
 {
 #define pm_float(n) pm_reinterpret(words[n], float)
-#define pm_byte(n) (bits(words[0], 8 * n, 8) * (1.0f / 255))
+#define pm_byte(n) pm_unpack_byte(words[0], n)
 #define pm_short(n) (bits(words[n / 2], n % 2 * 16, 16) * (1.0f / 65535))
     switch (texel) {
     case pm_rgba8: return rgba(pm_byte(0), pm_byte(1), pm_byte(2), pm_byte(3));
@@ -188,13 +202,15 @@ INLINE Pixel fetch_in_row(Picture picture, int x, lane_int offsets, int y)
 {
 #if LANES == 16
     lane_uint picked[4] = {0}, words[4];
-    int from = 0;
-    do {
-        pm_buffer_words(picture, x + from, y, words);
-        UNROLL for (int n = 0; n < 4; n++)
-            if (n < pm_words_per_pixel(picture))
-                picked[n] = offsets >= from ? pm_permute(words[n], offsets) : picked[n];
-    } while ((from += LANES) <= offsets.sf);
+#define pm_pick_from(from, choice) \
+    pm_buffer_words(picture, x + from, y, words); \
+    UNROLL for (int n = 0; n < 4; n++) \
+        if (n < pm_words_per_pixel(picture)) \
+            picked[n] = choice;
+    pm_pick_from(0, pm_permute(words[n], offsets))
+    for (int from = LANES; __builtin_expect(from <= offsets.sf, 0); from += LANES) {
+        pm_pick_from(from, offsets >= from ? pm_permute(words[n], offsets) : picked[n])
+    }
     return pm_unpack(picture.texel, picked);
 #else
     return load(picture, x, y);

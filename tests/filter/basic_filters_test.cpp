@@ -1,4 +1,4 @@
-#include "tests/filter/harness.hpp"
+#include "tests/filter/references.hpp"
 #include "tests/support/test.hpp"
 
 #include <cmath>
@@ -99,10 +99,16 @@ TEST_CASE("vignette darkens by the fourth power of the cosine") {
 
 TEST_CASE("blur is a Gaussian that repeats the edges") {
     check_against({"blur sigma=0"}, std::identity(), 0);
-    for (const double sigma : {0.5, 2.0, 11.0})
+    for (const double sigma : {0.5, 2.0, 2.5, 11.0, 90.0})
         check_against(
             {"blur sigma=" + std::to_string(sigma)}, [&](const Picture& in) { return blurred(in, sigma); },
             1.5);
+}
+
+TEST_CASE("a wide blur shows nothing of the small picture that it goes through") {
+    const Picture in = paint({150, 90}, [](int x, int y) { return grey((x % 47 < 20) != (y % 61 < 30)); });
+    for (const double sigma : {2.5, 4.0, 9.3})
+        check_both_storages("blur sigma=" + std::to_string(sigma), in, blurred(in, sigma), 1.5);
 }
 
 TEST_CASE("sharpen adds the difference from a Gaussian") {

@@ -20,7 +20,8 @@ void rotate_by_quarters(int quarters, const VideoFormat& input, Preparation& pre
     } else if (quarters == 2) {
         preparation.passes = {{"half_turn", input.size}};
     } else {
-        preparation.passes = {{"quarter", {input.size.height, input.size.width}}};
+        preparation.passes = {
+            {.function = "quarter", .size = {input.size.height, input.size.width}, .walks_columns = true}};
         preparation.set("clockwise", quarters == 1);
         preparation.result.sample_aspect = {input.sample_aspect.den, input.sample_aspect.num};
     }

@@ -24,20 +24,24 @@ Numbers numbers_of(auto... numbers) {
 
 /// What a filter does in one setting. Its `//!` lines fill it in, and then its host function changes it.
 struct Preparation {
-    struct Pass {
-        std::string function; ///< Empty for the only kernel of a file.
-        Size size;            ///< Of the picture that it makes.
-        std::optional<Texel> texel;
-    };
-
     /// Numbers take the type of the argument, and bytes go as they are.
     /// A function is called for each frame, by one thread.
     using Value = std::variant<Numbers, Bytes, std::function<Numbers(const Stamp&)>,
                                std::function<Bytes(const Stamp&)>>;
+    /// By the argument's name.
+    using Values = std::map<std::string, Value>;
 
-    std::vector<Pass> passes;            ///< None, where the filter would change no pixel.
-    std::map<std::string, Value> values; ///< By the argument's name. They come before parameters.
-    VideoFormat result;                  ///< Its size follows the last pass.
+    struct Pass {
+        std::string function; ///< Empty for the only kernel of a file.
+        Size size;            ///< Of the picture that it makes.
+        std::optional<Texel> texel;
+        Values values;              ///< For this pass alone.
+        bool walks_columns = false; ///< Along a row of its result, it reads down a column of its source.
+    };
+
+    std::vector<Pass> passes; ///< None, where the filter would change no pixel.
+    Values values;            ///< They come before parameters.
+    VideoFormat result;       ///< Its size follows the last pass.
 
     /// Gives an argument one number, or a truth value as 0 or 1.
     void set(const std::string& name, auto number) { values[name] = numbers_of(number); }

@@ -1,4 +1,4 @@
-#include "filter/host/preparation.hpp"
+#include "filter/host/resampling.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -25,31 +25,16 @@ constexpr std::array<Window, 3> windows{{
     {3, [](double x) { return sinc(x) * sinc(x / 3); }},
 }};
 
-/// The tables of one direction, as scale.cl describes them.
-void add_taps(const std::string& direction, int from, int to, const Window& window,
-              Preparation& preparation) {
+Preparation::Values scaling_tables(int from, int to, const Window& window) {
     const double step = static_cast<double>(from) / to;
     // A window as wide as the result's pixels removes the detail that they cannot hold.
     const double stretch = std::max(step, 1.0);
-    const double reach = window.radius * stretch;
-    const int taps = static_cast<int>(std::ceil(2 * reach));
-    const std::size_t line = padded_to_lanes(to);
-
-    Numbers first(line);
-    Numbers weights(taps * line);
-    for (std::size_t i = 0; i < line; ++i) {
-        const double centre = (std::min<double>(i, to - 1) + 0.5) * step - 0.5;
-        first[i] = std::floor(centre - reach) + 1;
-        double total = 0;
-        for (int tap = 0; tap < taps; ++tap)
-            if (const double distance = std::abs(first[i] + tap - centre) / stretch; distance < window.radius)
-                total += weights[tap * line + i] = window.weight(distance);
-        for (int tap = 0; tap < taps; ++tap)
-            weights[tap * line + i] /= total;
-    }
-    preparation.values[direction + "_first"] = std::move(first);
-    preparation.values[direction + "_weights"] = std::move(weights);
-    preparation.set(direction + "_taps", taps);
+    return Resampling{.length = to,
+                      .first_centre = (step - 1) / 2,
+                      .step = step,
+                      .reach = window.radius * stretch,
+                      .weight = [&](double distance) { return window.weight(distance / stretch); }}
+        .tables();
 }
 
 Size scaled_size(Size asked, const VideoFormat& input) {
@@ -89,14 +74,16 @@ void host::scale(const Filter& filter, const Setting& setting, Preparation& prep
         return;
 
     // The pass across costs more for each pixel, so it gets the fewer rows.
+    const auto add = [&](const char* function, Size size, int Size::*side) {
+        preparation.passes.push_back(
+            {.function = function, .size = size, .values = scaling_tables(from.*side, to.*side, window)});
+    };
     if (to.height < from.height)
-        preparation.passes.push_back({"down", {from.width, to.height}});
+        add("down", {from.width, to.height}, &Size::height);
     if (to.width != from.width)
-        preparation.passes.push_back({"across", {to.width, std::min(from.height, to.height)}});
+        add("across", {to.width, std::min(from.height, to.height)}, &Size::width);
     if (to.height > from.height)
-        preparation.passes.push_back({"down", to});
-    add_taps("across", from.width, to.width, window, preparation);
-    add_taps("down", from.height, to.height, window, preparation);
+        add("down", to, &Size::height);
     preparation.result.sample_aspect = aspect_for(to, setting.input);
 }
 

@@ -32,6 +32,11 @@ Geometry geometry_of(Size input, Size output) {
             {"rows", output.height}, {"input_width", input.width}, {"input_height", input.height}};
 }
 
+void Arguments::enter(const Preparation::Pass& pass, const std::string& function) {
+    pass_ = &pass;
+    function_ = function;
+}
+
 void Arguments::note(const Argument& argument, std::string meaning) {
     draft_.plan().facts.arguments.push_back({function_, declaration_of(argument), std::move(meaning)});
 }
@@ -59,8 +64,9 @@ std::optional<Numbers> Arguments::given_numbers(const std::string& name, const N
 
 std::optional<std::pair<Preparation::Value, std::string>>
 Arguments::find(const std::string& name, const NumberType& type, bool array, const Geometry& geometry) const {
-    if (const auto prepared = preparation_.values.find(name); prepared != preparation_.values.end())
-        return {{prepared->second, "prepared by the host"}};
+    for (const Preparation::Values* values : {&pass_->values, &preparation_.values})
+        if (const auto prepared = values->find(name); prepared != values->end())
+            return {{prepared->second, "prepared by the host"}};
     if (auto numbers = given_numbers(name, type, array))
         return {{std::move(*numbers), fmt::format("parameter, {:.60}", *filter_.value(name))}};
     if (array || type.length != 1)

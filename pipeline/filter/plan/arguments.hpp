@@ -29,7 +29,8 @@ public:
     /// Whether `history` can give a picture of this name, and what it is.
     static std::optional<std::string> history_meaning(const std::string& name);
 
-    void enter(const std::string& function) { function_ = function; }
+    /// Later calls are for this pass, which runs `function`.
+    void enter(const Preparation::Pass& pass, const std::string& function);
     void note(const Argument& argument, std::string meaning);
 
 private:
@@ -41,6 +42,7 @@ private:
     Draft& draft_;
     const Filter& filter_;
     const Preparation& preparation_;
+    const Preparation::Pass* pass_ = nullptr;
     std::string function_;
 };
 

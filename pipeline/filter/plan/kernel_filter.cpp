@@ -68,6 +68,7 @@ void KernelFilter::add(Size input) {
     const KernelRoles& first = roles_.front();
     int track = draft_.settle(first.input.empty() ? draft_.working() : first.pictures.at(first.input));
     for (std::size_t i = 0; i < roles_.size(); ++i) {
+        arguments_.enter(preparation_.passes[i], roles_[i].kernel);
         track = add_pass(roles_[i], track, preparation_.passes[i].size);
         if (!Arguments::history_meaning(roles_[i].kernel))
             pictures_[roles_[i].kernel] = {track};
@@ -101,7 +102,6 @@ int KernelFilter::add_pass(const KernelRoles& roles, int source, Size size) {
         pass.start_from = {draft_.convert(source, layout)};
     }
 
-    arguments_.enter(roles.kernel);
     const Geometry geometry = kernel_geometry(roles, input, draft_.spec(target));
     for (const Argument& argument : roles.signature) {
         if (argument.name == roles.output) {

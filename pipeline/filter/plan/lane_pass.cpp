@@ -147,6 +147,12 @@ Size LanePass::block(int lanes) const {
     return {lanes == 1 ? 1 << output_->pixels.chroma_shift_x : 1, 1 << output_->pixels.chroma_shift_y};
 }
 
+Size LanePass::tile(int lanes) const {
+    if (lanes == 1)
+        return {block(lanes).width, 8};
+    return tiled_ ? Size{128, 64} : Size{max_frame_side, 8};
+}
+
 std::string LanePass::source(int lanes, Storage storage) const {
     std::string text =
         fmt::format("#define LANES {}\n#define PM_USES_IMAGES {:d}\n#define PM_PICTURES_ARE_IMAGES {:d}\n",
@@ -159,6 +165,7 @@ std::string LanePass::source(int lanes, Storage storage) const {
     text += fmt::format(
         "#line 1 \"the planned pass\"\n#define PM_ARGUMENTS {}\n#define PM_SETUP {}\n#define PM_SHADE {}\n",
         arguments_, setup_, steps_);
+    text += fmt::format("#define PM_STRETCH {}\n", tile(lanes).width);
     if (output_)
         text += fmt::format("#define PM_BLOCK_COLUMNS {}\n#define PM_BLOCK_ROWS {}\n", block(lanes).width,
                             block(lanes).height);
@@ -175,8 +182,8 @@ Pass LanePass::build(Device& device, Storage storage) const {
     const Size size = output_ ? output_->size : size_;
     const std::size_t most = pass.program->kernels.at(pass.kernel).max_group;
     const std::size_t group_columns = lanes > 1 ? 1 : std::min<std::size_t>(32, most);
-    const std::size_t group_rows = std::min<std::size_t>(8, most / group_columns);
-    const std::size_t columns = lanes > 1 ? 1 : divide_up(size.width, block(lanes).width);
+    const std::size_t group_rows = std::min<std::size_t>(tile(lanes).height, most / group_columns);
+    const std::size_t columns = divide_up(size.width, tile(lanes).width);
     const std::size_t rows = divide_up(size.height, block(lanes).height);
     pass.local = {group_columns, group_rows};
     pass.global = {divide_up(columns, group_columns) * group_columns,

@@ -27,6 +27,9 @@ public:
     std::string value(const std::string& type, Binding binding);
     std::string picture(Binding binding, const SurfaceSpec& spec, bool written = false);
 
+    /// A CPU does whole rows, which it fetches ahead best, unless the pass reads across them.
+    void work_in_tiles() { tiled_ = true; }
+
     /// Builds the program. `Picture`, in filters, stands for a picture of `storage`.
     [[nodiscard]] Pass build(Device& device, Storage storage) const;
 
@@ -36,6 +39,8 @@ private:
     void add_planes(const std::string& name, const PlanesRef& planes, const VideoFormat& format);
     [[nodiscard]] std::string source(int lanes, Storage storage) const;
     [[nodiscard]] Size block(int lanes) const;
+    /// How many pixels across a work item makes, and how many rows of them a work-group.
+    [[nodiscard]] Size tile(int lanes) const;
 
     Size size_;
     std::vector<std::string> labels_;
@@ -45,6 +50,7 @@ private:
     std::string setup_;
     std::string steps_;
     bool uses_images_ = false;
+    bool tiled_ = false;
     std::optional<VideoFormat> output_;
 };
 

@@ -47,7 +47,10 @@ private:
             draft_.settle(layout_);
         LanePass& code = source ? draft_.begin(pass.size) : draft_.change();
 
-        arguments_.enter(pass.function);
+        if (pass.walks_columns)
+            code.work_in_tiles();
+
+        arguments_.enter(pass, pass.function);
         arguments_.note(signature[0], "the input");
         std::vector<std::string> expressions{source ? code.picture(*source, draft_.spec(source->track))
                                                     : "p"};
@@ -77,6 +80,12 @@ private:
             arguments_.note(argument,
                             Arguments::history_meaning(argument.name).value_or("that pass's result"));
             return code.picture(known->second, draft_.spec(known->second.track));
+        }
+
+        // It changes only with the format, and as a literal it lets the compiler drop all work on alpha.
+        if (argument.name == "has_alpha") {
+            arguments_.note(argument, "whether the picture has alpha");
+            return std::get<Numbers>(preparation_.values.at(argument.name))[0] != 0 ? "true" : "false";
         }
 
         // A kernel cannot take a bool, and a lane is the same number in each of its places.
