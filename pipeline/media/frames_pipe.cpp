@@ -150,8 +150,8 @@ public:
 
     void write(const Frame& frame) override {
         const wire::Header header = wire::write_header(frame);
-        for (const auto bytes : {std::span<const std::uint8_t>(header), wire::pixels_of(frame)})
-            avio_write(io_.get(), bytes.data(), static_cast<int>(bytes.size()));
+        put(header);
+        put(wire::pixels_of(frame));
         avio_flush(io_.get());
         require(io_->error);
     }
@@ -162,6 +162,13 @@ public:
     }
 
 private:
+    /// Unbuffered, so no write may be larger than the protocol takes: for a file, 256 KiB.
+    void put(std::span<const std::uint8_t> bytes) {
+        const std::size_t most = io_->max_packet_size > 0 ? io_->max_packet_size : INT_MAX;
+        for (std::size_t done = 0; done < bytes.size(); done += most)
+            avio_write(io_.get(), &bytes[done], static_cast<int>(std::min(most, bytes.size() - done)));
+    }
+
     void require(int result) const { check(result, "cannot write", destination_.name()); }
 
     const std::string pixels_; ///< Empty for the source's.

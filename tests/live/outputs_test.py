@@ -162,7 +162,7 @@ class Run(Case):
         self.assertEqual(process.wait(), 0)
 
     def test_frames_become_a_film_and_broken_ones_are_named(self) -> None:
-        self.clip("clip.mp4")
+        self.clip("clip.mp4", 10, "-s", "640x360")
         self.assertEqual(self.pixelmill("run", "clip.mp4", "-o", "whole", "--format", "frames").returncode, 0)
         self.assertEqual(self.pixelmill("run", "whole", "--input-format", "frames", "-o", "film.mp4").returncode, 0)
         self.assertEqual(probe(self.folder / "film.mp4")["streams"][0]["nb_frames"], "10")
