@@ -41,9 +41,10 @@ std::string read_text_file(const std::filesystem::path& path, std::size_t limit)
         throw Error("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", path.string());
 
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    std::size_t kept = 0;
-    for (std::size_t i = text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0; i < text.size();
-         ++i) {
+    if (text.starts_with(byte_order_mark))
+        text.erase(0, byte_order_mark.size());
+    std::size_t kept = std::min(text.find('\r'), text.size());
+    for (std::size_t i = kept; i < text.size(); ++i) {
         if (text[i] != '\r')
             text[kept++] = text[i];
         else if (text[i + 1] != '\n')

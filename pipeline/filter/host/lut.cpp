@@ -5,24 +5,26 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <list>
+#include <mutex>
 
 namespace pixelmill {
 namespace {
 
-void describe_grid(const std::string& name, const CubeFile::Table& table, Preparation& preparation) {
+void describe_grid(const std::string& name, const CubeFile::Table& table, Preparation::Values& values) {
     Numbers scale(4);
     Numbers offset(4);
     for (int channel = 0; channel < 3; ++channel) {
         scale[channel] = (table.size - 1) / static_cast<double>(table.high[channel] - table.low[channel]);
         offset[channel] = -table.low[channel] * scale[channel];
     }
-    preparation.values[name + "_size"] = Numbers{static_cast<double>(table.size)};
-    preparation.values[name + "_scale"] = std::move(scale);
-    preparation.values[name + "_offset"] = std::move(offset);
+    values[name + "_size"] = Numbers{static_cast<double>(table.size)};
+    values[name + "_scale"] = std::move(scale);
+    values[name + "_offset"] = std::move(offset);
 }
 
 /// The two tables of 10-bit fields that lut.cl describes.
-void pack_cube(const CubeFile::Table& cube, bool deep, Preparation& preparation) {
+void pack_cube(const CubeFile::Table& cube, bool deep, Preparation::Values& values) {
     float low = 0;
     float high = 1;
     for (const CubeFile::Triple& point : cube.points) {
@@ -47,25 +49,52 @@ void pack_cube(const CubeFile::Table& cube, bool deep, Preparation& preparation)
         for (std::size_t table = 0; table < (fine ? 2 : 1); ++table)
             std::memcpy(&packed[(table * count + i) * sizeof words[0]], &words[table], sizeof words[0]);
     }
-    preparation.values["cube"] = std::move(packed);
-    preparation.values["fine"] = Numbers{fine ? 1.0 : 0.0};
-    preparation.values["level_scale"] = Numbers{step};
-    preparation.values["level_offset"] = Numbers{low};
+    values["cube"] = std::move(packed);
+    values["fine"] = Numbers{fine ? 1.0 : 0.0};
+    values["level_scale"] = Numbers{step};
+    values["level_offset"] = Numbers{low};
+}
+
+Preparation::Values tables_of(const CubeFile& file, bool deep) {
+    Numbers curves;
+    for (const CubeFile::Triple& point : file.curves.points)
+        curves.insert(curves.end(), point.begin(), point.end());
+    Preparation::Values values{{"curves", std::move(curves)}};
+    describe_grid("curves", file.curves, values);
+    describe_grid("cube", file.cube, values);
+    pack_cube(file.cube, deep, values);
+    return values;
+}
+
+/// Each segment, file of a batch, preview and change of a value makes a new plan, and parsing 65 points takes
+/// 35 ms. So the latest tables are kept, by the hash of their text.
+Preparation::Values recent_tables(const std::string& text, const std::string& name, bool deep) {
+    constexpr std::size_t most_kept = 4;
+    constexpr std::size_t longest_kept_text = 100 << 20;
+    if (text.size() > longest_kept_text)
+        return tables_of(CubeFile::parse(text, name), deep);
+
+    using Key = std::pair<std::size_t, bool>;
+    static std::mutex mutex;
+    static std::list<std::pair<Key, Preparation::Values>> recent;
+    const Key key(std::hash<std::string>()(text), deep);
+    const std::scoped_lock lock(mutex);
+    if (const auto kept = std::ranges::find(recent, key, &decltype(recent)::value_type::first);
+        kept != recent.end())
+        recent.splice(recent.begin(), recent, kept);
+    else
+        recent.emplace_front(key, tables_of(CubeFile::parse(text, name), deep));
+    if (recent.size() > most_kept)
+        recent.pop_back();
+    return recent.front().second;
 }
 
 } // namespace
 
 void host::lut(const Filter& filter, const Setting& setting, Preparation& preparation) {
     const auto path = filter.path("file");
-    const CubeFile file = CubeFile::parse(read_text_file(path, CubeFile::max_bytes), path);
-
-    Numbers curves;
-    for (const CubeFile::Triple& point : file.curves.points)
-        curves.insert(curves.end(), point.begin(), point.end());
-    preparation.values["curves"] = std::move(curves);
-    describe_grid("curves", file.curves, preparation);
-    describe_grid("cube", file.cube, preparation);
-    pack_cube(file.cube, setting.input.pixels.depth > 8, preparation);
+    preparation.values.merge(
+        recent_tables(read_text_file(path, CubeFile::max_bytes), path, setting.input.pixels.depth > 8));
 }
 
 } // namespace pixelmill
