@@ -4,33 +4,36 @@
 //! host median
 //! keeps grey
 //! pass of_9
-//! pass of_25
 //! pass of_many
 #include "ranked.h"
 
-#define MOST_HELD (11 * 11 / 2 + 2)
-
-// Forgetful selection: among two more than half of the values, neither the least nor the greatest can be the
-// median. Both are dropped and the next value comes in, until one is left. No step depends on the values.
-#define RETURN_MEDIAN(radius, EACH) \
-    const int side = 2 * radius + 1, count = side * side, first = count / 2 + 2; \
-    Ranked held[MOST_HELD]; \
-    EACH for (int i = 1; i < first; i++) \
-        held[i] = load_ranked(source, at.x + i % side - radius, at.y + i / side - radius); \
-    EACH for (int n = first; n >= 3; n--) { \
-        const int next = n == first ? 0 : 2 * first - 1 - n; \
-        held[0] = load_ranked(source, at.x + next % side - radius, at.y + next / side - radius); \
-        EACH for (int i = 0; i < n / 2; i++) \
-            order(source, held + i, held + n - 1 - i); \
-        EACH for (int i = 1; i < (n + 1) / 2; i++) \
-            order(source, held, held + i); \
-        EACH for (int i = n / 2; i < n - 1; i++) \
-            order(source, held + i, held + n - 1); \
-    } \
-    const Pixel p = unranked(source, held[1]); \
+INLINE Pixel with_own_alpha(Picture source, Place at, Pixel p)
+{
     return rgba(p.r, p.g, p.b, load(source, at.x, at.y).a);
+}
 
-// The host chooses one. The small squares unroll into registers.
-Pixel of_9(Picture source, Place at) { RETURN_MEDIAN(1, UNROLL) }
-Pixel of_25(Picture source, Place at) { RETURN_MEDIAN(2, UNROLL) }
-Pixel of_many(Picture source, Place at, int radius) { RETURN_MEDIAN(radius, ) }
+INLINE void sort_three(Picture source, Ranked *a, Ranked *b, Ranked *c)
+{
+    order(source, a, b), order(source, b, c), order(source, a, b);
+}
+
+// The host chooses one of the two passes.
+
+// With the rows of a square of 3x3 sorted, and then its columns, the median is that of the rising diagonal.
+Pixel of_9(Picture source, Place at)
+{
+    Ranked s[9];
+    UNROLL for (int i = 0; i < 9; i++)
+        s[i] = load_ranked(source, at.x + i % 3 - 1, at.y + i / 3 - 1);
+    UNROLL for (int i = 0; i < 3; i++)
+        sort_three(source, s + 3 * i, s + 3 * i + 1, s + 3 * i + 2);
+    UNROLL for (int i = 0; i < 3; i++)
+        sort_three(source, s + i, s + i + 3, s + i + 6);
+    sort_three(source, s + 2, s + 4, s + 6);
+    return with_own_alpha(source, at, unranked(source, s[4]));
+}
+
+Pixel of_many(Picture source, Place at, int radius, int depth)
+{
+    return with_own_alpha(source, at, median_by_bits(source, at, radius, depth));
+}

@@ -1,5 +1,10 @@
 // Pixels that can be put in order, channel by channel. A CPU compares them as they are stored, in 8 or 16 bits,
 // and so takes all channels in one instruction.
+//
+// `median_by_bits` finds the largest level that at most half of a square lies below, from its highest bit down.
+// `depth` is that of the picture.
+
+#define WIDEST 11
 
 #if LANES == 16
 
@@ -39,6 +44,42 @@ INLINE void order(Picture picture, Ranked *low, Ranked *high)
     }
 }
 
+// A comparison gives -1 for true. Two sums keep two chains of instructions in flight.
+#define below_as(levels, i, n) __builtin_astype(__builtin_astype(square[n][i], levels) < guess, levels)
+#define search_as(level, lanes, n) { \
+        typedef level levels __attribute__((ext_vector_type(lanes))); \
+        levels found = 0; \
+        for (int bit = 8 * sizeof(level) - 1; bit >= 0; bit--) { \
+            const levels guess = found | (level)(1 << bit); \
+            levels even = -below_as(levels, 0, n), odd = 0; \
+            _Pragma("unroll 4") for (int i = 1; i < count; i += 2) \
+                odd -= below_as(levels, i, n), even -= below_as(levels, i + 1, n); \
+            found = even + odd <= (level)(count / 2) ? guess : found; \
+        } \
+        median.words[n] = as_uint16(found); \
+    }
+
+INLINE Pixel median_by_bits(Picture picture, Place at, int radius, int depth)
+{
+    uint16 square[2][WIDEST * WIDEST];
+    int count = 0;
+    for (int y = -radius; y <= radius; y++) {
+        for (int x = -radius; x <= radius; x++, count++) {
+            const Ranked p = load_ranked(picture, at.x + x, at.y + y);
+            UNROLL for (int n = 0; n < pm_words_per_pixel(picture); n++)
+                square[n][count] = p.words[n];
+        }
+    }
+    Ranked median;
+    if (picture.texel == pm_rgba8) {
+        search_as(uchar, 64, 0)
+    } else {
+        search_as(ushort, 32, 0)
+        search_as(ushort, 32, 1)
+    }
+    return unranked(picture, median);
+}
+
 #else
 
 typedef Pixel Ranked;
@@ -51,6 +92,24 @@ INLINE void order(Picture picture, Ranked *low, Ranked *high)
     const Pixel a = *low, b = *high;
     *low = rgba(fmin(a.r, b.r), fmin(a.g, b.g), fmin(a.b, b.b), 0.0f);
     *high = rgba(fmax(a.r, b.r), fmax(a.g, b.g), fmax(a.b, b.b), 0.0f);
+}
+
+INLINE Pixel median_by_bits(Picture picture, Place at, int radius, int depth)
+{
+    const float level = 1.0f / ((1 << depth) - 1);
+    float3 found = 0.0f;
+    for (int bit = depth - 1; bit >= 0; bit--) {
+        const float3 guess = found + (1 << bit), limit = (guess - 0.5f) * level;
+        int3 below = 0;
+        for (int y = -radius; y <= radius; y++) {
+            for (int x = -radius; x <= radius; x++) {
+                const Pixel p = load(picture, at.x + x, at.y + y);
+                below -= (float3)(p.r, p.g, p.b) < limit;
+            }
+        }
+        found = below <= 2 * radius * (radius + 1) ? guess : found;
+    }
+    return plain((float4)(found * level, 0.0f));
 }
 
 #endif

@@ -71,10 +71,12 @@ TEST_CASE("edges is the size of the Sobel gradient") {
 }
 
 TEST_CASE("median is exact at every radius") {
-    check_against(
-        {"median"}, [](const Picture& in) { return medians(in, 1); }, 0);
+    for (const int radius : {1, 2})
+        check_against(
+            {"median radius=" + std::to_string(radius)},
+            [&](const Picture& in) { return medians(in, radius); }, 0);
     const Picture in = noise({37, 13});
-    for (const int radius : {2, 3, 5})
+    for (const int radius : {3, 5})
         check_both_storages("median radius=" + std::to_string(radius), in, medians(in, radius), 0);
 }
 

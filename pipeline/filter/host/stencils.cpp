@@ -36,7 +36,8 @@ void host::convolve(const Filter& filter, const Setting& /*setting*/, Preparatio
 
 void host::median(const Filter& filter, const Setting& setting, Preparation& preparation) {
     const int radius = whole(filter, "radius");
-    preparation.passes = {{radius == 1 ? "of_9" : radius == 2 ? "of_25" : "of_many", setting.input.size}};
+    preparation.passes = {{radius == 1 ? "of_9" : "of_many", setting.input.size}};
+    preparation.set("depth", 8 * setting.input.pixels.sample_bytes());
 }
 
 } // namespace pixelmill
