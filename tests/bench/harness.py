@@ -132,6 +132,23 @@ class Bench:
             timings.append(time_once(command))
         return min(timings, key=lambda timing: timing.seconds)
 
+    def seconds_of_ffmpeg(self, command: Command, frames: int) -> float:
+        """ffmpeg keeps one pace. So a run that outlasts our patience is stopped, and the rest counts at that pace."""
+        start, marks = time.perf_counter(), list[tuple[float, int]]()
+        with subprocess.Popen([command[0], "-progress", "pipe:1", "-stats_period", "0.2", *command[1:]],
+                              stdout=subprocess.PIPE, text=True) as process:
+            for line in process.stdout or []:
+                if line.startswith("frame=") and (done := int(line.removeprefix("frame="))):
+                    marks.append((now := time.perf_counter() - start, done))
+                    then, done_then = marks[len(marks) // 3]
+                    if now > self.options.patience and then < now and done_then + 4 < done < frames:
+                        process.kill()
+                        return now + (frames - done) * (now - then) / (done - done_then)
+        if process.returncode != 0:
+            raise RuntimeError(f"{' '.join(map(str, command))} failed")
+        seconds = time.perf_counter() - start
+        return seconds if self.options.runs == 1 else min(seconds, self.time(command).seconds)
+
     def warm_up(self, command: Command) -> None:
         """Runs a command on a few frames, so that building its programs is not timed."""
         words = list(command)
@@ -154,7 +171,7 @@ class Bench:
         """Times both, and returns how many times faster Pixelmill is."""
         self.warm_up(ours)
         self.warm_up(theirs)
-        our, their = self.time(ours).seconds, self.time(theirs).seconds
+        our, their = self.time(ours).seconds, self.seconds_of_ffmpeg(theirs, frames)
         return self.row(name, f"{frames / our:.1f} fps, ffmpeg {frames / their:.1f}", their / our, least=least)
 
     def geometric_mean(self, name: str, ratios: Sequence[float], least: float | None = None) -> None:

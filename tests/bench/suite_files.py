@@ -4,25 +4,13 @@ import shutil
 import time
 from pathlib import Path
 
-from harness import Bench, Clip, Command, time_once
+from harness import Bench, Command, time_once
 from suite_core import FFMPEG_FOUR_FILTERS, FOUR_FILTERS
 
 X264 = ("-c:v", "libx264", "-preset", "veryfast", "-crf", "18")
 
 
-def against_a_sample(bench: Bench, name: str, clip: Clip, ours: Command, sample: Clip, theirs: Command,
-                     least: float | None) -> None:
-    """ffmpeg works at one pace throughout, so it gets a short clip. The time that it takes to start counts once."""
-    bench.warm_up(ours)
-    bench.warm_up(theirs)
-    start = time_once([*theirs[:-1], "-frames:v", "1", theirs[-1]]).seconds
-    their_seconds = start + (time_once(theirs).seconds - start) * clip.frames / sample.frames
-    our_seconds = bench.time(ours).seconds
-    bench.row(name, f"{clip.frames / our_seconds:.1f} fps, ffmpeg {clip.frames / their_seconds:.1f}",
-              their_seconds / our_seconds, least=least)
-
-
-def long_files(bench: Bench, label: str, height: int, frames: int, sample_frames: int) -> None:
+def long_files(bench: Bench, label: str, height: int, frames: int) -> None:
     cube, out = bench.cube(), bench.work / "out.mp4"
     kernel, graph = [f"'{bench.kernel}'"], bench.program_opencl(bench.kernel)
     rows: list[tuple[str, list[str], str, Path | None, float]] = [
@@ -34,13 +22,9 @@ def long_files(bench: Bench, label: str, height: int, frames: int, sample_frames
     for work, filters, their_graph, output, least in rows:
         if bench.wants(name := f"long {label}: {work}"):
             clip = bench.clip(height, frames // 2 if output and height > 1080 else frames)
-            sample = bench.clip(height, sample_frames)
-            to: Command = ["-f", "null", "-"]
-            if output:
-                to = [*X264, output]
-            theirs = bench.ffmpeg(sample.path, their_graph, to)
-            against_a_sample(bench, name, clip, bench.pixelmill(clip.path, filters, to=output or "null"), sample,
-                             theirs, least if bench.on_gpu else None)
+            to: Command = [*X264, output] if output else ["-f", "null", "-"]
+            bench.compare(name, clip.frames, bench.pixelmill(clip.path, filters, to=output or "null"),
+                          bench.ffmpeg(clip.path, their_graph, to), least if bench.on_gpu else None)
 
 
 def short_clips(bench: Bench, height: int, count: int = 200, timed_for_ffmpeg: int = 10) -> None:
@@ -79,9 +63,9 @@ def memory_over_length(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     if bench.on_gpu:
-        long_files(bench, "1080p", 1080, 9000, 450)
-        long_files(bench, "4K", 2160, 4800, 180)
+        long_files(bench, "1080p", 1080, 9000)
+        long_files(bench, "4K", 2160, 4800)
     else:
-        long_files(bench, "1080p", 1080, 1200, 60)
+        long_files(bench, "1080p", 1080, 1200)
         short_clips(bench, 360)
         memory_over_length(bench)

@@ -22,7 +22,7 @@ class Row:
     ours: str
     rivals: list[str]  # Those that use OpenCL run on a GPU alone: on a CPU they are always the slower.
     variant: str = ""
-    share: float = 1  # Of the frames, where ffmpeg would take minutes.
+    share: float = 1  # Of the frames, where Pixelmill too would take long.
     hdr: bool = False
 
     @property
@@ -45,20 +45,21 @@ def colour_rows(cube: Path) -> list[Row]:
         Row("tonemap", ["zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,tonemap=mobius,"
                         "zscale=t=bt709:m=bt709:r=tv",
                         opencl("tonemap_opencl=mobius:t=bt709:m=bt709:p=bt709:format=p010", "p010")],
-            share=0.25, hdr=True),
+            hdr=True),
     ]
 
 
 def detail_rows(on_gpu: bool) -> list[Row]:
     emboss = "-2 -1 0 -1 1 1 0 1 2"
     return [
-        Row("blur sigma=4", ["gblur=4"]),
+        Row("blur", ["gblur=2"], "2"),
+        Row("blur sigma=30", ["gblur=30"], "30"),
         Row("sharpen", ["unsharp", opencl("unsharp_opencl")]),
         Row(f"convolve weights={emboss.replace(' ', ',')}",
             [f"convolution={emboss}:{emboss}:{emboss}", opencl(f"convolution_opencl={emboss}:{emboss}:{emboss}")]),
         Row("edges", ["sobel=planes=1", opencl("sobel_opencl=planes=1")]),
         Row("median", ["median", "removegrain=4"], "3x3"),
-        Row("median radius=2", ["median=2"], "5x5", share=0.25),
+        Row("median radius=2", ["median=2"], "5x5", share=0.5),
         Row("denoise strength=7 patch=7 search=15", ["nlmeans=6:7:7:15:15", opencl("nlmeans_opencl=6:7:7:15:15")],
             share=1 / 20 if on_gpu else 1 / 60),
         Row("tdenoise strength=7", ["hqdn3d=14:20:18:27"]),
@@ -113,7 +114,7 @@ def fps_of_ffmpeg(bench: Bench, clip: Clip, graph: str) -> float:
     command = bench.ffmpeg(clip.path, graph)
     if "hwupload" in graph:
         bench.warm_up(command)
-    return clip.frames / bench.time(command).seconds
+    return clip.frames / bench.seconds_of_ffmpeg(command, clip.frames)
 
 
 def time_row(bench: Bench, name: str, row: Row, clip: Clip) -> tuple[float, float]:
