@@ -43,12 +43,7 @@ void Transit::wait() const {
 }
 
 SlotRing::SlotRing(Device& device)
-    : device_(device), kernel_queue_(device.make_queue()), staging_(device.pinned().make_pool()) {
-    if (!device.works_in_host_memory()) {
-        upload_queue_ = device.make_queue();
-        download_queue_ = device.make_queue();
-    }
-}
+    : device_(device), kernel_queue_(device.make_queue()), staging_(device.pinned().make_pool()) {}
 
 std::unique_ptr<Transit> SlotRing::begin(const Frame* input) {
     current_ = (current_ + 1) % slot_count;
@@ -63,6 +58,12 @@ std::unique_ptr<Transit> SlotRing::begin(const Frame* input) {
         copy_pixels(*input, transit->input);
     }
     return transit;
+}
+
+const cl::CommandQueue& SlotRing::made(cl::CommandQueue& queue) const {
+    if (!queue())
+        queue = device_.make_queue();
+    return queue;
 }
 
 const cl::Buffer& SlotRing::sized(SlotBuffer& slot_buffer, std::size_t bytes) {
@@ -100,8 +101,9 @@ DevicePlanes SlotRing::upload(Transit& transit) {
         kernel_queue_.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, pixels, nullptr,
                                          device_.timed() ? &transit.uploads.emplace_back() : nullptr);
     } else {
-        upload_queue_.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, pixels, &slot.input_free,
-                                         &transit.uploads.emplace_back());
+        made(upload_queue_)
+            .enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, pixels, &slot.input_free,
+                                &transit.uploads.emplace_back());
         upload_queue_.flush();
         prerequisites_.push_back(transit.uploads.back());
     }
@@ -145,7 +147,8 @@ void SlotRing::end(Transit& transit) {
             void* mapped = kernel_queue_.enqueueMapBuffer(targets_[i], CL_FALSE, CL_MAP_READ, 0, bytes);
             kernel_queue_.enqueueUnmapMemObject(targets_[i], mapped, nullptr, done);
         } else if (overlaps) {
-            download_queue_.enqueueReadBuffer(targets_[i], CL_FALSE, 0, bytes, pixels, &last_kernel, done);
+            made(download_queue_)
+                .enqueueReadBuffer(targets_[i], CL_FALSE, 0, bytes, pixels, &last_kernel, done);
             slot.outputs_free = {*done};
         } else {
             kernel_queue_.enqueueReadBuffer(targets_[i], CL_FALSE, 0, bytes, pixels, nullptr, done);

@@ -14,7 +14,7 @@
 namespace pixelmill {
 
 /// A frame as kernels see it. Unused planes repeat the first.
-struct DevicePlanes {
+struct DevicePlanes { // NOLINT(bugprone-exception-escape): the moves of OpenCL's handles may throw.
     std::array<cl::Buffer, 4> buffers;
     cl_uint4 offsets{};
     cl_int4 strides{};
@@ -62,8 +62,7 @@ public:
     std::vector<cl::Event> take_prerequisites() { return std::exchange(prerequisites_, {}); }
 
 private:
-    // NOLINTBEGIN(bugprone-exception-escape): the moves of OpenCL's handles may throw.
-    struct SlotBuffer {
+    struct SlotBuffer { // NOLINT(bugprone-exception-escape): as above.
         cl::Buffer buffer;
         std::size_t bytes = 0;
     };
@@ -73,8 +72,9 @@ private:
         std::vector<cl::Event> input_free;
         std::vector<cl::Event> outputs_free;
     };
-    // NOLINTEND(bugprone-exception-escape)
 
+    /// The queues for transfers take milliseconds to make, and small frames never need them.
+    const cl::CommandQueue& made(cl::CommandQueue& queue) const;
     const cl::Buffer& sized(SlotBuffer& slot_buffer, std::size_t bytes);
     [[nodiscard]] DevicePlanes wrap_input(const Frame& frame) const;
 
