@@ -21,6 +21,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=3, help="take the best of up to this many runs")
     parser.add_argument("--patience", type=float, default=10, metavar="SECONDS",
                         help="stop ffmpeg after this long, and count the rest at its pace")
+    parser.add_argument("--crf", type=int, default=18, help="for the long files and batches that go to x264")
     parser.add_argument("--kernel", type=Path, default=HERE / "kernels/cross_sharpen.cl",
                         help="the kernel, in program_opencl's form, for the rows that run one")
     parser.add_argument("--streams", type=int, help="how many live streams to run at once (2 on a CPU, 48 on a GPU)")

@@ -167,12 +167,14 @@ class Bench:
             self.missed.append(name)
         return value
 
-    def compare(self, name: str, frames: int, ours: Command, theirs: Command, least: float | None = None) -> float:
-        """Times both, and returns how many times faster Pixelmill is."""
+    def compare(self, name: str, frames: int, ours: Command, theirs: Command,
+                least: float | None = None) -> tuple[float, float]:
+        """Times both. Returns how many times faster Pixelmill is, and its frames per second."""
         self.warm_up(ours)
         self.warm_up(theirs)
         our, their = self.time(ours).seconds, self.seconds_of_ffmpeg(theirs, frames)
-        return self.row(name, f"{frames / our:.1f} fps, ffmpeg {frames / their:.1f}", their / our, least=least)
+        ratio = self.row(name, f"{frames / our:.1f} fps, ffmpeg {frames / their:.1f}", their / our, least=least)
+        return ratio, frames / our
 
     def geometric_mean(self, name: str, ratios: Sequence[float], least: float | None = None) -> None:
         if ratios:

@@ -36,7 +36,8 @@ class Stopwatch:
             action(turn)
             times.append(1000 * (time.perf_counter() - start))
             time.sleep(0.07)
-        self.bench.row(name, f"the first {times[0]:.0f} ms; median", statistics.median(times[1:]), most=most, unit=" ms")
+        self.bench.row(name, f"the first {times[0]:.0f} ms; median", statistics.median(times[1:]),
+                       most=most, unit=" ms")
 
 
 def stream_table(bench: Bench, load: str) -> dict[str, object]:
@@ -60,7 +61,8 @@ def serving(bench: Bench, load: str) -> Iterator[Daemon]:
             with Daemon(folder, config, program=bench.program) as daemon:
                 wait_for(lambda: all(stream["frames_out"] for stream in daemon.must("GET", "/api/streams").json()))
                 if start == "warm":
-                    bench.row(f"from the start to all frames, {load}", "", time.perf_counter() - began, most=2, unit=" s")
+                    bench.row(f"from the start to all frames, {load}", "", time.perf_counter() - began,
+                              most=2, unit=" s")
                     yield daemon
 
 

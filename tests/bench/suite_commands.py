@@ -73,7 +73,8 @@ def inputs(race: Race) -> None:
 def pictures(race: Race) -> None:
     count = race.frames // 3
     for kind, quality in (("jpg", "-q:v 2"), ("png", "")):
-        race(f"one {kind}", f'run in.{kind} -f "$adjust" -o out.{kind}', f'ff -i in.{kind} -vf "$eq" {quality} out.{kind}',
+        race(f"one {kind}", f'run in.{kind} -f "$adjust" -o out.{kind}',
+             f'ff -i in.{kind} -vf "$eq" {quality} out.{kind}',
              f'ff -i "$clip" -frames:v 1 -vf scale=-2:{race.height ** 2 // 360} {quality} in.{kind}')
     race("a folder of JPEGs", 'rm -rf out; run in -f "$adjust" -o out/',
          'for file in in/*; do ff -i $file -vf "$eq" -q:v 2 out/${file#in/}; done',

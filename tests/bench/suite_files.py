@@ -1,13 +1,28 @@
 """Long files in segments, and batches."""
 
+import os
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import Bench, Command, time_once
+from harness import FFMPEG, Bench, Command, time_once
 from suite_core import FFMPEG_FOUR_FILTERS, FOUR_FILTERS
 
-X264 = ("-c:v", "libx264", "-preset", "veryfast", "-crf", "18")
+
+def x264(bench: Bench) -> Command:
+    return ["-c:v", "libx264", "-preset", "veryfast", "-crf", str(bench.options.crf)]
+
+
+def encoder_alone(bench: Bench, filters: list[str], ours_fps: float) -> None:
+    """The limit: one encoder on each core, fed with frames that have been filtered already."""
+    raw, frames = bench.work / "filtered.y4m", 120
+    time_once(bench.pixelmill(bench.clip(frames=frames).path, filters, to=raw))
+    command = [*FFMPEG, "-i", raw, *x264(bench), "-threads", "1", "-f", "null", "-"]
+    cores = len(os.sched_getaffinity(0))
+    with ThreadPoolExecutor(cores) as pool:
+        fps = sum(frames / timing.seconds for timing in pool.map(time_once, [command] * cores))
+    bench.row("  against x264 alone", f"{fps:.1f} fps", ours_fps / fps)
 
 
 def long_files(bench: Bench, label: str, height: int, frames: int) -> None:
@@ -22,9 +37,12 @@ def long_files(bench: Bench, label: str, height: int, frames: int) -> None:
     for work, filters, their_graph, output, least in rows:
         if bench.wants(name := f"long {label}: {work}"):
             clip = bench.clip(height, frames // 2 if output and height > 1080 else frames)
-            to: Command = [*X264, output] if output else ["-f", "null", "-"]
-            bench.compare(name, clip.frames, bench.pixelmill(clip.path, filters, to=output or "null"),
-                          bench.ffmpeg(clip.path, their_graph, to), least if bench.on_gpu else None)
+            to: Command = [*x264(bench), output] if output else ["-f", "null", "-"]
+            ours = bench.pixelmill(clip.path, filters, "-x", f"crf={bench.options.crf}", to=output or "null")
+            _, fps = bench.compare(name, clip.frames, ours, bench.ffmpeg(clip.path, their_graph, to),
+                                   least if bench.on_gpu else None)
+            if output and filters == kernel and height == 1080:
+                encoder_alone(bench, filters, fps)
 
 
 def short_clips(bench: Bench, height: int, count: int = 200, timed_for_ffmpeg: int = 10) -> None:
@@ -40,14 +58,14 @@ def short_clips(bench: Bench, height: int, count: int = 200, timed_for_ffmpeg: i
         shutil.copy(second, inputs / f"{number}.mp4")
 
     filters = [f"'{bench.kernel}'"]
-    theirs = bench.ffmpeg(second, bench.program_opencl(bench.kernel), (*X264, outputs / "ffmpeg.mp4"))
+    theirs = bench.ffmpeg(second, bench.program_opencl(bench.kernel), (*x264(bench), outputs / "ffmpeg.mp4"))
     bench.warm_up(bench.pixelmill(second, filters))
     bench.warm_up(theirs)
     start = time.perf_counter()
     for _ in range(timed_for_ffmpeg):
         time_once(theirs)
     their = (time.perf_counter() - start) * count / timed_for_ffmpeg
-    our = time_once(bench.pixelmill(inputs, filters, to=outputs)).seconds
+    our = time_once(bench.pixelmill(inputs, filters, "-x", f"crf={bench.options.crf}", to=outputs)).seconds
     bench.row(name, f"{our:.1f} s, ffmpeg {their:.1f}", their / our, least=5)
 
 
@@ -63,9 +81,9 @@ def memory_over_length(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     if bench.on_gpu:
-        long_files(bench, "1080p", 1080, 9000)
-        long_files(bench, "4K", 2160, 4800)
+        long_files(bench, "1080p", 1080, bench.frames * 15 // 4)
+        long_files(bench, "4K", 2160, bench.frames * 2)
     else:
-        long_files(bench, "1080p", 1080, 1200)
+        long_files(bench, "1080p", 1080, bench.frames * 5)
         short_clips(bench, 360)
         memory_over_length(bench)

@@ -13,8 +13,9 @@ def run(bench: Bench) -> None:
     ratios = []
     for name in filter(bench.wants, KINDS):
         kernel = Path(__file__).resolve().parent / "kernels" / f"{name}.cl"
-        ratios.append(bench.compare(name, clip.frames, bench.pixelmill(clip.path, [f"'{kernel}'"]),
-                                    bench.ffmpeg(clip.path, bench.program_opencl(kernel)), 1.5 if on_cpu else None))
+        ratio, _ = bench.compare(name, clip.frames, bench.pixelmill(clip.path, [f"'{kernel}'"]),
+                                 bench.ffmpeg(clip.path, bench.program_opencl(kernel)), 1.5 if on_cpu else None)
+        ratios.append(ratio)
     bench.geometric_mean("geometric mean", ratios, 4 if on_cpu else None)
 
     if bench.wants("a 1080p PNG"):

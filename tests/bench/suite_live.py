@@ -110,14 +110,31 @@ def gpu_mib() -> float:
     return sum(map(float, used.split()))
 
 
+def bare_delays(seconds: int) -> list[float]:
+    """Of RGBA frames through a Unix socket alone. Some virtual machines take long to give its buffers memory."""
+    pixels, (sender, receiver) = bytes([1]) * (1920 * 1080 * 4), socket.socketpair()
+    viewer = Viewer(receiver)
+    with sender:
+        for _ in range(seconds * RATE):
+            sender.sendall(HEADER.pack(b"PXMF", 1, 64, b"RGBA", 0, 0, 0, len(pixels), 0, 0, 0, time.time_ns(), 0, 0))
+            sender.sendall(pixels)
+            time.sleep(1 / RATE)
+    return [delay for _, delay in viewer.arrivals]
+
+
+def delay_row(bench: Bench, name: str, delays: list[float], most: float | None = None) -> None:
+    bench.row(name, f"p99 of {len(delays)}; median {statistics.median(delays):.1f} ms",
+              statistics.quantiles(delays, n=100)[-1], most=most, unit=" ms")
+
+
 def delay_rows(bench: Bench, url: str) -> None:
     seconds = min(20, bench.options.seconds)
     for pixels in ("RGBA", "YU12"):
         if bench.wants(name := f"delay with adjust, as {pixels}"):
             with served(bench, url, 1, ["adjust contrast=1.1 saturation=1.3"], pixels) as (_, viewers):
-                delays = watch(viewers, seconds)
-            bench.row(name, f"p99 of {len(delays)}; median {statistics.median(delays):.1f} ms",
-                      statistics.quantiles(delays, n=100)[-1], most=8 if bench.on_gpu else 15, unit=" ms")
+                delay_row(bench, name, watch(viewers, seconds), 8 if bench.on_gpu else 15)
+    if bench.wants(name := "delay of a bare socket, as RGBA"):
+        delay_row(bench, name, bare_delays(seconds))
 
     if bench.wants(name := "delay under a chain that is too slow"):
         with served(bench, url, 1, SLOW_CHAIN * (64 if bench.on_gpu else 1), "YU12") as (_, viewers):

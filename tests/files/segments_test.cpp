@@ -47,7 +47,7 @@ TEST_CASE_METHOD(LongFilm, "segments give the frames, index and time of one pass
         {"ff -i in.mp4 -c copy -output_ts_offset 95420 wrap.ts", "wrap.ts -f stamp.cl"},
         {"ff -i in.mp4 -vf \"select='lt(mod(n*n,17),9)'\" -fps_mode vfr $vp9 -g 20 varied.webm",
          "varied.webm -f stamp.cl"},
-        {"ff -i in.mp4 -vf setfield=tff -flags +ildct+ilme -c:v mpeg2video -bf 2 fields.mkv",
+        {"ff -i in.mp4 -s 96x288 -vf setfield=tff -flags +ildct+ilme -c:v mpeg2video -bf 2 fields.mkv",
          "fields.mkv -f sharpen"},
     }));
     INFO(arguments);
