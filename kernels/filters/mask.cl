@@ -1,7 +1,7 @@
 //! Burns a privacy mask into the picture. Every pixel that a polygon touches is covered, and opaque.
 //! Put it first in the chain, since a filter before it may move or spread what it should hide.
 //! A pixelated or blurred mask is made from a few cell averages alone, coarsely rounded, so no detail is left to recover.
-//! It still shows rough colour and movement; a solid one shows nothing.
+//! It still shows rough colour and movement; a solid one shows nothing. A file's cover art and attached pictures are left out.
 //! param polygon float[] [0, 1] x,y of three or more corners, as fractions of the width and height. Give it again for each further polygon.
 //! param style solid|pixelate|blur solid What takes the place of the picture.
 //! param color colour black Of a solid mask. Its alpha is ignored.
@@ -10,6 +10,7 @@
 //! host mask
 //! expects fields
 //! keeps grey
+//! hides areas
 //! pass solid
 //! pass strips
 //! pass averages

@@ -13,6 +13,7 @@ struct OutputOptions {
     std::string codec;    ///< An encoder's name; empty for the format's default.
     std::map<std::string, std::string> encoder_options;
     bool overwrite = false;
+    bool masked = false;     ///< A filter hides areas, which a thumbnail might show.
     bool literal = false;    ///< A `%d` in the name is no place for a number.
     int encoder_threads = 0; ///< 0 to suit the machine.
     /// Where a file is written until it is whole, on the same file system. Empty for its own folder.

@@ -91,4 +91,22 @@ TEST_CASE_METHOD(Studio, "cover art is carried along, and never taken for the vi
     CHECK(probe(output, "stream=width:stream_disposition=attached_pic", "v") == "320 0, 600 1");
 }
 
+TEST_CASE_METHOD(Studio, "no thumbnail of the scene leaves with a masked film") {
+    const std::string length = GENERATE("2", "26"); // In one pass, and in segments.
+    shell("ff -f lavfi -i testsrc2=s=64x48:r=5:d=" + length +
+          " $x264 -g 10 film.mp4; "
+          "for kind in jpg webp; do ff -i film.mp4 -frames:v 1 scene.$kind; done; echo notes > notes.txt");
+    shell("ff -i film.mp4 -i scene.jpg -map 0 -map 1 -c copy -disposition:v:1 attached_pic in.mp4");
+    shell(
+        "ff -i film.mp4 -c copy -attach scene.jpg -attach scene.webp -attach notes.txt -metadata:s:t:0 "
+        "mimetype=image/jpeg -metadata:s:t:1 mimetype=image/webp -metadata:s:t:2 mimetype=text/plain in.mkv");
+
+    const std::string mask = " -f 'mask polygon=0,0,1,0,1,1'";
+    CHECK_THAT(shell("pixelmill run in.mp4 -o out.mp4" + mask).errors, Contains("leaving out the cover art"));
+    CHECK(probe("out.mp4", "stream=codec_name", "") == "h264");
+    shell("pixelmill run in.mkv -o out.mkv" + mask);
+    CHECK(probe("out.mkv", "stream=index", "v") == "0");
+    CHECK(probe("out.mkv", "stream_tags=filename", "t") == "notes.txt");
+}
+
 } // namespace pixelmill::test

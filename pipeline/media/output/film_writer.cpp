@@ -1,5 +1,6 @@
 #include "media/output/film_writer.hpp"
 
+#include "core/text.hpp"
 #include "media/location.hpp"
 #include "media/output/container.hpp"
 #include "media/output/metadata.hpp"
@@ -21,8 +22,12 @@ FilmWriter::FilmWriter(const OutputOptions& options, const AVOutputFormat& conta
     : container_(container),
       companions_(source.companions ? source.companions : std::make_shared<Companions>()), live_(source.live),
       destination_(options, source, container.flags & AVFMT_NOFILE) {
-    for (const Track& track : companions_->others)
-        board(track);
+    for (const Track& track : companions_->others) {
+        if (options.masked && (track.cover || lower_case(track.tag("mimetype")).starts_with("image/")))
+            spdlog::warn("{}: leaving out {}, which may show what the mask hides", name(), track.label());
+        else
+            board(track);
+    }
     if (!companions_->chapters.empty() && !is_quicktime(container) && !is_matroska(container))
         spdlog::warn("{}: leaving out the chapters, which {} cannot hold", name(), container.name);
 }

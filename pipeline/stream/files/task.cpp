@@ -1,10 +1,12 @@
 #include "stream/files/task.hpp"
 
+#include "filter/file/filter_file.hpp"
 #include "media/segments/survey.hpp"
 #include "stream/files/segmented_run.hpp"
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -79,6 +81,8 @@ SourceInfo thinned(SourceInfo info, std::optional<double> fps) {
 
 Stream::Outcome run_task(const EngineAccess& engine, Task task, std::shared_ptr<Source> source, Tally& tally,
                          const std::stop_token& stop) {
+    task.output.masked =
+        std::ranges::any_of(task.chain, [](const Filter& filter) { return filter.file().hides_areas; });
     const auto file = output_file(task.output);
     if (!file) {
         if (task.shard && task.output.location != "null")
