@@ -7,6 +7,7 @@
 //! param background colour transparent What shows in place of the screen.
 //! example chromakey color=#00b140 despill=1
 //! makes alpha
+#include "hdr.h"
 #include "over.h"
 
 typedef struct {
@@ -21,7 +22,8 @@ INLINE Chroma lit_chroma(Pixel p)
     return chroma;
 }
 
-Pixel chromakey(Pixel p, float4 color, float similarity, float softness, float despill, float4 background)
+Pixel chromakey(Pixel p, float4 color, float similarity, float softness, float despill, float4 background,
+                int hdr_transfer)
 {
     const Chroma own = lit_chroma(p), key = lit_chroma(plain(color));
     const lane blue = own.blue - key.blue, red = own.red - key.red;
@@ -34,5 +36,5 @@ Pixel chromakey(Pixel p, float4 color, float similarity, float softness, float d
         p.b -= despill * greater(p.b - greater(p.r, p.g), 0.0f);
     else
         p.r -= despill * greater(p.r - greater(p.g, p.b), 0.0f);
-    return over(p, plain(background));
+    return over(p, graphics_in(hdr_transfer, plain(background)));
 }

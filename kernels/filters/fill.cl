@@ -2,8 +2,10 @@
 //! param color colour black With an alpha, it tints the picture instead of hiding it.
 //! example fill color=#ff800060
 //! keeps grey
+#include "hdr.h"
 
-Pixel fill(Pixel p, float4 color)
+Pixel fill(Pixel p, float4 color, int hdr_transfer)
 {
-    return blend(p, rgba(color.x, color.y, color.z, p.a), color.w);
+    const Pixel paint = graphics_in(hdr_transfer, plain(color));
+    return blend(p, rgba(paint.r, paint.g, paint.b, p.a), color.w);
 }

@@ -15,6 +15,7 @@
 //! pass strips
 //! pass averages
 //! pass obscure
+#include "hdr.h"
 
 // The host runs `solid`, or else the other three. It gives one bit for each pixel, in rows of whole words.
 INLINE uint covered_bits(__global const uint *covered, Place at)
@@ -27,9 +28,9 @@ INLINE Pixel cover(Pixel p, uint lanes, Pixel with)
     return choose(((lane_int)lanes >> LANE_OFFSETS & 1) != 0, rgba(with.r, with.g, with.b, 1.0f), p);
 }
 
-Pixel solid(Pixel p, Place at, __global const uint *covered, float4 color)
+Pixel solid(Pixel p, Place at, __global const uint *covered, float4 color, int hdr_transfer)
 {
-    return cover(p, covered_bits(covered, at), plain(color));
+    return cover(p, covered_bits(covered, at), graphics_in(hdr_transfer, plain(color)));
 }
 
 // The cells are squares of `cell` pixels from `corner` on. This averages each column of each row of cells.

@@ -31,7 +31,7 @@ INLINE Pixel resampled(Picture picture, lane x, float y, float step)
 }
 
 // `halves` says how many halves of the free room lie to the left and above, and `shift` moves it from there.
-Pixel overlay(Pixel p, Picture file, Place at, int2 halves, int2 shift, float scale, float opacity, int transfer)
+Pixel overlay(Pixel p, Picture file, Place at, int2 halves, int2 shift, float scale, float opacity, int hdr_transfer)
 {
     int2 size = size_of(file);
     const int width = scale > 0.0f ? max((int)(scale * at.width + 0.5f), 1) : size.x;
@@ -48,5 +48,5 @@ Pixel overlay(Pixel p, Picture file, Place at, int2 halves, int2 shift, float sc
     Pixel top = resized ? resampled(file, (to_lane(column) + 0.5f) * step - 0.5f, (y + 0.5f) * step - 0.5f, step)
                         : load(file, x, y);
     top.a = column >= 0 && column < size.x ? top.a * opacity : (lane)0.0f;
-    return over(graphics_in(transfer, top), p);
+    return over(graphics_in(hdr_transfer, top), p);
 }

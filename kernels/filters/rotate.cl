@@ -8,6 +8,7 @@
 //! pass quarter
 //! pass half_turn
 //! pass oblique
+#include "hdr.h"
 #include "warp.h"
 
 // The host chooses one of these passes.
@@ -24,12 +25,13 @@ Pixel half_turn(Picture source, Place at)
 }
 
 // `back` is the matrix that takes an offset from the result's centre to one from the source's.
-Pixel oblique(Picture source, Place at, float4 back, float4 color)
+Pixel oblique(Picture source, Place at, float4 back, float4 color, int hdr_transfer)
 {
     const lane x = to_lane(columns(at)) - 0.5f * (at.width - 1);
     const float y = at.y - 0.5f * (at.height - 1);
     const int2 size = size_of(source);
     const lane column = back.s0 * x + (back.s1 * y + 0.5f * (size.x - 1));
     const lane row = back.s2 * x + (back.s3 * y + 0.5f * (size.y - 1));
-    return blend(plain(color), sample(source, column, row), inside(source, column, row));
+    const Pixel border = graphics_in(hdr_transfer, plain(color));
+    return blend(border, sample(source, column, row), inside(source, column, row));
 }

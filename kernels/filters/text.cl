@@ -18,7 +18,7 @@
 
 // `label` starts with the left, top, width and height of an area, whose left and width are multiples of 16.
 // Then comes a word for each of its pixels: the letters' cover in the low byte, and the box's in the next.
-Pixel text(Pixel p, Place at, __global const int *label, float4 color, float4 background, int transfer)
+Pixel text(Pixel p, Place at, __global const int *label, float4 color, float4 background, int hdr_transfer)
 {
     const int x = at.x - label[0], y = at.y - label[1];
     if (y < 0 || y >= label[3] || x < 0 || x >= label[2])
@@ -28,5 +28,5 @@ Pixel text(Pixel p, Place at, __global const int *label, float4 color, float4 ba
     Pixel letters = plain(color), box = plain(background);
     letters.a *= to_lane(cover & 255) * (1.0f / 255);
     box.a *= to_lane(cover >> 8) * (1.0f / 255);
-    return over(graphics_in(transfer, over(letters, box)), p);
+    return over(graphics_in(hdr_transfer, over(letters, box)), p);
 }

@@ -114,9 +114,10 @@ TEST_CASE("tonemap leaves SDR alone") {
 
 TEST_CASE("white graphics on HDR are diffuse white, not the display's peak") {
     for (const auto& [colour, white] : {std::pair(pq, 0.5807), std::pair(hlg, 0.75)}) {
-        const Frame out =
-            run_on_hdr("text text=' ' size=20 x=0 y=0 background=white", flat({4, 4}, grey(0)), colour);
-        check_close(from_frame(out), flat({4, 4}, grey(white)), 0.2);
+        for (const char* filter : {"text text=' ' size=20 x=0 y=0 background=white", "fill color=white",
+                                   "mask polygon=0,0,1,0,1,1,0,1 color=white"})
+            check_close(from_frame(run_on_hdr(filter, flat({4, 4}, grey(0)), colour)),
+                        flat({4, 4}, grey(white)), 0.2);
     }
 }
 

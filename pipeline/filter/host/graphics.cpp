@@ -138,19 +138,17 @@ private:
 
 } // namespace
 
-void host::overlay(const Filter& filter, const Setting& setting, Preparation& preparation) {
+void host::overlay(const Filter& filter, const Setting& /*setting*/, Preparation& preparation) {
     const Anchoring across = anchoring_across(filter);
     const Anchoring down = anchoring_down(filter);
     preparation.values["halves"] = numbers_of(across.halves, down.halves);
     preparation.values["shift"] = numbers_of(across.shift, down.shift);
-    preparation.set("transfer", setting.input.colour.transfer);
 }
 
 void host::text(const Filter& filter, const Setting& setting, Preparation& preparation) {
     const auto label = std::make_shared<Label>(filter, setting);
     label->for_frame({}); // A text that cannot be drawn is refused before the first frame.
     preparation.values["label"] = [label](const Stamp& stamp) { return label->for_frame(stamp); };
-    preparation.set("transfer", setting.input.colour.transfer);
 }
 
 } // namespace pixelmill

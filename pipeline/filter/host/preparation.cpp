@@ -84,6 +84,8 @@ Preparation prepare(const Filter& filter, const Setting& setting) {
     const FilterFile& file = filter.file();
     Preparation preparation{.passes = declared_passes(filter, setting.input.size), .result = setting.input};
     preparation.set("has_alpha", setting.input.pixels.has_alpha());
+    const Colour& colour = setting.input.colour;
+    preparation.set("hdr_transfer", colour.hdr() ? static_cast<int>(colour.transfer) : 0);
     if (!file.host.empty())
         host_function(file.host)(filter, setting, preparation);
 

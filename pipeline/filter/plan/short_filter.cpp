@@ -82,10 +82,11 @@ private:
             return code.picture(known->second, draft_.spec(known->second.track));
         }
 
-        // It changes only with the format, and as a literal it lets the compiler drop all work on alpha.
-        if (argument.name == "has_alpha") {
-            arguments_.note(argument, "whether the picture has alpha");
-            return std::get<Numbers>(preparation_.values.at(argument.name))[0] != 0 ? "true" : "false";
+        // These change only with the format, and as literals they let the compiler drop what is not needed.
+        if (argument.name == "has_alpha" || argument.name == "hdr_transfer") {
+            const double fact = std::get<Numbers>(preparation_.values.at(argument.name))[0];
+            arguments_.note(argument, fmt::format("from the host, {}", fact));
+            return fmt::to_string(fact);
         }
 
         // A kernel cannot take a bool, and a lane is the same number in each of its places.
