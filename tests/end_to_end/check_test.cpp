@@ -127,6 +127,10 @@ TEST_CASE("the examples of docs/kernels.md work as they are printed", "[source]"
 }
 
 TEST_CASE("kernels for program_opencl give what ffmpeg gives with them", "[source]") {
+    if (ffmpeg({"-filters"}).find("program_opencl") == std::string::npos) {
+        WARN("This ffmpeg was built without OpenCL, so there is nothing to compare with.");
+        return;
+    }
     const std::string name = GENERATE("swirl", "box_window", "fractal_tint", "kuwahara", "halftone");
     const std::string kernel = PIXELMILL_SOURCE_DIR "/tests/bench/kernels/" + name + ".cl";
     const Scratch scratch;

@@ -18,6 +18,12 @@ FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
 H264 = ["-c:v", "libx264", "-preset", "ultrafast", "-tune", "zerolatency", "-g", "10", "-pix_fmt", "yuv420p"]
 
 
+def supported(urls: dict[str, str]) -> dict[str, str]:
+    """Some builds of FFmpeg lack SRT."""
+    protocols = subprocess.run([*FFMPEG, "-protocols"], capture_output=True, check=True, text=True).stdout.split()
+    return {name: url for name, url in urls.items() if name != "srt" or name in protocols}
+
+
 def pattern(size: str = "160x120", sound: str = "") -> list[str]:
     """ffmpeg's arguments for an endless picture at its own pace, and perhaps a tone in the codec `sound`."""
     tone = ["-re", "-f", "lavfi", "-i", "sine=sample_rate=8000", "-c:a", sound] if sound else []

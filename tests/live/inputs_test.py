@@ -10,7 +10,7 @@ import subprocess
 import threading
 import time
 
-from cameras import H264, MediaServer, pattern
+from cameras import H264, MediaServer, pattern, supported
 from case import Case, stream
 from serving import free_port, running, wait_for
 
@@ -102,9 +102,9 @@ class Inputs(Case):
         self.enterContext(running([*pattern(), "-f", "mpjpeg", "-listen", "1", mjpeg], stderr=subprocess.DEVNULL))
         wait_for((self.folder / "live.m3u8").exists)
 
-        inputs = {"rtmp": f"rtmp://127.0.0.1:{server.rtmp}/camera",
-                  "srt": f"srt://127.0.0.1:{server.srt}?streamid=read:camera",
-                  "hls": f"http://127.0.0.1:{self.web_server(QuietFiles)}/live.m3u8", "mjpeg": mjpeg}
+        inputs = supported({"rtmp": f"rtmp://127.0.0.1:{server.rtmp}/camera",
+                            "srt": f"srt://127.0.0.1:{server.srt}?streamid=read:camera",
+                            "hls": f"http://127.0.0.1:{self.web_server(QuietFiles)}/live.m3u8", "mjpeg": mjpeg})
         self.serve("".join(stream(name, url) for name, url in inputs.items()) +
                    stream("udp", server.url(), more='transport = "udp"'))
         for name in [*inputs, "udp"]:

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from cameras import MediaServer, pattern
+from cameras import MediaServer, pattern, supported
 from case import Case, decode, paint, probe, stream
 from serving import HEADER, PROGRAM, REPOSITORY, Reader, connect, free_port, read_frame, running, wait_for
 
@@ -78,8 +78,8 @@ class Outputs(Case):
 
     def test_pushes_reach_a_server_and_come_back_after_it(self) -> None:
         server = self.enterContext(MediaServer(self.folder))
-        urls = {"rtsp": server.url("rtsp"), "rtmp": f"rtmp://127.0.0.1:{server.rtmp}/rtmp",
-                "srt": f"srt://127.0.0.1:{server.srt}?streamid=publish:srt"}
+        urls = supported({"rtsp": server.url("rtsp"), "rtmp": f"rtmp://127.0.0.1:{server.rtmp}/rtmp",
+                          "srt": f"srt://127.0.0.1:{server.srt}?streamid=publish:srt"})
         pushes = ",".join(f'{{ push = "{url}" }}' for url in urls.values())
         daemon = self.serve(stream("door", filters=RED, outputs=pushes))
         self.assertEqual(daemon.wait_until("door", lambda status: "refused" in status["error"])["state"], "live")
