@@ -106,6 +106,8 @@ class Outputs(Case):
             video, sound = probe(segment)["streams"]
             self.assertEqual((video["codec_name"], video["has_b_frames"], sound["codec_name"]), ("h264", 0, "aac"))
             self.assert_colour(decode(segment), (204, 0, 0))
+        video, sound = probe(self.segments()[1])["streams"]  # The encoder has given up what it held back.
+        self.assertGreater(float(sound["duration"]), float(video["duration"]) - 0.15)
 
     def test_a_recording_waits_for_its_disk_and_deletes_only_its_own_files(self) -> None:
         self.write("rec", "in the way")

@@ -49,6 +49,12 @@ struct LiveMuxer::Parts {
     std::int64_t last_sound = -1;
 
     explicit Parts(MuxerOptions options) : muxer(std::move(options)) {}
+
+    void write_sound(Packets packets) {
+        for (OwnedPacket& packet : packets)
+            if (packet->dts >= 0) // An encoder's lead-in would shift the picture too.
+                muxer.write(1, std::move(packet));
+    }
 };
 
 LiveMuxer::LiveMuxer(const LiveTarget& target, std::shared_ptr<const LiveTracks> tracks, Time origin,
@@ -70,6 +76,8 @@ LiveMuxer::LiveMuxer(const LiveTarget& target, std::shared_ptr<const LiveTracks>
 
 LiveMuxer::~LiveMuxer() {
     try {
+        if (parts_->sound)
+            parts_->write_sound(parts_->sound->drain());
         parts_->muxer.finish();
     } catch (const Error& error) { // What has been written plays without it.
         spdlog::debug("{}", error.what());
@@ -89,9 +97,7 @@ void LiveMuxer::write(const LivePacket& packet) {
         !interchangeable(packet.tracks->sound.get(), tracks_->sound.get()))
         return;
     parts_->last_sound = time;
-    for (OwnedPacket& carried : parts_->sound->carry(*data))
-        if (carried->dts >= 0) // An encoder's lead-in would shift the picture too.
-            parts_->muxer.write(1, std::move(carried));
+    parts_->write_sound(parts_->sound->carry(*data));
 }
 
 std::string LiveMuxer::take_bytes() {
