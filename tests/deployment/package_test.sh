@@ -1,63 +1,78 @@
 #!/usr/bin/env bash
-# package_test.sh PACKAGE.deb FOLDER: installs the package on a clean Debian 12 in FOLDER, and uses it there.
-# Run it as root in mount and process namespaces of its own, as `./dev package-test` does.
+# package_test.sh PACKAGE.deb FOLDER: installs the package on a clean Debian 12 in FOLDER, boots that with no
+# network, and uses the package there. Run it as root, as `./dev package-test` does.
 set -euo pipefail
-package=$1 root=$2
 
-if [[ ${3:-} != inside ]]; then
+# eventually COMMAND...
+eventually() {
+    for _ in {1..120}; do
+        "$@" &>/dev/null && return 0
+        sleep 0.5
+    done
+    "$@"
+}
+
+if [[ $1 != inside ]]; then
+    root=$2
     rm -rf --one-file-system "$root"
-    debootstrap --variant=minbase bookworm "$root" >/dev/null
-    cp "$package" "$root/tmp/pixelmill.deb"
-    cp "$0" "$root/tmp/test.sh"
-    mount -t proc proc "$root/proc"
-    mount --rbind /sys "$root/sys"
-    mount --rbind /dev "$root/dev"
-    exec chroot "$root" env -i PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive bash /tmp/test.sh /tmp/pixelmill.deb / inside
+    debootstrap --variant=minbase --include=systemd-sysv bookworm "$root" >/dev/null
+    cp "$1" "$root/opt/pixelmill.deb"
+    cp "$0" "$root/opt/test.sh"
+    container=(systemd-nspawn --quiet --directory "$root" --register=no --keep-unit)
+    "${container[@]}" --pipe --setenv DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --no-install-recommends /opt/pixelmill.deb >/dev/null
+
+    "${container[@]}" --boot --private-network --console=read-only &>"$root.log" &
+    trap 'kill $! && wait' EXIT
+    inside() {
+        nsenter --all --target "$(pgrep --parent $! --exact systemd)" env -i PATH=/usr/sbin:/usr/bin "$@"
+    }
+    eventually inside systemctl is-active multi-user.target
+    inside bash /opt/test.sh inside
+    exit
 fi
 
 as_service() {
     setpriv --reuid pixelmill --regid pixelmill --init-groups env XDG_CACHE_HOME=/var/cache/pixelmill "$@"
 }
 
-apt-get install -qq --no-install-recommends "$package" >/dev/null
-# systemd would make these from the unit.
-install -d -o pixelmill -g pixelmill -m 0750 /run/pixelmill /var/lib/pixelmill /var/cache/pixelmill
-cd /var/lib/pixelmill
+is_live() {
+    as_service pixelmill ctl status "$1" --json | grep '"live"'
+}
+
+echo "== the service"
+systemctl enable --quiet --now pixelmill
+eventually is_live example
+# shellcheck disable=SC2016 # Perl's variables.
+perl -MIO::Socket::UNIX -e 'read(IO::Socket::UNIX->new($ARGV[0]), $magic, 4); exit($magic ne "PXMF")' /run/pixelmill/example.sock
 
 echo "== a file"
+cd /var/lib/pixelmill
 as_service pixelmill run test: --duration 1 -o pattern.mp4
 as_service pixelmill run pattern.mp4 -o filtered.mp4 -f sharpen -f text --report report.json
 grep -q '"frames": [1-9]' report.json
 
-echo "== the unit's command"
-read -ra command < <(sed -n 's/^ExecStart=//p' /usr/lib/systemd/system/pixelmill.service)
-ctl=(as_service pixelmill ctl --control /run/pixelmill/control.sock)
-serve() {
-    setpriv --reuid pixelmill --regid pixelmill --init-groups env XDG_CACHE_HOME=/var/cache/pixelmill \
-        RUNTIME_DIRECTORY=/run/pixelmill STATE_DIRECTORY=/var/lib/pixelmill "${command[@]}" &
-    for _ in {1..60}; do
-        "${ctl[@]}" status "$1" --json 2>/dev/null | grep -q '"live"' && return 0
-        sleep 1
-    done
-    return 1
-}
-serve example
-# shellcheck disable=SC2016 # Perl's variables.
-perl -MIO::Socket::UNIX -e 'read(IO::Socket::UNIX->new($ARGV[0]), $magic, 4); exit($magic ne "PXMF")' /run/pixelmill/example.sock
-"${ctl[@]}" add kept test: -f invert
-kill $! && wait $!
+echo "== a reload, with a kernel that is tried and built within the unit's limits"
+echo 'Pixel red(Pixel p) { p.r = 1.0f; return p; }' >/etc/pixelmill/red.cl
+printf '[streams.mine]\ninput = "test:"\nfilters = ["./red.cl"]\noutputs = [{ record = "%s" }]\n' \
+    /var/lib/pixelmill/%s.mp4 >>/etc/pixelmill/pixelmill.toml
+systemctl reload pixelmill
+eventually is_live mine
+eventually grep -q mdat --include '[0-9]*.mp4' --recursive .
 
-echo "== an upgrade keeps the config and the state"
-echo "# mine" >>/etc/pixelmill/pixelmill.toml
-dpkg-deb --raw-extract "$package" /tmp/next
+echo "== an upgrade keeps the config and the state, and restarts the service"
+as_service pixelmill ctl add kept test: -f invert
+before=$(systemctl show --property MainPID pixelmill)
+dpkg-deb --raw-extract /opt/pixelmill.deb /tmp/next
 sed -i '/^Version:/ s/$/.1/' /tmp/next/DEBIAN/control
 dpkg-deb --build /tmp/next /tmp/next.deb >/dev/null
-apt-get install -qq /tmp/next.deb >/dev/null
-grep -q '^# mine' /etc/pixelmill/pixelmill.toml
-serve kept
-kill $! && wait $!
+dpkg --install /tmp/next.deb >/dev/null
+[[ $(systemctl show --property MainPID pixelmill) != "$before" ]]
+eventually is_live mine
+eventually is_live kept
 
-echo "== a purge keeps the recordings"
-apt-get purge -qq pixelmill >/dev/null
-[[ -s filtered.mp4 && ! -e /etc/pixelmill && ! -e /usr/bin/pixelmill ]]
+echo "== a purge stops the service, and keeps the recordings"
+rm /etc/pixelmill/red.cl
+dpkg --purge pixelmill >/dev/null
+[[ -s filtered.mp4 && ! -e /etc/pixelmill && ! -e /usr/bin/pixelmill && ! -e /run/pixelmill ]]
 echo "The package works."
