@@ -12,6 +12,7 @@
 #include <nlohmann/json.hpp>
 
 #include <iostream>
+#include <unistd.h>
 
 namespace pixelmill {
 namespace {
@@ -64,6 +65,8 @@ std::string Client::ask(const HttpRequest& request) const {
     try {
         connection = connect_to({.path = socket_});
     } catch (const Error& error) {
+        if (access(socket_.c_str(), W_OK) != 0 && errno == EACCES)
+            throw Error("{}; the service answers root and members of the group pixelmill", error.what());
         throw Error("{}; is `pixelmill serve` running, and is this its --control socket?", error.what());
     }
     HttpResponse response = http_exchange(std::move(connection), request, client_patience);

@@ -39,6 +39,16 @@ void require_folder_name(const std::string& output) {
         throw UsageError("several inputs need a folder as their output, not {}", without_credentials(output));
 }
 
+/// Without quotes, the values of a filter become further inputs.
+void refuse_stray_values(const RunOptions& options) {
+    std::error_code absent;
+    for (const std::string& input : options.inputs)
+        if (options.inputs.size() > 1 && !options.filters.empty() &&
+            input.find('=') < input.find_first_of("/:") && !std::filesystem::exists(input, absent))
+            throw UsageError(
+                "there is no file '{0}'; put a filter in quotes with its values: -f \"NAME {0}\"", input);
+}
+
 Progress progress_of(const Totals& totals) {
     return {.frames = totals.streams.frames_out, .position = totals.streams.position, .share = totals.share};
 }
@@ -150,6 +160,7 @@ void require_report_place(const RunOptions& options) {
 }
 
 int run_job(const RunOptions& options) {
+    refuse_stray_values(options);
     if (!options.report.empty())
         require_report_place(options);
     claim_standard_output();

@@ -11,6 +11,7 @@ TEST_CASE("a wrong command line exits 2, names its fault, and writes nothing") {
         {{"-f", "vignete"}, "did you mean 'vignette'"},
         {{"-f", "adjust saturaton=2"}, "did you mean 'saturation'"},
         {{"-f", "adjust saturation=20"}, "from 0 to 3"},
+        {{"-f", "adjust", "saturation=2"}, "in quotes"},
         {{"--start", "soon"}, "'soon' is not a time"},
         {{"-x", "crf"}, "KEY=VALUE"},
         {{"--fps", "0"}, "--fps"},

@@ -147,6 +147,8 @@ std::shared_ptr<const FilterFile> FilterFile::find(const std::string& name,
         return std::make_shared<FilterFile>(SourceText::built_in(name + ".cl"), true);
     if (const std::size_t sign = name.find('='); sign != std::string::npos)
         throw UsageError("there is no filter '{}'; write a filter as \"NAME key=value key=value\"", name);
+    if (std::error_code absent; exists(folder / (name + ".cl"), absent))
+        throw UsageError("there is no filter '{0}'; for the file, write {0}.cl", name);
     const std::string hint = suggestion(name, known);
     throw UsageError("there is no filter '{}'{}", name,
                      hint.empty() ? "; `pixelmill filters` lists them" : hint);
