@@ -125,9 +125,9 @@ class Bench:
         return (f"format=rgba,hwupload,program_opencl=source='{kernel}':kernel={kernel_name(kernel)},"
                 f"hwdownload,format=rgba,format={then}")
 
-    def time(self, command: Command) -> Timing:
+    def time(self, command: Command, first: Timing | None = None) -> Timing:
         """The best of several runs. The first also fills the caches of built programs."""
-        timings = [time_once(command)]
+        timings = [first or time_once(command)]
         while len(timings) < self.options.runs and sum(timing.seconds for timing in timings) < ENOUGH_SECONDS:
             timings.append(time_once(command))
         return min(timings, key=lambda timing: timing.seconds)
@@ -146,8 +146,7 @@ class Bench:
                         return now + (frames - done) * (now - then) / (done - done_then)
         if process.returncode != 0:
             raise RuntimeError(f"{' '.join(map(str, command))} failed")
-        seconds = time.perf_counter() - start
-        return seconds if self.options.runs == 1 else min(seconds, self.time(command).seconds)
+        return self.time(command, Timing(time.perf_counter() - start, 0, 0)).seconds
 
     def warm_up(self, command: Command) -> None:
         """Runs a command on a few frames, so that building its programs is not timed."""
