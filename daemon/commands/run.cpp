@@ -18,6 +18,7 @@
 #include <spdlog/spdlog.h>
 
 #include <future>
+#include <malloc.h>
 
 namespace pixelmill {
 namespace {
@@ -47,6 +48,13 @@ void refuse_stray_values(const RunOptions& options) {
             input.find('=') < input.find_first_of("/:") && !std::filesystem::exists(input, absent))
             throw UsageError(
                 "there is no file '{0}'; put a filter in quotes with its values: -f \"NAME {0}\"", input);
+}
+
+/// Each file's codecs allocate what the last one's have freed. Getting it from the system again takes 5% of a
+/// batch of short clips.
+void keep_freed_memory() {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TOP_PAD, 64 << 20);
 }
 
 Progress progress_of(const Totals& totals) {
@@ -93,6 +101,7 @@ public:
         std::vector<BatchItem> items = list_batch(options_.inputs, task_.output.location, options_.extension);
         if (items.empty())
             throw Error("there is no video or picture among the inputs");
+        keep_freed_memory();
         FileBatch batch(engine(), task_, std::move(items));
         if (with_progress(batch, [&] { return batch.run(stop_); }) == Stream::Outcome::stopped)
             return Stream::Outcome::stopped;
