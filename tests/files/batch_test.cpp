@@ -64,6 +64,15 @@ TEST_CASE_METHOD(Archive, "only what was finished with the same settings is skip
     CHECK(attempt(command).status == 1);
 }
 
+TEST_CASE_METHOD(Archive, "a receipt that users have stored is still honoured") {
+    write("in/a.ppm", "P6\n1 1\n255\nabc");
+    shell("touch -d '2020-02-03 04:05:06 UTC' in/a.ppm; mkdir -p out/.pixelmill; touch "
+          "out/.pixelmill/bacb8e3a3b767e74");
+    write("out/a.ppm", "P6\n1 1\n255\nbdf");
+    shell("pixelmill run in -o out -f 'offset color=1,2,3' --report report.json");
+    CHECK(reported("files/skipped") == 1);
+}
+
 TEST_CASE_METHOD(Archive, "a file that breaks off is never taken for done") {
     shell("ff $video $x264 whole.mkv; head -c 40000 whole.mkv > in/a.mkv");
     CHECK(attempt("pixelmill run in -o out").status == 1);
