@@ -1,6 +1,5 @@
 #include "daemon/api/call.hpp"
 
-#include "core/json.hpp"
 #include "core/text.hpp"
 
 #include <nlohmann/json.hpp>
@@ -32,11 +31,6 @@ std::optional<int> Call::number(const std::string& key, int low, int high) const
     if (!(value >= low && value <= high) || value != std::floor(value))
         throw UsageError("{} must be a whole number from {} to {}", key, low, high);
     return static_cast<int>(value);
-}
-
-HttpResponse json_response(const nlohmann::json& body, int status) {
-    return {
-        .status = status, .headers = {{"content-type", "application/json"}}, .body = json_text(body) + "\n"};
 }
 
 HttpResponse text_response(std::string body, const std::string& type) {

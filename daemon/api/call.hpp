@@ -23,7 +23,6 @@ struct Call {
     [[nodiscard]] std::optional<int> number(const std::string& key, int low, int high) const;
 };
 
-HttpResponse json_response(const nlohmann::json& body, int status = 200);
 HttpResponse text_response(std::string body, const std::string& type = "text/plain");
 
 namespace api {

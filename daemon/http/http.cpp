@@ -142,10 +142,13 @@ void drain(TimedStream& stream) {
 
 } // namespace
 
-HttpResponse http_error(int status, std::string_view message) {
-    const nlohmann::json body{{"error", message}};
+HttpResponse json_response(const nlohmann::json& body, int status) {
     return {
         .status = status, .headers = {{"content-type", "application/json"}}, .body = json_text(body) + "\n"};
+}
+
+HttpResponse http_error(int status, std::string_view message) {
+    return json_response({{"error", message}}, status);
 }
 
 void converse(Descriptor connection, const HttpHandler& handler, const HttpLimits& limits,

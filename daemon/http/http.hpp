@@ -4,6 +4,8 @@
 #include "core/descriptor.hpp"
 #include "core/time.hpp"
 
+#include <nlohmann/json_fwd.hpp>
+
 #include <functional>
 #include <map>
 #include <optional>
@@ -40,6 +42,7 @@ struct HttpResponse {
 
 using HttpHandler = std::function<HttpResponse(const HttpRequest&)>;
 
+HttpResponse json_response(const nlohmann::json& body, int status = 200);
 /// A response with the body {"error": message}.
 HttpResponse http_error(int status, std::string_view message);
 
