@@ -61,9 +61,10 @@ Program::Kernel reflect_kernel(const cl::Kernel& kernel, const cl::Device& devic
 
 ProgramCache::ProgramCache(cl::Context context, cl::Device device, DiskCache disk)
     : context_(std::move(context)), device_(std::move(device)), disk_(std::move(disk)),
-      identity_(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n", entry_version, build_options(device_),
-                            platform_version(device_), device_.getInfo<CL_DEVICE_NAME>(),
-                            device_.getInfo<CL_DEVICE_VERSION>(), device_.getInfo<CL_DRIVER_VERSION>())) {}
+      options_(build_options(device_)),
+      identity_(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n", entry_version, options_, platform_version(device_),
+                            device_.getInfo<CL_DEVICE_NAME>(), device_.getInfo<CL_DEVICE_VERSION>(),
+                            device_.getInfo<CL_DRIVER_VERSION>())) {}
 
 std::shared_ptr<const Program> ProgramCache::build(const std::string& source) {
     const auto entry = entry_for(source);
@@ -102,7 +103,7 @@ std::shared_ptr<const Program> ProgramCache::load(const std::string& source) con
         auto program = std::make_shared<Program>();
         nlohmann::json::parse(stored->begin(), binary).get_to(program->kernels);
         program->handle = cl::Program(context_, {device_}, cl::Program::Binaries{{binary, stored->end()}});
-        program->handle.build(device_, build_options(device_).c_str());
+        program->handle.build(device_, options_.c_str());
         return program;
     } catch (const std::exception& error) {
         spdlog::debug("compiling again, since the cached program was refused: {}", error.what());
@@ -114,7 +115,7 @@ std::shared_ptr<const Program> ProgramCache::compile(const std::string& source) 
     auto program = std::make_shared<Program>();
     program->handle = cl::Program(context_, source);
     try {
-        program->handle.build(device_, build_options(device_).c_str());
+        program->handle.build(device_, options_.c_str());
     } catch (const cl::BuildError&) {
         throw BuildError("{}", program->handle.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
     }

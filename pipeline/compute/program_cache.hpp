@@ -58,6 +58,7 @@ private:
     cl::Context context_;
     cl::Device device_;
     DiskCache disk_;
+    std::string options_; ///< For the compiler.
     std::string identity_;
     std::function<void(const std::string&)> builder_;
     std::mutex mutex_;
