@@ -5,12 +5,8 @@
 //! keeps grey
 //! pass across
 //! pass down
+#include "alpha.h"
 #include "gaussian.h"
-
-INLINE Pixel with_alpha_of(Picture original, Place at, Pixel p)
-{
-    return rgba(p.r, p.g, p.b, load(original, at.x, at.y).a);
-}
 
 Pixel down(Picture source, Picture original, Place at, __global const float *weights, int weights_count)
 {

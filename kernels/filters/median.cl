@@ -5,12 +5,8 @@
 //! keeps grey
 //! pass of_9
 //! pass of_many
+#include "alpha.h"
 #include "ranked.h"
-
-INLINE Pixel with_own_alpha(Picture source, Place at, Pixel p)
-{
-    return rgba(p.r, p.g, p.b, load(source, at.x, at.y).a);
-}
 
 INLINE void sort_three(Picture source, Ranked *a, Ranked *b, Ranked *c)
 {
@@ -30,10 +26,10 @@ Pixel of_9(Picture source, Place at)
     UNROLL for (int i = 0; i < 3; i++)
         sort_three(source, s + i, s + i + 3, s + i + 6);
     sort_three(source, s + 2, s + 4, s + 6);
-    return with_own_alpha(source, at, unranked(source, s[4]));
+    return with_alpha_of(source, at, unranked(source, s[4]));
 }
 
 Pixel of_many(Picture source, Place at, int radius, int depth)
 {
-    return with_own_alpha(source, at, median_by_bits(source, at, radius, depth));
+    return with_alpha_of(source, at, median_by_bits(source, at, radius, depth));
 }
