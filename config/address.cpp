@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "media/url.hpp"
 
 #include <sys/un.h>
 
@@ -37,7 +38,7 @@ Address tcp_address(std::string_view text) {
     Address address{.host = host.empty() || host == "localhost" ? "127.0.0.1" : std::string(host)};
     const auto [end, error] = std::from_chars(port.begin(), port.end(), address.port);
     if (error != std::errc{} || end != port.end() || address.port == 0)
-        throw UsageError("'{}' needs a port from 1 to 65535, as in 127.0.0.1:9000", text);
+        throw UsageError("'{}' needs a port from 1 to 65535, as in 127.0.0.1:9000", shown_location(text));
     return address;
 }
 
@@ -50,7 +51,7 @@ Address Address::parse(std::string_view text, const std::filesystem::path& folde
     if (remove_prefix(text, "unix://") || remove_prefix(text, "unix:"))
         return unix_address(folder / text);
     if (text.find("://") != std::string_view::npos)
-        throw UsageError("'{}' is a URL; a socket's address is a path or HOST:PORT", text);
+        throw UsageError("'{}' is a URL; a socket's address is a path or HOST:PORT", shown_location(text));
 
     const auto holds = [&](char c) { return text.find(c) != std::string_view::npos; };
     const bool only_digits = text.find_first_not_of("0123456789.") == std::string_view::npos;

@@ -2,12 +2,15 @@
 
 #include "config/address.hpp"
 #include "config/folder_table.hpp"
+#include "config/secret_gaps.hpp"
 #include "config/stream_table.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
 
 #include <nlohmann/json.hpp>
 #include <toml++/toml.h>
+
+#include <sstream>
 
 namespace pixelmill {
 namespace {
@@ -40,23 +43,26 @@ nlohmann::json as_json(const toml::node& node, const std::string& key, Field::Pl
     return nullptr; // No key takes a date or a time.
 }
 
-/// JSON's strings, numbers and booleans are TOML's too.
-std::string toml_value(const nlohmann::json& value) {
-    if (value.is_primitive() || value.empty())
-        return value.dump();
-    std::string text;
-    for (const auto& entry : value.items()) {
-        if (value.is_array()) {
-            text += fmt::format("  {},\n", toml_value(entry.value()));
-            continue;
-        }
-        const bool bare =
-            std::ranges::all_of(entry.key(), [](char c) { return c == '_' || (c >= 'a' && c <= 'z'); });
-        text +=
-            fmt::format("{} {} = {}", text.empty() ? "" : ",",
-                        bare ? entry.key() : nlohmann::json(entry.key()).dump(), toml_value(entry.value()));
+void append_as_toml(toml::array& list, const nlohmann::json& value) {
+    toml::array items;
+    if (value.is_structured())
+        for (const nlohmann::json& item : value)
+            append_as_toml(items, item);
+    if (value.is_object()) {
+        toml::table table;
+        for (std::size_t i = 0; const auto& entry : value.items())
+            table.insert(entry.key(), std::move(items[i++]));
+        table.is_inline(true);
+        list.push_back(std::move(table));
+    } else if (value.is_array()) {
+        list.push_back(std::move(items));
+    } else if (value.is_string()) {
+        list.push_back(value.get<std::string>());
+    } else if (value.is_boolean()) {
+        list.push_back(value.get<bool>());
+    } else {
+        list.push_back(value.get<double>());
     }
-    return value.is_array() ? "[\n" + text + "]" : "{" + text + " }";
 }
 
 toml::table parse_toml(const std::filesystem::path& file) {
@@ -125,6 +131,7 @@ void check_filters(const Field& table, const Settings& settings, const ConfigChe
 void check_stream(const Field& table, const std::string& name, const Settings& settings,
                   const ConfigChecks& checks, TargetClaims& claims) {
     const StreamSettings& stream = settings.streams.at(name);
+    refuse_secret_gaps(table);
     table.at("input").verify([&] { require_real_input(settings.streams, name); });
     if (!stream.input.password_file.empty())
         table.at("password_file").verify([&] { read_secret(settings.folder / stream.input.password_file); });
@@ -207,12 +214,19 @@ std::string read_token(const std::filesystem::path& file) {
 }
 
 std::string stream_as_toml(const std::string& name, const StreamSettings& stream) {
-    std::string text = fmt::format("[streams.{}]\n", name);
-    nlohmann::json table = write_stream(stream);
-    for (const std::string& key : stream_keys())
-        if (table.contains(key))
-            text += fmt::format("{} = {}\n", key, toml_value(table[key]));
-    return text;
+    std::ostringstream text;
+    text << "[streams." << name << "]\n";
+    const nlohmann::json table = write_stream(stream);
+    // Key by key, since a toml::table would sort them.
+    for (toml::array values; const std::string& key : stream_keys())
+        if (table.contains(key)) {
+            append_as_toml(values, table[key]);
+            text << key << " = "
+                 << toml::toml_formatter(values.back(), toml::format_flags::allow_unicode_strings |
+                                                            toml::format_flags::indentation)
+                 << '\n';
+        }
+    return text.str();
 }
 
 } // namespace pixelmill

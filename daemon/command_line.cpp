@@ -8,12 +8,14 @@
 #include "daemon/commands/run.hpp"
 #include "daemon/commands/serve.hpp"
 #include "media/libav_log.hpp"
+#include "media/url.hpp"
 
 #include <CLI/CLI.hpp>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
 #include <csignal>
+#include <span>
 #include <unistd.h>
 
 namespace pixelmill {
@@ -29,6 +31,20 @@ void start_logging() {
     route_libav_log();
 }
 
+/// Errors quote the argument that is wrong, and a URL may have been put in any place.
+std::string without_url_arguments(std::string message, std::span<char*> arguments) {
+    for (const std::string_view argument : arguments) {
+        // In --option=VALUE, errors quote the value alone.
+        const std::string_view value =
+            argument.substr(argument.starts_with("--") ? argument.find('=') + 1 : 0);
+        const std::string shown = shown_location(value);
+        for (std::size_t at = 0; shown != value && (at = message.find(value, at)) != std::string::npos;
+             at += shown.size())
+            message.replace(at, value.size(), shown);
+    }
+    return message;
+}
+
 } // namespace
 
 int run_command_line(int argc, char** argv, const char* version) {
@@ -38,6 +54,10 @@ int run_command_line(int argc, char** argv, const char* version) {
 
     CLI::App app("Runs OpenCL kernels over video.", "pixelmill");
     app.set_version_flag("--version", std::string("pixelmill ") + version);
+    const std::span arguments(argv, argc);
+    app.failure_message([&](const CLI::App* failed, const CLI::Error& error) {
+        return without_url_arguments(CLI::FailureMessage::simple(failed, error), arguments);
+    });
     app.fallthrough()->require_subcommand(0, 1);
     app.add_flag_callback(
         "-v,--verbose", [] { spdlog::set_level(spdlog::level::debug); }, "Log details too");
@@ -57,7 +77,7 @@ int run_command_line(int argc, char** argv, const char* version) {
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : status_wrong_usage;
     } catch (const std::exception& error) {
-        spdlog::error("{}", error.what());
+        spdlog::error("{}", without_url_arguments(error.what(), arguments));
         return dynamic_cast<const UsageError*>(&error) ? status_wrong_usage : status_failed;
     }
 }

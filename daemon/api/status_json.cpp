@@ -2,7 +2,7 @@
 
 #include "config/stream_table.hpp"
 #include "filter/catalogue.hpp"
-#include "media/location.hpp"
+#include "media/url.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -14,15 +14,11 @@ double milliseconds_of(Time time) {
 }
 
 nlohmann::json describe_output(const OutputSettings& settings, const OutputStatus& status) {
-    return {{"kind", key_of(settings.kind)}, {"target", shown_target(settings)}, {"working", status.working},
-            {"error", status.error},         {"readers", status.readers},        {"dropped", status.dropped}};
-}
-
-void hide_secret_options(Options& options) {
-    for (auto& [key, value] : options)
-        for (const char* mark : {"pass", "key", "token", "auth", "cookie", "header", "streamid", "proxy"})
-            if (key.find(mark) != std::string::npos)
-                value = "***";
+    const bool url = settings.kind == OutputSettings::Kind::push;
+    return {
+        {"kind", key_of(settings.kind)}, {"target", url ? shown_location(settings.target) : settings.target},
+        {"working", status.working},     {"error", status.error},
+        {"readers", status.readers},     {"dropped", status.dropped}};
 }
 
 } // namespace
@@ -41,7 +37,7 @@ nlohmann::json describe_stream(const StreamStatus& status) {
     return {{"name", status.name},
             {"state", status.state()},
             {"error", status.error()},
-            {"input", without_credentials(status.recipe->settings.input.location)},
+            {"input", shown_location(status.recipe->settings.input.location)},
             {"width", size.width},
             {"height", size.height},
             {"fps", std::round(status.rate * 10) / 10},
@@ -65,17 +61,6 @@ nlohmann::json describe_chain(const Recipe& recipe) {
         chain.push_back(std::move(entry));
     }
     return chain;
-}
-
-StreamSettings without_secrets(StreamSettings settings) {
-    InputSettings& input = settings.input;
-    input.location = without_credentials(input.location);
-    if (!input.password.empty())
-        input.password = "***";
-    hide_secret_options(input.options);
-    for (OutputSettings& output : settings.outputs)
-        output.target = shown_target(output);
-    return settings;
 }
 
 } // namespace pixelmill

@@ -12,7 +12,4 @@ nlohmann::json describe_stream(const StreamStatus& status);
 /// Each filter with its parameters and their values.
 nlohmann::json describe_chain(const Recipe& recipe);
 
-/// The settings with *** for passwords and keys, and no account in any URL.
-StreamSettings without_secrets(StreamSettings settings);
-
 } // namespace pixelmill

@@ -1,4 +1,5 @@
 #include "config/config_file.hpp"
+#include "config/secret_gaps.hpp"
 #include "config/stream_table.hpp"
 #include "daemon/api/call.hpp"
 #include "daemon/api/status_json.hpp"
@@ -102,7 +103,9 @@ HttpResponse put_stream(const Call& call) {
     if (condition != call.request.headers.end() && call.supervisor().streams().contains(call.name()))
         return http_error(412, fmt::format("there is a stream '{}' already", call.name()));
     const nlohmann::json body = call.body();
-    const bool fresh = call.supervisor().put(call.name(), read_stream(Field(body)));
+    const StreamSettings settings = read_stream(Field(body));
+    refuse_secret_gaps(Field(body));
+    const bool fresh = call.supervisor().put(call.name(), settings);
     HttpResponse response = get_stream(call);
     response.status = fresh ? 201 : 200;
     return response;

@@ -11,6 +11,7 @@
 #include "daemon/commands/run_options.hpp"
 #include "daemon/net/sole_reader.hpp"
 #include "media/location.hpp"
+#include "media/protocol_options.hpp"
 #include "stream/files/batch.hpp"
 #include "stream/trial.hpp"
 
@@ -37,7 +38,7 @@ void require_folder_name(const std::string& output) {
     if (output != "null" && !is_directory(path, absent) &&
         (output.empty() || output == "-" || !url_scheme(output).empty() || exists(path, absent) ||
          can_write_extension(path.extension())))
-        throw UsageError("several inputs need a folder as their output, not {}", without_credentials(output));
+        throw UsageError("several inputs need a folder as their output, not {}", shown_location(output));
 }
 
 /// Without quotes, the values of a filter become further inputs.
@@ -65,6 +66,8 @@ class RunCommand {
 public:
     RunCommand(const RunOptions& options, std::stop_token stop)
         : options_(options), task_(options.task), stop_(std::move(stop)) {
+        if (!url_scheme(task_.output.location).empty())
+            task_.output.tls_options = take_tls_options(task_.output.encoder_options);
         for (const std::string& text : options.filters)
             task_.chain.push_back(Filter::parse(text));
         // The driver takes as long to start as the input to open.

@@ -3,16 +3,18 @@
 #include "config/config_file.hpp"
 #include "core/text.hpp"
 #include "media/live/item_buffer.hpp"
-#include "media/location.hpp"
+#include "media/protocol_options.hpp"
+#include "media/url.hpp"
 
 namespace pixelmill {
 namespace {
 
 std::string location_of(const InputSettings& input, const std::filesystem::path& folder) {
-    if (!input.username.empty()) {
+    if (std::optional<Url> url = Url::parse(input.location); url && !input.username.empty()) {
         const bool in_file = !input.password_file.empty();
-        return with_account(input.location, input.username,
-                            in_file ? read_secret(folder / input.password_file) : input.password);
+        url->set_account(input.username,
+                         in_file ? read_secret(folder / input.password_file) : input.password);
+        return url->with_secrets();
     }
     if (!url_scheme(input.location).empty() || input.location.starts_with("test:"))
         return input.location;
@@ -59,7 +61,7 @@ FeedOpener camera_opener(const Engine& engine, InputSettings input, std::filesys
     return [&engine, input = std::move(input), folder = std::move(folder)](const std::stop_token& stop) {
         FeedOptions feed{.input = {.location = location_of(input, folder),
                                    .format = input.format,
-                                   .options = input.options,
+                                   .options = with_tls_files_in(folder, input.options),
                                    .decoder_threads = live_codec_threads(),
                                    .decoding = named<Decoding>(decoding_names, input.decoder),
                                    .pool = engine.make_frame_pool()},

@@ -4,7 +4,8 @@
 #include "daemon/outputs/container_socket.hpp"
 #include "daemon/outputs/segment_files.hpp"
 #include "media/live/writer.hpp"
-#include "media/location.hpp"
+#include "media/protocol_options.hpp"
+#include "media/url.hpp"
 
 namespace pixelmill {
 namespace {
@@ -25,8 +26,10 @@ LiveEncoding encoding_of(const OutputSettings& output) {
                         : raw                   ? "rawvideo"
                         : muxer == "webm"       ? "libvpx"
                                                 : "libx264";
-    return {
-        .codec = output.codec.empty() ? usual : output.codec, .options = output.options, .holds_size = raw};
+    Options options = output.options;
+    if (output.kind == OutputKind::push)
+        take_tls_options(options);
+    return {.codec = output.codec.empty() ? usual : output.codec, .options = options, .holds_size = raw};
 }
 
 } // namespace
@@ -34,14 +37,6 @@ LiveEncoding encoding_of(const OutputSettings& output) {
 void require_usable(const OutputSettings& output) {
     if (!output.sends_frames())
         encoding_of(output).require_fit_for(muxer_of(output));
-}
-
-std::string shown_target(const OutputSettings& output) {
-    std::string target = without_credentials(output.target);
-    // In rtmp://HOST/APPLICATION/KEY, the key is all that a streaming service asks for.
-    if (url_scheme(target).starts_with("rtmp") && std::ranges::count(target, '/') > 3)
-        target.replace(target.rfind('/') + 1, std::string::npos, "***");
-    return target;
 }
 
 std::vector<std::shared_ptr<Listener>> OutputSet::reserve(const std::vector<OutputSettings>& wanted) const {
@@ -98,7 +93,9 @@ std::shared_ptr<Outlet> OutputSet::open_outlet(const OutputSettings& settings) c
         return std::make_shared<ContainerSocket>(context_.network,
                                                  Address::parse(settings.target, context_.folder), format);
     if (settings.kind != OutputKind::record) {
-        LiveTarget target{format, settings.target, shown_target(settings)};
+        Options options = with_tls_files_in(context_.folder, settings.options);
+        LiveTarget target{format, settings.target, shown_location(settings.target),
+                          take_tls_options(options)};
         return std::make_shared<Writer>(context_.stream, [target] { return target; });
     }
 

@@ -9,9 +9,6 @@ namespace pixelmill {
 /// Throws UsageError for a format, codec or option that libav does not have.
 void require_usable(const OutputSettings& output);
 
-/// The target without passwords and keys.
-std::string shown_target(const OutputSettings& output);
-
 /// The outputs of one stream. Those with equal settings share an encoder.
 class OutputSet {
 public:

@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "media/libav_log.hpp"
+#include "media/protocol_options.hpp"
 
 extern "C" {
 #include <libavutil/opt.h>
@@ -49,7 +50,8 @@ bool promises_more_bytes(AVFormatContext& context) {
 } // namespace
 
 Demuxer::Demuxer(InputAddress address, Interrupt& interrupt)
-    : address_(std::move(address)), interrupt_(interrupt) {
+    : address_(std::move(address)), access_(address_.url, address_.options, UrlAccess::Direction::input),
+      interrupt_(interrupt) {
     open();
     refuse_huge_frames(*context_, address_.name);
     live_ = address_.live || (address_.kind == InputAddress::Kind::url && context_->duration <= 0 &&
@@ -69,13 +71,14 @@ void Demuxer::open() {
         pipe_.emplace(address_.url, interrupt_);
 
     Dictionary options(address_.defaults);
-    add_tags(*options.address(), address_.options);
+    add_tags(*options.address(), access_.with_tls(address_.options));
     AVFormatContext* context = allocated(avformat_alloc_context());
     context->interrupt_callback = interrupt_.callback();
+    access_.attach(*context);
     if (pipe_)
         context->pb = pipe_->io();
 
-    const LibavErrors errors;
+    const LibavErrors errors(access_);
     const int result =
         avformat_open_input(&context, pipe_ ? "" : address_.url.c_str(), format, options.address());
     context_.reset(context); // Null after a failure.
@@ -84,9 +87,10 @@ void Demuxer::open() {
         fail(result, "it is a playlist, or in another format that is not known to be self-contained");
     if (result < 0)
         fail(result, errors.explain(result));
+    access_.require_verified();
     note_complaint(errors.latest());
     for (const auto& [key, value] : address_.options)
-        if (options.contains(key))
+        if (options.contains(key) && !is_tls_option(key))
             throw UsageError("{} has no input option '{}'", address_.name, key);
 }
 
@@ -95,7 +99,7 @@ void Demuxer::probe() {
         context_->max_analyze_duration = AV_TIME_BASE / 2;
         context_->fps_probe_size = 3;
     }
-    const LibavErrors errors;
+    const LibavErrors errors(access_);
     const int result = avformat_find_stream_info(context_.get(), nullptr);
     if (result < 0 || interrupt_.due())
         fail(result, errors.explain(result));
@@ -157,7 +161,7 @@ bool Demuxer::still() const {
 
 OwnedPacket Demuxer::read() {
     OwnedPacket packet = make_packet();
-    const LibavErrors errors(LibavErrors::Echo::yes);
+    const LibavErrors errors(access_, LibavErrors::Echo::yes);
     int result = 0;
     while ((result = av_read_frame(context_.get(), packet.get())) == AVERROR(EAGAIN) && !interrupt_.due())
         std::this_thread::sleep_for(std::chrono::milliseconds(2));
@@ -220,6 +224,7 @@ bool Demuxer::seekable() const {
 
 bool Demuxer::seek(Time time) {
     // Formats without an index land anywhere, and sound may lie before its picture. So aim early, and look.
+    const LibavErrors errors(access_, LibavErrors::Echo::yes);
     const Time beginning = to_time(context_->start_time, microsecond);
     for (Time lead = least_seek; time - lead > beginning && !interrupt_.due(); lead *= 3) {
         const auto jump = [&] {

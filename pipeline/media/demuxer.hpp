@@ -2,6 +2,7 @@
 
 #include "media/input_address.hpp"
 #include "media/pipe_reader.hpp"
+#include "media/url_access.hpp"
 
 namespace pixelmill {
 
@@ -49,6 +50,7 @@ private:
     std::optional<Time> next_keyframe_time();
 
     InputAddress address_;
+    UrlAccess access_;
     Interrupt& interrupt_;
     std::optional<PipeReader> pipe_;
     Owned<AVFormatContext, avformat_close_input> context_;

@@ -3,8 +3,11 @@
 #include "core/error.hpp"
 #include "core/frame_pool.hpp"
 #include "media/companions.hpp"
+#include "media/libav_log.hpp"
 #include "media/output/destination.hpp"
 #include "media/pipe_reader.hpp"
+#include "media/url.hpp"
+#include "media/url_access.hpp"
 #include "media/wire_format.hpp"
 
 extern "C" {
@@ -29,7 +32,7 @@ SourceInfo frames_info(const InputOptions& options) {
     const auto companions = std::make_shared<Companions>();
     companions->video.codec = make_codec_parameters();
     companions->file = standard ? "/dev/stdin" : options.location;
-    return {.name = standard ? "standard input" : options.location,
+    return {.name = standard ? "standard input" : shown_location(options.location),
             .frame_rate = to_rational(rate),
             .time_base = {1, 90'000},
             .companions = companions};
@@ -138,9 +141,15 @@ std::string pixels_wanted(const OutputOptions& options, const SourceInfo& source
 class FramesOutput final : public Sink {
 public:
     FramesOutput(const OutputOptions& options, const SourceInfo& source)
-        : pixels_(pixels_wanted(options, source)), destination_(options, source) {
+        : pixels_(pixels_wanted(options, source)), destination_(options, source),
+          access_(destination_.url(), destination_.tls_options(), UrlAccess::Direction::output) {
+        Dictionary settings(access_.with_tls({}));
+        const LibavErrors errors(access_);
         AVIOContext* io = nullptr;
-        require(avio_open(&io, destination_.url().c_str(), AVIO_FLAG_WRITE | AVIO_FLAG_DIRECT));
+        if (const int result = avio_open2(&io, destination_.url().c_str(), AVIO_FLAG_WRITE | AVIO_FLAG_DIRECT,
+                                          nullptr, settings.address());
+            result < 0)
+            throw Error("cannot write {}: {}", destination_.name(), errors.explain(result));
         io_.reset(io);
     }
 
@@ -173,6 +182,7 @@ private:
 
     const std::string pixels_; ///< Empty for the source's.
     Destination destination_;
+    UrlAccess access_;
     Owned<AVIOContext, avio_closep> io_;
 };
 

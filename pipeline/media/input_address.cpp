@@ -68,10 +68,11 @@ InputAddress pattern_address(const InputOptions& input) {
             .duration = endless ? std::nullopt : std::optional(from_seconds(seconds))};
 }
 
-void address_url(InputAddress& address, const std::string& scheme) {
+void address_url(InputAddress& address, const Url& url) {
+    const std::string& scheme = url.scheme();
     address.kind = InputAddress::Kind::url;
-    address.url.replace(0, scheme.size(), scheme);
-    address.name = without_credentials(address.url);
+    address.url = url.with_secrets();
+    address.name = url.shown();
     address.live = scheme.starts_with("rt") || one_of(scheme, {"srt", "udp", "rist"});
     if (scheme.starts_with("rtsp"))
         address.defaults["rtsp_transport"] = "tcp";
@@ -80,7 +81,8 @@ void address_url(InputAddress& address, const std::string& scheme) {
 void address_path(InputAddress& address, const std::string& location) {
     const bool standard = location == "-";
     address.file = standard ? "/dev/stdin" : location;
-    address.name = standard ? "standard input" : location;
+    if (standard)
+        address.name = "standard input";
     address.url = "file:" + address.file.string();
 
     std::error_code absent;
@@ -88,6 +90,8 @@ void address_path(InputAddress& address, const std::string& location) {
     if (is_directory(status))
         throw Error("cannot read {}: it is a folder", address.name);
     const auto numbered = NumberedName::parse(location);
+    if (is_mistyped_url(location) && !(numbered && has_existing_folder(location)))
+        refuse_mistyped_url();
     if (!exists(status) && numbered) {
         address.url = "file:" + numbered->pattern();
         address.defaults["pattern_type"] = "sequence";
@@ -110,12 +114,14 @@ InputAddress input_address(const InputOptions& options) {
     if (location.starts_with(pattern_prefix) && !std::filesystem::exists(location, absent))
         return pattern_address(options);
 
-    InputAddress address{
-        .url = location, .name = location, .format = options.format, .options = options.options};
+    InputAddress address{.url = location,
+                         .name = shown_location(location),
+                         .format = options.format,
+                         .options = options.options};
     register_devices();
     const AVInputFormat* format = av_find_input_format(options.format.c_str());
-    if (const std::string scheme = url_scheme(location); !scheme.empty()) {
-        address_url(address, scheme);
+    if (const std::optional<Url> url = Url::parse(location)) {
+        address_url(address, *url);
     } else if (is_video_device(location)) {
         address.kind = InputAddress::Kind::camera;
         address.format = format ? options.format : "v4l2";

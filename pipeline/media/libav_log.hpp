@@ -6,7 +6,9 @@
 
 namespace pixelmill {
 
-/// Sends libav's messages to spdlog, without the credentials of any URL in them.
+class UrlAccess;
+
+/// Sends libav's messages to spdlog. Of a URL in them, only the scheme, host and port are left.
 /// Call it once, before any other media function.
 void route_libav_log();
 
@@ -21,6 +23,8 @@ public:
 
     /// Without `echo`, libav's messages reach the log at debug level only.
     explicit LibavErrors(Echo echo = Echo::no);
+    /// For the calls of an input or output, whose secrets are then left out of the messages.
+    explicit LibavErrors(UrlAccess& access, Echo echo = Echo::no);
     LibavErrors(const LibavErrors&) = delete;
     LibavErrors& operator=(const LibavErrors&) = delete;
     ~LibavErrors();
@@ -34,7 +38,9 @@ private:
     friend struct LibavLogRoute;
     Echo echo_;
     LibavErrors* outer_;
+    UrlAccess* access_ = nullptr;
     std::string latest_;
+    std::string refused_certificate_; ///< Why, and what to do about it.
 };
 
 } // namespace pixelmill

@@ -1,10 +1,7 @@
 #include "media/location.hpp"
 
-#include "core/text.hpp"
-
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <filesystem>
 
 namespace pixelmill {
@@ -19,35 +16,15 @@ std::string with_percent_doubled(std::string_view text) {
 
 } // namespace
 
-std::string url_scheme(std::string_view location) {
-    const std::size_t end = location.find("://");
-    if (end == std::string_view::npos)
-        return {};
-    std::string scheme(location.substr(0, end));
-    if (!std::ranges::all_of(scheme, [](unsigned char c) { return std::isalnum(c) || c == '+'; }))
-        return {};
-    return lower_case(scheme);
-}
-
-std::string without_credentials(std::string_view text) {
-    std::string result;
-    for (std::size_t mark = 0; (mark = text.find("://")) != std::string_view::npos;) {
-        result += text.substr(0, mark + 3);
-        text.remove_prefix(mark + 3);
-        // People type passwords unescaped, with spaces, slashes and more at signs in them.
-        if (const std::size_t at = text.substr(0, text.find("://")).rfind('@'); at != std::string_view::npos)
-            text.remove_prefix(at + 1);
-        const std::string_view rest = text.substr(0, text.find_first_of(" '\"\n"));
-        result += rest.substr(0, rest.find('?'));
-        text.remove_prefix(rest.size());
-    }
-    return result += text;
-}
-
 bool is_video_device(const std::string& location) {
     std::error_code absent;
     return location.starts_with("/dev/video") ||
            std::filesystem::canonical(location, absent).string().starts_with("/dev/video");
+}
+
+bool has_existing_folder(const std::string& path) {
+    std::error_code absent;
+    return is_directory(std::filesystem::absolute(path, absent).parent_path(), absent);
 }
 
 std::optional<NumberedName> NumberedName::parse(std::string_view path) {

@@ -1,19 +1,18 @@
 #pragma once
 
+#include "media/url.hpp"
+
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace pixelmill {
 
-/// "rtsp" for "RTSP://camera/main". Empty for a local path, whatever colons it holds.
-std::string url_scheme(std::string_view location);
-
-/// `text` with no user name, password or query in any URL in it.
-std::string without_credentials(std::string_view text);
-
 /// Whether this is a /dev/video* device, or a link to one.
 bool is_video_device(const std::string& location);
+
+/// Whether the folder exists in which a file of this name would lie.
+bool has_existing_folder(const std::string& path);
 
 /// A file name with a place for a number, `%d` or `%04d`. Every other character is literal.
 struct NumberedName {

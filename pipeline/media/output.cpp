@@ -51,6 +51,8 @@ bool holds_single_pictures(const AVOutputFormat& container) {
 std::unique_ptr<Sink> open_output(const OutputOptions& options, const SourceInfo& source) {
     if (options.location == "null")
         return std::make_unique<NullSink>();
+    if (is_mistyped_url(options.location) && !has_existing_folder(options.location))
+        refuse_mistyped_url();
     if (options.format == "frames")
         return open_frames_output(options, source);
     const OutputOptions settled = with_shorthands_expanded(options);

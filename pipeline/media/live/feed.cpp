@@ -5,7 +5,7 @@
 #include "media/companions.hpp"
 #include "media/interrupt.hpp"
 #include "media/libav_log.hpp"
-#include "media/location.hpp"
+#include "media/url_access.hpp"
 
 #include <fmt/core.h>
 
@@ -19,9 +19,10 @@ std::string playlist_at(const std::string& url, const InputOptions& input, const
     Interrupt interrupt{.stop = stop};
     interrupt.allow(first_frame_timeout);
     const AVIOInterruptCB callback = interrupt.callback();
-    Dictionary options(input.options);
+    UrlAccess access(url, input.options, UrlAccess::Direction::input);
+    Dictionary options(access.with_tls(input.options));
     add_tags(*options.address(), {{"protocol_whitelist", "http,https,tcp,tls"}});
-    const LibavErrors quiet;
+    const LibavErrors quiet(access);
     AVIOContext* opened = nullptr;
     if (avio_open2(&opened, url.c_str(), AVIO_FLAG_READ, &callback, options.address()) < 0)
         return {};
@@ -68,17 +69,6 @@ SoundTrack first_sound(const SourceInfo& info) {
     return [found] { return found; };
 }
 
-/// Only what would end the account or be decoded: RTSP has room for 127 bytes.
-std::string escaped_for_url(std::string_view text) {
-    std::string result;
-    for (const unsigned char c : text)
-        if (c <= ' ' || std::string_view("%/?#@[]+'\"").find(c) != std::string_view::npos)
-            result += fmt::format("%{:02X}", c);
-        else
-            result += c;
-    return result;
-}
-
 } // namespace
 
 Feed open_feed(FeedOptions options, const std::stop_token& stop) {
@@ -105,14 +95,6 @@ Feed open_feed(FeedOptions options, const std::stop_token& stop) {
 
 int live_codec_threads() {
     return std::min(usable_cores(), 4);
-}
-
-std::string with_account(const std::string& url, std::string_view username, std::string_view password) {
-    const std::size_t start = url.find("://") + 3;
-    const std::string_view authority = std::string_view(url).substr(start, url.find('/', start) - start);
-    const std::size_t host = start + (authority.rfind('@') + 1);
-    return fmt::format("{}{}:{}@{}", url.substr(0, start), escaped_for_url(username),
-                       escaped_for_url(password), url.substr(host));
 }
 
 } // namespace pixelmill

@@ -35,7 +35,4 @@ Feed open_feed(FeedOptions options, const std::stop_token& stop);
 /// For each decoder and encoder. They split a frame into slices, which gains little beyond a few threads.
 int live_codec_threads();
 
-/// `url` with this account in it, escaped so that any characters work.
-std::string with_account(const std::string& url, std::string_view username, std::string_view password);
-
 } // namespace pixelmill

@@ -65,6 +65,7 @@ LiveMuxer::LiveMuxer(const LiveTarget& target, std::shared_ptr<const LiveTracks>
                                                   .url = target.url,
                                                   .name = target.name,
                                                   .settings = live_muxer_settings,
+                                                  .tls_options = target.tls_options,
                                                   .interleave = false,
                                                   .timeout = std::chrono::seconds(5),
                                                   .stop = stop});

@@ -2,12 +2,15 @@
 
 #include "media/live/outlet.hpp"
 
+#include <map>
+
 namespace pixelmill {
 
 struct LiveTarget {
     std::string format; ///< A muxer's name.
     std::string url;    ///< Empty to collect the bytes for `take_bytes`.
     std::string name;   ///< For messages.
+    std::map<std::string, std::string> tls_options;
 };
 
 /// The name of the muxer for a URL or a recording's file, unless `format` names one. Throws UsageError.

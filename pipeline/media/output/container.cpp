@@ -79,7 +79,7 @@ const AVOutputFormat& find_container(const std::string& name, const std::string&
     if (!format)
         throw UsageError("cannot tell a format from the name {}; end it in .mp4, .mkv, .png or the like, or "
                          "name a format",
-                         without_credentials(location));
+                         shown_location(location));
     if (!holds_pictures(*format))
         throw UsageError("the format {} holds no video", format->name);
     return *format;

@@ -54,12 +54,12 @@ void require_replaceable(const std::filesystem::path& file, const SourceInfo& so
 }
 
 Destination::Destination(const OutputOptions& options, const SourceInfo& source, bool in_place)
-    : url_("file:" + options.location), name_(options.location), overwrite_(options.overwrite),
-      before_commit_(options.before_commit) {
+    : url_("file:" + options.location), name_(options.location), tls_options_(options.tls_options),
+      overwrite_(options.overwrite), before_commit_(options.before_commit) {
     const std::string& location = options.location;
-    if (const std::string scheme = url_scheme(location); !scheme.empty() && scheme != "file") {
-        url_ = scheme + location.substr(scheme.size());
-        name_ = without_credentials(url_);
+    if (const std::optional<Url> url = Url::parse(location); url && url->scheme() != "file") {
+        url_ = url->with_secrets();
+        name_ = url->shown();
     } else if (is_standard_output(location)) {
         const int descriptor = claim_standard_output();
         if (isatty(descriptor))
@@ -67,7 +67,7 @@ Destination::Destination(const OutputOptions& options, const SourceInfo& source,
         url_ = fmt::format("pipe:{}", descriptor);
         name_ = "standard output";
     } else if (!is_stream_location(location)) {
-        const std::string path = scheme.empty() ? location : location.substr(std::size("file://") - 1);
+        const std::string path = url ? location.substr(std::size("file://") - 1) : location;
         require_replaceable(path, source, overwrite_);
         url_ = "file:" +
                (in_place ? path : pending_.emplace(behind_links(path), options.workshop).path().string());

@@ -90,6 +90,7 @@ void FilmWriter::start(const Track& video) {
                                     .url = destination_.url(),
                                     .name = name(),
                                     .settings = muxer_settings(video),
+                                    .tls_options = destination_.tls_options(),
                                     .timeout = remote ? std::optional(network_timeout) : std::nullopt});
     muxer.add(described_like(video, companions_->video));
     for (auto& [input_index, passenger] : passengers_)

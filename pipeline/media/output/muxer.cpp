@@ -33,7 +33,7 @@ void Muxer::free_context(AVFormatContext** context) {
 
 template <typename Call>
 void Muxer::attempt(const Call& call) {
-    const LibavErrors errors;
+    const LibavErrors errors(access_);
     interrupt_.allow(options_.timeout);
     const int result = call();
     if (result >= 0)
@@ -44,13 +44,17 @@ void Muxer::attempt(const Call& call) {
                 interrupt_.timed_out() ? "it does not answer" : errors.explain(result));
 }
 
-Muxer::Muxer(MuxerOptions options) : options_(std::move(options)), interrupt_{.stop = options_.stop} {
+Muxer::Muxer(MuxerOptions options)
+    : options_(std::move(options)),
+      access_(options_.url, options_.tls_options, UrlAccess::Direction::output), interrupt_{
+                                                                                     .stop = options_.stop} {
     AVFormatContext* context = nullptr;
     attempt([&] {
         return avformat_alloc_output_context2(&context, options_.format, nullptr, options_.url.c_str());
     });
     context_.reset(context);
     context->interrupt_callback = interrupt_.callback();
+    access_.attach(*context);
 }
 
 int Muxer::add(const Track& track) {
@@ -103,14 +107,15 @@ void Muxer::start() {
         context_->pb = collector_.get();
         context_->flags |= AVFMT_FLAG_CUSTOM_IO;
     } else if (!(options_.format->flags & AVFMT_NOFILE)) {
-        Dictionary settings(options_.settings);
+        Dictionary settings(access_.with_tls(options_.settings));
         attempt([&] {
             return avio_open2(&context_->pb, options_.url.c_str(), AVIO_FLAG_WRITE,
                               &context_->interrupt_callback, settings.address());
         });
     }
-    Dictionary settings(options_.settings);
+    Dictionary settings(access_.with_tls(options_.settings));
     attempt([&] { return avformat_write_header(context_.get(), settings.address()); });
+    access_.require_verified();
 }
 
 void Muxer::write(int index, OwnedPacket packet) {

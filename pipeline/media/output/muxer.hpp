@@ -2,6 +2,7 @@
 
 #include "media/companions.hpp"
 #include "media/interrupt.hpp"
+#include "media/url_access.hpp"
 
 #include <utility>
 
@@ -12,6 +13,7 @@ struct MuxerOptions {
     std::string url;  ///< Empty to collect the bytes for `take_bytes`.
     std::string name; ///< For messages.
     Tags settings;    ///< The muxer and the protocol each pick the ones that they know.
+    Tags tls_options;
     /// Whether packets wait, to be stored in the order of their times. Otherwise they leave as they come.
     bool interleave = true;
     std::optional<Time> timeout; ///< For each call.
@@ -43,6 +45,7 @@ private:
     void attempt(const Call& call);
 
     const MuxerOptions options_;
+    UrlAccess access_;
     Interrupt interrupt_;
     std::string bytes_;
     CustomIo collector_;

@@ -43,9 +43,9 @@ std::size_t keyframe_distance(std::size_t frames) {
 
 OutputFormat::OutputFormat(const OutputOptions& options, const AVOutputFormat& container,
                            const SourceInfo& source, Aspect aspect)
-    : output_(without_credentials(options.location)), codec_(options.codec),
-      options_(options.encoder_options), container_(container), frame_rate_(source.frame_rate),
-      time_base_(source.time_base), stated_(stated_pixels(source)), aspect_(aspect) {
+    : output_(shown_location(options.location)), codec_(options.codec), options_(options.encoder_options),
+      container_(container), frame_rate_(source.frame_rate), time_base_(source.time_base),
+      stated_(stated_pixels(source)), aspect_(aspect) {
     if (!codec_.empty())
         Encoding::choose(codec_, options_, container);
 }

@@ -34,8 +34,10 @@ public:
         : EncodingSink(std::make_shared<OutputFormat>(options, picture_container(), source,
                                                       OutputFormat::Aspect::square),
                        1),
-          destination_(options, source),
-          muxer_({.format = &picture_container(), .url = destination_.url(), .name = destination_.name()}) {}
+          destination_(options, source), muxer_({.format = &picture_container(),
+                                                 .url = destination_.url(),
+                                                 .name = destination_.name(),
+                                                 .tls_options = destination_.tls_options()}) {}
 
     [[nodiscard]] bool full() const override { return started_; }
 
@@ -110,8 +112,8 @@ std::unique_ptr<Sink> open_pictures(OutputOptions options, const SourceInfo& sou
     else if (const AVCodecDescriptor* named = avcodec_descriptor_get_by_name(usual.c_str());
              options.format.empty() && named &&
              named->id != Encoding::choose(options.codec, {}, picture_container()).codec->id)
-        throw UsageError("{} is named like a {} picture, which {} does not make", options.location, usual,
-                         options.codec);
+        throw UsageError("{} is named like a {} picture, which {} does not make",
+                         shown_location(options.location), usual, options.codec);
     if (auto numbered = NumberedName::parse(options.location); numbered && !options.literal)
         return std::make_unique<PictureSequence>(options, std::move(*numbered), source);
     return std::make_unique<SinglePicture>(options, source);

@@ -28,7 +28,7 @@ public:
     void add_argument(const std::string& argument) {
         std::error_code absent;
         if (!url_scheme(argument).empty() || argument == "-" || fs::is_other(argument, absent))
-            throw UsageError("a batch takes only files and folders, not {}", without_credentials(argument));
+            throw UsageError("a batch takes only files and folders, not {}", shown_location(argument));
         if (fs::equivalent(argument, output_folder_, absent))
             throw UsageError("{} is both an input and the output; choose another folder", argument);
         if (fs::is_directory(argument, absent))
