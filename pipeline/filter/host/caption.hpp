@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/frame.hpp"
+#include "filter/host/preparation.hpp"
 
 namespace pixelmill {
 
@@ -19,5 +19,8 @@ struct Caption {
     /// Throws Error if the result is longer than max_bytes.
     [[nodiscard]] std::string for_frame(const Stamp& stamp) const;
 };
+
+/// What a `text` filter writes.
+Caption caption_of(const Filter& filter, const Setting& setting);
 
 } // namespace pixelmill

@@ -63,16 +63,6 @@ private:
     Bytes bytes_;
 };
 
-Caption caption_of(const Filter& filter, const Setting& setting) {
-    using enum Caption::Clock;
-    Caption caption{.pattern = filter.value("text").value_or(""), .name = setting.stream_name};
-    const auto usual = setting.live ? wall : caption.shows_date() ? recording : play;
-    caption.clock = std::array{usual, wall, play, recording}.at(whole(filter, "clock"));
-    if (caption.pattern.empty())
-        caption.pattern = caption.clock == play ? "%T" : "%F %T";
-    return caption;
-}
-
 Size em_of(const Filter& filter, const VideoFormat& format) {
     const int asked = whole(filter, "size");
     const int height = asked > 0 ? asked : std::max(format.size.height / 24, 12);

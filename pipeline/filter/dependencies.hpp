@@ -1,0 +1,32 @@
+// What a filter's result depends on, besides its frames and its text.
+#pragma once
+
+#include "filter/filter.hpp"
+
+#include <chrono>
+
+namespace pixelmill {
+
+/// A file that a filter reads.
+struct Dependency {
+    enum class Kind {
+        code,      ///< The filter's own file, or one that it includes. Read once, by Filter::parse.
+        parameter, ///< The value of a `//! param NAME file`. Read whenever a plan is made.
+        picture,   ///< The value of an argument that no `//!` line declares, as in `logo=logo.png`. Likewise.
+    };
+
+    Kind kind = Kind::code;
+    std::string key; ///< The parameter or argument that names the file. Empty for code.
+    std::filesystem::path path;
+};
+
+/// Every file that the filter reads. Needs no device.
+std::vector<Dependency> dependencies_of(const Filter& filter);
+std::vector<Dependency> dependencies_of(const Chain& chain);
+
+/// What the filter draws on a file that differs between machines: the local time zone, as it was until
+/// `date`, and the input's name. Empty for a filter that draws neither.
+std::string local_facts_drawn_by(const Filter& filter, const std::string& input_name,
+                                 std::chrono::system_clock::time_point date);
+
+} // namespace pixelmill
