@@ -1,14 +1,11 @@
 #include "daemon/service/builder.hpp"
 
-#include "core/descriptor.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/process.hpp"
 #include "media/input.hpp"
 
 #include <fmt/core.h>
-
-#include <sys/mman.h>
 
 #include <mutex>
 
@@ -18,10 +15,7 @@ namespace {
 void build_in_child(const std::string& device, const std::string& source) {
     static std::mutex one_at_a_time; // A compiler takes a core and hundreds of megabytes.
     const std::scoped_lock lock(one_at_a_time);
-    const Descriptor file(memfd_create("source", MFD_CLOEXEC));
-    if (write(file.get(), source.data(), source.size()) != std::ssize(source))
-        throw Error("cannot start the compiler: {}", errno_text());
-    Process child({"/proc/self/exe", "build", device, fmt::format("/proc/{}/fd/{}", getpid(), file.get())});
+    Process child({"/proc/self/exe", "build", device, "/dev/stdin"}, {}, source);
     const auto exit = child.wait(std::chrono::minutes(2));
     if (!exit || exit->status != 0)
         throw Error("the compiler has crashed or hung: {}", child.errors());

@@ -10,7 +10,10 @@
 
 namespace pixelmill {
 
-/// A child process. Its standard input is empty, and its two outputs are collected.
+/// A child process, whose two outputs are collected.
+///
+/// The system kills the child when the thread that started it ends, so it never outlives this process, even
+/// after SIGKILL. Keep the object in that thread.
 class Process {
 public:
     struct Exit {
@@ -18,9 +21,10 @@ public:
         int signal = 0; ///< The signal that ended it, or 0.
     };
 
-    /// Starts `command[0]`, looked up in PATH, with no shell. `environment` adds NAME=VALUE entries.
+    /// Starts `command[0]`, looked up in PATH, with no shell. `environment` adds NAME=VALUE entries, and
+    /// `input` is what the child reads from its standard input. Throws Error.
     explicit Process(const std::vector<std::string>& command,
-                     const std::vector<std::string>& environment = {});
+                     const std::vector<std::string>& environment = {}, std::string_view input = {});
     Process(const Process&) = delete;
     Process& operator=(const Process&) = delete;
     /// Kills the child if it still runs.
@@ -28,6 +32,7 @@ public:
 
     /// Returns nothing if the child still runs after `limit`.
     std::optional<Exit> wait(Time limit);
+    /// From any thread. It does nothing once the child has ended.
     void send(int signal) const;
     [[nodiscard]] pid_t id() const { return id_; }
 
@@ -40,6 +45,7 @@ private:
     const Descriptor output_;
     const Descriptor errors_;
     pid_t id_ = 0;
+    Descriptor handle_; ///< A pidfd.
     std::optional<Exit> exit_;
 };
 
