@@ -7,7 +7,7 @@ namespace pixelmill {
 
 FolderSettings read_folder(const Field& table, const std::filesystem::path& base) {
     table.allow({"watch", "output", "filters", "ext", "codec", "options", "fps", "jobs", "decoder",
-                 "overwrite", "settle_seconds"});
+                 "overwrite", "settle_seconds", "timeout_seconds"});
     FolderSettings folder{.watch = table.at("watch").filled_text(),
                           .output = table.at("output").filled_text(),
                           .filters = read_filters(table),
@@ -24,6 +24,7 @@ FolderSettings read_folder(const Field& table, const std::filesystem::path& base
     if (!folder.ext.empty() && !can_write_extension(folder.ext))
         table.at("ext").fail("no format for video or pictures has this extension");
     folder.settle_seconds = table.number_at("settle_seconds", 0.1, 86400).value_or(folder.settle_seconds);
+    folder.timeout_seconds = table.number_at("timeout_seconds", 1, 86400).value_or(folder.timeout_seconds);
 
     std::error_code left_to_the_scan;
     const auto real = [&](const std::string& path) {

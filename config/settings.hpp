@@ -75,6 +75,7 @@ struct FolderSettings {
     std::string decoder = "auto";
     bool overwrite = false;
     double settle_seconds = 2;
+    double timeout_seconds = 60; ///< For one frame on the device.
     bool operator==(const FolderSettings&) const = default;
 };
 

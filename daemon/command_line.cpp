@@ -51,6 +51,8 @@ int run_command_line(int argc, char** argv, const char* version) {
     start_logging();
     for (const int signal : {SIGPIPE, SIGXFSZ}) // Both are reported where the write fails.
         static_cast<void>(std::signal(signal, SIG_IGN));
+    // If it was inherited as ignored, the exit status of child processes would be lost.
+    static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
 
     CLI::App app("Runs OpenCL kernels over video.", "pixelmill");
     app.set_version_flag("--version", std::string("pixelmill ") + version);
@@ -65,7 +67,7 @@ int run_command_line(int argc, char** argv, const char* version) {
         "-q,--quiet", [] { spdlog::set_level(spdlog::level::warn); }, "Log only warnings and errors");
     const std::array commands{add_run_command(app),   add_serve_command(app),   add_ctl_command(app),
                               add_check_command(app), add_filters_command(app), add_devices_command(app),
-                              add_trial_command(app), add_build_command(app)};
+                              add_trial_command(app), add_build_command(app),   add_job_command(app)};
 
     try {
         app.parse(argc, argv);

@@ -9,23 +9,23 @@
 #include "daemon/commands/progress.hpp"
 #include "daemon/commands/report.hpp"
 #include "daemon/commands/run_options.hpp"
+#include "daemon/folders/job_process.hpp"
 #include "daemon/net/sole_reader.hpp"
 #include "media/location.hpp"
 #include "media/protocol_options.hpp"
 #include "stream/files/batch.hpp"
-#include "stream/trial.hpp"
+#include "stream/files/job_engine.hpp"
 
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
 
-#include <future>
 #include <malloc.h>
 
 namespace pixelmill {
 namespace {
 
 bool is_batch(const RunOptions& options) {
-    const std::string& output = options.task.output.location;
+    const std::string& output = options.job.output.location;
     std::error_code absent;
     return options.inputs.size() > 1 || std::filesystem::is_directory(options.inputs.front(), absent) ||
            (url_scheme(output).empty() && output != "null" &&
@@ -62,33 +62,31 @@ Progress progress_of(const Totals& totals) {
     return {.frames = totals.streams.frames_out, .position = totals.streams.position, .share = totals.share};
 }
 
+FileJob job_of(const RunOptions& options) {
+    FileJob job = options.job;
+    for (const std::string& text : options.filters)
+        job.chain.push_back(Filter::parse(text));
+    job.device.timed = !options.report.empty();
+    return job;
+}
+
 class RunCommand {
 public:
     RunCommand(const RunOptions& options, std::stop_token stop)
-        : options_(options), task_(options.task), stop_(std::move(stop)) {
-        if (!url_scheme(task_.output.location).empty())
-            task_.output.tls_options = take_tls_options(task_.output.encoder_options);
-        for (const std::string& text : options.filters)
-            task_.chain.push_back(Filter::parse(text));
-        // The driver takes as long to start as the input to open.
-        DeviceChoice device = options.device;
-        device.timed = !options.report.empty();
-        opening_ = std::async(std::launch::async,
-                              [device] { return std::make_unique<Engine>(device, load_picture); });
-        engine_ = std::async(std::launch::deferred, [this] { return ready_engine(); });
-    }
+        : options_(options), job_(job_of(options)), stop_(std::move(stop)), engine_(job_) {}
 
     Stream::Outcome filter_one() {
         if (!options_.extension.empty())
             throw UsageError("--ext is for an output folder; end its name in /");
-        task_.input.location = options_.inputs.front();
-        std::shared_ptr<Source> source = open_input(task_.input, stop_);
+        job_.input.location = options_.inputs.front();
+        const JobFiles files(job_);
+        std::shared_ptr<Source> source = open_input(job_.input, stop_);
         if (!options_.listen.empty())
-            task_.output = output_to_reader(options_.listen, task_.output, stop_);
+            job_.output = output_to_reader(options_.listen, job_.output, stop_);
         Tally tally;
         try {
             if (with_progress(tally, [&] {
-                    return run_task(engine(), task_, std::move(source), tally, stop_);
+                    return run_task(engine_.access(), job_, files, std::move(source), tally, stop_);
                 }) == Stream::Outcome::stopped)
                 return Stream::Outcome::stopped;
         } catch (const BrokenInput&) {
@@ -100,12 +98,12 @@ public:
     }
 
     Stream::Outcome filter_many() {
-        require_folder_name(task_.output.location);
-        std::vector<BatchItem> items = list_batch(options_.inputs, task_.output.location, options_.extension);
+        require_folder_name(job_.output.location);
+        std::vector<BatchItem> items = list_batch(options_.inputs, job_.output.location, options_.extension);
         if (items.empty())
             throw Error("there is no video or picture among the inputs");
         keep_freed_memory();
-        FileBatch batch(engine(), task_, std::move(items));
+        FileBatch batch(engine_.access(), job_, std::move(items));
         if (with_progress(batch, [&] { return batch.run(stop_); }) == Stream::Outcome::stopped)
             return Stream::Outcome::stopped;
 
@@ -120,20 +118,11 @@ public:
         return Stream::Outcome::finished;
     }
 
-    [[nodiscard]] bool used_gpu() const { return !device_name_.empty() && !engine_.get()->on_cpu(); }
+    [[nodiscard]] bool used_gpu() const {
+        return !engine_.device_name().empty() && !engine_.access()().on_cpu();
+    }
 
 private:
-    std::unique_ptr<Engine> ready_engine() {
-        std::unique_ptr<Engine> engine = opening_.get();
-        spdlog::info("filtering on {}", device_name_ = engine->device_name());
-        require_sound(*engine, task_.chain);
-        return engine;
-    }
-
-    [[nodiscard]] EngineAccess engine() const {
-        return [this]() -> Engine& { return *engine_.get(); };
-    }
-
     template <typename Counted, typename Work>
     static Stream::Outcome with_progress(const Counted& counted, const Work& work) {
         const ProgressDisplay display([&] { return progress_of(counted.totals()); });
@@ -147,24 +136,22 @@ private:
                          to_seconds(wall), frames / to_seconds(wall));
         if (options_.report.empty())
             return;
-        nlohmann::json report = make_report(totals, device_name_, wall);
+        nlohmann::json report = make_report(totals, engine_.device_name(), wall);
         report.update(extras);
         write_file(options_.report, json_text(report, 2) + '\n');
     }
 
     const Clock::time_point start_ = Clock::now();
     const RunOptions& options_;
-    Task task_;
+    FileJob job_;
     const std::stop_token stop_;
-    std::future<std::unique_ptr<Engine>> opening_;
-    std::shared_future<std::unique_ptr<Engine>> engine_;
-    std::string device_name_;
+    JobEngine engine_;
 };
 
 void require_report_place(const RunOptions& options) {
     std::error_code absent;
     std::vector<std::string> others = options.inputs;
-    others.push_back(options.task.output.location);
+    others.push_back(options.job.output.location);
     for (const std::string& other : others)
         if (std::filesystem::weakly_canonical(std::filesystem::absolute(other, absent), absent) ==
             std::filesystem::weakly_canonical(std::filesystem::absolute(options.report), absent))
@@ -200,6 +187,10 @@ Command add_run_command(CLI::App& app) {
     CLI::App& parser = *app.add_subcommand("run", "Filter files or a stream");
     declare_run_options(parser, *options);
     return {&parser, [options] { return run_job(*options); }};
+}
+
+Command add_job_command(CLI::App& app) {
+    return {app.add_subcommand("job")->group(""), []() -> int { answer_job(); }};
 }
 
 } // namespace pixelmill

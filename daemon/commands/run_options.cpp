@@ -46,21 +46,21 @@ Shard parse_shard(const std::string& text) {
     return shard;
 }
 
-void add_work_options(CLI::App& parser, Task& task) {
+void add_work_options(CLI::App& parser, FileJob& job) {
     parser
-        .add_option("-j,--jobs", task.jobs,
+        .add_option("-j,--jobs", job.jobs,
                     "Segments or files at once; by default what the cores and memory allow")
         ->check(CLI::Range(1, 1024))
         ->option_text("N");
     parser
         .add_option_function<std::string>(
-            "--shard", [&task](const std::string& text) { task.shard = parse_shard(text); },
+            "--shard", [&job](const std::string& text) { job.shard = parse_shard(text); },
             "Do only this share of the segments or files; K counts from 0")
         ->option_text("K/N");
     parser
         .add_option_function<std::string>(
             "--decoder",
-            [&task](const std::string& name) { task.input.decoding = named<Decoding>(decoding_names, name); },
+            [&job](const std::string& name) { job.input.decoding = named<Decoding>(decoding_names, name); },
             "Where video is decoded")
         ->check(CLI::IsMember(decoding_names))
         ->option_text("auto|software|hardware");
@@ -69,8 +69,8 @@ void add_work_options(CLI::App& parser, Task& task) {
 } // namespace
 
 void declare_run_options(CLI::App& parser, RunOptions& options) {
-    InputOptions& input = options.task.input;
-    OutputOptions& output = options.task.output;
+    InputOptions& input = options.job.input;
+    OutputOptions& output = options.job.output;
     parser
         .add_option("IN", options.inputs,
                     "A file, a URL, a /dev/video* camera, - or test:; or files and folders")
@@ -103,11 +103,11 @@ void declare_run_options(CLI::App& parser, RunOptions& options) {
     add_time_option(parser, "--duration", input.duration, "Stop after this much video");
     parser.add_option("--input-format", input.format, "An FFmpeg demuxer, or frames")->option_text("NAME");
     add_pairs_option(parser, "--input-option", input.options, "A demuxer or protocol option");
-    parser.add_option("--fps", options.task.fps, "Drop frames beyond this rate")
+    parser.add_option("--fps", options.job.fps, "Drop frames beyond this rate")
         ->check(CLI::Range(0.001, 1e6))
         ->option_text("N");
-    add_work_options(parser, options.task);
-    add_device_options(parser, options.device);
+    add_work_options(parser, options.job);
+    add_device_options(parser, options.job.device);
     parser.add_option("--report", options.report, "Write the times of each stage and pass")
         ->option_text("FILE.json");
 }

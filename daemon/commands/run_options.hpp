@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stream/files/task.hpp"
+#include "stream/files/job.hpp"
 
 #include <CLI/App.hpp>
 
@@ -9,9 +9,8 @@ namespace pixelmill {
 struct RunOptions {
     std::vector<std::string> inputs;
     std::vector<std::string> filters;
-    Task task;             ///< Without its input's location, and without its chain.
+    FileJob job;           ///< Without its input's location, and without its chain.
     std::string extension; ///< With its dot.
-    DeviceChoice device;
     std::string report;
     std::string listen;
 };

@@ -26,13 +26,23 @@ std::string version_of(const std::filesystem::path& root, const std::filesystem:
                                       path.native()));
 }
 
-/// The system grants no read lease on a file that is open for writing. It answers only the file's owner and
-/// root, but also knows of writers that came before the watch.
-bool lease_is_refused(const std::filesystem::path& path) {
-    const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
+/// Their clients refuse a lease whenever the server has not delegated the file to them, written or not.
+bool is_on_network(const Descriptor& file) {
     struct statfs system {};
-    const bool nfs = fstatfs(file.get(), &system) == 0 && system.f_type == NFS_SUPER_MAGIC; // It refuses all.
-    return !nfs && fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+    fstatfs(file.get(), &system);
+    const auto type = static_cast<std::uint32_t>(system.f_type);
+    return type == NFS_SUPER_MAGIC || type == CIFS_SUPER_MAGIC || type == SMB2_SUPER_MAGIC;
+}
+
+/// The system grants no read lease on a file that is open for writing. That also shows writers that came
+/// before the watch, but it answers only the file's owner and root. Nothing if it does not answer.
+std::optional<bool> open_for_writing(const std::filesystem::path& path) {
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
+    if (is_on_network(file))
+        return std::nullopt;
+    if (fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0)
+        return false;
+    return errno == EAGAIN ? std::optional(true) : std::nullopt;
 }
 
 } // namespace
@@ -43,8 +53,9 @@ Arrivals::Arrivals(std::filesystem::path root, std::filesystem::path ignored, Ti
 
 std::vector<Arrival> Arrivals::scan() {
     std::vector<Arrival> files;
-    list({}, files);
     note_writers();
+    sizes_.clear();
+    list({}, files);
     std::ranges::sort(files, {}, &Arrival::path);
     const auto now = Clock::now();
     std::map<std::string, Sighting> seen;
@@ -61,7 +72,7 @@ std::vector<Arrival> Arrivals::scan() {
 
 void Arrivals::list(const std::filesystem::path& folder, std::vector<Arrival>& files) {
     const std::filesystem::path place = root_ / folder;
-    constexpr auto wanted = IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE | IN_MOVE;
+    constexpr auto wanted = IN_CREATE | IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE | IN_MOVE;
     if (const int watch = inotify_add_watch(events_.get(), place.c_str(), wanted); watch >= 0)
         watches_[watch] = folder;
     std::error_code error;
@@ -74,7 +85,7 @@ void Arrivals::list(const std::filesystem::path& folder, std::vector<Arrival>& f
             continue;
         if (is_directory(status) && !equivalent(entry->path(), ignored_, gone))
             list(path, files);
-        else if (is_regular_file(status) && entry->file_size(gone) > 0)
+        else if (is_regular_file(status) && (sizes_[path] = entry->file_size(gone)) > 0)
             files.push_back({path, version_of(root_, path)});
     }
     if (error && folder.empty())
@@ -91,18 +102,31 @@ void Arrivals::note_writers() {
                 being_written_.clear();
             else if (event.mask & IN_IGNORED)
                 watches_.erase(event.wd);
-            else if (event.len > 0 && event.mask & IN_MODIFY)
-                being_written_.insert(watches_[event.wd] / event.name);
             else if (event.len > 0)
-                being_written_.erase(watches_[event.wd] / event.name);
+                note_event(watches_[event.wd] / event.name, event.mask);
         }
+    }
+}
+
+/// Setting a file's time is reported like a write, but no close follows. So only a write that changes the
+/// size shows a writer.
+void Arrivals::note_event(const std::filesystem::path& path, std::uint32_t mask) {
+    std::error_code gone;
+    if (mask & IN_CREATE) {
+        sizes_[path] = 0;
+    } else if (!(mask & IN_MODIFY)) {
+        sizes_.erase(path);
+        being_written_.erase(path);
+    } else if (const auto size = sizes_.find(path);
+               size != sizes_.end() && size->second != file_size(root_ / path, gone)) {
+        being_written_.insert(path);
     }
 }
 
 bool Arrivals::complete(const Arrival& file) {
     note_writers();
     return file.settled && version_of(root_, file.path) == file.version &&
-           !being_written_.contains(file.path) && !lease_is_refused(root_ / file.path);
+           !open_for_writing(root_ / file.path).value_or(being_written_.contains(file.path));
 }
 
 } // namespace pixelmill

@@ -18,8 +18,9 @@ struct Arrival {
 
 /// Finds the files in a tree, and tells which of them have been written completely. Not thread-safe.
 ///
-/// It lists the tree again and again, which works on network file systems too. There, rest is the only sign.
-/// Local writers are also waited for until they close the file, however long they pause.
+/// It lists the tree again and again, which works on network file systems too. A writer on another machine
+/// sends no event, so there a file counts as written once it stops changing. Local writers are also waited
+/// for until they close the file, however long they pause.
 class Arrivals {
 public:
     /// `ignored` is a folder in the tree, or elsewhere.
@@ -39,6 +40,7 @@ private:
 
     void list(const std::filesystem::path& folder, std::vector<Arrival>& files);
     void note_writers();
+    void note_event(const std::filesystem::path& path, std::uint32_t mask);
 
     const std::filesystem::path root_;
     const std::filesystem::path ignored_;
@@ -46,6 +48,7 @@ private:
     std::map<std::string, Sighting> seen_; ///< By version.
     Descriptor events_;
     std::map<int, std::filesystem::path> watches_;
+    std::map<std::filesystem::path, std::uintmax_t> sizes_; ///< At the last scan, unless closed since.
     std::set<std::filesystem::path> being_written_;
 };
 

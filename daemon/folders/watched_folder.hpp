@@ -2,20 +2,21 @@
 
 #include "config/settings.hpp"
 #include "daemon/folders/arrivals.hpp"
+#include "stream/files/job.hpp"
 
 namespace pixelmill {
 
 struct FolderStatus {
     std::string name;
-    std::string current; ///< The file that is being filtered.
+    std::string current; ///< The file that is being filtered. It is in none of the counts.
     int waiting = 0;
     int done = 0;
     int failed = 0;
     std::string error; ///< Of the folder, or else of one file that has failed.
 };
 
-/// One table of [folders]. Each file is filtered by a process of its own, so that no file can crash the
-/// daemon. A mark in the state folder says that it is done, wherever its output goes afterwards.
+/// One table of [folders]. The record of each finished job is also kept in the state folder, named by the
+/// input's version, so that the file stays done wherever its output goes afterwards.
 class WatchedFolder {
 public:
     struct Context {
@@ -24,12 +25,13 @@ public:
         DeviceChoice device;
     };
 
+    /// Touches no file: what is wrong with the folders is found by `scan`, and shown in the status.
     WatchedFolder(const std::string& name, FolderSettings settings, Context context);
 
     // One thread calls these two.
-    /// Returns false if no file is ready.
-    bool filter_next();
-    [[nodiscard]] Time scan_time() const { return scan_time_; }
+    void scan();
+    /// Returns false if no file is ready. `meanwhile` is called again and again, and may call `scan`.
+    bool filter_next(const std::function<void()>& meanwhile);
 
     // The rest is thread-safe.
     /// Gives up the file in progress, and starts no other.
@@ -45,21 +47,24 @@ private:
         Clock::time_point retry_at;
     };
 
-    void scan();
+    void read_records();
+    void forget_absent_files();
     [[nodiscard]] bool due(const Arrival& file);
-    [[nodiscard]] bool run(const Arrival& file);
-    void filter(const Arrival& file);
-    void publish(const std::string& current, const std::string& error = {});
+    [[nodiscard]] FileJob job_for(const Arrival& file) const;
+    void filter(const Arrival& file, const std::function<void()>& meanwhile);
+    void publish();
 
+    const std::string name_;
     const FolderSettings settings_;
     const Context context_;
-    const std::filesystem::path marks_;
+    const std::filesystem::path records_;
     std::stop_source retired_;
 
     Arrivals arrivals_;
     std::vector<Arrival> files_;
-    Time scan_time_{};
-    std::set<std::filesystem::path> own_outputs_; ///< The inputs that have made one.
+    std::filesystem::path current_;
+    std::string scan_error_;
+    bool records_read_ = false;
     // Both by the file's version.
     std::set<std::string> done_;
     std::map<std::string, Failure> failures_;

@@ -35,16 +35,25 @@ void WatchedFolders::work(const std::stop_token& stop) const {
     // On Linux this is for the calling thread, and so for the processes that it starts: live streams come
     // first.
     std::ignore = nice(folder_niceness);
+    Clock::time_point next_scan;
+    const auto scan_if_due = [&] {
+        const auto started = Clock::now();
+        if (started < next_scan)
+            return;
+        for (const auto& [name, folder] : folders())
+            folder->scan();
+        // Large trees are scanned less often.
+        next_scan = Clock::now() + std::max<Time>(scan_interval, 20 * (Clock::now() - started));
+    };
     while (!stop.stop_requested()) {
+        scan_if_due();
         bool worked = false;
-        Time scanning{};
         for (const auto& [name, folder] : folders()) {
             const std::stop_callback retire(stop, [&watched = *folder] { watched.retire(); });
-            worked |= folder->filter_next();
-            scanning += folder->scan_time();
+            worked |= folder->filter_next(scan_if_due);
         }
-        if (!worked) // A large tree is scanned less often.
-            sleep_for(std::max(scan_interval, 20 * scanning), stop);
+        if (!worked)
+            sleep_until(next_scan, stop);
     }
 }
 

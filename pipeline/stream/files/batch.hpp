@@ -1,7 +1,7 @@
 #pragma once
 
 #include "stream/files/batch_list.hpp"
-#include "stream/files/task.hpp"
+#include "stream/files/job_record.hpp"
 
 #include <atomic>
 
@@ -20,7 +20,7 @@ public:
     };
 
     /// `model` has the settings. Its shard chooses among the files. If its output is "null", so are theirs.
-    FileBatch(EngineAccess engine, Task model, std::vector<BatchItem> items);
+    FileBatch(EngineAccess engine, FileJob model, std::vector<BatchItem> items);
 
     /// Throws only for what every file would fail on, such as a missing device.
     Stream::Outcome run(const std::stop_token& stop);
@@ -31,15 +31,14 @@ public:
     [[nodiscard]] bool all_failures_are_of_usage() const { return !work_failed_; }
 
 private:
-    enum class Result { filtered, skipped, failed, deferred, stopped };
+    using Result = std::optional<RecordedRun::Result>; ///< Nothing for a failure.
 
-    [[nodiscard]] Task task_for(const BatchItem& item, int neighbours) const;
     Result attempt(const BatchItem& item, int neighbours, Tally& tally, const std::stop_token& stop);
     /// `neighbours` files, this one among them, share the machine.
     Result process(const BatchItem& item, int neighbours, const std::stop_token& stop);
 
     const EngineAccess engine_;
-    const Task model_;
+    const FileJob model_;
     std::vector<BatchItem> items_;
     double all_bytes_ = 0;
 

@@ -134,6 +134,25 @@ void refuse_all_but_first(const std::vector<BatchItem*>& group) {
 
 } // namespace
 
+FileJob BatchItem::job(FileJob model) const {
+    if (!problem.empty())
+        throw Error("{}", problem);
+    model.shard.reset();
+    model.input.location = input;
+    model.input.self_contained = true;
+    // A codec and a format are meant for the videos.
+    if (is_picture_extension(input.extension()) && is_picture_extension(output.extension()) &&
+        !(model.output.codec.empty() && model.output.format.empty())) {
+        model.output.codec.clear();
+        model.output.format.clear();
+        model.output.encoder_options.clear();
+    }
+    model.output.literal = true;
+    if (model.output.location != "null")
+        model.output.location = output;
+    return model;
+}
+
 std::vector<BatchItem> list_batch(const std::vector<std::string>& inputs, const fs::path& folder,
                                   const std::string& extension) {
     if (!extension.empty() && !can_write_extension(extension))

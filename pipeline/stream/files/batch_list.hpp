@@ -1,5 +1,7 @@
 #pragma once
 
+#include "stream/files/job.hpp"
+
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -11,6 +13,9 @@ struct BatchItem {
     std::filesystem::path output;
     std::uintmax_t bytes = 0;
     std::string problem; ///< Why it cannot be done, if that is known already.
+
+    /// `model`, for this file. Throws Error with the problem.
+    [[nodiscard]] FileJob job(FileJob model) const;
 };
 
 /// The videos and pictures among `inputs`, which are files and folders, each with an output of its own under

@@ -2,7 +2,6 @@
 
 #include "core/fingerprint.hpp"
 #include "stream/files/crew.hpp"
-#include "stream/files/recipe.hpp"
 #include "stream/files/rota.hpp"
 #include "stream/rate_limit.hpp"
 
@@ -14,10 +13,12 @@
 namespace pixelmill {
 namespace {
 
-/// Passes on only the frames whose index is in a range.
+/// Passes on only the frames whose index is in a range. It finishes no segment that may be from other files
+/// than the job began with.
 class WindowSink final : public Sink {
 public:
-    WindowSink(std::unique_ptr<Sink> sink, FrameRange window) : sink_(std::move(sink)), window_(window) {}
+    WindowSink(std::unique_ptr<Sink> sink, FrameRange window, const JobFiles& files)
+        : sink_(std::move(sink)), window_(window), files_(files) {}
 
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override { return sink_->accept(offered); }
 
@@ -27,52 +28,54 @@ public:
             sink_->write(frame);
     }
 
-    void finish() override { sink_->finish(); }
+    void finish() override {
+        files_.require_unchanged(JobFiles::Access::repeatedly);
+        sink_->finish();
+    }
 
 private:
     const std::unique_ptr<Sink> sink_;
     const FrameRange window_;
+    const JobFiles& files_;
 };
 
 /// One stream keeps a small CPU device busy, in less memory than two.
-bool wants_parallel_decoding(const EngineAccess& engine, const Task& task) {
+bool wants_parallel_decoding(const EngineAccess& engine, const FileJob& job) {
     constexpr int few_cores = 4;
-    if (task.shard || task.jobs)
-        return task.shard || *task.jobs > 1;
-    return task.cores > few_cores || !engine().on_cpu();
+    if (job.shard || job.jobs)
+        return job.shard || *job.jobs > 1;
+    return job.cores > few_cores || !engine().on_cpu();
 }
 
-bool wants_video_engine(const Task& task, const SourceInfo& source) {
-    const bool worthwhile = task.input.decoding == Decoding::automatic && task.jobs != 1 &&
+bool wants_video_engine(const FileJob& job, const SourceInfo& source) {
+    const bool worthwhile = job.input.decoding == Decoding::automatic && job.jobs != 1 &&
                             source.first_format->size.area() >= least_area_for_hardware;
-    return (worthwhile || task.input.decoding == Decoding::hardware) && has_video_engine();
+    return (worthwhile || job.input.decoding == Decoding::hardware) && has_video_engine();
 }
 
 } // namespace
 
-SegmentedRun::SegmentedRun(const Task& task, SourceInfo source, Workshop* workshop)
-    : task_(task), source_(std::move(source)), workshop_(workshop) {
+SegmentedRun::SegmentedRun(const FileJob& job, const JobFiles& files, SourceInfo source, Workshop* workshop)
+    : job_(job), files_(files), source_(std::move(source)), workshop_(workshop) {
     if (workshop)
-        output_.emplace(task.output, thinned(source_, task.fps));
+        output_.emplace(files.guarded(job.output, JobFiles::Access::repeatedly), thinned(source_, job.fps));
 }
 
-std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, const Task& task,
-                                                 const SourceInfo& source, Workshop* workshop,
-                                                 const std::stop_token& stop) {
+std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, const FileJob& job,
+                                                 const JobFiles& files, const SourceInfo& source,
+                                                 Workshop* workshop, const std::stop_token& stop) {
     const bool kept =
-        workshop && !is_picture_extension(std::filesystem::path(task.output.location).extension());
+        workshop && !is_picture_extension(std::filesystem::path(job.output.location).extension());
 
-    std::error_code absent;
-    if (!source.first_format || source.duration.value_or(Time::max()) < shortest_cut_file ||
-        !std::filesystem::is_regular_file(task.input.location, absent) ||
-        !(kept || (task.output.location == "null" && wants_parallel_decoding(engine, task))))
+    if (!source.first_format || source.duration.value_or(Time::max()) < shortest_cut_file || !files.input() ||
+        !(kept || (job.output.location == "null" && wants_parallel_decoding(engine, job))))
         return nullptr;
 
-    std::unique_ptr<SegmentedRun> run(new SegmentedRun(task, source, workshop));
-    if (run->output_ && !task.shard)
+    std::unique_ptr<SegmentedRun> run(new SegmentedRun(job, files, source, workshop));
+    if (run->output_ && !job.shard)
         run->output_->require_place();
     // The video engine's driver starts while the file is surveyed.
-    const auto card = std::async(std::launch::async, [&] { return wants_video_engine(task, source); });
+    const auto card = std::async(std::launch::async, [&] { return wants_video_engine(job, source); });
     run->cut(stop);
     if (run->segments_.size() < 2 || stop.stop_requested())
         return nullptr;
@@ -82,10 +85,10 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
 }
 
 void SegmentedRun::cut(const std::stop_token& stop) {
-    survey_ = survey_of(task_.input, source_, stop);
+    survey_ = survey_of(job_.input, source_, stop);
     std::optional<RateLimit> limit;
-    if (task_.fps)
-        limit.emplace(*task_.fps);
+    if (job_.fps)
+        limit.emplace(*job_.fps);
     for (const FrameRange decoded : segments_of(survey_)) {
         const std::size_t first = admitted_.size();
         for (std::size_t i = decoded.first; i < decoded.end; ++i)
@@ -103,13 +106,22 @@ void SegmentedRun::plan_chain() {
         return output_ ? output_->accept(offered) : offered;
     };
     facts_ = facts_of(*make_plan(*engine_, {.input = *source_.first_format,
-                                            .chain = task_.chain,
+                                            .chain = job_.chain,
                                             .outputs = {accept},
                                             .stream_name = source_.name}));
     if (facts_.recursions > 0)
         throw NotCuttable("a filter reads its own earlier output");
     for (const std::string& notice : facts_.notices)
         spdlog::info("{}: {}", source_.name, notice);
+}
+
+void SegmentedRun::open_shelf() {
+    const std::string name = fingerprint_of(files_.fingerprint(job_) + output_->signature());
+    const auto legacy =
+        workshop_->path() / fingerprint_of(files_.legacy_fingerprint(job_) + output_->signature());
+    if (std::error_code taken; files_.legacy_work_is_valid(legacy))
+        rename(legacy, workshop_->path() / name, taken);
+    shelf_ = workshop_->shelf_for(name);
 }
 
 std::filesystem::path SegmentedRun::file_of(std::size_t segment) const {
@@ -119,7 +131,7 @@ std::filesystem::path SegmentedRun::file_of(std::size_t segment) const {
 std::vector<std::size_t> SegmentedRun::missing_segments(Tally::Outlook& outlook) const {
     std::vector<std::size_t> missing;
     for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
-        if (task_.shard && !task_.shard->has(segment))
+        if (job_.shard && !job_.shard->has(segment))
             continue;
         const FrameRange frames = segments_[segment];
         ++outlook.segments;
@@ -135,17 +147,17 @@ std::vector<std::size_t> SegmentedRun::missing_segments(Tally::Outlook& outlook)
 }
 
 Staffing SegmentedRun::staffing() const {
-    return Staffing({.cores = task_.cores,
+    return Staffing({.cores = job_.cores,
                      .segments = static_cast<int>(segments_.size()),
-                     .jobs = task_.jobs,
+                     .jobs = job_.jobs,
                      .jobs_within_memory = std::min(jobs_within_memory(*source_.first_format, false),
                                                     jobs_within_memory(offered_, output_.has_value())),
-                     .video_engine = wants_video_engine(task_, source_),
+                     .video_engine = wants_video_engine(job_, source_),
                      .encodes = output_.has_value()});
 }
 
 InputOptions SegmentedRun::input_for(int worker, const Staffing& staff) const {
-    InputOptions input = task_.input;
+    InputOptions input = job_.input;
     if (input.decoding == Decoding::automatic)
         input.decoding = worker < staff.in_hardware ? Decoding::hardware : Decoding::software;
     input.decoder_threads = staff.decoder_threads;
@@ -163,20 +175,20 @@ void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentRead
         {admitted_[fed.first], fed.end < admitted_.size() ? admitted_[fed.end] : survey_.frames.size()});
 
     auto sink = output_ ? output_->open_segment(file_of(segment), own.size(), encoder_threads)
-                        : open_output(task_.output, source_);
-    Stream stream(*engine_, reader, task_.chain, {std::make_shared<WindowSink>(std::move(sink), own)},
+                        : open_output(job_.output, source_);
+    Stream stream(*engine_, reader, job_.chain, {std::make_shared<WindowSink>(std::move(sink), own, files_)},
                   {.name = source_.name,
-                   .fps = task_.fps,
+                   .fps = job_.fps,
                    .first_index = static_cast<std::int64_t>(fed.first),
                    .first_time = survey_.frames.front().time,
                    .announced = facts_.notices});
     tally.run(stream, stop, fed.size() - own.size());
 }
 
-Stream::Outcome SegmentedRun::run(Tally& tally, const std::stop_token& stop) {
+Stream::Outcome SegmentedRun::run(Tally& tally, const std::stop_token& stop) try {
     if (output_) {
-        shelf_ = workshop_->shelf_for(fingerprint_of(recipe_of(task_) + output_->signature()));
-        if (!task_.shard)
+        open_shelf();
+        if (!job_.shard)
             output_->prepare_join();
     }
     Tally::Outlook outlook{.duration = Time{}};
@@ -204,8 +216,11 @@ Stream::Outcome SegmentedRun::run(Tally& tally, const std::stop_token& stop) {
     for (std::size_t segment = 0; segment < segments_.size(); ++segment)
         files.push_back(file_of(segment));
     const bool stopped =
-        stop.stop_requested() || (output_ && !task_.shard && !output_->join(files, task_.input, stop));
+        stop.stop_requested() || (output_ && !job_.shard && !output_->join(files, job_.input, stop));
     return stopped ? Stream::Outcome::stopped : Stream::Outcome::finished;
+} catch (const Error&) {
+    files_.require_unchanged(JobFiles::Access::repeatedly); // If so, that is the cause to report.
+    throw;
 }
 
 } // namespace pixelmill

@@ -15,18 +15,19 @@ class SegmentedRun {
 public:
     /// Null where segments would bring nothing. Throws NotCuttable where they would, but cannot be had.
     /// Without a workshop only the output "null" has segments.
-    static std::unique_ptr<SegmentedRun> plan(const EngineAccess& engine, const Task& task,
-                                              const SourceInfo& source, Workshop* workshop,
-                                              const std::stop_token& stop);
+    static std::unique_ptr<SegmentedRun> plan(const EngineAccess& engine, const FileJob& job,
+                                              const JobFiles& files, const SourceInfo& source,
+                                              Workshop* workshop, const std::stop_token& stop);
 
-    /// Does the segments that are missing, and joins all unless the task is a shard. Throws NotCuttable.
+    /// Does the segments that are missing, and joins all unless the job is a shard. Throws NotCuttable.
     Stream::Outcome run(Tally& tally, const std::stop_token& stop);
 
 private:
-    SegmentedRun(const Task& task, SourceInfo source, Workshop* workshop);
+    SegmentedRun(const FileJob& job, const JobFiles& files, SourceInfo source, Workshop* workshop);
 
     void cut(const std::stop_token& stop);
     void plan_chain();
+    void open_shelf();
     [[nodiscard]] std::filesystem::path file_of(std::size_t segment) const;
     /// The segments that this run must do. The others' frames are added to the outlook.
     [[nodiscard]] std::vector<std::size_t> missing_segments(Tally::Outlook& outlook) const;
@@ -35,7 +36,8 @@ private:
     void filter(std::size_t segment, const std::shared_ptr<SegmentReader>& reader, int encoder_threads,
                 Tally& tally, const std::stop_token& stop);
 
-    const Task& task_;
+    const FileJob& job_;
+    const JobFiles& files_;
     const SourceInfo source_;
     Workshop* const workshop_;
     Engine* engine_ = nullptr;

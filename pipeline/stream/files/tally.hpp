@@ -19,7 +19,7 @@ struct Totals {
     Totals& operator+=(const Totals& other);
 };
 
-/// Adds up a task's streams while they run. Thread-safe.
+/// Adds up a job's streams while they run. Thread-safe.
 class Tally {
 public:
     struct Outlook {

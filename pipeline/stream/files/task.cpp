@@ -33,25 +33,31 @@ private:
     std::stop_callback<std::function<void()>> on_stop_;
 };
 
-Stream::Outcome run_in_one_pass(const EngineAccess& engine, const Task& task, std::shared_ptr<Source> input,
-                                Tally& tally, const std::stop_token& stop) {
+Stream::Outcome run_in_one_pass(const EngineAccess& engine, const FileJob& job, const JobFiles& files,
+                                std::shared_ptr<Source> input, Tally& tally, const std::stop_token& stop) {
     const SourceInfo info = input->info();
     const std::shared_ptr<Source> source =
         info.live ? std::make_shared<EndedByStop>(std::move(input), stop) : std::move(input);
-    const std::shared_ptr<Sink> sink = open_output(task.output, thinned(info, task.fps));
-    Stream stream(engine(), source, task.chain, {sink}, {.name = info.name, .fps = task.fps});
+    const std::shared_ptr<Sink> sink =
+        open_output(files.guarded(job.output, JobFiles::Access::once), thinned(info, job.fps));
+    Stream stream(engine(), source, job.chain, {sink}, {.name = info.name, .fps = job.fps});
     tally.begin({.duration = info.duration});
     const Stream::Outcome outcome = tally.run(stream, info.live ? std::stop_token() : stop);
-    if (const auto cause = source->broke_off(); cause && outcome == Stream::Outcome::finished)
+    if (outcome == Stream::Outcome::stopped)
+        return outcome;
+    if (job.output.workshop.empty()) // What has gone to a pipe cannot be taken back, but it is an error too.
+        files.require_unchanged(JobFiles::Access::once);
+    if (const auto cause = source->broke_off())
         throw BrokenInput("{}", *cause);
     return outcome;
 }
 
-Stream::Outcome run_somehow(const EngineAccess& engine, const Task& task, std::shared_ptr<Source> source,
-                            Workshop* workshop, Tally& tally, const std::stop_token& stop) {
+Stream::Outcome run_somehow(const EngineAccess& engine, const FileJob& job, const JobFiles& files,
+                            std::shared_ptr<Source> source, Workshop* workshop, Tally& tally,
+                            const std::stop_token& stop) {
     const SourceInfo info = source->info();
     try {
-        if (auto segments = SegmentedRun::plan(engine, task, info, workshop, stop)) {
+        if (auto segments = SegmentedRun::plan(engine, job, files, info, workshop, stop)) {
             source.reset();
             return segments->run(tally, stop);
         }
@@ -59,12 +65,12 @@ Stream::Outcome run_somehow(const EngineAccess& engine, const Task& task, std::s
         spdlog::log(info.duration ? spdlog::level::info : spdlog::level::debug,
                     "{} is filtered in one pass: {}", info.name, reason.what());
     }
-    if (task.shard) {
+    if (job.shard) {
         spdlog::info("{} has no segments, so all is left to the run without --shard", info.name);
         return Stream::Outcome::finished;
     }
-    return run_in_one_pass(engine, task, source ? std::move(source) : open_input(task.input, stop), tally,
-                           stop);
+    return run_in_one_pass(engine, job, files, source ? std::move(source) : open_input(job.input, stop),
+                           tally, stop);
 }
 
 } // namespace
@@ -79,25 +85,26 @@ SourceInfo thinned(SourceInfo info, std::optional<double> fps) {
     return info;
 }
 
-Stream::Outcome run_task(const EngineAccess& engine, Task task, std::shared_ptr<Source> source, Tally& tally,
-                         const std::stop_token& stop) {
-    task.output.masked =
-        std::ranges::any_of(task.chain, [](const Filter& filter) { return filter.file().hides_areas; });
-    const auto file = output_file(task.output);
+Stream::Outcome run_task(const EngineAccess& engine, FileJob job, const JobFiles& files,
+                         std::shared_ptr<Source> source, Tally& tally, const std::stop_token& stop) {
+    job.output.masked =
+        std::ranges::any_of(job.chain, [](const Filter& filter) { return filter.file().hides_areas; });
+    const auto file = output_file(job.output);
     if (!file) {
-        if (task.shard && task.output.location != "null")
+        if (job.shard && job.output.location != "null")
             throw UsageError("--shard needs an output that is one file, or a folder for a batch");
-        return run_somehow(engine, task, std::move(source), nullptr, tally, stop);
+        return run_somehow(engine, job, files, std::move(source), nullptr, tally, stop);
     }
-    if (task.shard && !task.output.overwrite && is_regular_file(*file)) {
-        spdlog::info("{} exists, so there is nothing for this shard to do", task.output.location);
+    if (job.shard && !job.output.overwrite && is_regular_file(*file)) {
+        spdlog::info("{} exists, so there is nothing for this shard to do", job.output.location);
         return Stream::Outcome::finished;
     }
 
     Workshop workshop(*file);
-    task.output.workshop = workshop.path();
-    const Stream::Outcome outcome = run_somehow(engine, task, std::move(source), &workshop, tally, stop);
-    if (outcome == Stream::Outcome::finished && !task.shard)
+    job.output.workshop = workshop.path();
+    const Stream::Outcome outcome =
+        run_somehow(engine, job, files, std::move(source), &workshop, tally, stop);
+    if (outcome == Stream::Outcome::finished && !job.shard)
         workshop.note_output_is_whole();
     return outcome;
 }

@@ -84,8 +84,8 @@ void Workshop::sweep(const Keep& keep) const {
     }
 }
 
-fs::path Workshop::shelf_for(const std::string& recipe) {
-    shelf_ = path_ / recipe;
+fs::path Workshop::shelf_for(const std::string& fingerprint) {
+    shelf_ = path_ / fingerprint;
     if (lock(F_WRLCK, F_OFD_SETLK)) {
         sweep([&](const fs::path& shelf) { return shelf == shelf_; });
         std::ignore = lock(F_RDLCK, F_OFD_SETLK);

@@ -19,8 +19,8 @@ public:
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-    /// The folder for the segments of a recipe. Those of other recipes are removed.
-    std::filesystem::path shelf_for(const std::string& recipe);
+    /// The folder for the segments of the job with this fingerprint. Those of other jobs are removed.
+    std::filesystem::path shelf_for(const std::string& fingerprint);
     /// The segments are of no more use, unless another run is working on them.
     void note_output_is_whole();
 
