@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "daemon/live/inputs.hpp"
+#include "filter/file/filter_file.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -44,27 +45,15 @@ LiveStream::LiveStream(std::string name, Context context, Recipe recipe)
     start(*recipe_);
 }
 
-void LiveStream::apply(Recipe recipe, const std::function<void()>& commit) {
-    const auto before = this->recipe();
-    const auto listeners = outputs_.reserve(recipe.outputs());
-    try {
-        become(std::make_shared<Recipe>(std::move(recipe)));
-        if (commit)
-            commit();
-    } catch (...) {
-        become(before);
-        throw;
-    }
-}
-
 /// A mask is made for one camera and its outputs. So no frame of the old input passes the new chain, or the
 /// other way round, and outputs that go or come see only the chain that they were meant for.
-void LiveStream::become(const std::shared_ptr<const Recipe>& next) {
-    const auto before = recipe();
+void LiveStream::apply(Recipe recipe) {
+    const auto before = this->recipe();
+    const auto next = std::make_shared<const Recipe>(std::move(recipe));
     const StreamSettings& old = before->settings;
     const StreamSettings& wanted = next->settings;
     const bool new_input = wanted.input != old.input || (wanted != old && runner_.status().finished);
-    const bool new_chain = next->revision != before->revision || next->fault != before->fault;
+    const bool new_chain = !next->has_chain_of(*before);
     if (new_input || new_chain) {
         std::vector<OutputSettings> staying = before->outputs();
         std::erase_if(staying,
@@ -81,8 +70,6 @@ void LiveStream::become(const std::shared_ptr<const Recipe>& next) {
         reconnect();
     else if (wanted.fps != old.fps || (new_chain && !next->fault.empty()))
         start(*next);
-    if (new_chain)
-        previews_.forget();
     set_outputs(next->outputs());
 }
 
@@ -176,9 +163,13 @@ Frame LiveStream::picture_after(std::size_t count, PreviewWish wish) const {
     if (count > chain.size())
         throw UsageError("{} has only {} filters", name_, chain.size());
     const auto end = chain.begin() + static_cast<std::ptrdiff_t>(count);
-    if (std::ranges::find(end, chain.end(), "mask", &Filter::name) != chain.end())
+    if (std::any_of(end, chain.end(), [](const Filter& filter) { return filter.file().hides_areas; }))
         throw Error("{}: no picture is shown from before a mask", name_);
-    const auto frame = source_->latest();
+    // Just after a change to the stream that this one reads, wait for a frame of its new chain.
+    auto frame = source_->latest();
+    for (const auto limit = Clock::now() + std::chrono::seconds(5);
+         frame && frame->stamp.generation.outdated() && Clock::now() < limit; frame = source_->latest())
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
     if (!frame || current != recipe())
         throw Error("{} has no picture at the moment", name_);
     return filter_frame(context_.engine, *frame, {chain.begin(), end}, wish, name_);

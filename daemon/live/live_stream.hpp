@@ -38,9 +38,12 @@ public:
     /// Throws Error if an output cannot be opened.
     LiveStream(std::string name, Context context, Recipe recipe);
 
-    // One thread at a time calls these three.
-    /// Changes what differs, then calls `commit`. If either throws, the stream goes back to what it was.
-    void apply(Recipe recipe, const std::function<void()>& commit = {});
+    // One thread at a time calls these four.
+    /// Changes what differs. A chain that cannot run leaves "no signal", so call `check_chain` first, and
+    /// hold the sockets of the new outputs open.
+    void apply(Recipe recipe);
+    /// Filters no frame until a new chain is applied.
+    void pause() { runner_.stop(); }
     /// Connects to the input again, and plays a file from its start.
     void reconnect();
     /// Ends its threads.
@@ -49,6 +52,8 @@ public:
     // The rest is thread-safe.
     /// Closes recordings and connections. Never waits for the device.
     void finish_outputs() const { outputs_.finish(); }
+    /// Throws Error if `chain` cannot run on the frames that are coming.
+    void check_chain(const Chain& chain) { runner_.check_chain(chain); }
     void build_ahead(const Chain& chain) { runner_.build_ahead(chain); }
     void set_refusal(const std::string& refusal);
     /// Call it a few times a second.
@@ -62,7 +67,6 @@ public:
     [[nodiscard]] Frame picture_after(std::size_t count, PreviewWish wish) const;
 
 private:
-    void become(const std::shared_ptr<const Recipe>& next);
     void start(const Recipe& recipe);
     void set_outputs(const std::vector<OutputSettings>& wanted);
     [[nodiscard]] FeedOpener opener(const InputSettings& input) const;

@@ -27,10 +27,7 @@ VideoFormat Preview::accept(const VideoFormat& offered) {
 
 void Preview::write(const Frame& frame) {
     const std::scoped_lock lock(mutex_);
-    // Two readings of the wall clock are compared, so a clock that is set back must not block the preview.
-    not_before_ = std::min(not_before_, std::chrono::system_clock::now());
-    if (frame.stamp.decoded_at >= not_before_)
-        frame_ = frame;
+    frame_ = frame;
     changed_.notify_all();
 }
 
@@ -42,15 +39,10 @@ void Preview::finish() {
 
 std::optional<Frame> Preview::latest(const std::stop_token& stop, Time after) {
     std::unique_lock lock(mutex_);
-    const auto fresh = [&] { return frame_ && frame_->stamp.time > after; };
+    const auto current = [&] { return frame_ && !frame_->stamp.generation.outdated(); };
+    const auto fresh = [&] { return current() && frame_->stamp.time > after; };
     changed_.wait_for(lock, stop, preview_patience, [&] { return finished_ || fresh(); });
-    return (finished_ && !fresh()) || stop.stop_requested() ? std::nullopt : frame_;
-}
-
-void Preview::forget() {
-    const std::scoped_lock lock(mutex_);
-    frame_.reset();
-    not_before_ = std::chrono::system_clock::now();
+    return (finished_ ? fresh() : current()) && !stop.stop_requested() ? frame_ : std::nullopt;
 }
 
 std::shared_ptr<Preview> Previews::open(PreviewWish wish) {
@@ -82,12 +74,6 @@ void Previews::expire() {
     });
 }
 
-void Previews::forget() {
-    const std::scoped_lock lock(mutex_);
-    for (const auto& [wish, entry] : entries_)
-        entry.preview->forget();
-}
-
 void Previews::finish() {
     const std::scoped_lock lock(mutex_);
     for (const auto& [wish, entry] : std::exchange(entries_, {})) {
@@ -100,7 +86,9 @@ Frame filter_frame(Engine& engine, const Frame& frame, const Chain& chain, Previ
                    const std::string& name) {
     const auto preview = std::make_shared<Preview>(wish);
     Stream(engine, std::make_shared<OneFrame>(frame), chain, {preview}, {.name = name}).run();
-    return preview->latest({}).value();
+    if (auto filtered = preview->latest({}))
+        return std::move(*filtered);
+    throw Error("{} has no picture at the moment", name);
 }
 
 } // namespace pixelmill

@@ -20,18 +20,15 @@ public:
     void write(const Frame& frame) override;
     void finish() override;
 
-    /// The latest frame, once there is one later than `after`. After five seconds any frame will do.
-    /// Nothing if there is none even then, or the stream has ended.
+    /// The latest frame of the current chain, once there is one later than `after`. After five seconds an
+    /// earlier one will do. Nothing if there is none even then, or the stream has ended.
     std::optional<Frame> latest(const std::stop_token& stop, Time after = Time::min());
-    /// Shows no frame that was decoded before now.
-    void forget();
 
 private:
     const PreviewWish wish_;
     std::mutex mutex_;
     std::condition_variable_any changed_;
     std::optional<Frame> frame_;
-    std::chrono::system_clock::time_point not_before_;
     bool finished_ = false;
 };
 
@@ -46,8 +43,6 @@ public:
     std::shared_ptr<Preview> open(PreviewWish wish);
     /// Detaches those that nobody has wanted for a while.
     void expire();
-    /// Call it after the chain has changed, so that nobody sees a picture from before a new mask.
-    void forget();
     void finish();
 
 private:

@@ -3,6 +3,7 @@
 #include "core/fingerprint.hpp"
 #include "filter/file/filter_file.hpp"
 #include "filter/file/words.hpp"
+#include "filter/validation.hpp"
 #include "stream/trial.hpp"
 
 #include <sys/stat.h>
@@ -40,6 +41,7 @@ Recipe Recipe::load(const Engine& engine, StreamSettings settings, const std::fi
         code += code_of(recipe.chain.back());
     }
     recipe.revision = fingerprint_of(code + state_of_files(assets_of(recipe.chain)));
+    validate_chain(recipe.chain);
     std::jthread beside;
     if (!std::ranges::all_of(untried, [](const Filter& filter) { return filter.file().built_in; }))
         beside = std::jthread(meanwhile, recipe.chain);

@@ -26,6 +26,10 @@ struct Recipe {
     [[nodiscard]] std::vector<OutputSettings> outputs() const {
         return shut_in ? std::vector<OutputSettings>{} : settings.outputs;
     }
+    /// Whether it filters as `other` does, or fails as it does.
+    [[nodiscard]] bool has_chain_of(const Recipe& other) const {
+        return revision == other.revision && fault == other.fault;
+    }
     [[nodiscard]] KnownFilters known_filters() const;
     /// Stands for the users' kernels and their parameters. Empty if all filters are built in.
     [[nodiscard]] std::string kernel_fingerprint() const;

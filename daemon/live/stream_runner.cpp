@@ -29,6 +29,7 @@ void StreamRunner::start(std::optional<Chain> chain, std::optional<double> fps) 
     {
         const std::scoped_lock lock(change_mutex_, mutex_);
         chain_ = std::move(chain);
+        std::exchange(generation_, Generation::create()).mark_outdated();
         fps_ = fps;
         earlier_ = {.stats = earlier_.stats};
     }
@@ -38,12 +39,19 @@ void StreamRunner::start(std::optional<Chain> chain, std::optional<double> fps) 
 void StreamRunner::set_chain(const Chain& chain) {
     std::unique_lock lock(change_mutex_);
     if (stream_ && mode_ == Mode::filtering) {
-        stream_->set_chain(chain);
-        chain_ = chain;
-    } else if (!status().finished) {
-        lock.unlock();
-        start(chain, fps_);
+        try {
+            const Generation next = Generation::create();
+            stream_->set_chain(chain, next);
+            chain_ = chain;
+            return std::exchange(generation_, next).mark_outdated();
+        } catch (const Error& error) { // The old chain must not run on. The new start reports the cause.
+            spdlog::debug("{}: {}", source_->info().name, error.what());
+        }
     }
+    generation_.mark_outdated();
+    lock.unlock();
+    if (!status().finished)
+        start(chain, fps_);
 }
 
 void StreamRunner::finish_sinks() {
@@ -73,11 +81,12 @@ void StreamRunner::detach(const std::shared_ptr<Sink>& sink) {
     }
 }
 
-void StreamRunner::build_ahead(const Chain& chain) try {
-    const auto input = status().stats.input_format;
-    if (!input || !engine_.on_cpu()) // Only there is the compiler in another process.
+void StreamRunner::check_chain(const Chain& chain) {
+    const auto frame = source_->latest();
+    if (!frame)
         return;
-    PlanRequest request{.input = *input, .chain = chain, .stream_name = source_->info().name, .live = true};
+    PlanRequest request{
+        .input = frame->format, .chain = chain, .stream_name = source_->info().name, .live = true};
     {
         const std::scoped_lock lock(change_mutex_);
         for (const auto& sink : sinks_)
@@ -85,7 +94,12 @@ void StreamRunner::build_ahead(const Chain& chain) try {
                 [sink](const VideoFormat& offered) { return sink->accept(offered); });
     }
     make_plan(engine_, request);
-} catch (const std::exception& error) { // The trial or `set_chain` reports it.
+}
+
+void StreamRunner::build_ahead(const Chain& chain) try {
+    if (engine_.on_cpu()) // Only there is the compiler in another process.
+        check_chain(chain);
+} catch (const std::exception& error) { // The trial or `check_chain` reports it.
     spdlog::debug("{}: {}", source_->info().name, error.what());
 }
 
@@ -137,8 +151,9 @@ Stream::Outcome StreamRunner::run(Mode mode, const std::stop_token& stop) {
     {
         const std::scoped_lock changing(change_mutex_);
         source_->mute(mode == Mode::blank);
-        stream = std::make_shared<Stream>(engine_, source_, mode == Mode::blank ? Chain{} : *chain_, sinks_,
-                                          StreamOptions{.name = source_->info().name, .fps = fps_});
+        stream = std::make_shared<Stream>(
+            engine_, source_, mode == Mode::blank ? Chain{} : *chain_, sinks_,
+            StreamOptions{.name = source_->info().name, .fps = fps_, .generation = generation_});
         const std::scoped_lock lock(mutex_);
         stream_ = stream;
         mode_ = mode;

@@ -22,7 +22,7 @@ public:
     // One thread at a time calls these four.
     /// Starts, or starts again. Without a chain there is only "no signal".
     void start(std::optional<Chain> chain, std::optional<double> fps);
-    /// Changes the chain between two frames. If it throws, the old one runs on.
+    /// Changes the chain between two frames. If the chain cannot run, there is "no signal".
     void set_chain(const Chain& chain);
     void stop() { thread_ = {}; }
     /// After `stop`: tells the sinks, and any that come later, that no frame will follow.
@@ -31,6 +31,9 @@ public:
     // The rest is thread-safe.
     void attach(const std::shared_ptr<Sink>& sink);
     void detach(const std::shared_ptr<Sink>& sink);
+    /// Plans `chain` for the camera's frames, if any are coming, and runs nothing. Throws Error if it cannot
+    /// run on them.
+    void check_chain(const Chain& chain);
     /// Builds the programs that `set_chain` would need, where that is safe for a kernel that has not been
     /// tried.
     void build_ahead(const Chain& chain);
@@ -50,6 +53,7 @@ private:
 
     std::mutex change_mutex_; ///< Held while programs build. Lock it before `mutex_`.
     std::optional<Chain> chain_;
+    Generation generation_;
     std::optional<double> fps_;
     std::vector<std::shared_ptr<Sink>> sinks_;
 

@@ -47,7 +47,7 @@ void ContainerSocket::send(const LivePacket& packet) {
 
 void ContainerSocket::send_to(Reader& reader, Viewer& viewer, const LivePacket& packet) {
     const bool keyframe = packet.kind == LivePacket::Kind::keyframe;
-    viewer.skipping = reader.behind() || (viewer.skipping && !keyframe);
+    viewer.skipping = reader.behind() || (viewer.skipping && !packet.can_start());
     if (viewer.skipping) {
         status_.dropped += viewer.muxer && packet.kind != LivePacket::Kind::sound ? 1 : 0;
         return;

@@ -20,8 +20,12 @@ void FramesSocket::write(const Frame& frame) {
     const wire::Header header = wire::write_header(numbered);
     const Message message{
         .head = {header.begin(), header.end()}, .body = wire::pixels_of(frame), .owner = frame.memory};
-    for (const auto& reader : audience_.readers())
+    auto readers = audience_.readers();
+    if (frame.stamp.generation.outdated())
+        std::erase_if(readers, [&](const auto& reader) { return !started_.contains(reader); });
+    for (const auto& reader : readers)
         dropped_ += reader->send_latest(message);
+    started_ = {readers.begin(), readers.end()};
 }
 
 OutputStatus FramesSocket::status() const {

@@ -5,6 +5,7 @@
 #include "media/live/outlet.hpp"
 
 #include <atomic>
+#include <set>
 
 namespace pixelmill {
 
@@ -25,6 +26,7 @@ private:
     const std::string pixels_;
     Audience audience_;
     std::atomic<std::int64_t> dropped_ = 0;
+    std::set<std::weak_ptr<Reader>, std::owner_less<>> started_; ///< The readers that have had a frame.
     std::int64_t last_sequence_ = -1;
     std::int64_t index_to_sequence_ = 0; ///< A stream's indexes start anew when it is restarted.
 };

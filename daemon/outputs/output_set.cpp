@@ -39,11 +39,13 @@ void require_usable(const OutputSettings& output) {
         encoding_of(output).require_fit_for(muxer_of(output));
 }
 
-std::vector<std::shared_ptr<Listener>> OutputSet::reserve(const std::vector<OutputSettings>& wanted) const {
+std::vector<std::shared_ptr<Listener>> reserve_sockets(Network& network,
+                                                       const std::vector<OutputSettings>& outputs,
+                                                       const std::filesystem::path& folder) {
     std::vector<std::shared_ptr<Listener>> listeners;
-    for (const OutputSettings& output : wanted)
+    for (const OutputSettings& output : outputs)
         if (output.kind == OutputKind::listen)
-            listeners.push_back(context_.network.listen(Address::parse(output.target, context_.folder)));
+            listeners.push_back(network.listen(Address::parse(output.target, folder)));
     return listeners;
 }
 

@@ -9,6 +9,11 @@ namespace pixelmill {
 /// Throws UsageError for a format, codec or option that libav does not have.
 void require_usable(const OutputSettings& output);
 
+/// Opens the sockets of these outputs, and keeps them open while the result is held. Throws Error.
+[[nodiscard]] std::vector<std::shared_ptr<Listener>>
+reserve_sockets(Network& network, const std::vector<OutputSettings>& outputs,
+                const std::filesystem::path& folder);
+
 /// The outputs of one stream. Those with equal settings share an encoder.
 class OutputSet {
 public:
@@ -21,10 +26,6 @@ public:
     };
 
     explicit OutputSet(Context context) : context_(std::move(context)) {}
-
-    /// Opens the sockets of these outputs, and keeps them open while the result is held. Throws Error.
-    [[nodiscard]] std::vector<std::shared_ptr<Listener>>
-    reserve(const std::vector<OutputSettings>& wanted) const;
 
     /// Opens and closes outputs, and leaves those that stay untouched. One thread calls it at a time, and
     /// `sinks` may be different afterwards. Throws Error.

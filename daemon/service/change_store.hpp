@@ -6,15 +6,29 @@
 
 namespace pixelmill {
 
-/// The changes that were made through the API, one file for each stream. A change holds for as long as the
-/// config says about its stream what it said when the change was made. Not thread-safe.
+/// The changes that were made through the API, one file for each stream. A file holds the stream as the API
+/// left it, and its table in the config at that time, which shows what the config has changed since.
+/// Not thread-safe.
 class ChangeStore {
 public:
-    /// Throws Error for a file that cannot be read: going on without it might take a mask away.
-    explicit ChangeStore(std::filesystem::path folder);
+    struct Merged {
+        StreamTable streams;
+        /// Why the config and the API's change cannot both hold, by stream. Such a stream must not run.
+        std::map<std::string, std::string> conflicts;
+    };
 
-    /// The streams of `config`, with the changes that still hold.
-    [[nodiscard]] StreamTable applied_to(const StreamTable& config) const;
+    /// Filters' relative paths start at `config_folder`. Throws Error for a file that cannot be read: going
+    /// on without it might take a mask away.
+    ChangeStore(std::filesystem::path folder, std::filesystem::path config_folder);
+
+    /// The streams of `config` with the API's changes. Where both have changed a key, the config wins,
+    /// unless that would drop a mask. The change to a stream that the config lacks waits for its return.
+    [[nodiscard]] Merged applied_to(const StreamTable& config) const;
+
+    /// What `configured` and the API's change would come to, if that change were `changed`. Throws Error if
+    /// they cannot both hold.
+    [[nodiscard]] StreamSettings merge(const std::string& name, const StreamSettings& configured,
+                                       const StreamSettings& changed) const;
 
     /// The streams that have a change.
     [[nodiscard]] std::set<std::string> names() const;
@@ -23,8 +37,8 @@ public:
     void record(const std::string& name, const StreamTable& config,
                 const std::optional<StreamSettings>& stream);
 
-    /// Forgets the changes that `config` has overtaken. Throws Error.
-    void retire(const StreamTable& config);
+    /// Forgets the parts of changes that `config` has replaced.
+    void rebase(const StreamTable& config);
 
 private:
     struct Change {
@@ -33,9 +47,9 @@ private:
     };
 
     [[nodiscard]] std::filesystem::path file_of(const std::string& name) const;
-    void forget(const std::string& name);
 
     std::filesystem::path folder_;
+    std::filesystem::path config_folder_;
     std::map<std::string, Change> changes_;
 };
 

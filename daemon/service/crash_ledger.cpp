@@ -4,6 +4,7 @@
 #include "daemon/service/state_file.hpp"
 
 #include <nlohmann/json.hpp>
+#include <spdlog/spdlog.h>
 
 namespace pixelmill {
 
@@ -41,9 +42,13 @@ void CrashLedger::settle(const std::vector<Suspect>& everyone) {
             suspects.push_back({suspect.at("stream").text(), suspect.at("fingerprint").text()});
     }
     std::erase_if(suspects, [&](const Suspect& suspect) { return disables(suspect); });
-    if (!suspects.empty())
-        blame(std::move(suspects));
-    withdraw();
+    try {
+        if (!suspects.empty())
+            blame(std::move(suspects));
+        withdraw();
+    } catch (const Error& error) { // The verdict holds for this process, and the report stays for the next.
+        spdlog::warn("{}", error.what());
+    }
 }
 
 void CrashLedger::blame(std::vector<Suspect> suspects) {

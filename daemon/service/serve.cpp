@@ -6,6 +6,7 @@
 #include "daemon/service/systemd.hpp"
 #include "filter/file/filter_file.hpp"
 #include "filter/file/words.hpp"
+#include "filter/validation.hpp"
 #include "media/input.hpp"
 #include "stream/trial.hpp"
 
@@ -88,11 +89,27 @@ void serve(const ServeOptions& options) {
 
 void check_config(const ServeOptions& options) {
     std::optional<Engine> engine; // Only users' kernels need the device.
-    settings_for(options, [&](const std::string& text, const Settings& settings) {
+    const Settings config = settings_for(options, [&](const std::string& text, const Settings& settings) {
         const Filter filter = Filter::parse(text, settings.folder);
+        validate_chain({filter});
         if (!filter.file().built_in)
             require_sound(engine ? *engine : engine.emplace(settings.device, load_picture), {filter});
     });
+
+    const auto validate_chains = [&](const auto& tables, std::string_view kind) {
+        for (const auto& [name, table] : tables) {
+            Chain chain;
+            for (const std::string& text : table.filters)
+                chain.push_back(Filter::parse(text, config.folder));
+            try {
+                validate_chain(chain);
+            } catch (const UsageError& error) {
+                throw UsageError("{}: {}.{}.filters: {}", options.config, kind, name, error.what());
+            }
+        }
+    };
+    validate_chains(config.streams, "streams");
+    validate_chains(config.folders, "folders");
 }
 
 } // namespace pixelmill

@@ -18,20 +18,22 @@ Supervisor::Supervisor(Engine& engine, Network& network, CrashLedger& ledger, Se
                                                  .state_dir = config.state_folder(),
                                                  .find = [this](const auto& name) { return find(name); }},
       kernels_(context_.state_dir / "kernels"), config_(std::move(config)),
-      changes_(context_.state_dir / "streams") {
-    changes_.retire(config_.streams);
+      changes_(context_.state_dir / "streams", context_.folder) {
+    changes_.rebase(config_.streams);
     note_changes();
-    std::map<std::string, Recipe> recipes;
+    const ChangeStore::Merged merged = changes_.applied_to(config_.streams);
+    conflicts_ = merged.conflicts;
+    Recipes recipes;
     std::vector<Suspect> suspects;
-    for (const auto& [name, settings] : changes_.applied_to(config_.streams)) {
+    for (const auto& [name, settings] : merged.streams) {
         recipes[name] = load_or_note_fault(name, settings);
         if (const std::string fingerprint = recipes[name].kernel_fingerprint(); !fingerprint.empty())
             suspects.push_back({name, fingerprint});
     }
     ledger_.settle(suspects);
     try {
-        for (const std::string& name : parents_first(changes_.applied_to(config_.streams)))
-            start(name, recipes.at(name));
+        for (const std::string& name : parents_first(merged.streams))
+            start(name, with_verdict(name, recipes.at(name)));
     } catch (...) {
         dismiss_all();
         throw;
@@ -99,9 +101,11 @@ void Supervisor::remove(const std::string& name) {
 
 void Supervisor::revert(const std::string& name) {
     const std::scoped_lock turn(turn_);
-    if (!config_.streams.contains(name))
+    if (config_.streams.contains(name))
+        return change(name, config_.streams.at(name), {});
+    if (!changed(name) || streams().contains(name))
         throw NotFound("the config has no stream '{}'", name);
-    change(name, config_.streams.at(name), {});
+    record(name, std::nullopt);
 }
 
 void Supervisor::restart(const std::string& name) {
@@ -145,22 +149,19 @@ void Supervisor::save_kernel(const std::string& name, std::string_view text) {
     const std::scoped_lock turn(turn_);
     const std::filesystem::path path = kernels_.path_of(name);
     const Streams users = users_of(path);
-    try {
-        kernels_.save(name, text, [&] {
-            // One that lacks a default for a parameter is tried once a chain gives it a value.
-            const auto has_default = [](const Parameter& parameter) {
-                return parameter.default_value.has_value();
-            };
-            if (users.empty() && std::ranges::all_of(FilterFile::find(path)->parameters, has_default))
-                require_sound(engine_, {Filter::parse(shell_quoted(path.native()), config_.folder)});
-            for (const auto& [user, stream] : users)
-                install(user, load(user, stream->recipe()->settings));
-        });
-    } catch (const Error&) {
+    kernels_.save(name, text, [&] {
+        // One that lacks a default for a parameter is tried once a chain gives it a value.
+        const auto has_default = [](const Parameter& parameter) {
+            return parameter.default_value.has_value();
+        };
+        if (users.empty() && std::ranges::all_of(FilterFile::find(path)->parameters, has_default))
+            require_sound(engine_, {Filter::parse(shell_quoted(path.native()), config_.folder)});
+        Recipes recipes;
         for (const auto& [user, stream] : users)
-            reread(user);
-        throw;
-    }
+            if (!conflicts_.contains(user))
+                recipes[user] = load(user, stream->recipe()->settings);
+        apply(recipes, running(), [] {});
+    });
 }
 
 void Supervisor::remove_kernel(const std::string& name) {
@@ -171,12 +172,14 @@ void Supervisor::remove_kernel(const std::string& name) {
     erase_state(path);
 }
 
-void Supervisor::reload(const StreamTable& configured) {
+void Supervisor::reload(const StreamTable& configured, const std::function<void()>& commit) {
     const std::scoped_lock turn(turn_);
     const StreamTable before = running();
-    const StreamTable wanted = changes_.applied_to(configured);
+    const auto [wanted, conflicts] = changes_.applied_to(configured);
+    if (!conflicts.empty())
+        throw Error("{}: {}", conflicts.begin()->first, conflicts.begin()->second);
     require_consistent(wanted);
-    std::map<std::string, Recipe> recipes;
+    Recipes recipes;
     for (const auto& [name, settings] : wanted) {
         try {
             if (entry_of(before, name) != settings)
@@ -185,24 +188,15 @@ void Supervisor::reload(const StreamTable& configured) {
             throw UsageError("{}: {}", name, error.what());
         }
     }
+    apply(recipes, wanted, commit);
 
     config_.streams = configured;
-    changes_.retire(configured);
+    conflicts_.clear();
+    changes_.rebase(configured);
     note_changes();
-    for (const auto& [name, settings] : before)
-        if (!wanted.contains(name))
-            dismiss(name);
-    std::string failures;
-    for (const std::string& name : parents_first(wanted)) {
-        try {
-            install(name, recipes.contains(name) ? recipes.at(name) : load(name, wanted.at(name)));
-            find(name)->set_refusal({});
-        } catch (const Error& error) {
-            failures += fmt::format("{}{}: {}", failures.empty() ? "" : "\n", name, error.what());
-        }
-    }
-    if (!failures.empty())
-        throw Error("{}", failures);
+    // The trouble of a stream whose table is unchanged is in its files, not in the config.
+    for (const std::string& name : parents_first(wanted))
+        recipes.contains(name) ? find(name)->set_refusal({}) : reread(name);
 }
 
 void Supervisor::refresh(const std::string& name) {
@@ -213,13 +207,16 @@ void Supervisor::refresh(const std::string& name) {
 
 Recipe Supervisor::load(const std::string& name, const StreamSettings& settings,
                         const KnownFilters& known) const {
-    return Recipe::load(engine_, settings, context_.folder, known, [&](const Chain& chain) {
+    const auto build_ahead = [&](const Chain& chain) {
         if (const Streams all = streams(); all.contains(name))
             all.at(name)->build_ahead(chain);
-    });
+    };
+    return with_verdict(name, Recipe::load(engine_, settings, context_.folder, known, build_ahead));
 }
 
 Recipe Supervisor::load_or_note_fault(const std::string& name, const StreamSettings& settings) const {
+    if (conflicts_.contains(name))
+        return {.settings = settings, .fault = conflicts_.at(name)};
     try {
         return load(name, settings);
     } catch (const Error& error) {
@@ -255,25 +252,68 @@ void Supervisor::require_consistent(const StreamTable& streams) const {
     }
 }
 
-void Supervisor::change(const std::string& name, const StreamSettings& settings, const KnownFilters& known) {
+void Supervisor::change(const std::string& name, StreamSettings settings, const KnownFilters& known) {
+    // The config's edit has been waiting, and may hold a mask too, so a change must settle the conflict.
+    if (conflicts_.contains(name))
+        settings = changes_.merge(name, config_.streams.at(name), settings);
     StreamTable table = running();
     table[name] = settings;
     require_consistent(table);
-    install(name, load(name, settings, known), [&] { record(name, settings); });
+    apply({{name, load(name, settings, known)}}, table, [&] { record(name, settings); });
 }
 
-void Supervisor::install(const std::string& name, Recipe recipe, const std::function<void()>& commit) {
+/// Makes `table` the running streams, of which `recipes` are new or changed. All that can fail comes before
+/// `commit`, and no stream changes until after it, so a refused change is never seen, not even for a frame.
+void Supervisor::apply(const Recipes& recipes, const StreamTable& table,
+                       const std::function<void()>& commit) {
+    const Streams before = streams();
+    std::vector<std::vector<std::shared_ptr<Listener>>> sockets;
+    std::vector<std::shared_ptr<LiveStream>> to_pause;
+    for (const auto& [name, recipe] : recipes) {
+        sockets.push_back(reserve_sockets(context_.network, recipe.outputs(), context_.folder));
+        if (!before.contains(name) || recipe.has_chain_of(*before.at(name)->recipe()))
+            continue;
+        if (gets_other_frames(name, recipes, table))
+            to_pause.push_back(before.at(name));
+        else if (recipe.fault.empty())
+            before.at(name)->check_chain(recipe.chain);
+    }
+    commit();
+
+    // A mask may be moving between a stream and one that reads it. No frame may pass both without it.
+    std::ranges::for_each(to_pause, &LiveStream::pause);
+    for (const auto& [name, stream] : before)
+        if (!table.contains(name))
+            dismiss(name);
+    for (const std::string& name : parents_first(table))
+        if (recipes.contains(name))
+            install(name, recipes.at(name));
+}
+
+/// Whether a running stream's input changes, or a stream that its frames come through does.
+bool Supervisor::gets_other_frames(const std::string& name, const Recipes& recipes,
+                                   const StreamTable& table) const {
+    for (auto parent = table.at(name).input.parent(); parent && table.contains(*parent);
+         parent = table.at(*parent).input.parent())
+        if (recipes.contains(*parent))
+            return true;
+    return table.at(name).input != find(name)->recipe()->settings.input;
+}
+
+Recipe Supervisor::with_verdict(const std::string& name, Recipe recipe) const {
     if (ledger_.disables({name, recipe.kernel_fingerprint()})) {
         recipe.disabled = true;
         recipe.fault = fmt::format("disabled, because the daemon crashed or hung while its kernel ran: "
                                    "change the kernel, or run `pixelmill ctl restart {}`",
                                    name);
     }
+    return recipe;
+}
+
+void Supervisor::install(const std::string& name, Recipe recipe) {
     if (streams().contains(name))
-        return find(name)->apply(std::move(recipe), commit);
+        return find(name)->apply(std::move(recipe));
     const auto stream = std::make_shared<LiveStream>(name, context_, std::move(recipe));
-    if (commit)
-        commit();
     const std::scoped_lock lock(mutex_);
     streams_[name] = stream;
 }
@@ -283,7 +323,8 @@ void Supervisor::reread(const std::string& name) {
     const auto recipe = stream->recipe();
     const StreamSettings& settings = recipe->settings;
     try {
-        install(name, recipe->fault.empty() ? load(name, settings) : load_or_note_fault(name, settings));
+        apply({{name, recipe->fault.empty() ? load(name, settings) : load_or_note_fault(name, settings)}},
+              running(), [] {});
         stream->set_refusal({});
     } catch (const Error& error) {
         stream->set_refusal(error.what());
@@ -308,6 +349,7 @@ void Supervisor::dismiss_all() {
 
 void Supervisor::record(const std::string& name, const std::optional<StreamSettings>& settings) {
     changes_.record(name, config_.streams, settings);
+    conflicts_.erase(name);
     note_changes();
 }
 

@@ -38,7 +38,7 @@ public:
     /// Returns whether the stream is new.
     bool put(const std::string& name, const StreamSettings& settings);
     void remove(const std::string& name);
-    /// Goes back to the stream's table in the config.
+    /// Gives up the API's changes, and goes back to the stream's table in the config if there is one.
     void revert(const std::string& name);
     /// Connects to the input again, and gives a disabled stream another chance.
     void restart(const std::string& name);
@@ -48,13 +48,15 @@ public:
     void save_kernel(const std::string& name, std::string_view text);
     void remove_kernel(const std::string& name);
 
-    /// Takes the streams of a new config, if all their kernels pass. A stream that then cannot be changed
-    /// stays as it was: the others are changed, and this throws.
-    void reload(const StreamTable& configured);
+    /// Takes the streams of a new config: all of them, or none. `commit` is called once nothing else can
+    /// refuse the config, and may still do so by throwing.
+    void reload(const StreamTable& configured, const std::function<void()>& commit);
     /// Reads a stream's filter files again. A failure is shown in its status.
     void refresh(const std::string& name);
 
 private:
+    using Recipes = std::map<std::string, Recipe>;
+
     [[nodiscard]] Recipe load(const std::string& name, const StreamSettings& settings,
                               const KnownFilters& known = {}) const;
     [[nodiscard]] Recipe load_or_note_fault(const std::string& name, const StreamSettings& settings) const;
@@ -62,8 +64,12 @@ private:
     [[nodiscard]] Streams users_of(const std::filesystem::path& kernel) const;
     void require_consistent(const StreamTable& streams) const;
     void start(const std::string& name, const Recipe& recipe);
-    void change(const std::string& name, const StreamSettings& settings, const KnownFilters& known);
-    void install(const std::string& name, Recipe recipe, const std::function<void()>& commit = {});
+    void change(const std::string& name, StreamSettings settings, const KnownFilters& known);
+    void apply(const Recipes& recipes, const StreamTable& table, const std::function<void()>& commit);
+    [[nodiscard]] bool gets_other_frames(const std::string& name, const Recipes& recipes,
+                                         const StreamTable& table) const;
+    [[nodiscard]] Recipe with_verdict(const std::string& name, Recipe recipe) const;
+    void install(const std::string& name, Recipe recipe);
     void reread(const std::string& name);
     void dismiss(const std::string& name);
     void dismiss_all();
@@ -78,6 +84,7 @@ private:
     std::mutex turn_; ///< Held for a whole change. Lock it before `mutex_`.
     Settings config_;
     ChangeStore changes_;
+    std::map<std::string, std::string> conflicts_; ///< Between the two, found at the start.
 
     mutable std::mutex mutex_;
     Streams streams_;

@@ -23,6 +23,16 @@ public:
     using Error::Error;
 };
 
+/// A filter's values do not suit the size of its picture, though they may suit another size.
+class SizeError : public UsageError {
+public:
+    enum class Side { width, height };
+
+    SizeError(Side side, const std::string& message) : UsageError("{}", message), side(side) {}
+
+    Side side;
+};
+
 /// The input ended early. What it yielded until then has been written.
 class BrokenInput : public Error {
 public:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/generation.hpp"
 #include "core/video_format.hpp"
 
 #include <cstdint>
@@ -31,6 +32,7 @@ struct Stamp {
     std::shared_ptr<const std::string> captions; ///< Closed captions (ATSC A/53) that came with it, or null.
     bool placeholder = false;                    ///< Stands in for a source that is down.
     bool after_break = false; ///< The first frame after the source was down or jumped in time.
+    Generation generation;    ///< Of the chains that it has passed; set by the stream.
 };
 
 /// A picture in host memory. Copies share the pixels, which nobody changes once the frame is handed on.

@@ -37,29 +37,32 @@ public:
             add(filter);
     }
 
+    /// What is added for one output changes nothing for the others.
     void add_outputs() {
-        std::vector<VideoFormat> wanted = ask_outputs();
-        if (std::ranges::any_of(wanted,
-                                [&](const VideoFormat& output) { return needs_whole_frames(output); })) {
-            deinterlace("an output takes whole frames");
-            wanted = ask_outputs();
-        }
-
-        std::vector<VideoFormat> distinct;
-        for (const VideoFormat& output : wanted) {
+        std::vector<Output> distinct;
+        for (const Acceptor& accept : request_.outputs) {
+            const Output output = ask(accept);
             draft_.plan().output_order.push_back(std::ranges::find(distinct, output) - distinct.begin());
             if (draft_.plan().output_order.back() == distinct.size())
                 distinct.push_back(output);
         }
-        if (distinct.size() == 1)
-            return add_output(distinct[0]);
 
-        const int result = draft_.settle(draft_.working());
-        const VideoFormat offered = format_;
-        for (const VideoFormat& output : distinct) {
-            draft_.resume(result);
-            format_ = offered;
-            add_output(output);
+        const auto branch = [&] { return std::pair(draft_.settle(draft_.working()), format_); };
+        const bool all_deinterlaced = std::ranges::all_of(distinct, &Output::deinterlaced);
+        std::array<std::pair<int, VideoFormat>, 2> pictures; // As the chain leaves it, and deinterlaced.
+        if (distinct.size() != 1 && (distinct.empty() || !all_deinterlaced))
+            pictures[0] = branch();
+        if (std::ranges::any_of(distinct, &Output::deinterlaced))
+            deinterlace("an output takes whole frames");
+        if (distinct.size() == 1)
+            return add_output(distinct[0].format);
+
+        pictures[1] = branch();
+        for (const Output& output : distinct) {
+            const auto& [track, format] = pictures.at(output.deinterlaced ? 1 : 0);
+            draft_.resume(track);
+            format_ = format;
+            add_output(output.format);
         }
         // The chain has been checked, and nobody wants its frames.
         if (distinct.empty())
@@ -69,6 +72,12 @@ public:
     Draft& draft() { return draft_; }
 
 private:
+    struct Output {
+        VideoFormat format;
+        bool deinterlaced = false;
+        bool operator==(const Output&) const = default;
+    };
+
     [[nodiscard]] bool interlaced() const { return format_.field_order != FieldOrder::progressive; }
 
     [[nodiscard]] bool needs_whole_frames(const VideoFormat& output) const {
@@ -76,11 +85,13 @@ private:
                (output.field_order == FieldOrder::progressive || !is_padded_copy(format_.size, output.size));
     }
 
-    [[nodiscard]] std::vector<VideoFormat> ask_outputs() const {
-        std::vector<VideoFormat> wanted;
-        std::ranges::transform(request_.outputs, std::back_inserter(wanted),
-                               [&](const Acceptor& accept) { return accept(format_); });
-        return wanted;
+    [[nodiscard]] Output ask(const Acceptor& accept) const {
+        const VideoFormat wanted = accept(format_);
+        if (!needs_whole_frames(wanted))
+            return {wanted};
+        VideoFormat whole_frames = format_;
+        whole_frames.field_order = FieldOrder::progressive;
+        return {accept(whole_frames), true};
     }
 
     void add_output(const VideoFormat& output) {
@@ -131,6 +142,8 @@ private:
             return std::forward<Work>(work)();
         } catch (const BuildError&) {
             throw;
+        } catch (const SizeError& error) {
+            throw SizeError(error.side, fmt::format("{}: {}", filter.name(), error.what()));
         } catch (const Error& error) {
             throw UsageError("{}: {}", filter.name(), error.what());
         }
@@ -187,8 +200,9 @@ private:
         format_ = preparation.result;
 
         // A filter's memory outlasts a change of its own values, but not of anything before it, such as a
-        // mask.
-        upstream_ += fmt::format("\n{:x}", std::hash<std::string>()(file.source.code));
+        // mask. A filter that hides areas must not remember what it showed under its earlier values.
+        upstream_ += fmt::format("\n{:x}{}", std::hash<std::string>()(file.source.code),
+                                 file.hides_areas ? filter.text() : "");
         if (remembering() != remembering_before)
             draft_.plan().memory = upstream_;
         upstream_ += filter.text();

@@ -51,6 +51,7 @@ std::vector<Job> Runner::drain() {
     std::vector<Job> jobs;
     while (executor_->holds_frames())
         jobs.push_back(step(nullptr));
+    executor_->forget_frames();
     return jobs;
 }
 

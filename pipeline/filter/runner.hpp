@@ -38,7 +38,7 @@ public:
     std::vector<Job> use(std::shared_ptr<const Plan> plan);
     /// The frame must have the plan's input format.
     Job submit(const Frame& frame);
-    /// The jobs for all frames that are held back.
+    /// The jobs for all frames that are held back. Afterwards no filter remembers any frame.
     std::vector<Job> drain();
 
 private:

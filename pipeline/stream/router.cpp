@@ -1,5 +1,7 @@
 #include "stream/router.hpp"
 
+#include "core/error.hpp"
+
 #include <spdlog/spdlog.h>
 
 namespace pixelmill {
@@ -16,9 +18,30 @@ std::shared_ptr<const Routing> Router::current() const {
     return route_;
 }
 
-std::shared_ptr<const Routing> Router::route_for(const VideoFormat& input) {
+std::shared_ptr<const Routing> Router::route_for(const Frame& frame) {
     auto route = current();
-    return route->input == input ? route : change([&](Routing& changed) { changed.input = input; });
+    if (route->input == frame.format && route->placeholder == frame.stamp.placeholder)
+        return route;
+    return change([&](Routing& changed) {
+        changed.input = frame.format;
+        changed.placeholder = frame.stamp.placeholder;
+    });
+}
+
+std::shared_ptr<const Plan> Router::plan_for(const Routing& route) const {
+    PlanRequest request{
+        .input = route.input.value(), .chain = route.chain, .stream_name = stream_name_, .live = live_};
+    for (const auto& sink : route.sinks)
+        request.outputs.emplace_back([&sink](const VideoFormat& offered) { return sink->accept(offered); });
+    try {
+        return make_plan(engine_, request);
+    } catch (const SizeError&) {
+        if (!route.placeholder)
+            throw;
+    }
+    // The size of "no signal" is only a guess at the camera's, and it shows nothing that needs filtering.
+    request.chain.clear();
+    return make_plan(engine_, request);
 }
 
 std::shared_ptr<const Routing> Router::change(const std::function<void(Routing&)>& edit) {
@@ -28,12 +51,7 @@ std::shared_ptr<const Routing> Router::change(const std::function<void(Routing&)
     edit(*route);
 
     if (route->input) {
-        PlanRequest request{
-            .input = *route->input, .chain = route->chain, .stream_name = stream_name_, .live = live_};
-        for (const auto& sink : route->sinks)
-            request.outputs.emplace_back(
-                [&sink](const VideoFormat& offered) { return sink->accept(offered); });
-        route->plan = make_plan(engine_, request);
+        route->plan = plan_for(*route);
         for (const std::string& notice : facts_of(*route->plan).notices)
             if (announced_.insert(notice).second)
                 spdlog::info("{}: {}", stream_name_, notice);

@@ -11,8 +11,10 @@ namespace pixelmill {
 /// Where a stream's frames go, and by which plan. Immutable.
 struct Routing {
     Chain chain;
+    Generation generation; ///< Of `chain`.
     std::vector<std::shared_ptr<Sink>> sinks;
     std::optional<VideoFormat> input; ///< Unknown until the first frame, and so is the plan.
+    bool placeholder = false;         ///< The plan is for "no signal" pictures alone.
     std::shared_ptr<const Plan> plan;
 };
 
@@ -25,11 +27,13 @@ public:
     /// Never waits for planning.
     [[nodiscard]] std::shared_ptr<const Routing> current() const;
     /// The current route, planned anew if it was for other frames.
-    std::shared_ptr<const Routing> route_for(const VideoFormat& input);
+    std::shared_ptr<const Routing> route_for(const Frame& frame);
     /// Edits a copy of the route, plans it, and puts it in place. If that throws, nothing has changed.
     std::shared_ptr<const Routing> change(const std::function<void(Routing&)>& edit);
 
 private:
+    [[nodiscard]] std::shared_ptr<const Plan> plan_for(const Routing& route) const;
+
     const Engine& engine_;
     const std::string stream_name_;
     const bool live_;

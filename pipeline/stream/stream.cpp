@@ -116,17 +116,28 @@ private:
     void submit() {
         Runner runner(engine_);
         std::shared_ptr<const Routing> route;
+        Generation upstream; // Of the stream that this one reads, at the latest frame.
         // Taking a place first keeps a live frame in the queue, where a newer one can still replace it.
         while (places_.push({})) {
-            const auto frame = next_decoded();
+            auto frame = next_decoded();
             if (!frame)
                 break;
-            const auto wanted = router.route_for(frame->format);
+            const auto wanted = router.route_for(*frame);
+            // A chain is a new reader of the stream before it, and may rely on that stream's new mask.
+            Generation& generation = frame->stamp.generation;
+            if ((!route || route->generation != wanted->generation) && generation.outdated()) {
+                places_.pop();
+                continue;
+            }
 
             Batch batch;
+            // Filters that remember frames would carry what a new mask hides into later ones.
+            if (std::exchange(upstream, generation) != generation)
+                batch.add(runner.drain(), route);
             if (wanted != route)
                 batch.add(runner.use(wanted->plan), route);
             route = wanted;
+            generation = generation.followed_by(route->generation);
             batch.deliveries.push_back({runner.submit(*frame), route});
             record([&] {
                 stats_.submit_time += Clock::now() - batch.submitted;
@@ -226,9 +237,10 @@ private:
 };
 
 Stream::Stream(Engine& engine, std::shared_ptr<Source> source, Chain chain,
-               std::vector<std::shared_ptr<Sink>> sinks, StreamOptions options)
-    : stages_(std::make_unique<Stages>(engine, std::move(source), Routing{std::move(chain), std::move(sinks)},
-                                       std::move(options))) {}
+               std::vector<std::shared_ptr<Sink>> sinks, StreamOptions options) {
+    Routing route{.chain = std::move(chain), .generation = options.generation, .sinks = std::move(sinks)};
+    stages_ = std::make_unique<Stages>(engine, std::move(source), std::move(route), std::move(options));
+}
 
 Stream::~Stream() = default;
 
@@ -236,8 +248,11 @@ Stream::Outcome Stream::run(const std::stop_token& stop) {
     return stages_->run(stop);
 }
 
-void Stream::set_chain(Chain chain) {
-    stages_->router.change([&](Routing& route) { route.chain = std::move(chain); });
+void Stream::set_chain(Chain chain, Generation generation) {
+    stages_->router.change([&](Routing& route) {
+        route.chain = std::move(chain);
+        route.generation = std::move(generation);
+    });
 }
 
 void Stream::attach(std::shared_ptr<Sink> sink) {

@@ -20,6 +20,7 @@ namespace pixelmill {
 struct StreamOptions {
     std::string name;          ///< For messages and the `text` filter.
     std::optional<double> fps; ///< Frames beyond this rate are dropped before the upload.
+    Generation generation;     ///< Of the chain, for a stream whose chain can be replaced.
 
     // For a stream that does a part of a longer one.
     std::int64_t first_index = 0;
@@ -58,7 +59,7 @@ public:
 
     // The rest may be called from any thread. A change is planned in the calling thread, so frames flow while
     // its programs build, and applies between two frames. If it throws, the stream goes on as it was.
-    void set_chain(Chain chain);
+    void set_chain(Chain chain, Generation generation = {});
     void attach(std::shared_ptr<Sink> sink);
     /// Frames that are already on the device may still reach the sink. It is not finished.
     void detach(const std::shared_ptr<Sink>& sink);

@@ -28,7 +28,7 @@ TEST_CASE("restarts find the guilty kernel among several, and free the others") 
 TEST_CASE("a stored change that is damaged is not passed over, since it may hold a mask") {
     const Scratch scratch;
     scratch.write("door.json", "{\"stream\": {\"inp");
-    CHECK_THROWS_WITH(ChangeStore(scratch.path()), Contains("door.json is damaged"));
+    CHECK_THROWS_WITH(ChangeStore(scratch.path(), {}), Contains("door.json is damaged"));
 }
 
 TEST_CASE("a kernel whose trial the daemon did not survive is taken back") {

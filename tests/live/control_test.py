@@ -74,7 +74,7 @@ class Control(Case):
         self.write("later.cl", paint())
         self.assertEqual(self.reader("kernel").live().rgb(), (51, 0, 0))
 
-    def test_a_change_survives_a_kill_and_holds_until_its_table_changes(self) -> None:
+    def test_a_change_survives_a_kill_and_holds_until_the_config_changes_its_key(self) -> None:
         config = stream("door", filters=["./paint.cl"]) + stream("yard")
         daemon = self.serve(config)
         for arguments in (["set", "door", "paint", "level=0.4"], ["remove", "yard"],
@@ -90,6 +90,8 @@ class Control(Case):
         self.assertEqual(reader.live().rgb(), (102, 0, 0))
 
         daemon.reload(stream("door", filters=["./paint.cl"], more="fps = 10") + stream("yard"))
+        self.assertEqual(reader.fresh().rgb(), (102, 0, 0))
+        daemon.reload(stream("door", filters=["./paint.cl level=0.2"], more="fps = 10") + stream("yard"))
         self.assertEqual(reader.fresh().rgb(), (51, 0, 0))
         self.assertFalse(daemon.stream("door")["changed"])
         self.assertEqual(daemon.ctl("revert", "yard").returncode, 0)

@@ -35,17 +35,19 @@ int even_side(double length) {
 
 void host::crop(const Filter& filter, const Setting& setting, Preparation& preparation) {
     // The start and length along one side.
-    const auto stretch = [&](const std::string& start_key, const std::string& length_key, int room) {
+    const auto stretch = [&](SizeError::Side side, const std::string& start_key,
+                             const std::string& length_key, int room) {
         const int start = whole(filter, start_key);
         const int length =
             whole(filter, length_key) > 0 ? whole(filter, length_key) : room - std::max(start, 0);
         if (length < 1 || std::max(start, 0) + length > room)
-            throw UsageError("{} and {} reach beyond the picture, which is {}x{}", start_key, length_key,
-                             setting.input.size.width, setting.input.size.height);
+            throw SizeError(side,
+                            fmt::format("{} and {} reach beyond the picture, which is {}x{}", start_key,
+                                        length_key, setting.input.size.width, setting.input.size.height));
         return std::pair(start < 0 ? (room - length) / 2 : start, length);
     };
-    const auto [left, width] = stretch("x", "width", setting.input.size.width);
-    const auto [top, height] = stretch("y", "height", setting.input.size.height);
+    const auto [left, width] = stretch(SizeError::Side::width, "x", "width", setting.input.size.width);
+    const auto [top, height] = stretch(SizeError::Side::height, "y", "height", setting.input.size.height);
     if (Size{width, height} == setting.input.size)
         return preparation.passes.clear();
     preparation.passes[0].size = {width, height};
@@ -78,8 +80,10 @@ void host::pad(const Filter& filter, const Setting& setting, Preparation& prepar
     const Size asked{whole(filter, "width"), whole(filter, "height")};
     const Size frame{asked.width ? asked.width : picture.width, asked.height ? asked.height : picture.height};
     if (frame.width < picture.width || frame.height < picture.height)
-        throw UsageError("a frame of {}x{} cannot hold the picture of {}x{}: scale or crop it first",
-                         frame.width, frame.height, picture.width, picture.height);
+        throw SizeError(
+            frame.width < picture.width ? SizeError::Side::width : SizeError::Side::height,
+            fmt::format("a frame of {}x{} cannot hold the picture of {}x{}: scale or crop it first",
+                        frame.width, frame.height, picture.width, picture.height));
     if (frame == picture)
         return preparation.passes.clear();
     preparation.passes[0].size = frame;

@@ -91,10 +91,11 @@ Preparation prepare(const Filter& filter, const Setting& setting) {
 
     VideoFormat& result = preparation.result;
     for (const Preparation::Pass& pass : preparation.passes) {
-        if (std::min(pass.size.width, pass.size.height) < 1 ||
-            std::max(pass.size.width, pass.size.height) > max_frame_side)
-            throw UsageError("a picture of {}x{} is outside the limit of 1 to {} pixels a side",
-                             pass.size.width, pass.size.height, max_frame_side);
+        const auto within_limit = [](int side) { return side >= 1 && side <= max_frame_side; };
+        if (!within_limit(pass.size.width) || !within_limit(pass.size.height))
+            throw SizeError(within_limit(pass.size.width) ? SizeError::Side::height : SizeError::Side::width,
+                            fmt::format("a picture of {}x{} is outside the limit of 1 to {} pixels a side",
+                                        pass.size.width, pass.size.height, max_frame_side));
         result.size = pass.size;
     }
     if (preparation.passes.empty())

@@ -27,13 +27,16 @@ void Executor::use(std::shared_ptr<const Plan> plan) {
                                                                                : Surface(device_, spec));
     }
 
-    if (!can_continue_with(*plan)) {
-        steps_ = frames_ = 0;
-        stamps_.clear();
-    }
+    if (!can_continue_with(*plan))
+        forget_frames();
     plan_ = std::move(plan);
     launches_ = std::move(launches);
     surfaces_ = std::move(surfaces);
+}
+
+void Executor::forget_frames() {
+    steps_ = frames_ = 0;
+    stamps_.clear();
 }
 
 const Surface& Executor::surface(int track, std::int64_t frame) const {
@@ -141,8 +144,6 @@ Executor::Work Executor::step(const Frame* input) {
     ++steps_;
     if (one_comes_out)
         stamps_.pop_front();
-    if (!input && stamps_.empty())
-        steps_ = frames_ = 0;
     return work;
 }
 

@@ -25,8 +25,11 @@ public:
     /// If it cannot, they are forgotten.
     void use(std::shared_ptr<const Plan> plan);
 
+    /// The next frame is treated as the first: no filter sees a frame from before it.
+    void forget_frames();
+
     /// Takes a frame in and moves the others along. After a step without one, only such steps may follow,
-    /// until no frames are held; then it starts afresh.
+    /// until no frames are held; then `forget_frames` lets it start again.
     Work step(const Frame* input);
     [[nodiscard]] bool holds_frames() const { return !stamps_.empty(); }
 

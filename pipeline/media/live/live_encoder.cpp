@@ -41,6 +41,8 @@ public:
                     !owner_.encoding_.options.contains("g");
         if (keyframe)
             keyframe_due_ = frame.stamp.time + live_keyframe_interval;
+        if (generations_.empty() || generations_.back().second != frame.stamp.generation)
+            generations_.emplace_back(frame.stamp.time, frame.stamp.generation);
         send(encoder_.encode(frame,
                              keyframe ? VideoEncoder::Keyframe::now : VideoEncoder::Keyframe::when_due));
     }
@@ -53,18 +55,25 @@ public:
     void drain() { send(encoder_.drain()); }
 
 private:
-    void send(Packets packets) const {
+    void send(Packets packets) {
         for (OwnedPacket& data : packets) {
-            const auto kind =
-                data->flags & AV_PKT_FLAG_KEY ? LivePacket::Kind::keyframe : LivePacket::Kind::frame;
-            send(kind, std::make_shared<Packet>(Packet{std::move(data)}));
+            // An encoder may hold frames back, so a packet can be older than the latest frame.
+            const bool keyframe = (data->flags & AV_PKT_FLAG_KEY) != 0;
+            while (generations_.size() > 1 && to_ticks(generations_[1].first, data->time_base) <= data->pts)
+                generations_.pop_front();
+            send(keyframe ? LivePacket::Kind::keyframe : LivePacket::Kind::frame,
+                 std::make_shared<Packet>(Packet{std::move(data)}), generations_.front().second);
         }
     }
 
-    void send(LivePacket::Kind kind, const PacketPtr& packet) const {
+    void send(LivePacket::Kind kind, const PacketPtr& packet, const Generation& generation = {}) const {
         const AVPacket& data = *packet->data;
-        const LivePacket live{kind, to_time(data.dts, data.time_base), static_cast<std::size_t>(data.size),
-                              packet, tracks_};
+        const LivePacket live{kind,
+                              to_time(data.dts, data.time_base),
+                              static_cast<std::size_t>(data.size),
+                              packet,
+                              tracks_,
+                              generation};
         for (const auto& outlet : owner_.outlets())
             outlet->send(live);
     }
@@ -75,6 +84,8 @@ private:
     VideoEncoder encoder_;
     std::shared_ptr<const LiveTracks> tracks_;
     Time keyframe_due_ = Time::min();
+    std::deque<std::pair<Time, Generation>>
+        generations_; ///< Of the frames in the encoder, each from that time on.
 };
 
 LiveEncoder::LiveEncoder(std::string stream, LiveEncoding encoding, SoundTrack sound)

@@ -20,6 +20,10 @@ struct LivePacket {
     std::size_t bytes = 0;
     PacketPtr packet;
     std::shared_ptr<const LiveTracks> tracks;
+    Generation generation; ///< Of the frame that was encoded.
+
+    /// Whether a reader, a file or a connection may begin with this packet.
+    [[nodiscard]] bool can_start() const { return kind == Kind::keyframe && !generation.outdated(); }
 };
 
 struct OutputStatus {

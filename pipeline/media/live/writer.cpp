@@ -27,8 +27,7 @@ Writer::~Writer() {
 void Writer::send(const LivePacket& packet) {
     const std::scoped_lock lock(mutex_);
     const bool full = queued_bytes_ > writer_queue_bytes || queue_.size() == writer_queue_packets;
-    skipping_ =
-        full || demand_ == Demand::nothing || (skipping_ && packet.kind != LivePacket::Kind::keyframe);
+    skipping_ = full || demand_ == Demand::nothing || (skipping_ && !packet.can_start());
     if (skipping_) {
         status_.dropped += packet.kind == LivePacket::Kind::sound ? 0 : 1;
         return;

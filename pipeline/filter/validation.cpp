@@ -1,0 +1,30 @@
+#include "filter/validation.hpp"
+
+#include "core/error.hpp"
+#include "filter/host/preparation.hpp"
+
+namespace pixelmill {
+
+// The chain is followed from two inputs of different sizes and shapes. Where both have come to the same width
+// or height, the chain has fixed that side, and a SizeError about it holds for every input.
+void validate_chain(const Chain& chain) {
+    std::array<VideoFormat, 2> pictures{VideoFormat{.size = {640, 360}}.stored_as(pixels::yuv420),
+                                        VideoFormat{.size = {398, 502}}.stored_as(pixels::yuv420)};
+    const auto starts = pictures;
+    for (const Filter& filter : chain) {
+        const bool fixed_width = pictures[0].size.width == pictures[1].size.width;
+        const bool fixed_height = pictures[0].size.height == pictures[1].size.height;
+        try {
+            for (VideoFormat& picture : pictures)
+                picture = prepare(filter, {.input = picture, .live = true}).result;
+        } catch (const SizeError& error) {
+            if (error.side == SizeError::Side::width ? fixed_width : fixed_height)
+                throw UsageError("{}: {}", filter.name(), error.what());
+            pictures = starts; // Nothing is known about the size after this filter.
+        } catch (const Error& error) {
+            throw UsageError("{}: {}", filter.name(), error.what());
+        }
+    }
+}
+
+} // namespace pixelmill

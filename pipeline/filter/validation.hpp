@@ -1,0 +1,11 @@
+#pragma once
+
+#include "filter/filter.hpp"
+
+namespace pixelmill {
+
+/// Throws UsageError for a mistake that would stop this chain whatever its input is: a polygon with two
+/// corners, a damaged LUT, or a crop that is wider than the scaled picture before it. Needs no device.
+void validate_chain(const Chain& chain);
+
+} // namespace pixelmill
