@@ -41,7 +41,7 @@ Recipe Recipe::load(const Engine& engine, StreamSettings settings, const std::fi
         code += code_of(recipe.chain.back());
     }
     recipe.revision = fingerprint_of(code + state_of_files(assets_of(recipe.chain)));
-    validate_chain(recipe.chain);
+    validate_chain(recipe.chain, [&](const std::string& path) { return engine.load_picture(path); });
     std::jthread beside;
     if (!std::ranges::all_of(untried, [](const Filter& filter) { return filter.file().built_in; }))
         beside = std::jthread(meanwhile, recipe.chain);

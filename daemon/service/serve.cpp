@@ -91,7 +91,7 @@ void check_config(const ServeOptions& options) {
     std::optional<Engine> engine; // Only users' kernels need the device.
     const Settings config = settings_for(options, [&](const std::string& text, const Settings& settings) {
         const Filter filter = Filter::parse(text, settings.folder);
-        validate_chain({filter});
+        validate_chain({filter}, load_picture);
         if (!filter.file().built_in)
             require_sound(engine ? *engine : engine.emplace(settings.device, load_picture), {filter});
     });
@@ -102,7 +102,7 @@ void check_config(const ServeOptions& options) {
             for (const std::string& text : table.filters)
                 chain.push_back(Filter::parse(text, config.folder));
             try {
-                validate_chain(chain);
+                validate_chain(chain, load_picture);
             } catch (const UsageError& error) {
                 throw UsageError("{}: {}.{}.filters: {}", options.config, kind, name, error.what());
             }

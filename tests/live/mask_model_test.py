@@ -20,6 +20,7 @@ class Model(MaskCase):
         super().setUp()
         self.random = random.Random(os.environ.get("PIXELMILL_MODEL_SEED", "1"))
         self.required: set[str] = set()
+        self.history: list[str] = []
         self.filters: list[str] = []  # Of the config that runs.
         self.daemon = self.serve(door() + VIEW + stream("yard"))
 
@@ -87,7 +88,7 @@ class Model(MaskCase):
                 frames = [first.live(), first.next(), second.live(), second.next()]
         pictures = [frame for frame in frames if not frame.placeholder]
         for frame in pictures:
-            self.assertLessEqual(self.required, hidden(frame.pixels, 4))
+            self.assertLessEqual(self.required, hidden(frame.pixels, 4), self.history)
         return len(pictures)
 
     def test_no_reader_gets_a_picture_without_an_acknowledged_mask(self) -> None:
@@ -96,7 +97,7 @@ class Model(MaskCase):
         masked_pictures = 0
         for step in self.random.choices(steps, [5, 2, 1, 5, 1, 1, 2, 1],
                                         k=int(os.environ.get("PIXELMILL_MODEL_STEPS", 40))):
-            print(step.__name__, sorted(self.required))
+            self.history.append(step.__name__)
             step()
             masked_pictures += self.check_readers() * len(self.required)
         self.assertGreater(masked_pictures, 0)

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 from case import decode, stream
 from masking import HOLDS_BACK, LEFT, RIGHT, MaskCase, door, hidden, hidden_from_new_reader, hidden_in_snapshot
@@ -131,13 +132,12 @@ class OldPictures(MaskCase):
                    door(HOLDS_BACK) + stream("view", "stream:door", [LEFT])]
         daemon = self.serve(configs[0])
         reader = self.reader("view")
-        for turn in range(1, 7):
-            self.assertEqual(daemon.reload(configs[turn % 2]).status, 200)
-            self.reader("view").live()
-        daemon.stop()
-        with self.assertRaises(EOFError):
-            while frame := reader.live():
-                self.assertEqual(hidden(frame.pixels, 4), {LEFT})
+        reader.live()
+        with ThreadPoolExecutor() as background:
+            reloads = background.submit(lambda: [daemon.reload(config).status for config in configs * 6])
+            while not reloads.done():
+                self.assertEqual(hidden(reader.live().pixels, 4), {LEFT})
+        self.assertEqual(set(reloads.result()), {200})
 
     def test_any_filter_that_hides_areas_keeps_earlier_pictures_from_the_api(self) -> None:
         self.write("cover.cl", "//! hides areas\nPixel cover(Pixel p) { return rgba(0.0f, 0.0f, 0.0f, 1.0f); }\n")
