@@ -1,5 +1,6 @@
 """Sockets, pushes and recordings."""
 
+import math
 import re
 import socket
 import subprocess
@@ -60,12 +61,27 @@ class Outputs(Case):
         daemon = self.serve(stream("door"))
         quick = self.reader("door")
         quick.live()
-        stalled = self.reader("door")
-        while daemon.stream("door")["outputs"][0]["dropped"] < 5:
-            self.assert_in_order(quick.take(5))
-        frames = stalled.take(20)
-        self.assert_in_order(frames)
-        self.assertGreater(frames[-1].sequence - frames[0].sequence, 19)
+
+        def dropped() -> int:
+            return int(daemon.stream("door")["outputs"][0]["dropped"])
+
+        def longest_gap_beside_a_stalled_reader() -> float:
+            """From before it connects until it has lost frames for half a second. Frames are 0.05 s apart."""
+            arrivals = [(quick.fresh(), time.monotonic())]
+            before = dropped()
+            with Reader(self.folder / "door.sock") as stalled:
+                while dropped() < before + 10:
+                    arrivals.append((quick.next(), time.monotonic()))
+                    self.assertLess(len(arrivals), 400, "the stalled reader loses no frames")
+                frames = stalled.take(20)
+            self.assert_in_order(frames)
+            self.assert_in_order([frame for frame, _ in arrivals])
+            gaps = [max(now - then, (later.time_ns - earlier.time_ns) / 1e9)
+                    for (earlier, then), (later, now) in zip(arrivals, arrivals[1:])]
+            return max(gaps) if frames[-1].sequence - frames[0].sequence > 19 else math.inf
+
+        # A busy machine causes a gap now and then. A reader that delays the others does so in every attempt.
+        wait_for(lambda: longest_gap_beside_a_stalled_reader() < 0.2, "an attempt without a gap for the quick reader")
 
     def test_a_stale_socket_is_replaced_and_a_live_one_refused(self) -> None:
         with socket.socket(socket.AF_UNIX) as other:
