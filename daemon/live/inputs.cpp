@@ -57,8 +57,10 @@ private:
 
 } // namespace
 
-FeedOpener camera_opener(const Engine& engine, InputSettings input, std::filesystem::path folder) {
-    return [&engine, input = std::move(input), folder = std::move(folder)](const std::stop_token& stop) {
+FeedOpener camera_opener(const Engine& engine, InputSettings input, std::filesystem::path folder,
+                         PollRate poll_rate) {
+    return [&engine, input = std::move(input), folder = std::move(folder),
+            poll_rate = std::move(poll_rate)](const std::stop_token& stop) {
         FeedOptions feed{.input = {.location = location_of(input, folder),
                                    .format = input.format,
                                    .options = with_tls_files_in(folder, input.options),
@@ -66,7 +68,8 @@ FeedOpener camera_opener(const Engine& engine, InputSettings input, std::filesys
                                    .decoding = named<Decoding>(decoding_names, input.decoder),
                                    .pool = engine.make_frame_pool()},
                          .timeout = from_seconds(input.timeout_seconds),
-                         .loop = input.loop};
+                         .loop = input.loop,
+                         .poll_rate = poll_rate};
         if (url_scheme(input.location).starts_with("rtsp"))
             feed.input.options.try_emplace("rtsp_transport", input.transport);
         return open_feed(std::move(feed), stop);

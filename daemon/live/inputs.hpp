@@ -6,7 +6,8 @@
 namespace pixelmill {
 
 /// Connects to a camera, URL or file. A password file is read anew for each connection.
-FeedOpener camera_opener(const Engine& engine, InputSettings input, std::filesystem::path folder);
+FeedOpener camera_opener(const Engine& engine, InputSettings input, std::filesystem::path folder,
+                         PollRate poll_rate);
 
 /// A connection that yields the filtered frames of another stream, which runs on `source`.
 Feed tap_feed(const std::shared_ptr<StreamRunner>& parent, const std::shared_ptr<const LiveSource>& source);

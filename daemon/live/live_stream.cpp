@@ -88,6 +88,7 @@ void LiveStream::reconnect() {
 void LiveStream::start(const Recipe& recipe) {
     if (!recipe.fault.empty())
         spdlog::error("{}: {}; it sends no pictures meanwhile", name_, recipe.fault);
+    *poll_rate_ = recipe.settings.fps.value_or(0);
     runner_.start(recipe.fault.empty() ? std::optional(recipe.chain) : std::nullopt, recipe.settings.fps);
 }
 
@@ -116,7 +117,7 @@ void LiveStream::set_outputs(const std::vector<OutputSettings>& wanted) {
 
 FeedOpener LiveStream::opener(const InputSettings& input) const {
     if (!input.parent())
-        return camera_opener(context_.engine, input, context_.folder);
+        return camera_opener(context_.engine, input, context_.folder, poll_rate_);
     return [find = context_.find, name = *input.parent()](const std::stop_token&) {
         const auto parent = find(name);
         return tap_feed({parent, &parent->runner_}, parent->source_);

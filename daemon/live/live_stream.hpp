@@ -74,6 +74,7 @@ private:
     const std::string name_;
     const Context context_;
     const std::shared_ptr<LiveSource> source_;
+    const std::shared_ptr<std::atomic<double>> poll_rate_ = std::make_shared<std::atomic<double>>();
     OutputSet outputs_;
     std::vector<std::shared_ptr<Sink>> attached_; ///< Of the outputs.
     StreamRunner runner_;

@@ -21,6 +21,7 @@ struct SourceInfo {
     Rational time_base;           ///< A clock on which every frame's time is whole.
     std::optional<Time> duration; ///< Of what will be read, where that is known.
     bool live = false;            ///< Keeps its own pace, so a slow chain must drop frames.
+    bool snapshot = false;        ///< A URL that gives a single picture, and perhaps another one next time.
     std::shared_ptr<const Companions> companions;
     std::optional<VideoFormat> first_format; ///< Of the first frame, where that is known.
     /// The date of time 0, for a file.

@@ -3,6 +3,7 @@
 #include "core/error.hpp"
 #include "media/libav_log.hpp"
 #include "media/protocol_options.hpp"
+#include "media/v4l2.hpp"
 
 extern "C" {
 #include <libavutil/opt.h>
@@ -14,6 +15,9 @@ extern "C" {
 
 namespace pixelmill {
 namespace {
+
+/// How often a device that has no frame yet is asked again.
+constexpr Time device_poll_interval = std::chrono::milliseconds(2);
 
 std::span<AVStream*> streams_of(const AVFormatContext& context) {
     return {context.streams, context.nb_streams};
@@ -47,12 +51,30 @@ bool promises_more_bytes(AVFormatContext& context) {
            size % packet_size != 0;
 }
 
+/// A packet with the same contents in memory of its own.
+OwnedPacket copy_of_packet(const AVPacket& packet) {
+    OwnedPacket copy = make_packet();
+    if (av_new_packet(copy.get(), packet.size) < 0 || av_packet_copy_props(copy.get(), &packet) < 0)
+        throw std::bad_alloc();
+    std::copy_n(packet.data, packet.size, copy->data);
+    return copy;
+}
+
 } // namespace
 
 Demuxer::Demuxer(InputAddress address, Interrupt& interrupt)
     : address_(std::move(address)), access_(address_.url, address_.options, UrlAccess::Direction::input),
       interrupt_(interrupt) {
     open();
+    // The demuxer that libav picks for a name like snapshot.jpg cannot read a body of unknown length.
+    if (one_of(context_->iformat->name, {"image2"}) && address_.kind == InputAddress::Kind::url &&
+        context_->pb && avio_size(context_->pb) < 0) {
+        context_.reset();
+        address_.format = "image2pipe";
+        open();
+    }
+    if (one_of(context_->iformat->name, {"video4linux2,v4l2"}))
+        read_v4l2_colour(context_->url, *context_->streams[0]->codecpar);
     refuse_huge_frames(*context_, address_.name);
     live_ = address_.live || (address_.kind == InputAddress::Kind::url && context_->duration <= 0 &&
                               (!context_->pb || avio_size(context_->pb) <= 0 ||
@@ -60,6 +82,22 @@ Demuxer::Demuxer(InputAddress address, Interrupt& interrupt)
     probe();
     refuse_huge_frames(*context_, address_.name);
     choose_video();
+}
+
+/// The packets that probing has queued must go first: those of a camera hand their buffers back to the
+/// driver.
+void Demuxer::close_context(AVFormatContext** context) {
+    avformat_flush(*context);
+    avformat_close_input(context);
+}
+
+/// libav asks this often whether to give up. One call to it can receive many packets: probing lasts until a
+/// keyframe has come. So this is the only place to see when they arrive.
+int Demuxer::on_libav_poll(void* self) {
+    auto& demuxer = *static_cast<Demuxer*>(self);
+    if (demuxer.reading_ && !demuxer.note_arrivals() && demuxer.context_->flags & AVFMT_FLAG_NONBLOCK)
+        std::this_thread::sleep_for(device_poll_interval); // libav would ask again at once.
+    return demuxer.interrupt_.due();
 }
 
 void Demuxer::open() {
@@ -73,7 +111,9 @@ void Demuxer::open() {
     Dictionary options(address_.defaults);
     add_tags(*options.address(), access_.with_tls(address_.options));
     AVFormatContext* context = allocated(avformat_alloc_context());
-    context->interrupt_callback = interrupt_.callback();
+    context->interrupt_callback = {on_libav_poll, this};
+    if (address_.kind == InputAddress::Kind::camera)
+        context->flags |= AVFMT_FLAG_NONBLOCK; // Nothing interrupts a wait inside the driver.
     access_.attach(*context);
     if (pipe_)
         context->pb = pipe_->io();
@@ -97,10 +137,12 @@ void Demuxer::open() {
 void Demuxer::probe() {
     if (live_ && !address_.options.contains("analyzeduration")) {
         context_->max_analyze_duration = AV_TIME_BASE / 2;
-        context_->fps_probe_size = 3;
+        context_->fps_probe_size = timed_by_arrival() ? 0 : 3; // A packet that waits would get a wrong time.
     }
     const LibavErrors errors(access_);
+    reading_ = true;
     const int result = avformat_find_stream_info(context_.get(), nullptr);
+    reading_ = false;
     if (result < 0 || interrupt_.due())
         fail(result, errors.explain(result));
     // Short files are read to their end here. The decoders that run meanwhile complain too, but in other
@@ -133,8 +175,7 @@ void Demuxer::choose_video() {
 void Demuxer::fail(int code, const std::string& cause) const {
     const std::string& name = address_.name;
     if (interrupt_.due())
-        throw Error("cannot read {}: {}", name,
-                    interrupt_.timed_out() ? "it does not answer" : "interrupted");
+        throw Error("cannot read {}: {}", name, interrupt_.timed_out() ? timeout_cause() : "interrupted");
     if (code == AVERROR_HTTP_UNAUTHORIZED || code == AVERROR_HTTP_FORBIDDEN)
         throw Error("cannot read {}: wrong user name or password ({})", name, error_text(code));
     if (cause.find("moov atom not found") != std::string::npos)
@@ -142,6 +183,41 @@ void Demuxer::fail(int code, const std::string& cause) const {
             "cannot read {}: it has no index (moov atom not found), so it is incomplete or no MP4 file",
             name);
     throw Error("cannot read {}: {}", name, cause);
+}
+
+/// Returns whether libav has received any packet since the last call.
+bool Demuxer::note_arrivals() {
+    bool any = false;
+    for (AVStream* stream : streams_of(*context_)) {
+        if (!(stream->event_flags & AVSTREAM_EVENT_FLAG_NEW_PACKETS))
+            continue;
+        stream->event_flags &= ~AVSTREAM_EVENT_FLAG_NEW_PACKETS;
+        any = true;
+        packet_arrived_ = Clock::now();
+        if (is_moving_picture(*stream)) {
+            video_arrived_ = packet_arrived_;
+            interrupt_.extend();
+        }
+    }
+    return any;
+}
+
+std::string Demuxer::timeout_cause() const {
+    if (interrupt_.near_deadline(video_arrived_))
+        return "its video arrives but does not decode: keyframes are missing, or the codec has changed";
+    if (interrupt_.near_deadline(packet_arrived_))
+        return "it sends audio or data, but no video";
+    return packet_arrived_ == Clock::time_point() ? "it does not answer" : "it has stopped sending";
+}
+
+bool Demuxer::may_leap() const {
+    return (live_ && !timed_by_arrival()) || context_->iformat->flags & AVFMT_TS_DISCONT;
+}
+
+bool Demuxer::timed_by_arrival() const {
+    const AVInputFormat& format = *context_->iformat;
+    return live_ && (format.flags & AVFMT_NOTIMESTAMPS || one_of(format.name, {"mjpeg", "image2pipe"}) ||
+                     std::string_view(format.name).ends_with("_pipe"));
 }
 
 AVRational Demuxer::frame_rate() const {
@@ -163,14 +239,25 @@ OwnedPacket Demuxer::read() {
     OwnedPacket packet = make_packet();
     const LibavErrors errors(access_, LibavErrors::Echo::yes);
     int result = 0;
+    reading_ = true;
     while ((result = av_read_frame(context_.get(), packet.get())) == AVERROR(EAGAIN) && !interrupt_.due())
-        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+        std::this_thread::sleep_for(device_poll_interval);
+    reading_ = false;
+    note_arrivals();
     note_complaint(errors.latest());
-    if (result < 0) {
+    // At the deadline libav gives out what its parsers hold, which is no sign of life.
+    if (result < 0 || interrupt_.timed_out()) {
         fault_ = find_fault(result);
         return nullptr;
     }
 
+    // A camera's packet points into the driver's memory, and a raw frame would too. Frames outlive the
+    // device.
+    if (address_.kind == InputAddress::Kind::camera)
+        packet = copy_of_packet(*packet);
+    AVIOContext* io = context_->pb;
+    read_in_one_packet_ =
+        io && avio_tell(io) == packet->size && (avio_feof(io) || avio_size(io) == packet->size);
     packet->time_base = context_->streams[packet->stream_index]->time_base;
     if (packet->flags & AV_PKT_FLAG_CORRUPT && !(context_->iformat->flags & AVFMT_TS_DISCONT))
         short_at_end_ = true;
@@ -188,7 +275,7 @@ std::optional<std::string> Demuxer::find_fault(int code) const {
     if (interrupt_.stop.stop_requested())
         return std::nullopt;
     if (interrupt_.timed_out())
-        return "it has stopped sending";
+        return timeout_cause();
     if (pipe_ && short_at_end_ && video_end_ == 0)
         return "an MP4 or MOV file with its index at the end cannot be read from a pipe";
     if (short_at_end_ || promises_more_bytes(*context_))

@@ -10,7 +10,10 @@ namespace pixelmill {
 class Demuxer {
 public:
     /// Opens and probes the input. Throws Error, and UsageError for a wrong format or option.
+    /// Each packet of video that arrives extends the interrupt's deadline, as far as that allows.
     Demuxer(InputAddress address, Interrupt& interrupt);
+    Demuxer(const Demuxer&) = delete;
+    Demuxer& operator=(const Demuxer&) = delete;
 
     [[nodiscard]] const AVFormatContext& context() const { return *context_; }
     /// The track to filter: never cover art.
@@ -19,9 +22,13 @@ public:
     /// Whether the input keeps its own pace.
     [[nodiscard]] bool live() const { return live_; }
     /// Whether a long gap in the timestamps is a break in the clock, rather than a pause.
-    [[nodiscard]] bool may_leap() const { return live_ || context_->iformat->flags & AVFMT_TS_DISCONT; }
+    [[nodiscard]] bool may_leap() const;
+    /// Whether the input is live and has no timestamps, like MJPEG. A frame's time is then when it arrives.
+    [[nodiscard]] bool timed_by_arrival() const;
     /// Whether the input is one picture.
     [[nodiscard]] bool still() const;
+    /// Whether the packet that was read last is all that the input holds, as for a camera's snapshot.
+    [[nodiscard]] bool read_in_one_packet() const { return read_in_one_packet_; }
 
     /// The next packet, with its `time_base` set. Null at the end, on a failure and after an interrupt.
     OwnedPacket read();
@@ -41,10 +48,14 @@ public:
     [[nodiscard]] bool seek(Time time);
 
 private:
+    static void close_context(AVFormatContext** context);
+    static int on_libav_poll(void* self);
     void open();
     void probe();
     void choose_video();
     [[noreturn]] void fail(int code, const std::string& cause) const;
+    bool note_arrivals();
+    [[nodiscard]] std::string timeout_cause() const;
     void note_complaint(const std::string& complaint);
     [[nodiscard]] std::optional<std::string> find_fault(int code) const;
     std::optional<Time> next_keyframe_time();
@@ -53,9 +64,14 @@ private:
     UrlAccess access_;
     Interrupt& interrupt_;
     std::optional<PipeReader> pipe_;
-    Owned<AVFormatContext, avformat_close_input> context_;
+    bool reading_ =
+        false; ///< Whether libav is at work on packets. While it opens or closes, tracks come and go.
+    Owned<AVFormatContext, close_context> context_;
     AVStream* video_ = nullptr;
     bool live_ = false;
+    bool read_in_one_packet_ = false;
+    Clock::time_point video_arrived_;
+    Clock::time_point packet_arrived_; ///< Of any track.
 
     bool short_at_end_ = false;  ///< libav complained, or cut a packet short, at the end of the bytes.
     std::int64_t video_end_ = 0; ///< In the video's ticks.

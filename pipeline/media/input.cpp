@@ -24,19 +24,13 @@ constexpr Time sound_lag = std::chrono::seconds(3);
 /// Containers round times to the millisecond, and so do people.
 constexpr Time cut_tolerance = std::chrono::microseconds(501);
 
-Interrupt interrupt_after(std::optional<Time> limit, const std::stop_token& stop) {
-    Interrupt interrupt{.stop = stop};
-    interrupt.allow(limit);
-    return interrupt;
-}
-
 /// Demuxes, decodes, repairs the times and cuts. Until `read` hands them on, times are on the input's clock.
 class DecodedInput final : public Source {
 public:
     DecodedInput(const InputOptions& options, const std::stop_token& stop)
-        : address_(input_address(options)), packet_timeout_(options.packet_timeout),
+        : address_(input_address(options)), frame_timeout_(options.frame_timeout),
           companions_only_(options.companions_only),
-          interrupt_(interrupt_after(options.first_frame_timeout, stop)),
+          interrupt_(stop, options.first_frame_timeout, options.keyframe_timeout),
           demuxer_(open_demuxer(address_, interrupt_, options.start)), clock_(frame_clock(*demuxer_)),
           seat_(options.decoding, *demuxer_->video().codecpar),
           decoder_(track_of(demuxer_->video()), address_.name,
@@ -105,8 +99,9 @@ private:
             report_damage();
             return false;
         }
-        if (first_time_)
-            interrupt_.allow(packet_timeout_);
+        // Only a frame shows that the input works. The time that its reader has taken since does not count.
+        if (std::exchange(frame_decoded_, false))
+            interrupt_.allow(frame_timeout_);
         OwnedPacket packet = picture_over_ && unfinished_sound_.empty() ? nullptr : demuxer_->read();
         if (!packet) {
             draining_ = true;
@@ -133,13 +128,21 @@ private:
         }
     }
 
+    std::optional<Time> time_of(const AVFrame& frame) {
+        if (demuxer_->timed_by_arrival()) {
+            const Time now = Clock::now().time_since_epoch();
+            first_arrival_ = first_arrival_.value_or(now);
+            return on_frame_clock(now, *first_arrival_, clock_);
+        }
+        if (demuxer_->context().iformat->flags & AVFMT_NOTIMESTAMPS)
+            return std::nullopt;
+        return stated_time(frame.best_effort_timestamp, demuxer_->video().time_base);
+    }
+
     void take_frame(OwnedFrame decoded) {
-        const bool timeless = demuxer_->context().iformat->flags & AVFMT_NOTIMESTAMPS;
+        frame_decoded_ = true;
         const Time duration = frame_length(*demuxer_, frame_duration(*decoded));
-        const auto placed =
-            timeline_.place_frame(stated_time(timeless ? AV_NOPTS_VALUE : decoded->best_effort_timestamp,
-                                              demuxer_->video().time_base),
-                                  duration);
+        const auto placed = timeline_.place_frame(time_of(*decoded), duration);
         picture_end_ = placed.time + duration;
         if (excerpt_.cut_at_start && placed.time < start_ - cut_tolerance)
             return;
@@ -216,7 +219,7 @@ private:
     }
 
     const InputAddress address_;
-    const std::optional<Time> packet_timeout_;
+    const std::optional<Time> frame_timeout_;
     const bool companions_only_;
     Interrupt interrupt_;
     const std::unique_ptr<Demuxer> demuxer_;
@@ -233,6 +236,8 @@ private:
 
     std::deque<std::variant<Frame, OwnedPacket>> ready_;
     std::optional<Time> first_time_;
+    std::optional<Time> first_arrival_;
+    bool frame_decoded_ = false; ///< Since the demuxer was last read.
     Time picture_end_{};
     bool picture_over_ = false;      ///< A frame past `end_` has come.
     std::set<int> unfinished_sound_; ///< Tracks that have yet to pass `end_`.

@@ -25,9 +25,11 @@ struct InputOptions {
     std::map<std::string, std::string> options;
     std::optional<Time> start; ///< From the start of the input.
     std::optional<Time> duration;
-    /// How long to wait for the first frame, and after it for each packet. Without them, for ever.
+    /// How long to wait for the first frame, and for each later one. Without them, for ever.
     std::optional<Time> first_frame_timeout;
-    std::optional<Time> packet_timeout;
+    std::optional<Time> frame_timeout;
+    /// While packets of video keep arriving, the first frame may take this long, since it needs a keyframe.
+    Time keyframe_timeout{};
     int decoder_threads = 0; ///< 0 to suit the machine.
     Decoding decoding = Decoding::automatic;
     std::optional<FramePool> pool; ///< Where frames should lie, if the decoder lets them.

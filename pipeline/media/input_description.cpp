@@ -116,7 +116,7 @@ Time beginning_of(const Demuxer& demuxer) {
 
 AVRational frame_clock(const Demuxer& demuxer) {
     const AVRational own = demuxer.video().time_base;
-    return av_cmp_q(own, {1, 240'000}) >= 0 ? own : AVRational{1, 120'000};
+    return av_cmp_q(own, {1, 240'000}) >= 0 && !demuxer.timed_by_arrival() ? own : AVRational{1, 120'000};
 }
 
 SourceInfo describe_input(const InputAddress& address, const Demuxer& demuxer, const Excerpt& excerpt) {
@@ -130,14 +130,13 @@ SourceInfo describe_input(const InputAddress& address, const Demuxer& demuxer, c
 
     auto companions = std::make_shared<Companions>(companions_of(demuxer, excerpt));
     companions->file = address.file;
-    const AVInputFormat& format = *demuxer.context().iformat;
-    companions->timeless = format.flags & AVFMT_NOTIMESTAMPS || one_of(format.name, {"mjpeg", "jpeg_pipe"});
     const auto date = date_of(address, demuxer);
     return {.name = address.name,
             .frame_rate = to_rational(demuxer.frame_rate()),
             .time_base = to_rational(frame_clock(demuxer)),
             .duration = duration,
             .live = demuxer.live(),
+            .snapshot = address.kind == InputAddress::Kind::url && demuxer.read_in_one_packet(),
             .companions = std::move(companions),
             .recorded_at = date ? std::optional(*date + (excerpt.origin - excerpt.beginning)) : date};
 }

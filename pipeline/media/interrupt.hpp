@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/waiting.hpp"
 #include "media/libav.hpp"
 
 #include <optional>
@@ -8,21 +9,46 @@
 namespace pixelmill {
 
 /// Ends libav's blocking calls. It belongs to the thread that makes them, and outlives their contexts.
-struct Interrupt {
-    std::stop_token stop;
-    std::optional<std::chrono::steady_clock::time_point> deadline;
-
-    /// Sets the deadline from now, or lifts it.
-    void allow(std::optional<Time> limit) {
-        deadline = limit ? std::optional(std::chrono::steady_clock::now() + *limit) : std::nullopt;
+class Interrupt {
+public:
+    /// As `allow` does, it starts the time.
+    explicit Interrupt(std::stop_token token = {}, std::optional<Time> limit = {}, Time longest = {})
+        : stop(std::move(token)) {
+        allow(limit, longest);
     }
 
-    [[nodiscard]] bool timed_out() const { return deadline && std::chrono::steady_clock::now() >= *deadline; }
+    /// Sets the deadline `limit` from now, or lifts it. `extend` can move it to at most `longest` from now.
+    void allow(std::optional<Time> limit, Time longest = {}) {
+        limit_ = limit;
+        if (!limit)
+            return;
+        deadline_ = Clock::now() + *limit;
+        last_deadline_ = deadline_ + std::max(Time{}, longest - *limit);
+    }
+
+    /// Starts the limit anew, as far as `allow` has permitted.
+    void extend() {
+        if (limit_ && !timed_out())
+            deadline_ = std::min(Clock::now() + *limit_, last_deadline_);
+    }
+
+    [[nodiscard]] bool timed_out() const { return limit_ && Clock::now() >= deadline_; }
     [[nodiscard]] bool due() const { return stop.stop_requested() || timed_out(); }
+    /// Whether `time` lies in the second half of the limit. What happened then was still going on.
+    [[nodiscard]] bool near_deadline(Clock::time_point time) const {
+        return limit_ && time > deadline_ - *limit_ / 2;
+    }
 
     [[nodiscard]] AVIOInterruptCB callback() {
         return {[](void* self) -> int { return static_cast<const Interrupt*>(self)->due(); }, this};
     }
+
+    std::stop_token stop;
+
+private:
+    std::optional<Time> limit_;
+    Clock::time_point deadline_;
+    Clock::time_point last_deadline_;
 };
 
 } // namespace pixelmill

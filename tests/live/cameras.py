@@ -76,9 +76,10 @@ class MediaServer(contextlib.AbstractContextManager["MediaServer"]):
             raise RuntimeError(self.log.read_text())
         return self
 
-    def camera(self, source: Sequence[str] = (), path: str = "camera") -> subprocess.Popen[bytes]:
+    def camera(self, source: Sequence[str] = (), path: str = "camera",
+               encoder: Sequence[str] = H264) -> subprocess.Popen[bytes]:
         """Publishes `source`, by default a small pattern, until it or the server is killed."""
-        command = [*(source or pattern()), *H264, "-f", "rtsp", "-rtsp_transport", "tcp", self.url(path)]
+        command = [*(source or pattern()), *encoder, "-f", "rtsp", "-rtsp_transport", "tcp", self.url(path)]
         return self.processes.enter_context(running(command, stderr=subprocess.DEVNULL))
 
     def kill(self) -> None:

@@ -13,11 +13,12 @@ namespace pixelmill {
 namespace {
 
 constexpr Time first_frame_timeout = std::chrono::seconds(20);
+/// Cameras that save bandwidth on a still scene send a keyframe as seldom as once a minute.
+constexpr Time keyframe_timeout = std::chrono::minutes(2);
 
 /// Empty if it cannot be read; the demuxer then says why.
 std::string playlist_at(const std::string& url, const InputOptions& input, const std::stop_token& stop) {
-    Interrupt interrupt{.stop = stop};
-    interrupt.allow(first_frame_timeout);
+    Interrupt interrupt(stop, first_frame_timeout);
     const AVIOInterruptCB callback = interrupt.callback();
     UrlAccess access(url, input.options, UrlAccess::Direction::input);
     Dictionary options(access.with_tls(input.options));
@@ -76,17 +77,19 @@ Feed open_feed(FeedOptions options, const std::stop_token& stop) {
     const bool hls = input.format == "hls" || input.location.find(".m3u8") != std::string::npos;
     if (input.location.starts_with("test:"))
         input.options.try_emplace("duration", "inf");
-    input.packet_timeout = std::max(options.timeout, hls ? 3 * hls_segment_length(input, stop) : Time{});
-    input.first_frame_timeout = std::max(first_frame_timeout, *input.packet_timeout);
+    input.frame_timeout = std::max(options.timeout, hls ? 3 * hls_segment_length(input, stop) : Time{});
+    input.first_frame_timeout = std::max(first_frame_timeout, *input.frame_timeout);
+    input.keyframe_timeout = keyframe_timeout;
 
     Feed feed{.source = open_input(input, stop)};
     const SourceInfo& info = feed.source->info();
     feed.sound = first_sound(info);
-    if (!info.live) {
+    if (info.snapshot) {
+        feed.source = poll_picture(std::move(feed.source), std::move(input), std::move(options.poll_rate));
+        feed.pace = Pace::immediate;
+    } else if (!info.live) {
         feed.pace = Pace::exact;
         feed.at_end = options.loop ? Feed::AtEnd::repeat : Feed::AtEnd::finish;
-    } else if (info.companions && info.companions->timeless) {
-        feed.pace = Pace::arrival;
     } else if (hls) {
         feed.pace = Pace::segments;
     }

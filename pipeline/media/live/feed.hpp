@@ -2,6 +2,7 @@
 
 #include "media/input.hpp"
 #include "media/live/pacer.hpp"
+#include "media/live/polled_picture.hpp"
 
 namespace pixelmill {
 
@@ -25,8 +26,9 @@ using FeedOpener = std::function<Feed(const std::stop_token&)>;
 
 struct FeedOptions {
     InputOptions input;
-    Time timeout{}; ///< Without a packet. HLS gets at least three segments.
+    Time timeout{}; ///< Without a frame. HLS gets at least three segments.
     bool loop = false;
+    PollRate poll_rate; ///< For a URL that gives a single picture.
 };
 
 /// Opens a camera, URL, file or `test:`, with a deadline on every call. Throws Error.

@@ -100,8 +100,6 @@ void LiveSource::play(Feed& feed, Pacer& pacer, Shift shift, const std::stop_tok
 
         auto& frame = std::get<Frame>(*item);
         Stamp& stamp = frame.stamp;
-        if (feed.pace == Pace::arrival)
-            stamp.time = Clock::now().time_since_epoch();
         if (info.frame_rate.num > 0)
             stamp.duration = from_seconds(1 / info.frame_rate.value());
         Time step = previous ? stamp.time - *previous : stamp.duration;
@@ -124,7 +122,7 @@ void LiveSource::play(Feed& feed, Pacer& pacer, Shift shift, const std::stop_tok
     const auto cause = feed.source->broke_off();
     const bool local = info.companions && !info.companions->file.empty();
     if (feed.at_end == Feed::AtEnd::reconnect || (cause && !local))
-        throw Error("{}: {}", info.name, cause.value_or("the stream has ended"));
+        throw Error("{}", cause.value_or(info.name + ": the stream has ended"));
 }
 
 void LiveSource::publish(Frame frame, Shift& shift) {

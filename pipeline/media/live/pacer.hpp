@@ -8,8 +8,7 @@ enum class Pace {
     exact,     ///< Files: as the timestamps say.
     segments,  ///< HLS: a little faster, in case the sender's clock is.
     catch_up,  ///< Cameras: bursts are spread out, and the delay that this causes soon drains.
-    immediate, ///< Another stream, which has been paced.
-    arrival,   ///< No timestamps, as in MJPEG: a frame's time is when it came.
+    immediate, ///< Another stream or a polled picture, which has been paced.
 };
 
 /// Says when each frame of a source may leave.
@@ -19,7 +18,7 @@ public:
 
     /// For a frame that lies `step` after the one before it.
     Clock::time_point due(Time step, Clock::time_point now) {
-        if (pace_ == Pace::immediate || pace_ == Pace::arrival)
+        if (pace_ == Pace::immediate)
             return now;
         const double speed = pace_ == Pace::catch_up ? 1.25 : pace_ == Pace::segments ? 1.005 : 1;
         // What a frame is late by is made up for, but only so much that no burst follows.

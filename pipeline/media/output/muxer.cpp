@@ -45,9 +45,8 @@ void Muxer::attempt(const Call& call) {
 }
 
 Muxer::Muxer(MuxerOptions options)
-    : options_(std::move(options)),
-      access_(options_.url, options_.tls_options, UrlAccess::Direction::output), interrupt_{
-                                                                                     .stop = options_.stop} {
+    : options_(std::move(options)), access_(options_.url, options_.tls_options, UrlAccess::Direction::output),
+      interrupt_(options_.stop) {
     AVFormatContext* context = nullptr;
     attempt([&] {
         return avformat_alloc_output_context2(&context, options_.format, nullptr, options_.url.c_str());
@@ -114,7 +113,14 @@ void Muxer::start() {
         });
     }
     Dictionary settings(access_.with_tls(options_.settings));
-    attempt([&] { return avformat_write_header(context_.get(), settings.address()); });
+    attempt([&] { return avformat_init_output(context_.get(), settings.address()); });
+    attempt([&] {
+        const int result = avformat_write_header(context_.get(), nullptr);
+        // This muxer opens its device for the header, and closes it only for the trailer.
+        if (result < 0 && one_of(options_.format->name, {"video4linux2,v4l2"}))
+            av_write_trailer(context_.get());
+        return result;
+    });
     access_.require_verified();
 }
 

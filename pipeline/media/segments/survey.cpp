@@ -63,7 +63,7 @@ private:
 
 Survey survey_of(const InputOptions& options, const SourceInfo& source, const std::stop_token& stop) {
     const LibavErrors quiet;
-    Interrupt interrupt{.stop = stop};
+    Interrupt interrupt(stop);
     const auto demuxer = open_demuxer(input_address(options), interrupt, options.start);
     if (!demuxer->seekable() || !is_self_contained(*demuxer->context().iformat))
         throw NotCuttable("its format has no way to seek");
