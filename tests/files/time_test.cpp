@@ -27,16 +27,6 @@ TEST_CASE_METHOD(Studio, "a picture that starts late stays in step with the soun
     CHECK(onset(output) == Approx(0.6).margin(0.003));
 }
 
-TEST_CASE_METHOD(Studio, "where a video engine cannot go on, software does, and no frame is lost") {
-    // No card decodes H.264 of 10 bits in 4:4:4.
-    shell("ff $video $x264 -g 20 a.ts; ff $video $x264 -pix_fmt yuv444p10le -output_ts_offset 2.08 b.ts; "
-          "cat a.ts b.ts > in.ts");
-    shell("for decoder in hardware software; do "
-          "pixelmill run in.ts -o $decoder.mkv --codec ffv1 --decoder $decoder; done");
-    CHECK(times("hardware.mkv").size() == 100);
-    CHECK(frames("hardware.mkv") == frames("software.mkv"));
-}
-
 TEST_CASE_METHOD(Studio, "an edit list hides frames and sound") {
     const std::string output = GENERATE("out.mp4", "out.mkv");
     shell("base; ff -ss 0.6 -i base.mp4 -c copy in.mp4; pixelmill run in.mp4 -o " + output);

@@ -22,3 +22,11 @@ using Catch::Matchers::Contains;
 
 } // namespace pixelmill::test
 #endif
+
+namespace pixelmill::test {
+
+/// Call it, and return, where a test cannot run. Unless another fails, CTest then counts the test's whole
+/// file as skipped, so give such a test a file of its own.
+void skip(const std::string& reason);
+
+} // namespace pixelmill::test
