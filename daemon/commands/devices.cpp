@@ -12,6 +12,7 @@ namespace {
 nlohmann::json device_json(const DeviceInfo& device, std::size_t number, bool is_default) {
     return {{"number", number},
             {"default", is_default},
+            {"usable", device.usable()},
             {"name", device.name},
             {"type", device.type_name()},
             {"platform", device.platform},
@@ -29,6 +30,8 @@ nlohmann::json device_json(const DeviceInfo& device, std::size_t number, bool is
 void print_device(const DeviceInfo& device, std::size_t number, bool is_default) {
     fmt::print("{}: {} ({}){}\n", number, device.name, device.type_name(), is_default ? ", the default" : "");
     fmt::print("   platform     {}, driver {}\n", device.platform, device.driver);
+    if (!device.usable())
+        fmt::print("   not usable   {}\n", device.why_unusable);
     fmt::print("   images       {}\n",
                device.images ? fmt::format("up to {}x{}", device.max_image.width, device.max_image.height)
                              : "none");

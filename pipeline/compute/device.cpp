@@ -23,12 +23,12 @@ std::vector<cl::Device> find_devices() {
         spdlog::debug("no OpenCL platform: {}", describe(error));
     }
 
-    std::vector<cl::Device> usable;
+    std::vector<cl::Device> found;
     for (const cl::Platform& platform : platforms) {
         try {
             std::vector<cl::Device> devices;
             platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-            std::ranges::copy_if(devices, std::back_inserter(usable), [](const cl::Device& device) {
+            std::ranges::copy_if(devices, std::back_inserter(found), [](const cl::Device& device) {
                 return device.getInfo<CL_DEVICE_AVAILABLE>() &&
                        device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>();
             });
@@ -36,12 +36,23 @@ std::vector<cl::Device> find_devices() {
             spdlog::debug("skipping an OpenCL platform: {}", describe(error));
         }
     }
-    return usable;
+    return found;
 }
 
 const std::vector<cl::Device>& all_devices() {
     static const auto devices = find_devices();
     return devices;
+}
+
+std::string why_unusable(const cl::Device& device) {
+    // The standard fixes the form of this text, "OpenCL C MAJOR.MINOR ...", so it sorts by version.
+    constexpr std::string_view needed = "OpenCL C 1.2";
+    const std::string language = device.getInfo<CL_DEVICE_OPENCL_C_VERSION>().substr(0, needed.size());
+    if (language < needed)
+        return fmt::format("its driver has only {}, and Pixelmill needs {}", language, needed);
+    if (!device.getInfo<CL_DEVICE_ENDIAN_LITTLE>())
+        return "it is big-endian";
+    return "";
 }
 
 DeviceInfo query_device(const cl::Device& device) {
@@ -63,7 +74,8 @@ DeviceInfo query_device(const cl::Device& device) {
             .max_work_items = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>(),
             .images = device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() != CL_FALSE,
             .max_image = {static_cast<int>(device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>()),
-                          static_cast<int>(device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>())}};
+                          static_cast<int>(device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>())},
+            .why_unusable = why_unusable(device)};
 }
 
 bool use_images(const DeviceInfo& device, StorageChoice storage) {
@@ -100,7 +112,7 @@ cl::Buffer Device::make_buffer(std::size_t bytes, std::span<const std::uint8_t> 
     cl::Buffer buffer =
         guards_ ? guards_->make_buffer(bytes) : cl::Buffer(context_, CL_MEM_READ_WRITE, bytes);
     if (!contents.empty())
-        setup_queue_.enqueueWriteBuffer(buffer, CL_TRUE, 0, contents.size(), contents.data());
+        write_and_wait(setup_queue_, buffer, contents);
     return buffer;
 }
 

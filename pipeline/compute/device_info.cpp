@@ -5,9 +5,11 @@
 #include "core/text.hpp"
 
 #include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <cstring>
-#include <optional>
+#include <span>
 #include <tuple>
 
 namespace pixelmill {
@@ -29,25 +31,35 @@ bool matches(const DeviceInfo& device, std::size_t number, const std::string& wa
     return strcasestr((device.platform + " " + device.name).c_str(), wanted.c_str()) != nullptr;
 }
 
+std::string label(const DeviceInfo& device, std::size_t number) {
+    return fmt::format("{} ({}, {}{}{})", number, device.name, device.type_name(),
+                       device.usable() ? "" : ", not usable: ", device.why_unusable);
+}
+
 } // namespace
 
 std::size_t choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted) {
     if (devices.empty())
         throw Error("there is no OpenCL device. {}", fmt::join(driver_advice(devices), " "));
 
-    std::optional<std::size_t> best;
-    std::vector<std::string> names;
+    std::vector<std::size_t> matching;
+    std::vector<std::string> labels;
     for (std::size_t i = 0; i < devices.size(); ++i) {
-        names.push_back(fmt::format("{} ({}, {})", i, devices[i].name, devices[i].type_name()));
-        if (matches(devices[i], i, wanted) && (!best || rank(devices[i]) > rank(devices[*best])))
-            best = i;
+        labels.push_back(label(devices[i], i));
+        if (matches(devices[i], i, wanted))
+            matching.push_back(i);
     }
-    if (best)
+    std::ranges::stable_sort(matching, std::greater(), [&](std::size_t i) { return rank(devices[i]); });
+    const auto best = std::ranges::find_if(matching, [&](std::size_t i) { return devices[i].usable(); });
+    if (best != matching.end()) {
+        for (const std::size_t i : std::span(matching.begin(), best))
+            spdlog::warn("passing over the device {}: {}", devices[i].name, devices[i].why_unusable);
         return *best;
+    }
 
-    const auto message = fmt::format("no OpenCL device matches '{}'. There is: {}. {}", wanted,
-                                     fmt::join(names, ", "), fmt::join(driver_advice(devices), " "));
-    if (wanted == "gpu" || wanted == "cpu")
+    const auto message = fmt::format("no usable OpenCL device matches '{}'. There is: {}. {}", wanted,
+                                     fmt::join(labels, ", "), fmt::join(driver_advice(devices), " "));
+    if (wanted == "auto" || wanted == "gpu" || wanted == "cpu")
         throw Error("{}", trimmed(message));
     throw UsageError("{}", trimmed(message));
 }

@@ -24,16 +24,19 @@ struct DeviceInfo {
     std::vector<std::size_t> max_work_items;
     bool images = false;
     Size max_image;
+    std::string why_unusable; ///< Empty if the device can run Pixelmill's code.
 
+    [[nodiscard]] bool usable() const { return why_unusable.empty(); }
     [[nodiscard]] std::string_view type_name() const {
         return type == Type::gpu ? "GPU" : type == Type::cpu ? "CPU" : "accelerator";
     }
 };
 
-/// Every usable device. A device's position is its number.
+/// Every device that is available and has a compiler. A device's position is its number.
 std::vector<DeviceInfo> list_devices();
 
-/// The position of the device that `wanted` names (see DeviceChoice). Throws if there is none.
+/// The position of the best usable device that `wanted` names (see DeviceChoice). Warns if it passes over a
+/// better one that is not usable. Throws if there is none.
 std::size_t choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted);
 
 } // namespace pixelmill

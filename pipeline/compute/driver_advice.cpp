@@ -18,12 +18,16 @@ namespace fs = std::filesystem;
 struct GpuVendor {
     std::string_view pci_id;
     std::string_view name;
-    std::string_view package;
+    std::string_view remedy;
 };
 
-constexpr std::array gpu_vendors{GpuVendor{"0x10de", "NVIDIA", "nvidia-opencl-icd"},
-                                 GpuVendor{"0x1002", "AMD", "mesa-opencl-icd"},
-                                 GpuVendor{"0x8086", "Intel", "intel-opencl-icd"}};
+// Without RUSTICL_ENABLE, Mesa's package offers only Clover, which lacks OpenCL C 1.2.
+constexpr std::array gpu_vendors{
+    GpuVendor{"0x10de", "NVIDIA", "Install nvidia-opencl-icd and nvidia-modprobe"},
+    GpuVendor{"0x1002", "AMD",
+              "Install ROCm's driver, rocm-opencl-icd, or else install mesa-opencl-icd 23.1 or later and set "
+              "RUSTICL_ENABLE=radeonsi"},
+    GpuVendor{"0x8086", "Intel", "Install intel-opencl-icd"}};
 
 std::string first_word_of(const fs::path& file) {
     std::string word;
@@ -72,16 +76,18 @@ std::vector<std::string> driver_advice(const std::vector<DeviceInfo>& found, con
     std::vector<std::string> advice;
     if (found.empty())
         advice.push_back(why_no_device());
+    else if (std::ranges::none_of(found, &DeviceInfo::usable))
+        advice.emplace_back("Install pocl-opencl-icd to run on the CPU.");
     for (const GpuVendor& vendor : gpu_vendors) {
         const bool served = std::ranges::any_of(found, [&](const DeviceInfo& device) {
-            return device.type == DeviceInfo::Type::gpu &&
+            return device.type == DeviceInfo::Type::gpu && device.usable() &&
                    (device.platform + device.name).find(vendor.name) != std::string::npos;
         });
         if (!served && has_gpu_of(vendor, pci_devices))
             advice.push_back(
-                fmt::format("This machine has an {} GPU that OpenCL does not see: install {}, and "
-                            "run as a member of the video and render groups.",
-                            vendor.name, vendor.package));
+                fmt::format("This machine has an {} GPU, but no usable OpenCL device for it. {}. "
+                            "Run as a member of the video and render groups.",
+                            vendor.name, vendor.remedy));
     }
     return advice;
 }

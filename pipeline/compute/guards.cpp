@@ -12,7 +12,7 @@ cl::Buffer Guards::make_buffer(std::size_t bytes) {
 
     std::vector<std::uint8_t> contents(2 * guard_bytes + bytes, fill_);
     cl::Buffer whole(queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, contents.size());
-    queue_.enqueueWriteBuffer(whole, CL_TRUE, 0, contents.size(), contents.data());
+    write_and_wait(queue_, whole, contents);
     buffers_.push_back({whole, guard_bytes, bytes, fill_});
     ++fill_; // So that a copy from one guard area to another shows.
 

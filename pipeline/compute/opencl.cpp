@@ -51,6 +51,14 @@ std::string_view meaning(cl_int code) {
 
 } // namespace
 
+void write_and_wait(const cl::CommandQueue& queue, const cl::Buffer& buffer,
+                    std::span<const std::uint8_t> contents) {
+    // A blocking write would not do: it may return as soon as the driver has its own copy of the bytes.
+    cl::Event written;
+    queue.enqueueWriteBuffer(buffer, CL_FALSE, 0, contents.size(), contents.data(), nullptr, &written);
+    written.wait();
+}
+
 std::string describe(const cl::Error& error) {
     return fmt::format("{} ({} gave OpenCL status {})", meaning(error.err()), error.what(), error.err());
 }

@@ -4,7 +4,13 @@
 
 #include <CL/opencl.hpp>
 
+#include <span>
+
 namespace pixelmill {
+
+/// Writes `contents` to the start of `buffer`, and returns once kernels on any queue can read them.
+void write_and_wait(const cl::CommandQueue& queue, const cl::Buffer& buffer,
+                    std::span<const std::uint8_t> contents);
 
 /// What a failed OpenCL call means, in words.
 std::string describe(const cl::Error& error);

@@ -1,5 +1,7 @@
 #include "compute/program_cache.hpp"
 
+#include "core/text.hpp"
+
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
 
@@ -116,8 +118,9 @@ std::shared_ptr<const Program> ProgramCache::compile(const std::string& source) 
     program->handle = cl::Program(context_, source);
     try {
         program->handle.build(device_, options_.c_str());
-    } catch (const cl::BuildError&) {
-        throw BuildError("{}", program->handle.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
+    } catch (const cl::BuildError& error) {
+        const std::string log = program->handle.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_);
+        throw BuildError("{}", trimmed(log).empty() ? describe(error) : log);
     }
 
     std::vector<cl::Kernel> kernels;
