@@ -2,7 +2,8 @@
 include(GNUInstallDirs)
 
 install(TARGETS pixelmill)
-install(FILES systemd/pixelmill.service DESTINATION lib/systemd/system)
+install(FILES systemd/pixelmill.service systemd/pixelmill-drivers.service DESTINATION lib/systemd/system)
+install(PROGRAMS systemd/pixelmill-load-drivers TYPE SBIN)
 install(FILES systemd/pixelmill.sysusers DESTINATION lib/sysusers.d RENAME pixelmill.conf)
 install(FILES systemd/pixelmill.tmpfiles DESTINATION lib/tmpfiles.d RENAME pixelmill.conf)
 install(FILES packaging/pixelmill.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
@@ -27,7 +28,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION video)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Not `opencl-icd`, which a GPU's driver satisfies on a machine without that GPU.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd, fonts-dejavu-core, systemd | systemd-sysusers, systemd | systemd-tmpfiles")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ffmpeg, nvidia-opencl-icd, intel-opencl-icd, mesa-opencl-icd")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ffmpeg, nvidia-opencl-icd, nvidia-modprobe, intel-opencl-icd, rocm-opencl-icd")
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/*)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

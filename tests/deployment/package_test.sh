@@ -43,6 +43,7 @@ is_live() {
 echo "== the service"
 systemctl enable --quiet --now pixelmill
 eventually is_live example
+[[ $(systemctl show --value --property Result pixelmill-drivers) == success ]]
 # shellcheck disable=SC2016 # Perl's variables.
 perl -MIO::Socket::UNIX -e 'read(IO::Socket::UNIX->new($ARGV[0]), $magic, 4); exit($magic ne "PXMF")' /run/pixelmill/example.sock
 
