@@ -20,7 +20,8 @@ function(add_test_folder folder)
     foreach(source IN LISTS sources)
         cmake_path(GET source STEM name)
         add_test(NAME ${folder}/${name} COMMAND ${folder}_tests -\# "[#${name}]")
-        set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "No tests ran")
+        set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "No tests ran"
+            SKIP_RETURN_CODE 77)
     endforeach()
 endfunction()
 
@@ -32,6 +33,20 @@ add_test_folder(config config)
 add_test_folder(daemon daemon config)
 add_test_folder(end_to_end)
 add_test_folder(files)
+add_test_folder(hardware media PkgConfig::libav)
+
+# A library that tests preload in place of a driver. The programs that the daemon starts load it too, so it is
+# built without a sanitizer.
+function(add_stand_in name)
+    add_library(${name}_stand_in MODULE stand_ins/${name}_stand_in.cpp)
+    set_target_properties(${name}_stand_in PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    target_compile_options(${name}_stand_in PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
+    target_link_options(${name}_stand_in PRIVATE -fno-sanitize=all)
+    target_link_libraries(${name}_stand_in PRIVATE ${ARGN})
+endfunction()
+
+add_stand_in(opencl opencl)
+add_stand_in(v4l2_encoder PkgConfig::libav)
 
 # The daemon is tested from outside, in Python. The system's own is the one that has NumPy.
 find_program(PIXELMILL_PYTHON python3 HINTS /usr/bin REQUIRED)
@@ -41,7 +56,7 @@ foreach(source IN LISTS live_tests)
     cmake_path(GET source PARENT_PATH path)
     cmake_path(GET path FILENAME folder)
     add_test(NAME ${folder}/${name} COMMAND ${PIXELMILL_PYTHON} -B -m unittest -v ${name} WORKING_DIRECTORY ${path})
-    set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 900
+    set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 900 SKIP_REGULAR_EXPRESSION "\nOK \\(skipped="
         ENVIRONMENT "PIXELMILL_PROGRAM=$<TARGET_FILE:pixelmill>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/live")
 endforeach()
 

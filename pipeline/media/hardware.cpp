@@ -1,6 +1,7 @@
 #include "media/hardware.hpp"
 
 #include "core/error.hpp"
+#include "core/waiting.hpp"
 #include "media/cuda.hpp"
 #include "media/input.hpp"
 #include "media/libav_log.hpp"
@@ -16,24 +17,34 @@ extern "C" {
 namespace pixelmill {
 namespace {
 
-/// Null if the machine has no such device. Contexts are never freed: at exit their drivers may be gone.
-AVBufferRef* hardware_device(AVHWDeviceType type) {
+/// A device that does not open may do so later, once its driver has loaded or its memory is free.
+constexpr Time device_retry_interval = std::chrono::seconds(2);
+
+struct HardwareDevice {
+    AVBufferRef* context = nullptr; ///< Never freed: at exit its driver may be gone.
+    std::string failure;            ///< Why there is no context.
+    Clock::time_point next_attempt;
+};
+
+HardwareDevice hardware_device(AVHWDeviceType type) {
     static std::mutex mutex;
-    static auto& devices = *new std::map<AVHWDeviceType, AVBufferRef*>;
+    static auto& devices = *new std::map<AVHWDeviceType, HardwareDevice>;
     const std::scoped_lock lock(mutex);
-    const auto [entry, first_use] = devices.try_emplace(type, nullptr);
-    if (first_use) {
-        const LibavErrors quiet;
-        if (av_hwdevice_ctx_create(&entry->second, type, nullptr, nullptr, 0) >= 0 &&
-            type == AV_HWDEVICE_TYPE_CUDA)
-            cuda::use_a_queue_for_each_thread(*entry->second);
-    }
-    return entry->second;
+    HardwareDevice& device = devices[type];
+    if (device.context || Clock::now() < device.next_attempt)
+        return device;
+
+    const LibavErrors errors;
+    if (const int result = av_hwdevice_ctx_create(&device.context, type, nullptr, nullptr, 0); result < 0)
+        device = {.failure = errors.explain(result), .next_attempt = Clock::now() + device_retry_interval};
+    else if (type == AV_HWDEVICE_TYPE_CUDA)
+        cuda::use_a_queue_for_each_thread(*device.context);
+    return device;
 }
 
 AVBufferRef* decoding_device() {
-    AVBufferRef* nvdec = hardware_device(AV_HWDEVICE_TYPE_CUDA);
-    return nvdec ? nvdec : hardware_device(AV_HWDEVICE_TYPE_VAAPI);
+    AVBufferRef* nvdec = hardware_device(AV_HWDEVICE_TYPE_CUDA).context;
+    return nvdec ? nvdec : hardware_device(AV_HWDEVICE_TYPE_VAAPI).context;
 }
 
 } // namespace
@@ -52,20 +63,34 @@ bool decode_in_hardware(AVCodecContext& decoder) {
 }
 
 std::shared_ptr<void> register_for_downloads(void* data, std::size_t bytes) {
-    AVBufferRef* device = hardware_device(AV_HWDEVICE_TYPE_CUDA);
+    AVBufferRef* device = hardware_device(AV_HWDEVICE_TYPE_CUDA).context;
     return device ? cuda::register_memory(*device, data, bytes) : nullptr;
+}
+
+OwnedFrame with_spare_rows(const AVFrame& frame) {
+    const auto require = [](int result) { check(result, "cannot copy", "a frame"); };
+    OwnedFrame copy = make_frame();
+    copy->format = frame.format;
+    copy->width = frame.width;
+    copy->height = FFALIGN(frame.height, 32);
+    require(av_frame_get_buffer(copy.get(), 1));
+    std::memset(copy->buf[0]->data, 0, copy->buf[0]->size);
+    copy->height = frame.height;
+    require(av_frame_copy(copy.get(), &frame));
+    require(av_frame_copy_props(copy.get(), &frame));
+    return copy;
 }
 
 void prepare_uploads(AVCodecContext& encoder) {
     const AVCodecHWConfig* config = avcodec_get_hw_config(encoder.codec, 0);
     if (!config || std::ranges::count(abilities_of(*encoder.codec).pixel_formats, encoder.pix_fmt) > 0)
         return;
-    AVBufferRef* device = hardware_device(config->device_type);
-    if (!device)
-        throw Error("the encoder {} needs a {} device, and none opens", encoder.codec->name,
-                    av_hwdevice_get_type_name(config->device_type));
+    const HardwareDevice device = hardware_device(config->device_type);
+    if (!device.context)
+        throw Error("the encoder {} needs a {} device, and none opens: {}", encoder.codec->name,
+                    av_hwdevice_get_type_name(config->device_type), device.failure);
 
-    encoder.hw_frames_ctx = allocated(av_hwframe_ctx_alloc(device));
+    encoder.hw_frames_ctx = allocated(av_hwframe_ctx_alloc(device.context));
     auto& pool = *reinterpret_cast<AVHWFramesContext*>(encoder.hw_frames_ctx->data);
     pool.format = config->pix_fmt;
     pool.sw_format = encoder.pix_fmt;

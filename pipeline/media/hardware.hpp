@@ -12,6 +12,15 @@ bool decode_in_hardware(AVCodecContext& decoder);
 /// While the result lives, the video engine writes straight into this memory, if it can.
 std::shared_ptr<void> register_for_downloads(void* data, std::size_t bytes);
 
+/// Whether this is an encoder of a small board, such as the Raspberry Pi's `h264_v4l2m2m`.
+inline bool is_v4l2_encoder(const AVCodec& codec) {
+    return std::string_view(codec.name).ends_with("_v4l2m2m");
+}
+
+/// A copy of the frame with packed rows, and with spare ones up to a multiple of 32. libav reads as many rows
+/// for a V4L2 encoder as its driver has rounded the height up to.
+OwnedFrame with_spare_rows(const AVFrame& frame);
+
 /// Gives an encoder that takes frames only on its device, as VAAPI's do, a pool of them. Its size and
 /// `pix_fmt` must be set. Other encoders are left alone. Throws Error.
 void prepare_uploads(AVCodecContext& encoder);

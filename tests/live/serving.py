@@ -31,6 +31,12 @@ def wait_for(condition: Callable[[], T | None], what: str = "", patience: float 
     return result
 
 
+def stand_in(name: str) -> dict[str, str]:
+    """This environment, with one of the libraries of tests/stand_ins preloaded."""
+    return {**os.environ, "LD_PRELOAD": str(PROGRAM.parent / f"{name}_stand_in.so"),
+            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + " verify_asan_link_order=0"}
+
+
 def free_port(kind: socket.SocketKind = socket.SOCK_STREAM) -> int:
     with socket.socket(type=kind) as probe:
         probe.bind(("127.0.0.1", 0))

@@ -1,17 +1,17 @@
 #include "media/live/live_encoding.hpp"
 
 #include "media/output/container.hpp"
+#include "media/output/rate_control.hpp"
 #include "media/output/video_encoder.hpp"
 #include "media/wire_format.hpp"
 
-#include <algorithm>
+#include <cmath>
 
 namespace pixelmill {
 namespace {
 
 /// 6 Mb/s for 1080p at 30 frames a second.
 constexpr double most_bits_per_pixel = 0.1;
-constexpr double lowest_bit_rate_cap = 500'000;
 
 /// Matroska holds any codec, and wants its headers apart, from where every muxer can take them.
 Encoding shared_encoding(const LiveEncoding& live) {
@@ -26,13 +26,16 @@ Tags low_delay_options(std::string_view codec) {
         return {{"deadline", "realtime"}, {"usage", "realtime"}, {"cpu-used", "8"}, {"lag-in-frames", "0"}};
     if (codec.ends_with("_nvenc"))
         return {{"tune", "ll"}, {"delay", "0"}, {"forced-idr", "1"}};
+    if (codec.ends_with("_qsv"))
+        return {{"async_depth", "1"}, {"forced_idr", "1"}};
+    if (codec.ends_with("_vaapi"))
+        return {{"async_depth", "1"}};
     return {};
 }
 
 Tags bit_rate_options(const Encoding& encoding, const std::string& cap) {
-    const auto given = [&](const char* key) { return encoding.options.contains(key); };
     if (encoding.lossless() || codec_is(encoding.codec->id, AV_CODEC_PROP_INTRA_ONLY) ||
-        std::ranges::any_of(std::array{"b", "q", "qp", "maxrate", "global_quality"}, given))
+        sets_quantiser_or_bit_rate(*encoding.codec, encoding.options) || encoding.options.contains("maxrate"))
         return {};
     if (!std::string_view(encoding.codec->name).starts_with("libx26"))
         return {{"b", cap}};
@@ -42,12 +45,10 @@ Tags bit_rate_options(const Encoding& encoding, const std::string& cap) {
 } // namespace
 
 void LiveEncoding::require_fit_for(const std::string& format) const {
-    const AVCodec& encoder = *Encoding::choose(codec, options, find_container(format, {})).codec;
-    // Only the encoder knows which values it takes. A device may be absent now and there later.
-    if (!options.empty() && !(encoder.capabilities & AV_CODEC_CAP_HARDWARE)) {
-        const VideoFormat sample = fit({.size = {352, 288}});
-        const VideoEncoder trial(tuned_for(sample.size, 25), sample, {.output = format, .threads = 1});
-    }
+    Encoding::choose(codec, options, find_container(format, {}));
+    const Encoding encoding = tuned_for({352, 288}, 25);
+    if (!options.empty())
+        VideoEncoder::require_valid_options(encoding);
 }
 
 VideoFormat LiveEncoding::fit(const VideoFormat& offered) const {
@@ -61,9 +62,7 @@ VideoFormat LiveEncoding::fit(const VideoFormat& offered) const {
 
 Encoding LiveEncoding::tuned_for(Size size, double rate) const {
     Encoding encoding = shared_encoding(*this);
-    const double cap =
-        std::max(lowest_bit_rate_cap, static_cast<double>(size.area()) * rate * most_bits_per_pixel);
-    encoding.options.merge(bit_rate_options(encoding, std::to_string(std::lround(std::min(cap, 2e8)))));
+    encoding.options.merge(bit_rate_options(encoding, bit_rate_for(size, rate, most_bits_per_pixel)));
     encoding.options.merge(low_delay_options(encoding.codec->name));
     encoding.options.try_emplace("bf", "0");
     if (!codec_is(encoding.codec->id, AV_CODEC_PROP_INTRA_ONLY))

@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "media/hdr_metadata.hpp"
 #include "media/output/container.hpp"
+#include "media/output/rate_control.hpp"
 
 extern "C" {
 #include <libavutil/opt.h>
@@ -13,6 +14,9 @@ extern "C" {
 
 namespace pixelmill {
 namespace {
+
+/// 12 Mb/s for 1080p at 30 frames a second.
+constexpr double default_bits_per_pixel = 0.2;
 
 struct EncoderDefaults {
     Tags quality; ///< Left out when the user states a quality or a bit rate in any way.
@@ -83,6 +87,8 @@ void require_options(const AVCodec& codec, const Tags& options) {
     for (const auto& [key, value] : options)
         if (std::ranges::find(known, key) == known.end())
             throw UsageError("the encoder {} has no option '{}'{}", codec.name, key, suggestion(key, known));
+    if (options.contains("q"))
+        constant_quantiser(codec, options.at("q"));
 }
 
 } // namespace
@@ -104,30 +110,38 @@ Encoding Encoding::choose(const std::string& name, Tags options, const AVOutputF
 bool Encoding::lossless() const {
     const auto value = [&](const char* key) { return options.contains(key) ? options.at(key) : ""; };
     if (std::string_view(codec->name).starts_with("libx264"))
-        return value("qp") == "0" || value("crf") == "0";
+        return value("q") == "0" || value("qp") == "0" || value("crf") == "0";
     return always_lossless(codec->id) || codec->id == AV_CODEC_ID_JPEGLS ||
            one_of(value("lossless"), {"1", "true"}) ||
            value("x265-params").find("lossless=1") != std::string::npos;
 }
 
-Tags Encoding::settings(const Colour& colour) const {
+bool Encoding::in_hardware() const {
+    return codec->capabilities & (AV_CODEC_CAP_HARDWARE | AV_CODEC_CAP_HYBRID);
+}
+
+Tags Encoding::settings(const VideoFormat& format, double frame_rate) const {
     Tags result = options;
     EncoderDefaults defaults = defaults_of(*codec);
-    const auto states_quality = [](const auto& option) {
-        return one_of(option.first, {"b", "crf", "cq", "q", "qp", "global_quality", "lossless"});
-    };
-    if (std::ranges::none_of(options, states_quality))
+    if (defaults.quality.empty() && has_fixed_default_bit_rate(*codec))
+        defaults.quality["b"] = options.contains("maxrate")
+                                    ? options.at("maxrate")
+                                    : bit_rate_for(format.size, frame_rate, default_bits_per_pixel);
+    if (!sets_quantiser_or_bit_rate(*codec, options) && !options.contains("crf") && !options.contains("cq") &&
+        !lossless())
         result.merge(defaults.quality);
     result.merge(defaults.other);
 
     result.erase("pix_fmt");
-    if (const auto quantiser = result.extract("q")) {
-        result["global_quality"] = fmt::format("{}*QP2LAMBDA", quantiser.mapped());
-        result["flags"] += "+qscale";
+    if (const auto q = result.extract("q")) {
+        Tags quantiser = constant_quantiser(*codec, q.mapped());
+        result.merge(quantiser);
+        if (quantiser.contains("flags")) // The user has given flags too.
+            result["flags"] += quantiser["flags"];
     }
     if (one_of(codec->name, {"libx265"})) {
         std::string& parameters = result["x265-params"];
-        parameters = "log-level=error:info=0" + x265_hdr_parameters(colour) +
+        parameters = "log-level=error:info=0" + x265_hdr_parameters(format.colour) +
                      (parameters.empty() ? "" : ":") + parameters;
     }
     return result;

@@ -20,8 +20,10 @@ struct Encoding {
 
     /// Whether the codec or the options rule out any loss.
     [[nodiscard]] bool lossless() const;
+    /// Whether the encoder needs a device, which may be absent now and there later.
+    [[nodiscard]] bool in_hardware() const;
     /// The user's options on top of our defaults, as libav takes them.
-    [[nodiscard]] Tags settings(const Colour& colour) const;
+    [[nodiscard]] Tags settings(const VideoFormat& format, double frame_rate) const;
 
     /// The format nearest to `offered` that this encodes well: an answer for `Sink::accept`.
     [[nodiscard]] VideoFormat fit(const VideoFormat& offered) const;

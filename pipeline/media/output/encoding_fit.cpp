@@ -1,5 +1,6 @@
 // The pixels, colours, size and scan that an encoder is given.
 #include "core/error.hpp"
+#include "media/hardware.hpp"
 #include "media/libav_versions.hpp"
 #include "media/output/container.hpp"
 #include "media/output/encoding.hpp"
@@ -60,6 +61,12 @@ PixelFormat wanted_pixels(const Encoding& encoding, const VideoFormat& offered) 
     if (one_of(encoding.container->name, {"yuv4mpegpipe"})) {
         const bool yuv = own.model == PixelFormat::Model::yuv;
         return pixels::planar_yuv(own.depth, yuv ? own.chroma_shift_x : 0, yuv ? own.chroma_shift_y : 0);
+    }
+    if (encoding.in_hardware()) {
+        // These encoders list formats that few devices take, or none at all.
+        const bool takes_10_bits = one_of(codec, {AV_CODEC_ID_HEVC, AV_CODEC_ID_VP9, AV_CODEC_ID_AV1}) &&
+                                   !is_v4l2_encoder(*encoding.codec);
+        return pixels::planar_yuv(own.depth > 8 && takes_10_bits ? 10 : 8, 1, 1);
     }
     if (codec == AV_CODEC_ID_DNXHD) {
         const std::string profile =

@@ -1,6 +1,7 @@
 #include "media/output/video_encoder.hpp"
 
 #include "core/error.hpp"
+#include "core/frame_pool.hpp"
 #include "media/hardware.hpp"
 #include "media/hdr_metadata.hpp"
 #include "media/libav_log.hpp"
@@ -55,16 +56,16 @@ Encoder open_video_encoder(const Encoding& encoding, const VideoFormat& format, 
         context->field_order = format.field_order == FieldOrder::top_first ? AV_FIELD_TT : AV_FIELD_BB;
         context->flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
     }
+    Tags settings = encoding.settings(format, options.frame_rate.value());
+    require_values(encoding, settings);
     prepare_uploads(*context);
 
-    Tags settings = encoding.settings(format.colour);
-    require_values(encoding, settings);
     if (options.threads > 0 && settings.contains("x265-params")) // It makes a pool of its own.
         settings["x265-params"].insert(0, fmt::format("pools={}:", options.threads));
     try {
         return {std::move(context), settings, *encoding.container, options.output};
     } catch (const Error& error) {
-        if (encoding.options.empty() || encoding.codec->capabilities & AV_CODEC_CAP_HARDWARE)
+        if (encoding.options.empty() || encoding.in_hardware())
             throw;
         throw UsageError("{}; check its options", error.what());
     }
@@ -72,10 +73,33 @@ Encoder open_video_encoder(const Encoding& encoding, const VideoFormat& format, 
 
 } // namespace
 
+void VideoEncoder::require_valid_options(const Encoding& encoding) {
+    const VideoFormat sample = encoding.fit({.size = {352, 288}});
+    const VideoEncoderOptions options{.output = encoding.codec->name, .threads = 1};
+    if (encoding.in_hardware())
+        require_values(encoding, encoding.settings(sample, options.frame_rate.value()));
+    else
+        open_video_encoder(encoding, sample, encoding.pixels_for(sample), options);
+}
+
 VideoEncoder::VideoEncoder(const Encoding& encoding, const VideoFormat& format,
                            const VideoEncoderOptions& options)
     : format_(format), pixels_(encoding.pixels_for(format)),
-      encoder_(open_video_encoder(encoding, format, pixels_, options)) {}
+      encoder_(open_video_encoder(encoding, format, pixels_, options)) {
+    if (!lacks_parameter_sets(encoder_.context()))
+        return;
+    // Muxers need them before the first frame, so a second encoder is given a blank one.
+    Encoder twin = open_video_encoder(encoding, format, pixels_, options);
+    const Frame blank = FramePool().make(format);
+    std::memset(blank.planes[0].data, 0, packed_bytes(format));
+    const OwnedFrame converted = convert(blank, twin.context());
+    converted->pts = 0;
+    std::string stream;
+    for (const AVFrame* frame : std::array<const AVFrame*, 2>{converted.get(), nullptr})
+        for (const OwnedPacket& packet : twin.encode(frame))
+            stream += bytes_of(*packet);
+    adopt_parameter_sets(encoder_.context(), stream);
+}
 
 Track VideoEncoder::track() const {
     Track track = encoder_.track();
@@ -86,8 +110,7 @@ Track VideoEncoder::track() const {
     return track;
 }
 
-OwnedFrame VideoEncoder::convert(const Frame& frame) {
-    const AVCodecContext& context = encoder_.context();
+OwnedFrame VideoEncoder::convert(const Frame& frame, const AVCodecContext& context) {
     OwnedFrame exported = export_frame(frame);
     set_field_order(*exported, format_.field_order);
     if (pixels_ == AV_PIX_FMT_PAL8)
@@ -98,24 +121,28 @@ OwnedFrame VideoEncoder::convert(const Frame& frame) {
                         one_of(context.codec_id, {AV_CODEC_ID_RAWVIDEO, AV_CODEC_ID_WRAPPED_AVFRAME});
     if (exported->format != pixels_ || !copies)
         exported = repacker_.repack(*exported, pixels_);
+    if (is_v4l2_encoder(*context.codec))
+        return with_spare_rows(*exported);
     return context.hw_frames_ctx ? upload(*exported, context) : std::move(exported);
 }
 
 Packets VideoEncoder::encode(const Frame& frame, Keyframe keyframe) {
     const AVCodecContext& context = encoder_.context();
-    const OwnedFrame converted = convert(frame);
+    const OwnedFrame converted = convert(frame, context);
     converted->pts = last_pts_ = std::max(to_ticks(frame.stamp.time, context.time_base), last_pts_ + 1);
     converted->pict_type = keyframe == Keyframe::now ? AV_PICTURE_TYPE_I : AV_PICTURE_TYPE_NONE;
     converted->quality = context.global_quality;
     durations_[last_pts_] = std::max<std::int64_t>(1, to_ticks(frame.stamp.duration, context.time_base));
-    return with_durations(encoder_.encode(converted.get()));
+    return completed(encoder_.encode(converted.get()));
 }
 
 Packets VideoEncoder::drain() {
-    return with_durations(encoder_.encode(nullptr));
+    return completed(encoder_.encode(nullptr));
 }
 
-Packets VideoEncoder::with_durations(Packets packets) {
+Packets VideoEncoder::completed(Packets packets) {
+    if (is_v4l2_encoder(*encoder_.context().codec))
+        packets = joiner_.join(std::move(packets), encoder_.context().codec_id);
     for (const OwnedPacket& packet : packets) {
         if (const auto duration = durations_.extract(packet->pts))
             packet->duration = duration.mapped();

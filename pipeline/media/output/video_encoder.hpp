@@ -3,6 +3,7 @@
 #include "core/frame.hpp"
 #include "media/output/encoder.hpp"
 #include "media/output/encoding.hpp"
+#include "media/output/parameter_sets.hpp"
 #include "media/repacker.hpp"
 
 namespace pixelmill {
@@ -20,6 +21,10 @@ public:
     /// `format` comes from `encoding.fit`. Throws Error, and UsageError for an option's wrong value.
     VideoEncoder(const Encoding& encoding, const VideoFormat& format, const VideoEncoderOptions& options);
 
+    /// Throws UsageError for a wrong option, as far as can be told without the real frames and without a
+    /// device.
+    static void require_valid_options(const Encoding& encoding);
+
     [[nodiscard]] Track track() const;
 
     enum class Keyframe { when_due, now };
@@ -30,13 +35,15 @@ public:
     Packets drain();
 
 private:
-    OwnedFrame convert(const Frame& frame);
-    Packets with_durations(Packets packets);
+    OwnedFrame convert(const Frame& frame, const AVCodecContext& context);
+    /// One packet for each frame, with its times and duration.
+    Packets completed(Packets packets);
 
     VideoFormat format_;
     AVPixelFormat pixels_;
     Encoder encoder_;
     Repacker repacker_;
+    ParameterSetJoiner joiner_;
     std::int64_t last_pts_ = AV_NOPTS_VALUE;
     std::map<std::int64_t, std::int64_t> durations_; ///< Of the frames inside the encoder, by their times.
 };
