@@ -1,18 +1,19 @@
 #define CATCH_CONFIG_RUNNER
 #include "tests/support/test.hpp"
 
+#include <cstdio>
 #include <cstdlib>
 
 namespace pixelmill::test {
 namespace {
 
-bool skipped_any = false;
+int skips = 0;
 
 } // namespace
 
 void skip(const std::string& reason) {
     WARN("Skipped: " << reason);
-    skipped_any = true;
+    ++skips;
 }
 
 } // namespace pixelmill::test
@@ -23,5 +24,8 @@ int main(int argc, char** argv) {
     constexpr int skipped_status = 77; // SKIP_RETURN_CODE in tests/CMakeLists.txt.
     if (Catch::Session().run(argc, argv) != 0)
         return EXIT_FAILURE;
-    return pixelmill::test::skipped_any ? skipped_status : EXIT_SUCCESS;
+    if (pixelmill::test::skips == 0)
+        return EXIT_SUCCESS;
+    std::printf("Skipped, although counted above: %d\n", pixelmill::test::skips);
+    return skipped_status;
 }
