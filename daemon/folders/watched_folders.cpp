@@ -20,15 +20,14 @@ WatchedFolders::WatchedFolders(const Settings& settings)
 
 void WatchedFolders::update(const FolderTable& table) {
     const std::scoped_lock lock(mutex_);
-    std::erase_if(folders_, [&](const auto& entry) {
-        const bool stays = table.contains(entry.first) && table.at(entry.first) == entry.second->settings();
-        if (!stays)
-            entry.second->retire();
-        return !stays;
-    });
-    for (const auto& [name, settings] : table)
-        if (!folders_.contains(name))
-            folders_[name] = std::make_shared<WatchedFolder>(name, settings, context_);
+    Folders wanted;
+    for (const auto& [name, settings] : table) {
+        const bool stays = folders_.contains(name) && folders_.at(name)->settings() == settings;
+        wanted[name] = stays ? folders_.at(name) : std::make_shared<WatchedFolder>(name, settings, context_);
+    }
+    for (const auto& [name, folder] : std::exchange(folders_, wanted))
+        if (!wanted.contains(name) || wanted.at(name) != folder)
+            folder->retire();
 }
 
 void WatchedFolders::work(const std::stop_token& stop) const {
