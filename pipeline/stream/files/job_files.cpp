@@ -136,22 +136,21 @@ bool JobFiles::legacy_work_is_valid(const fs::path& stored) const {
 }
 
 void JobFiles::require_unchanged(Access access) const {
-    const auto require = [&](const FileState& before, const auto& same_contents) {
-        const auto now = FileState::of(before.path);
-        if (now && now->inode == before.inode ? !same_contents(*now) : access == Access::repeatedly)
-            throw Error("{} was changed, replaced or removed while it was in use", before.path.string());
+    const auto require = [](bool unchanged, const FileState& file) {
+        if (!unchanged)
+            throw Error("{} was changed, replaced or removed while it was in use", file.path.string());
     };
-    if (input_)
-        require(*input_, [&](const FileState& now) {
-            const bool untouched = now.bytes == input_->bytes && now.modified == input_->modified;
-            return (untouched || now.bytes > input_->bytes) &&
-                   sample_of(now.path, input_->bytes) == input_sample_;
-        });
-    for (const FilterInput& file : filter_inputs_)
-        require(file.state, [&](const FileState& now) {
-            return access == Access::once ||
-                   (now.bytes == file.state.bytes && now.modified == file.state.modified);
-        });
+    const auto untouched = [](const FileState& before, const std::optional<FileState>& now) {
+        return now && now->bytes == before.bytes && now->modified == before.modified;
+    };
+    if (const auto now = input_ ? FileState::of(input_->path) : std::nullopt;
+        input_ && (access == Access::repeatedly || (now && now->inode == input_->inode)))
+        require((untouched(*input_, now) || (now && now->bytes > input_->bytes)) &&
+                    sample_of(input_->path, input_->bytes) == input_sample_,
+                *input_);
+    if (access == Access::repeatedly)
+        for (const FilterInput& file : filter_inputs_)
+            require(untouched(file.state, FileState::of(file.state.path)), file.state);
 }
 
 OutputOptions JobFiles::guarded(OutputOptions output, Access access) const {
