@@ -94,15 +94,8 @@ JobFiles::JobFiles(const FileJob& job) : input_(FileState::of(job.input.location
             filter_inputs_.push_back({file.kind, *state});
 }
 
-std::string JobFiles::fingerprint(const FileJob& job) const {
-    return fingerprint(job, false);
-}
-
-std::string JobFiles::legacy_fingerprint(const FileJob& job) const {
-    return fingerprint(job, true);
-}
-
-std::string JobFiles::fingerprint(const FileJob& job, bool legacy) const {
+std::string JobFiles::fingerprint(const FileJob& job, Scheme scheme) const {
+    const bool legacy = scheme == Scheme::legacy;
     if (!input_)
         throw Error("cannot read {}: there is no such file", job.input.location);
     auto facts = nlohmann::json::array({input_sample_, input_->modified.time_since_epoch().count(),

@@ -31,13 +31,15 @@ public:
     [[nodiscard]] const std::optional<FileState>& input() const { return input_; }
     [[nodiscard]] const std::string& input_sample() const { return input_sample_; }
 
+    enum class Scheme {
+        current,
+        legacy ///< That of release 0.1.0: without the pictures of undeclared arguments and the time zone.
+    };
     /// Stands for all that decides the job's result: the input, the filters with the files that they read,
     /// and the options. The device and the number of jobs are no part of it, and nor is the input's folder,
     /// so machines that mount it in different places agree. Throws Error, also if the input is no file.
-    [[nodiscard]] std::string fingerprint(const FileJob& job) const;
-    /// What release 0.1.0 made of the job, without the pictures of undeclared arguments and the time zone.
-    [[nodiscard]] std::string legacy_fingerprint(const FileJob& job) const;
-    /// Whether `stored` exists, and those pictures have not changed since it was written.
+    [[nodiscard]] std::string fingerprint(const FileJob& job, Scheme scheme = Scheme::current) const;
+    /// Whether `stored`, which has a legacy fingerprint, exists and is newer than those pictures.
     [[nodiscard]] bool legacy_work_is_valid(const std::filesystem::path& stored) const;
 
     enum class Access {
@@ -54,8 +56,6 @@ private:
         Dependency::Kind kind;
         FileState state;
     };
-
-    [[nodiscard]] std::string fingerprint(const FileJob& job, bool legacy) const;
 
     std::optional<FileState> input_;
     std::string input_sample_;

@@ -2,27 +2,12 @@
 
 #include "core/descriptor.hpp"
 #include "core/fingerprint.hpp"
-#include "core/json.hpp"
 
 #include <fcntl.h>
 
 #include <fstream>
 
 namespace pixelmill {
-
-void to_json(nlohmann::json& json, const JobRecord& record) {
-    json = {{"fingerprint", record.fingerprint},
-            {"finished", record.finished},
-            {"input_modified", record.input_modified},
-            {"input_bytes", record.input_bytes},
-            {"input_sample", record.input_sample}};
-}
-
-void from_json(const nlohmann::json& json, JobRecord& record) {
-    record = {json.at("fingerprint"), json.at("finished"), json.at("input_modified"), json.at("input_bytes"),
-              json.at("input_sample")};
-}
-
 namespace {
 
 namespace fs = std::filesystem;
@@ -58,7 +43,7 @@ public:
         if (stored && stored->finished && stored->fingerprint == own_.fingerprint)
             return Output::done;
         // Release 0.1.0 left an empty file, with the fingerprint in its name.
-        if (files_.legacy_work_is_valid(path_for(files_.legacy_fingerprint(job_) + key)))
+        if (files_.legacy_work_is_valid(path_for(files_.fingerprint(job_, JobFiles::Scheme::legacy) + key)))
             return Output::done;
         return stored && job_.input_may_grow && input_continues(*stored) ? Output::from_part_of_input
                                                                          : Output::foreign;

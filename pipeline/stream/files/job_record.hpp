@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/error.hpp"
+#include "core/json.hpp"
 #include "stream/files/task.hpp"
 
 namespace pixelmill {
@@ -16,9 +17,8 @@ struct JobRecord {
     std::uintmax_t input_bytes = 0;
     std::string input_sample;
 };
-
-void to_json(nlohmann::json& json, const JobRecord& record);
-void from_json(const nlohmann::json& json, JobRecord& record);
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobRecord, fingerprint, finished, input_modified, input_bytes,
+                                   input_sample)
 
 /// The output exists, and is not this job's to replace. The caller adds how to allow that.
 class OutputTaken : public Error {

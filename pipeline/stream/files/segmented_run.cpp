@@ -116,9 +116,11 @@ void SegmentedRun::plan_chain() {
 }
 
 void SegmentedRun::open_shelf() {
-    const std::string name = fingerprint_of(files_.fingerprint(job_) + output_->signature());
-    const auto legacy =
-        workshop_->path() / fingerprint_of(files_.legacy_fingerprint(job_) + output_->signature());
+    const auto name_in = [&](JobFiles::Scheme scheme) {
+        return fingerprint_of(files_.fingerprint(job_, scheme) + output_->signature());
+    };
+    const std::string name = name_in(JobFiles::Scheme::current);
+    const std::filesystem::path legacy = workshop_->path() / name_in(JobFiles::Scheme::legacy);
     if (std::error_code taken; files_.legacy_work_is_valid(legacy))
         rename(legacy, workshop_->path() / name, taken);
     shelf_ = workshop_->shelf_for(name);
