@@ -153,7 +153,8 @@ Stream::Outcome StreamRunner::run(Mode mode, const std::stop_token& stop) {
         source_->mute(mode == Mode::blank);
         stream = std::make_shared<Stream>(
             engine_, source_, mode == Mode::blank ? Chain{} : *chain_, sinks_,
-            StreamOptions{.name = source_->info().name, .fps = fps_, .generation = generation_});
+            StreamOptions{
+                .name = source_->info().name, .fps = fps_, .generation = generation_, .skip_warm_up = true});
         const std::scoped_lock lock(mutex_);
         stream_ = stream;
         mode_ = mode;

@@ -5,7 +5,9 @@
 #include "filter/runner.hpp"
 #include "stream/rate_limit.hpp"
 #include "stream/router.hpp"
+#include "stream/warm_up.hpp"
 
+#include <atomic>
 #include <thread>
 
 namespace pixelmill {
@@ -66,7 +68,7 @@ public:
     StreamStats stats() const {
         const std::scoped_lock lock(mutex_);
         StreamStats stats = stats_;
-        stats.frames_dropped = static_cast<std::int64_t>(decoded_.dropped());
+        stats.frames_dropped += static_cast<std::int64_t>(decoded_.dropped());
         stats.device = device_clock_.timings();
         return stats;
     }
@@ -95,7 +97,7 @@ private:
             } else if (!limit || limit->admits(frame->stamp)) {
                 const auto& start_date = source_->info().recorded_at;
                 Stamp& stamp = frame->stamp;
-                stamp.index = index++;
+                newest_index_ = stamp.index = index++;
                 stamp.recorded_at = start_date ? *start_date + stamp.time : stamp.decoded_at;
                 if (!decoded_.push(std::move(*frame)))
                     break;
@@ -174,6 +176,9 @@ private:
 
     void hand_over(Job& job, const Routing& route) {
         const std::vector<Frame> frames = job.wait();
+        if (options_.skip_warm_up && !frames.empty() &&
+            warm_up_.is_stale(frames[0].stamp, route.input.value(), newest_index_))
+            return record([&] { ++stats_.frames_dropped; });
         const auto start = Clock::now();
         for (std::size_t i = 0; i < frames.size(); ++i)
             route.sinks[i]->write(frames[i]);
@@ -225,6 +230,8 @@ private:
     Queue<Frame> decoded_;
     Queue<std::monostate> places_; ///< One for each batch from its submission until it has been delivered.
     Queue<Batch> in_flight_;
+    std::atomic<std::int64_t> newest_index_ = 0; ///< Of the frames that have been decoded.
+    WarmUp warm_up_;                             ///< The delivering thread's.
     // The submitting thread's.
     std::size_t drops_seen_ = 0;
     Clock::time_point overloaded_until_;

@@ -21,6 +21,7 @@ struct StreamOptions {
     std::string name;          ///< For messages and the `text` filter.
     std::optional<double> fps; ///< Frames beyond this rate are dropped before the upload.
     Generation generation;     ///< Of the chain, for a stream whose chain can be replaced.
+    bool skip_warm_up = false; ///< Drop the first frames if they have waited for programs to be built.
 
     // For a stream that does a part of a longer one.
     std::int64_t first_index = 0;
