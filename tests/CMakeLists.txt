@@ -46,6 +46,7 @@ function(add_stand_in name)
 endfunction()
 
 add_stand_in(opencl opencl)
+add_stand_in(v4l2)
 add_stand_in(v4l2_encoder PkgConfig::libav)
 
 # The daemon is tested from outside, in Python. The system's own is the one that has NumPy.

@@ -29,7 +29,10 @@ LiveEncoding encoding_of(const OutputSettings& output) {
     Options options = output.options;
     if (output.kind == OutputKind::push)
         take_tls_options(options);
-    return {.codec = output.codec.empty() ? usual : output.codec, .options = options, .holds_size = raw};
+    return {.codec = output.codec.empty() ? usual : output.codec,
+            .options = options,
+            .holds_size = raw,
+            .webcam = output.kind == OutputKind::device};
 }
 
 } // namespace

@@ -42,7 +42,6 @@ struct Companions {
     std::vector<Chapter> chapters; ///< On the frames' clock.
     Tags metadata;
     std::filesystem::path file; ///< What is being read, if it is local.
-    bool timeless = false;      ///< The format has no timestamps, so the frames' times are made up.
 
     bool cut_at_start = false; ///< What lies before time 0 is there only to prime decoders.
     std::optional<Time> cut_at_end;

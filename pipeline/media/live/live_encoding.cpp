@@ -55,6 +55,8 @@ VideoFormat LiveEncoding::fit(const VideoFormat& offered) const {
     // Raw video in NUT or Y4M has no colour tags, and neither has the frames format.
     VideoFormat format = wire::sent_as(offered, "YU12");
     format.field_order = FieldOrder::progressive;
+    if (webcam)
+        format.colour.matrix = Matrix::bt601;
     const Encoding encoding = shared_encoding(*this);
     const bool raw = one_of(encoding.codec->id, {AV_CODEC_ID_RAWVIDEO, AV_CODEC_ID_WRAPPED_AVFRAME});
     return encoding.fit(!raw && (encoding.lossless() || options.contains("pix_fmt")) ? offered : format);

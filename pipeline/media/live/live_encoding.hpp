@@ -15,6 +15,8 @@ struct LiveEncoding {
     std::map<std::string, std::string> options;
     /// For containers that cannot change size: while anyone reads, pictures are scaled to the first size.
     bool holds_size = false;
+    /// For a V4L2 device, whose readers expect BT.601 at any size.
+    bool webcam = false;
 
     /// Throws UsageError unless there is such an encoder, with such options, and the muxer `format` takes it.
     void require_fit_for(const std::string& format) const;
