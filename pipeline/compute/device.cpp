@@ -82,7 +82,7 @@ bool use_images(const DeviceInfo& device, StorageChoice storage) {
     if (storage == StorageChoice::image && !device.images)
         throw UsageError("{} has no images; leave --storage at auto", device.name);
     if (storage == StorageChoice::automatic)
-        return device.images && device.type != DeviceInfo::Type::cpu;
+        return device.images && (device.type != DeviceInfo::Type::cpu || device.emulates_gpu());
     return storage == StorageChoice::image;
 }
 

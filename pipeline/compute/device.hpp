@@ -17,7 +17,8 @@ public:
     explicit Device(const DeviceChoice& choice);
 
     [[nodiscard]] const DeviceInfo& info() const { return info_; }
-    [[nodiscard]] bool is_cpu() const { return info_.type == DeviceInfo::Type::cpu; }
+    /// Whether it gets the code for a CPU.
+    [[nodiscard]] bool is_cpu() const { return info_.type == DeviceInfo::Type::cpu && !info_.emulates_gpu(); }
     /// Whether pictures lie in real images, rather than in buffers behind the prelude.
     [[nodiscard]] bool prefers_images() const { return prefers_images_; }
     /// Whether kernels work on host frames where they lie. Forcing images on a CPU also forces

@@ -15,9 +15,11 @@
 namespace pixelmill {
 namespace {
 
-/// A GPU beats a CPU, one with memory of its own beats an integrated one, and then the larger wins.
+/// A GPU beats a CPU, one with memory of its own beats an integrated one, and then the larger wins. An
+/// emulated GPU comes last.
 auto rank(const DeviceInfo& device) {
-    return std::tuple(-static_cast<int>(device.type), !device.shares_host_memory, device.compute_units);
+    return std::tuple(!device.emulates_gpu(), -static_cast<int>(device.type), !device.shares_host_memory,
+                      device.compute_units);
 }
 
 bool matches(const DeviceInfo& device, std::size_t number, const std::string& wanted) {

@@ -27,6 +27,9 @@ struct DeviceInfo {
     std::string why_unusable; ///< Empty if the device can run Pixelmill's code.
 
     [[nodiscard]] bool usable() const { return why_unusable.empty(); }
+    /// Whether this is Mesa's llvmpipe, which runs code on the CPU by way of a graphics card's compiler. It
+    /// must get the code for a GPU, since it cannot translate the vector code for a CPU.
+    [[nodiscard]] bool emulates_gpu() const { return type == Type::cpu && name.starts_with("llvmpipe"); }
     [[nodiscard]] std::string_view type_name() const {
         return type == Type::gpu ? "GPU" : type == Type::cpu ? "CPU" : "accelerator";
     }

@@ -21,6 +21,14 @@ TEST_CASE("a device that cannot run the code is passed over, and keeps its numbe
                       Contains("only OpenCL C 1.1"));
 }
 
+TEST_CASE("an emulated GPU is chosen only if it is named or alone") {
+    const std::vector<DeviceInfo> devices{
+        {.platform = "rusticl", .name = "llvmpipe (LLVM 19)", .compute_units = 64}, with_clover[1]};
+    CHECK(choose_device(devices, "auto") == 1);
+    CHECK(choose_device(devices, "llvmpipe") == 0);
+    CHECK(choose_device({devices[0]}, "auto") == 0);
+}
+
 TEST_CASE("an AMD card that only Clover serves gets the names of the drivers that work") {
     const Scratch pci;
     create_directory(pci.path() / "0000:03:00.0");
