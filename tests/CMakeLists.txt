@@ -43,6 +43,7 @@ function(add_stand_in name)
     target_compile_options(${name}_stand_in PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
     target_link_options(${name}_stand_in PRIVATE -fno-sanitize=all)
     target_link_libraries(${name}_stand_in PRIVATE ${ARGN})
+    add_dependencies(test_support ${name}_stand_in)
 endfunction()
 
 add_stand_in(opencl opencl)

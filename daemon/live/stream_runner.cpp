@@ -135,9 +135,9 @@ Stream::Outcome StreamRunner::run_blank(std::optional<Time> limit, const std::st
     try {
         return run(Mode::blank, over.get_token());
     } catch (const std::exception& error) {
-        // With no filter to blame, the device is lost, as a GPU is after a kernel's fault.
         spdlog::error("{}: {}", source_->info().name, error.what());
-        {
+        // With no filter or setting to blame, the device is lost, as a GPU is after a kernel's fault.
+        if (!dynamic_cast<const UsageError*>(&error)) {
             const std::scoped_lock lock(mutex_);
             earlier_.waiting_since = earlier_.waiting_since.value_or(Clock::now());
         }

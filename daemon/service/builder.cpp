@@ -1,11 +1,12 @@
 #include "daemon/service/builder.hpp"
 
+#include "compute/driver_advice.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/process.hpp"
 #include "media/input.hpp"
 
-#include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <mutex>
 
@@ -30,6 +31,9 @@ std::unique_ptr<Engine> open_live_engine(const DeviceChoice& choice) {
     if (engine->on_cpu())
         engine->delegate_builds(
             [device = choice.device](const std::string& source) { build_in_child(device, source); });
+    if (engine->on_cpu() && choice.device == "auto")
+        for (const std::string& advice : driver_advice(list_devices()))
+            spdlog::warn("filtering on the CPU. {}", advice);
     return engine;
 }
 

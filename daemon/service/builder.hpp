@@ -9,7 +9,8 @@
 
 namespace pixelmill {
 
-/// An engine that has its programs built in child processes, if its device is a CPU. Throws Error.
+/// An engine that has its programs built in child processes, if its device is a CPU. Warns if it falls back
+/// on the CPU for want of a graphics card's driver. Throws Error.
 std::unique_ptr<Engine> open_live_engine(const DeviceChoice& choice);
 
 /// The child's part. It prints the compiler's log if the source is wrong. Throws Error.

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from case import Case, decode, probe, stream
+from case import PATTERN, Case, decode, probe, stream
 from serving import PATIENCE, PROGRAM, stand_in, wait_for
 
 
@@ -34,6 +34,18 @@ class WrongOptions(Case):
                 result = self.pixelmill("serve", "--config", config, "--check")
                 self.assertEqual(result.returncode, 2 if complaint else 0, result.stderr)
                 self.assertIn(complaint, result.stderr)
+
+    def test_one_that_an_earlier_version_stored_stops_only_its_own_output(self) -> None:
+        daemon = self.serve("")
+        outputs = [{"record": "%s.mp4", "codec": "h264_vaapi", "options": {"pix_fmt": "nv12"}}, {"listen": "door.sock"}]
+        daemon.must("PUT", "/api/streams/door", {"input": PATTERN, "outputs": outputs})
+        daemon.stop()
+        for file in (self.folder / "state").rglob("*.json"):
+            file.write_text(file.read_text().replace("nv12", "yuv444p"))
+        daemon.start()
+        daemon.wait_until("door", lambda status: "yuv444p" in status["outputs"][0]["error"])
+        self.reader("door").live()
+        self.assertEqual(daemon.api("GET", "/healthz").status, 200)
 
 
 class V4l2Encoder(Case):

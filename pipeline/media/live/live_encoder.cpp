@@ -118,9 +118,13 @@ OutputStatus LiveEncoder::status_of(Outlet& outlet) const {
     return status;
 }
 
-VideoFormat LiveEncoder::accept(const VideoFormat& offered) {
+VideoFormat LiveEncoder::accept(const VideoFormat& offered) try {
     const std::scoped_lock lock(mutex_);
     return held_ ? *held_ : encoding_.fit(offered);
+} catch (const std::exception& error) {
+    // All outputs of a stream share one plan, which must not fail for this one. Its encoder will not open.
+    report(error.what());
+    return offered;
 }
 
 void LiveEncoder::work() {
