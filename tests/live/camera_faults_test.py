@@ -2,6 +2,7 @@
 
 import contextlib
 import http.server
+import itertools
 import random
 import signal
 import subprocess
@@ -106,9 +107,14 @@ class Stalls(Case):
         server.camera(pattern(), encoder=[*H264, "-g", str(25 * 20)])
         wait_for(lambda: "is publishing" in server.log.read_text())
         time.sleep(0.5)  # The first keyframe has passed.
-        daemon = self.serve(stream("door", server.url()))
-        time.sleep(20)
-        self.assertEqual(daemon.wait_state("door", "live")["reconnects"], 0, daemon.log())
+        url = self.transport_stream_camera()
+        whole, self.content = self.content, encoded(*H264, "-bsf:v", "noise=drop=key", "-f", "mpegts")
+        daemon = self.serve(stream("rtsp", server.url()) + stream("mpegts", url))
+        time.sleep(22)
+        self.assertEqual(daemon.stream("mpegts")["state"], "connecting")
+        self.content = whole
+        for name in ("rtsp", "mpegts"):
+            self.assertEqual(daemon.wait_state(name, "live")["reconnects"], 0, daemon.log())
 
 
 class Jpeg(Case):
@@ -163,6 +169,20 @@ class Jpeg(Case):
         self.assertIn("does not answer", daemon.wait_state("door", "down")["error"])
         awake.set()
         daemon.wait_state("door", "live")
+
+    def test_a_stream_that_once_ended_after_one_picture_is_not_polled_for_ever(self) -> None:
+        connections = itertools.count()
+
+        def answer(reply: Reply) -> None:
+            reply.begin({})
+            if next(connections) == 0:
+                reply.wfile.write(self.picture)
+            else:
+                reply.repeat(lambda: self.picture, 20)
+
+        daemon = self.serve(stream("door", self.enterContext(http_camera(answer))))
+        daemon.wait_until("door", lambda status: status["frames_in"] > 10)
+        self.assertLess(next(connections), 6)
 
     def test_run_records_a_camera_without_timestamps_at_its_own_speed(self) -> None:
         part = b"--edge\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(self.picture),

@@ -1,5 +1,6 @@
 #include "media/live/polled_picture.hpp"
 
+#include "core/error.hpp"
 #include "core/waiting.hpp"
 
 namespace pixelmill {
@@ -23,6 +24,8 @@ public:
         if (!first_ && !wait_for_next_fetch(stop))
             return std::nullopt;
         const std::unique_ptr<Source> fetched = first_ ? std::move(first_) : open_input(input_, stop);
+        if (!fetched->info().snapshot) // A stream that ended after its first frame has been taken for one.
+            throw Error("{} no longer gives a single picture", info_.name);
         std::optional<Item> item = fetched->read(stop);
         if (Frame* frame = item ? std::get_if<Frame>(&*item) : nullptr) {
             // The planned time has no jitter, so the stream's own limit of `fps` drops no picture.
