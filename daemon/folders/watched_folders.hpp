@@ -11,8 +11,7 @@ class WatchedFolders {
 public:
     explicit WatchedFolders(const Settings& settings);
 
-    /// A file in progress is given up only if its folder has changed or gone. If this throws, nothing has
-    /// changed. It cannot fail.
+    /// A file in progress is given up only if its folder has changed or gone. It cannot fail.
     void update(const FolderTable& table);
     [[nodiscard]] std::vector<FolderStatus> status() const;
 

@@ -1,8 +1,6 @@
 #include "daemon/outputs/output_set.hpp"
 
-#include "core/fingerprint.hpp"
 #include "daemon/outputs/container_socket.hpp"
-#include "daemon/outputs/segment_files.hpp"
 #include "media/live/writer.hpp"
 #include "media/protocol_options.hpp"
 #include "media/url.hpp"
@@ -104,9 +102,7 @@ std::shared_ptr<Outlet> OutputSet::open_outlet(const OutputSettings& settings) c
         return std::make_shared<Writer>(context_.stream, [target] { return target; });
     }
 
-    const std::string list = fmt::format("{}-{}.list", context_.stream, fingerprint_of(settings.target));
-    const auto files =
-        std::make_shared<SegmentFiles>(settings, context_.folder, context_.state_dir / "recordings" / list);
+    const auto files = std::make_shared<SegmentFiles>(settings, context_.folder, recordings_);
     const auto next_file = [files, format, name = settings.target] {
         return LiveTarget{format, "file:" + files->next().native(), name};
     };

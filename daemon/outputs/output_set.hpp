@@ -2,6 +2,7 @@
 
 #include "config/settings.hpp"
 #include "daemon/outputs/frames_socket.hpp"
+#include "daemon/outputs/segment_files.hpp"
 #include "media/live/live_encoder.hpp"
 
 namespace pixelmill {
@@ -25,7 +26,9 @@ public:
         SoundTrack sound;
     };
 
-    explicit OutputSet(Context context) : context_(std::move(context)) {}
+    explicit OutputSet(Context context)
+        : context_(std::move(context)),
+          recordings_(std::make_shared<RecordingLists>(context_.stream, context_.state_dir / "recordings")) {}
 
     /// Opens and closes outputs, and leaves those that stay untouched. One thread calls it at a time, and
     /// `sinks` may be different afterwards. Throws Error.
@@ -51,6 +54,7 @@ private:
     [[nodiscard]] std::shared_ptr<Outlet> open_outlet(const OutputSettings& settings) const;
 
     const Context context_;
+    const std::shared_ptr<RecordingLists> recordings_;
     mutable std::mutex mutex_;
     std::vector<Output> outputs_;
 };

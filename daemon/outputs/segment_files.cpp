@@ -2,14 +2,12 @@
 
 #include "core/descriptor.hpp"
 #include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/time.hpp"
+#include "core/fingerprint.hpp"
 
 #include <fcntl.h>
 
 #include <array>
 #include <climits>
-#include <fstream>
 
 namespace pixelmill {
 namespace {
@@ -23,63 +21,56 @@ std::string named_for_now(const std::string& pattern) {
 
 } // namespace
 
-SegmentFiles::SegmentFiles(OutputSettings output, std::filesystem::path folder, std::filesystem::path list)
-    : output_(std::move(output)), folder_(std::move(folder)), list_(std::move(list)) {}
+RecordingLists::RecordingLists(std::string stream, std::filesystem::path folder)
+    : stream_(std::move(stream)), folder_(std::move(folder)) {}
+
+std::shared_ptr<RecordingList> RecordingLists::open(const std::string& pattern) {
+    const std::scoped_lock lock(mutex_);
+    const auto load = [&](const std::string& name) {
+        if (!lists_.contains(name))
+            lists_[name] = std::make_shared<RecordingList>(stream_, folder_ / name);
+        return lists_[name];
+    };
+    const std::string wanted = fmt::format("{}-{}.list", stream_, fingerprint_of(pattern));
+    std::error_code absent;
+    for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder_, absent)) {
+        const std::string name = file.filename();
+        if (name.size() == wanted.size() && name.starts_with(stream_ + '-') && name.ends_with(".list"))
+            load(name);
+    }
+    return load(wanted);
+}
+
+void RecordingLists::expire_unused(const RecordingList& current) {
+    std::vector<std::shared_ptr<RecordingList>> unused;
+    {
+        const std::scoped_lock lock(mutex_);
+        for (const auto& [name, list] : lists_)
+            if (list.use_count() == 1)
+                unused.push_back(list);
+    }
+    if (unused.empty())
+        return;
+    const std::vector<RecordingList::File> later = current.files();
+    for (const auto& list : unused)
+        list->expire(later);
+}
+
+SegmentFiles::SegmentFiles(OutputSettings output, std::filesystem::path folder,
+                           std::shared_ptr<RecordingLists> lists)
+    : output_(std::move(output)), folder_(std::move(folder)), lists_(std::move(lists)),
+      list_(lists_->open(output_.target)) {}
 
 std::filesystem::path SegmentFiles::next() {
     // On a full disk, each attempt would leave an empty file behind.
     std::error_code ignored;
     if (file_size(latest_, ignored) == 0)
         remove(latest_, ignored);
-    if (output_.keep_hours || output_.keep_megabytes)
-        prune();
-
+    lists_->expire_unused(*list_);
+    list_->make_room(output_);
     latest_ = create();
-    create_directories(list_.parent_path(), ignored);
-    if (!(std::ofstream(list_, std::ios::app) << latest_.native() << '\0' << std::flush))
-        throw Error("cannot write {}: {}", list_.string(), errno_text());
+    list_->add(latest_, output_);
     return latest_;
-}
-
-std::deque<SegmentFiles::Segment> SegmentFiles::listed() const {
-    std::deque<Segment> segments;
-    std::ifstream list(list_);
-    for (std::string path; std::getline(list, path, '\0');) {
-        std::error_code gone;
-        Segment segment{path, std::filesystem::file_size(path, gone),
-                        std::filesystem::last_write_time(path, gone)};
-        if (!gone)
-            segments.push_back(std::move(segment));
-    }
-    return segments;
-}
-
-void SegmentFiles::prune() const {
-    std::deque<Segment> segments = listed();
-    if (segments.empty())
-        return;
-    std::uintmax_t bytes = segments.back().bytes; // The next one will be about as large.
-    for (const Segment& segment : segments)
-        bytes += segment.bytes;
-    const auto over_limit = [&](const Segment& oldest) {
-        const double hours = to_seconds(std::chrono::file_clock::now() - oldest.written) / 3600;
-        return (output_.keep_hours && hours > *output_.keep_hours) ||
-               (output_.keep_megabytes && static_cast<double>(bytes) > *output_.keep_megabytes * 1e6);
-    };
-
-    const std::size_t count = segments.size();
-    for (; segments.size() > 1 && over_limit(segments.front()); segments.pop_front()) {
-        std::error_code error;
-        if (!remove(segments.front().path, error) && error)
-            throw Error("cannot remove {}: {}", segments.front().path.string(), error.message());
-        bytes -= segments.front().bytes;
-    }
-    if (segments.size() == count)
-        return;
-    std::string list;
-    for (const Segment& segment : segments)
-        list += segment.path.native() + '\0';
-    write_file(list_, list);
 }
 
 /// Names repeat when the clock is set back, or the pattern is coarser than the segments.

@@ -1,35 +1,46 @@
 #pragma once
 
-#include "config/settings.hpp"
+#include "daemon/outputs/recording_list.hpp"
 
-#include <deque>
+#include <memory>
 
 namespace pixelmill {
 
-/// Names the files of one recording, and deletes the oldest. It lists every file that it makes and deletes
-/// no other, whatever its name. Not thread-safe.
+/// The lists of one stream's recordings: of the patterns that it has now, and of earlier ones. Thread-safe.
+class RecordingLists {
+public:
+    /// They are kept in `folder`.
+    RecordingLists(std::string stream, std::filesystem::path folder);
+
+    /// The list of this pattern, which is in use for as long as the result is held.
+    [[nodiscard]] std::shared_ptr<RecordingList> open(const std::string& pattern);
+
+    /// Deletes the files of earlier patterns that are over their limits, now that `current` has grown.
+    void expire_unused(const RecordingList& current);
+
+private:
+    const std::string stream_;
+    const std::filesystem::path folder_;
+    std::mutex mutex_;
+    std::map<std::string, std::shared_ptr<RecordingList>> lists_; ///< By their files' names.
+};
+
+/// Names the files of one recording, and has the oldest deleted. Not thread-safe.
 class SegmentFiles {
 public:
-    /// A relative pattern starts at `folder`. The list is kept in the file `list`.
-    SegmentFiles(OutputSettings output, std::filesystem::path folder, std::filesystem::path list);
+    /// A relative pattern starts at `folder`.
+    SegmentFiles(OutputSettings output, std::filesystem::path folder, std::shared_ptr<RecordingLists> lists);
 
     /// Deletes what is over the limits, and makes a new empty file. Throws Error.
     std::filesystem::path next();
 
 private:
-    struct Segment {
-        std::filesystem::path path;
-        std::uintmax_t bytes = 0;
-        std::filesystem::file_time_type written;
-    };
-
-    [[nodiscard]] std::deque<Segment> listed() const;
-    void prune() const;
     [[nodiscard]] std::filesystem::path create() const;
 
     OutputSettings output_;
     std::filesystem::path folder_;
-    std::filesystem::path list_; ///< Paths, oldest first, each with a NUL after it.
+    std::shared_ptr<RecordingLists> lists_;
+    std::shared_ptr<RecordingList> list_;
     std::filesystem::path latest_;
 };
 
