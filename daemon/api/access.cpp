@@ -29,19 +29,25 @@ bool is_token(std::string_view given, std::string_view token) {
 
 void Tokens::set(std::string control, std::string view) {
     const std::scoped_lock lock(mutex_);
-    control_ = std::move(control);
-    view_ = std::move(view);
+    const auto replace = [](Token& token, std::string text) {
+        if (token.text != text)
+            std::exchange(token, {.text = std::move(text)}).replaced.request_stop();
+    };
+    replace(control_, std::move(control));
+    replace(view_, std::move(view));
 }
 
-Access Tokens::access_of(const HttpRequest& request) const {
+Grant Tokens::grant_for(const HttpRequest& request) const {
     const std::string authorization = header_of(request, "authorization");
     std::string_view given = authorization;
     if (lower_case(take_word(given)) != "bearer")
-        return Access::anyone;
+        return {};
     const std::scoped_lock lock(mutex_);
-    const bool control = is_token(trimmed(given), control_);
-    const bool view = is_token(trimmed(given), view_);
-    return control ? Access::control : view ? Access::view : Access::anyone;
+    const bool control = is_token(trimmed(given), control_.text);
+    const bool view = is_token(trimmed(given), view_.text);
+    if (control)
+        return {Access::control, control_.replaced.get_token()};
+    return view ? Grant{Access::view, view_.replaced.get_token()} : Grant{};
 }
 
 std::string fresh_token() {

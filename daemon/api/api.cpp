@@ -76,6 +76,43 @@ HttpResponse follow_route(const Route& route, const Call& call) try {
     return http_error(500, error.what());
 }
 
+HttpResponse answer_request(Daemon& daemon, const HttpRequest& request, Access access) {
+    const std::string_view path = std::string_view(request.target).substr(0, request.target.find('?'));
+    const auto segments = split(path, '/');
+    std::vector<std::string_view> methods;
+    for (const Route& route : api_routes()) {
+        const auto variables = match_route(route, segments);
+        if (variables && route.method == request.method)
+            return follow_route(route, {daemon, request, access, *variables, query_of(request.target)});
+        if (variables)
+            methods.push_back(route.method);
+    }
+
+    if (auto file = request.method == "GET" && path.starts_with('/') ? console_file(path) : std::nullopt)
+        return std::move(*file);
+    if (access == Access::anyone)
+        return want_token();
+    if (methods.empty())
+        return http_error(404, "there is no such route");
+    const std::string allowed = fmt::to_string(fmt::join(methods, ", "));
+    HttpResponse response = http_error(405, "this route takes " + allowed);
+    response.headers["allow"] = allowed;
+    return response;
+}
+
+/// A request that will be refused takes no place in a limited pool.
+HttpPool pool_for(const HttpRequest& request, Access access) {
+    if (request.method != "GET")
+        return access == Access::control ? HttpPool::slow : HttpPool::quick;
+    const std::filesystem::path path = request.target.substr(0, request.target.find('?'));
+    if (access == Access::anyone ||
+        (path.extension() != ".jpg" && path.extension() != ".png" && path.extension() != ".mjpeg"))
+        return HttpPool::quick;
+    // A picture from the middle of the chain has programs of its own to build.
+    return access == Access::control && query_of(request.target).contains("filters") ? HttpPool::slow
+                                                                                     : HttpPool::pictures;
+}
+
 } // namespace
 
 const std::vector<Route>& api_routes() {
@@ -110,28 +147,13 @@ const std::vector<Route>& api_routes() {
     return routes;
 }
 
-HttpResponse answer_request(Daemon& daemon, const HttpRequest& request, Access access) {
-    const std::string_view path = std::string_view(request.target).substr(0, request.target.find('?'));
-    const auto segments = split(path, '/');
-    std::vector<std::string_view> methods;
-    for (const Route& route : api_routes()) {
-        const auto variables = match_route(route, segments);
-        if (variables && route.method == request.method)
-            return follow_route(route, {daemon, request, access, *variables, query_of(request.target)});
-        if (variables)
-            methods.push_back(route.method);
-    }
-
-    if (auto file = request.method == "GET" && path.starts_with('/') ? console_file(path) : std::nullopt)
-        return std::move(*file);
-    if (access == Access::anyone)
-        return want_token();
-    if (methods.empty())
-        return http_error(404, "there is no such route");
-    const std::string allowed = fmt::to_string(fmt::join(methods, ", "));
-    HttpResponse response = http_error(405, "this route takes " + allowed);
-    response.headers["allow"] = allowed;
-    return response;
+HttpDispatch dispatch_request(Daemon& daemon, const HttpRequest& without_body, const Grant& grant) {
+    return {.pool = pool_for(without_body, grant.access),
+            .reads_body = grant.access == Access::control,
+            .revoked = grant.revoked,
+            .handler = [&daemon, access = grant.access](const HttpRequest& request) {
+                return answer_request(daemon, request, access);
+            }};
 }
 
 } // namespace pixelmill

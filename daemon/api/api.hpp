@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/api/access.hpp"
+#include "daemon/http/http_server.hpp"
 
 #include <vector>
 
@@ -19,7 +20,7 @@ struct Route {
 
 const std::vector<Route>& api_routes();
 
-/// Answers a client that has this access. Never throws. Thread-safe.
-HttpResponse answer_request(Daemon& daemon, const HttpRequest& request, Access access);
+/// How to answer a client that has this grant. Thread-safe.
+HttpDispatch dispatch_request(Daemon& daemon, const HttpRequest& without_body, const Grant& grant);
 
 } // namespace pixelmill

@@ -77,7 +77,7 @@ HttpResponse get_kernels(const Call& call) {
 }
 
 HttpResponse get_kernel(const Call& call) {
-    return text_response(read_text_file(saved_kernel(call), HttpLimits{}.body_bytes));
+    return text_response(read_text_file(saved_kernel(call), max_http_body_bytes));
 }
 
 HttpResponse put_kernel(const Call& call) {

@@ -8,48 +8,59 @@ PreviewWish wish_of(const Call& call, StillKind kind) {
     return {.kind = kind, .width = call.number("width", 16, max_frame_side).value_or(max_frame_side)};
 }
 
-HttpResponse snapshot(const Call& call, StillKind kind) {
-    const auto stream = call.supervisor().find(call.name());
-    const auto count = call.number("filters", 0, max_filters);
-    if (count && call.access != Access::control) // A crop, too, may hide something.
-        return http_error(403, "this token sees only the finished picture");
-    const std::optional<Frame> frame = count
-                                           ? stream->picture_after(*count, wish_of(call, kind))
-                                           : stream->preview(wish_of(call, kind))->latest(call.request.stop);
-    if (!frame)
-        return http_error(503, call.name() + " has no picture at the moment");
+/// Answers with `use` of the latest frame, once there is one later than `after`. At the deadline an earlier
+/// one will do. No thread waits meanwhile.
+struct WhenFrameArrives {
+    std::shared_ptr<Preview> preview;
+    std::function<HttpResponse(const Frame&)> use;
+    Time after = Time::min();
+    Clock::time_point deadline = Clock::now() + std::chrono::seconds(5);
+
+    HttpResponse operator()() const {
+        const auto [frame, finished, changed] = preview->state();
+        const bool late = Clock::now() >= deadline;
+        if (frame && (frame->stamp.time > after || (late && !finished)))
+            return use(*frame);
+        if (finished || late)
+            return http_error(503, "the stream has no picture at the moment");
+        return {.more = HttpContinuation{.time = deadline, .sooner = changed, .next = *this}};
+    }
+};
+
+HttpResponse still_response(const Frame& frame, StillKind kind, std::string bytes) {
     return {.headers = {{"content-type", kind == StillKind::jpeg ? "image/jpeg" : "image/png"},
-                        {"pixelmill-placeholder", frame->stamp.placeholder ? "true" : "false"}},
-            .body = encode_still(*frame, kind)};
+                        {"pixelmill-placeholder", frame.stamp.placeholder ? "true" : "false"}},
+            .body = std::move(bytes)};
 }
 
-/// A client that is slow gets the latest frame whenever it is ready for one.
-class MjpegParts {
-public:
-    MjpegParts(std::shared_ptr<Preview> preview, Time interval, std::stop_token stop)
-        : preview_(std::move(preview)), interval_(interval), stop_(std::move(stop)) {}
-
-    std::optional<std::string> operator()() try {
-        sleep_until(due_, stop_);
-        due_ = Clock::now() + interval_;
-        const auto frame = preview_->latest(stop_, shown_);
-        if (!frame)
-            return std::nullopt;
-        shown_ = frame->stamp.time;
-        const std::string jpeg = encode_still(*frame, StillKind::jpeg);
-        return fmt::format("--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {}\r\n\r\n{}\r\n",
-                           jpeg.size(), jpeg);
-    } catch (const std::exception&) { // The status has been sent, so all that is left is to hang up.
-        return std::nullopt;
+HttpResponse snapshot(const Call& call, StillKind kind) {
+    const auto stream = call.supervisor().find(call.name());
+    if (const auto count = call.number("filters", 0, max_filters)) {
+        if (call.access != Access::control) // A crop, too, may hide something.
+            return http_error(403, "this token sees only the finished picture");
+        const std::optional<Frame> frame = stream->picture_after(*count, wish_of(call, kind));
+        return frame ? still_response(*frame, kind, encode_still(*frame, kind))
+                     : http_error(503, call.name() + " has no picture at the moment");
     }
+    const auto preview = stream->preview(wish_of(call, kind));
+    return WhenFrameArrives{
+        preview, [=](const Frame& frame) { return still_response(frame, kind, preview->encode(frame)); }}();
+}
 
-private:
-    std::shared_ptr<Preview> preview_;
-    Time interval_;
-    std::stop_token stop_;
-    Clock::time_point due_;
-    Time shown_ = Time::min();
-};
+/// The parts from the first frame later than `after`. A slow client gets the latest frame whenever it is
+/// ready.
+HttpResponse mjpeg_parts(const std::shared_ptr<Preview>& preview, Time interval, Time after) {
+    const Clock::time_point next_due = Clock::now() + interval;
+    const auto send = [=](const Frame& frame) -> HttpResponse {
+        const std::string jpeg = preview->encode(frame);
+        return {
+            .body = fmt::format("--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {}\r\n\r\n{}\r\n",
+                                jpeg.size(), jpeg),
+            .more = HttpContinuation{
+                .time = next_due, .next = std::bind_front(mjpeg_parts, preview, interval, frame.stamp.time)}};
+    };
+    return WhenFrameArrives{preview, send, after}();
+}
 
 } // namespace
 
@@ -65,7 +76,8 @@ HttpResponse get_mjpeg(const Call& call) {
     const Time interval = from_seconds(1.0 / call.number("fps", 1, 1000).value_or(1000));
     auto preview = call.supervisor().find(call.name())->preview(wish_of(call, StillKind::jpeg));
     return {.headers = {{"content-type", "multipart/x-mixed-replace; boundary=frame"}},
-            .more = MjpegParts(std::move(preview), interval, call.request.stop)};
+            .more = HttpContinuation{
+                .next = std::bind_front(mjpeg_parts, std::move(preview), interval, Time::min())}};
 }
 
 } // namespace pixelmill::api

@@ -3,33 +3,40 @@
 #include "daemon/http/http.hpp"
 #include "daemon/net/network.hpp"
 
-#include <atomic>
-#include <list>
-#include <thread>
-
 namespace pixelmill {
 
-/// Serves HTTP on one address. Each connection has a thread, so a handler may wait for a frame or for a
-/// kernel's trial and hold up nobody else.
+/// Where a request is answered. Each pool has its own threads and its own limit, so that none delays another.
+enum class HttpPool {
+    quick,    ///< For answers that wait for nothing.
+    pictures, ///< For encoding pictures.
+    slow,     ///< For what waits for the disk, the device or a kernel's trial.
+};
+
+/// How a request will be answered. It is decided from the header alone.
+struct HttpDispatch {
+    HttpPool pool = HttpPool::quick;
+    bool reads_body = false; ///< So that a client without a token cannot fill the memory.
+    /// A request on it ends the connection. A handler that has begun still gets to send its answer.
+    std::stop_token revoked;
+    std::function<HttpResponse(const HttpRequest&)> handler;
+};
+
+/// Must neither wait nor throw.
+using HttpRouter = std::function<HttpDispatch(const HttpRequest& without_body)>;
+
+/// One thread reads and writes all connections, each in a coroutine, and pools of threads run the handlers.
 class HttpServer {
 public:
-    /// `handler` must not throw.
-    HttpServer(std::shared_ptr<Listener> listener, HttpHandler handler, HttpLimits limits = {});
-    /// Ends the connections, and waits for their handlers.
+    HttpServer();
+    /// Ends the connections, and waits for the handlers that have begun.
     ~HttpServer();
 
+    /// Each address has limits of its own, so that clients on one cannot lock out those on another.
+    void serve(std::shared_ptr<Listener> listener, HttpRouter router);
+
 private:
-    struct Conversation {
-        std::atomic<bool> over = false;
-        std::jthread thread;
-    };
-
-    void admit(Descriptor connection);
-
-    HttpHandler handler_;
-    HttpLimits limits_;
-    std::list<Conversation> conversations_; ///< Only the listener's handler touches them, while it is set.
-    std::shared_ptr<Listener> listener_;
+    struct State;
+    std::unique_ptr<State> state_;
 };
 
 } // namespace pixelmill

@@ -5,7 +5,7 @@
 namespace pixelmill {
 namespace {
 
-constexpr Time preview_patience = std::chrono::seconds(5);
+constexpr Time preview_linger = std::chrono::seconds(5);
 
 class OneFrame final : public Source {
 public:
@@ -28,21 +28,28 @@ VideoFormat Preview::accept(const VideoFormat& offered) {
 void Preview::write(const Frame& frame) {
     const std::scoped_lock lock(mutex_);
     frame_ = frame;
-    changed_.notify_all();
+    std::exchange(changed_, {}).request_stop();
 }
 
 void Preview::finish() {
     const std::scoped_lock lock(mutex_);
     finished_ = true;
-    changed_.notify_all();
+    std::exchange(changed_, {}).request_stop();
 }
 
-std::optional<Frame> Preview::latest(const std::stop_token& stop, Time after) {
-    std::unique_lock lock(mutex_);
-    const auto current = [&] { return frame_ && !frame_->stamp.generation.outdated(); };
-    const auto fresh = [&] { return current() && frame_->stamp.time > after; };
-    changed_.wait_for(lock, stop, preview_patience, [&] { return finished_ || fresh(); });
-    return (finished_ ? fresh() : current()) && !stop.stop_requested() ? frame_ : std::nullopt;
+Preview::State Preview::state() const {
+    const std::scoped_lock lock(mutex_);
+    const bool current = frame_ && !frame_->stamp.generation.outdated();
+    return {current ? frame_ : std::nullopt, finished_, changed_.get_token()};
+}
+
+std::string Preview::encode(const Frame& frame) {
+    const std::scoped_lock lock(encoding_);
+    if (encoded_time_ != frame.stamp.time) {
+        encoded_ = encode_still(frame, wish_.kind);
+        encoded_time_ = frame.stamp.time;
+    }
+    return encoded_;
 }
 
 std::shared_ptr<Preview> Previews::open(PreviewWish wish) {
@@ -67,7 +74,7 @@ void Previews::expire() {
     const std::scoped_lock lock(mutex_);
     std::erase_if(entries_, [&](const auto& item) {
         const Entry& entry = item.second;
-        const bool idle = entry.loan.expired() && Clock::now() - entry.wanted_at > preview_patience;
+        const bool idle = entry.loan.expired() && Clock::now() - entry.wanted_at > preview_linger;
         if (idle)
             runner_.detach(entry.preview);
         return idle;
@@ -86,7 +93,7 @@ Frame filter_frame(Engine& engine, const Frame& frame, const Chain& chain, Previ
                    const std::string& name) {
     const auto preview = std::make_shared<Preview>(wish);
     Stream(engine, std::make_shared<OneFrame>(frame), chain, {preview}, {.name = name}).run();
-    if (auto filtered = preview->latest({}))
+    if (auto filtered = preview->state().frame)
         return std::move(*filtered);
     throw Error("{} has no picture at the moment", name);
 }

@@ -20,16 +20,26 @@ public:
     void write(const Frame& frame) override;
     void finish() override;
 
-    /// The latest frame of the current chain, once there is one later than `after`. After five seconds an
-    /// earlier one will do. Nothing if there is none even then, or the stream has ended.
-    std::optional<Frame> latest(const std::stop_token& stop, Time after = Time::min());
+    struct State {
+        std::optional<Frame> frame; ///< The latest, if the current chain has made it.
+        bool finished = false;
+        std::stop_token changed; ///< Requested at the next frame, or at the end.
+    };
+    [[nodiscard]] State state() const;
+
+    /// A frame of this preview as a JPEG or PNG file. All viewers of a frame share the work.
+    std::string encode(const Frame& frame);
 
 private:
     const PreviewWish wish_;
-    std::mutex mutex_;
-    std::condition_variable_any changed_;
+    mutable std::mutex mutex_;
     std::optional<Frame> frame_;
     bool finished_ = false;
+    std::stop_source changed_;
+
+    std::mutex encoding_; ///< Guards the next two, so that encoding never holds up the stream.
+    std::optional<Time> encoded_time_;
+    std::string encoded_;
 };
 
 /// Attaches previews to a stream while someone looks. Thread-safe.

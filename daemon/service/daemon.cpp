@@ -39,12 +39,12 @@ Daemon::Daemon(const Settings& settings, ConfigReader read_config, std::string t
       supervisor_(*engine_, network_, ledger_, settings), watchdog_(supervisor_, network_, ledger_),
       folders_(settings) {
     read_tokens(settings);
-    servers_.emplace_back(control_listener_, [this](const HttpRequest& request) {
-        return answer_request(*this, request, Access::control);
+    http_.serve(control_listener_, [this](const HttpRequest& request) {
+        return dispatch_request(*this, request, {Access::control});
     });
     if (http_listener_)
-        servers_.emplace_back(http_listener_, [this](const HttpRequest& request) {
-            return answer_request(*this, request, tokens_.access_of(request));
+        http_.serve(http_listener_, [this](const HttpRequest& request) {
+            return dispatch_request(*this, request, tokens_.grant_for(request));
         });
 }
 

@@ -4,7 +4,7 @@
 //   signals       waits for signals, and ends the process if the others do not
 //   watchdog      takes no lock that is held while the device works
 //   network       accepts connections and writes to readers (a few, shared by all streams)
-//   HTTP          one for each connection
+//   HTTP          one reads and writes all connections, and three small pools run the handlers
 //   folders       scans the watched folders, and waits for the process that filters a file
 //   per stream    one reads the input, those of stream/stream.hpp filter, one runs each encoder, and one
 //                 writes each push or recording
@@ -63,7 +63,7 @@ private:
     Supervisor supervisor_;
     Watchdog watchdog_;
     WatchedFolders folders_;
-    std::list<HttpServer> servers_;
+    HttpServer http_;
 };
 
 } // namespace pixelmill

@@ -7,7 +7,7 @@ import tomllib
 from typing import Any
 
 from case import PATTERN, Case, decode, paint, stream
-from serving import PROGRAM, Response, connect, free_port, request, running
+from serving import PROGRAM, Response, free_port, request, running
 
 CONTROL, VIEW = "control-token", "view-token"
 
@@ -116,12 +116,6 @@ class Api(Case):
             self.assertEqual(response.status, status, target)
             self.assertIn(cause, response.json()["error"])
         self.assertEqual(self.call("GET", "/healthz", Padding="x" * 20_000).status, 431)
-
-        for _ in range(128):
-            self.enterContext(connect(self.port))
-        with connect(self.port) as one_more:
-            self.assertIn(b" 503 ", one_more.recv(100))
-        self.assertEqual(self.daemon.api("GET", "/healthz").status, 200)
 
     def test_metrics_count_frames_and_readers(self) -> None:
         reader = self.reader("door")
