@@ -47,7 +47,7 @@ StreamSettings without_secrets(StreamSettings settings) {
         input.password = secret_gap;
     hide_secret_options(input.options);
     for (OutputSettings& output : settings.outputs) {
-        if (output.kind == OutputSettings::Kind::push)
+        if (output.may_hold_url())
             output.target = location_with_gaps(output.target);
         hide_secret_options(output.options);
     }
@@ -61,6 +61,7 @@ void refuse_secret_gaps(const Field& table) {
     if (const auto outputs = table.find("outputs"))
         for (const Field& output : outputs->items()) {
             refuse_gap(output.find("push"));
+            refuse_gap(output.find("device"));
             refuse_gaps_in_options(output.find("options"));
         }
 }

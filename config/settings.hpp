@@ -31,6 +31,8 @@ struct OutputSettings {
     [[nodiscard]] bool sends_frames() const {
         return kind == Kind::listen && (format.empty() || format == "frames");
     }
+    /// Whether the target goes to libav as it is. The others are checked to be no URLs.
+    [[nodiscard]] bool may_hold_url() const { return kind == Kind::push || kind == Kind::device; }
     bool operator==(const OutputSettings&) const = default;
 };
 

@@ -14,11 +14,12 @@ double milliseconds_of(Time time) {
 }
 
 nlohmann::json describe_output(const OutputSettings& settings, const OutputStatus& status) {
-    const bool url = settings.kind == OutputSettings::Kind::push;
-    return {
-        {"kind", key_of(settings.kind)}, {"target", url ? shown_location(settings.target) : settings.target},
-        {"working", status.working},     {"error", status.error},
-        {"readers", status.readers},     {"dropped", status.dropped}};
+    return {{"kind", key_of(settings.kind)},
+            {"target", settings.may_hold_url() ? shown_location(settings.target) : settings.target},
+            {"working", status.working},
+            {"error", status.error},
+            {"readers", status.readers},
+            {"dropped", status.dropped}};
 }
 
 } // namespace

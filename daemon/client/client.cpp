@@ -8,6 +8,7 @@
 #include "daemon/live/recipe.hpp"
 #include "daemon/net/network.hpp"
 #include "filter/file/words.hpp"
+#include "media/protocol_options.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -45,6 +46,7 @@ void make_paths_absolute(StreamSettings& settings) {
         input.location = here / input.location;
     if (!input.password_file.empty())
         input.password_file = here / input.password_file;
+    input.options = with_tls_files_in(here, input.options);
     for (std::string& filter : settings.filters)
         filter = with_absolute_paths(filter, here);
     for (OutputSettings& output : settings.outputs) {

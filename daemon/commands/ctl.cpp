@@ -1,6 +1,7 @@
 #include "daemon/commands/ctl.hpp"
 
 #include "daemon/client/client.hpp"
+#include "daemon/commands/pairs_option.hpp"
 
 #include <iostream>
 
@@ -78,6 +79,8 @@ private:
         command.add_option("--fps", stream_.fps, "Drop frames beyond this rate");
         command.add_option("--username", stream_.input.username, "The camera's account");
         command.add_option("--password-file", stream_.input.password_file, "A file with its password");
+        add_pairs_option(command, "--input-option", stream_.input.options,
+                         "A demuxer or protocol option, such as ca_file=FILE");
         command.add_flag("--loop", stream_.input.loop, "Repeat a file");
         command.add_flag("--replace", replace_, "Replace a stream of this name");
     }

@@ -12,7 +12,6 @@
 #include "daemon/folders/job_process.hpp"
 #include "daemon/net/sole_reader.hpp"
 #include "media/location.hpp"
-#include "media/protocol_options.hpp"
 #include "stream/files/batch.hpp"
 #include "stream/files/job_engine.hpp"
 

@@ -2,27 +2,13 @@
 
 #include "core/text.hpp"
 #include "daemon/commands/device_options.hpp"
+#include "daemon/commands/pairs_option.hpp"
 #include "media/time_text.hpp"
 
 #include <charconv>
 
 namespace pixelmill {
 namespace {
-
-void add_pairs_option(CLI::App& parser, const std::string& name, std::map<std::string, std::string>& pairs,
-                      const std::string& help) {
-    const auto store = [name, &pairs](const std::vector<std::string>& words) {
-        for (const std::string& word : words) {
-            const std::size_t sign = word.find('=');
-            if (sign == 0 || sign == std::string::npos)
-                throw CLI::ValidationError(name, "'" + word + "' is not KEY=VALUE");
-            pairs[word.substr(0, sign)] = word.substr(sign + 1);
-        }
-    };
-    parser.add_option_function<std::vector<std::string>>(name, store, help)
-        ->allow_extra_args(false)
-        ->option_text("KEY=VALUE");
-}
 
 void add_time_option(CLI::App& parser, const std::string& name, std::optional<Time>& time,
                      const std::string& help) {

@@ -102,8 +102,7 @@ struct LibavLogRoute {
             error_listener->latest_ = text;
         if (access && level <= AV_LOG_ERROR && std::string_view(speaker(object)) == "tls" &&
             text.find("certificate") != std::string::npos)
-            error_listener->refused_certificate_ = fmt::format("the TLS certificate is not trusted ({}); {}",
-                                                               text, access->certificate_advice());
+            access->note_refused_certificate(text);
         const bool muted = error_listener && error_listener->echo_ == LibavErrors::Echo::no;
         // Whether one of libav's errors ends the work is for the caller to say, so they are warnings here.
         const bool shown = level <= AV_LOG_WARNING && !muted && within_log_allowance();
@@ -126,8 +125,8 @@ LibavErrors::~LibavErrors() {
 }
 
 std::string LibavErrors::explain(int code) const {
-    if (!refused_certificate_.empty())
-        return refused_certificate_;
+    if (access_ && access_->refused_certificate())
+        return *access_->refused_certificate();
     return latest_.empty() ? error_text(code) : fmt::format("{} ({})", error_text(code), latest_);
 }
 

@@ -40,7 +40,6 @@ private:
     LibavErrors* outer_;
     UrlAccess* access_ = nullptr;
     std::string latest_;
-    std::string refused_certificate_; ///< Why, and what to do about it.
 };
 
 } // namespace pixelmill

@@ -6,6 +6,7 @@
 #include "media/output/encoding_sink.hpp"
 #include "media/output/film_writer.hpp"
 #include "media/output/pictures.hpp"
+#include "media/protocol_options.hpp"
 
 namespace pixelmill {
 namespace {
@@ -53,9 +54,11 @@ std::unique_ptr<Sink> open_output(const OutputOptions& options, const SourceInfo
         return std::make_unique<NullSink>();
     if (is_mistyped_url(options.location) && !has_existing_folder(options.location))
         refuse_mistyped_url();
+    OutputOptions settled = with_shorthands_expanded(options);
+    if (!url_scheme(options.location).empty())
+        settled.tls_options = take_tls_options(settled.encoder_options);
     if (options.format == "frames")
-        return open_frames_output(options, source);
-    const OutputOptions settled = with_shorthands_expanded(options);
+        return open_frames_output(settled, source);
     const AVOutputFormat& container = container_of(settled);
     if (holds_single_pictures(container))
         return open_pictures(settled, source);

@@ -110,13 +110,12 @@ bool UrlAccess::hides(std::string_view text) const {
                        }));
 }
 
-std::string_view UrlAccess::certificate_advice() const {
-    return direction_ == Direction::input ? "to trust a camera's own certificate, set ca_file to a copy of "
-                                            "it, and verifyhost to the name in "
-                                            "it, in input_options or with --input-option"
-                                          : "to trust a server's own certificate, set ca_file to a copy of "
-                                            "it, and verifyhost to the name in "
-                                            "it, in the output's options or with -x";
+void UrlAccess::note_refused_certificate(std::string_view reason) {
+    refused_certificate_ = fmt::format("the TLS certificate is not trusted ({}); to trust it, set ca_file to "
+                                       "a copy of it and verifyhost to the name in it, in {}",
+                                       reason,
+                                       direction_ == Direction::input ? "input_options or with --input-option"
+                                                                      : "the output's options or with -x");
 }
 
 } // namespace pixelmill

@@ -2,6 +2,7 @@
 
 #include "media/libav.hpp"
 
+#include <optional>
 #include <set>
 
 namespace pixelmill {
@@ -27,6 +28,12 @@ public:
     /// Call it once the location is open. Throws Error if that took a TLS connection which was not verified.
     void require_verified() const;
 
+    /// Why a certificate was refused, and what to do about it. Ask even if libav reports success: its HLS
+    /// code passes over a segment that it cannot open.
+    [[nodiscard]] const std::optional<std::string>& refused_certificate() const {
+        return refused_certificate_;
+    }
+
     // For the log callback.
 
     /// Sets up `speaker`, if it is a TLS connection that is about to open. libav's RTSP code passes no
@@ -35,8 +42,7 @@ public:
     void set_up_connection(void* speaker);
     /// Whether a piece of text that libav puts into a message must be left out.
     [[nodiscard]] bool hides(std::string_view text) const;
-    /// What the user can do about a certificate that was refused.
-    [[nodiscard]] std::string_view certificate_advice() const;
+    void note_refused_certificate(std::string_view reason);
 
 private:
     static int open_nested(AVFormatContext* context, AVIOContext** io, const char* url, int flags,
@@ -46,6 +52,7 @@ private:
     Tags tls_;
     bool remote_ = false;
     bool awaits_set_up_ = false; ///< An RTSP connection must still pass through `set_up_connection`.
+    std::optional<std::string> refused_certificate_;
     std::set<std::string> secret_words_;
     decltype(AVFormatContext::io_open) libav_open_ = nullptr;
 };

@@ -86,6 +86,7 @@ class Secrets(Case):
         urls, server = closed_urls(), self.web_server(TellingServer)
         inputs = [*urls, *MALFORMED, f"http://{server}/moved", f"http://{server}/{SECRET}"]
         pushes = ", ".join(f"{{ push = {json.dumps(url)} }}" for url in [*urls, *MALFORMED[-4:]])
+        pushes += f", {{ device = {json.dumps(urls[8])} }}"
         options = f'input_options = {{ rtmp_playpath = "{SECRET}", pasword = "{SECRET}", timeout = 5000000 }}'
         daemon = self.serve("".join(table(f"in{i}", url) for i, url in enumerate(inputs)) +
                             table("options", urls[6], options) + table("out", PATTERN, f"outputs = [{pushes}]"), "-v")
@@ -112,13 +113,15 @@ class Secrets(Case):
                 self.assert_fails_without_secret("run", PATTERN, "--duration", "0.1", "-o", url)
         self.assert_fails_without_secret("run", PATTERN, "--format", "frames", "-o", urls[8])
         self.assert_fails_without_secret("run", PATTERN, "--format", "mpegts", "-o", MALFORMED[0])
+        self.assert_fails_without_secret("run", PATTERN, "-o", f"http://127.0.0.1:{free_port()}/{SECRET}/%d.png")
 
     def test_a_url_in_the_wrong_place_is_not_repeated(self) -> None:
         url = closed_urls()[4]
         self.write("listen.toml", table("a", PATTERN, f"outputs = [{{ listen = {json.dumps(url)} }}]"))
         for arguments in ([url], ["run", url, url, "-o", "out/"], ["run", PATTERN, f"--listen={url}"],
                           ["run", PATTERN, "-o", "null", "--input-option", url], ["ctl", "add", "a", url, url],
-                          ["run", url, "-o", "null", "--report", url], ["run", url, "--input-format", "frames", "-o", "null"],
+                          ["run", url, "-o", "null", "--report", url],
+                          ["run", url, "--input-format", "frames", "-o", "null"],
                           ["serve", "--check", "--config", "listen.toml"]):
             with self.subTest(arguments):
                 self.assert_fails_without_secret(*arguments)
@@ -133,10 +136,11 @@ class Secrets(Case):
 
     def test_unescaped_passwords_and_paths_reach_the_server_and_no_output(self) -> None:
         password, clip = f"{SECRET} @:'\"é!$&", self.clip("clip.ts").read_bytes()
+        account = "Basic " + base64.b64encode(f"me@home:{password}".encode()).decode()
 
         class Guarded(TellingServer):
             def do_GET(self) -> None:
-                known = self.headers["Authorization"] == "Basic " + base64.b64encode(f"me@home:{password}".encode()).decode()
+                known = self.headers["Authorization"] == account
                 self.send_response(200 if known and self.path == f"/a@b/{SECRET}?user=me@example.com" else 401)
                 self.send_header("WWW-Authenticate", 'Basic realm="camera"')
                 self.send_header("Content-Length", str(len(clip)))
@@ -169,8 +173,10 @@ class Secrets(Case):
                 "account": (table("account", f"rtsp://admin:{SECRET}@{host}"), f"admin:{SECRET}"),
                 "password": (table("password", f"rtsp://{host}", f'username = "a"\npassword = "{SECRET}"'), SECRET),
                 "typo": (table("typo", MALFORMED[0]), MALFORMED[0]),
-                "option": (table("option", f"http://{host}", 'input_options = { headers = "A: b", seekable = "0" }'), "A: b"),
-                "push": (table("push", PATTERN, f'outputs = [{{ push = "rtmp://{host}/live/{SECRET}" }}]'), f"live/{SECRET}")}
+                "option": (table("option", f"http://{host}", 'input_options = { headers = "A: b", seekable = "0" }'),
+                           "A: b"),
+                "push": (table("push", PATTERN, f'outputs = [{{ push = "rtmp://{host}/live/{SECRET}" }}]'),
+                         f"live/{SECRET}")}
         daemon = self.serve("".join(config for config, _ in gaps.values()))
         for name, (config, left_out) in gaps.items():
             with self.subTest(name):
@@ -190,7 +196,8 @@ class Secrets(Case):
         daemon = self.serve("")
         settings = {"input": "test:", "input_options": {"size": "160x120", "rate": "20"}, "fps": 0.1 + 0.2,
                     "timeout_seconds": 7.0, "loop": True, "filters": ["text text='a \"b\" \\ é\x7f\t\U0001f600'"],
-                    "outputs": [{"listen": "it's.sock", "format": "mpegts", "options": {"x264-params": "ref=1", "crf": "30"}},
+                    "outputs": [{"listen": "it's.sock", "format": "mpegts",
+                                 "options": {"x264-params": "ref=1", "crf": "30"}},
                                 {"record": "r/%H%M%S.mkv", "keep_megabytes": 1e12, "keep_hours": 0.0001}]}
         daemon.must("PUT", "/api/streams/a-1", settings)
         self.assertEqual(daemon.stream("a-1")["settings"], settings)

@@ -36,7 +36,7 @@ void Muxer::attempt(const Call& call) {
     const LibavErrors errors(access_);
     interrupt_.allow(options_.timeout);
     const int result = call();
-    if (result >= 0)
+    if (result >= 0 && !access_.refused_certificate())
         return;
     if (result == AVERROR_HTTP_UNAUTHORIZED)
         throw Error("cannot write {}: wrong user name or password", options_.name);

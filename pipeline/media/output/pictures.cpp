@@ -114,8 +114,12 @@ std::unique_ptr<Sink> open_pictures(OutputOptions options, const SourceInfo& sou
              named->id != Encoding::choose(options.codec, {}, picture_container()).codec->id)
         throw UsageError("{} is named like a {} picture, which {} does not make",
                          shown_location(options.location), usual, options.codec);
-    if (auto numbered = NumberedName::parse(options.location); numbered && !options.literal)
+    if (auto numbered = NumberedName::parse(options.location); numbered && !options.literal) {
+        if (!url_scheme(options.location).empty())
+            throw UsageError("numbered pictures go into a folder, not to {}",
+                             shown_location(options.location));
         return std::make_unique<PictureSequence>(options, std::move(*numbered), source);
+    }
     return std::make_unique<SinglePicture>(options, source);
 }
 
