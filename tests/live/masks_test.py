@@ -182,12 +182,12 @@ class WithoutTheCamera(MaskCase):
 
 class Snapshots(MaskCase):
     def test_a_snapshot_leaves_the_fields_of_the_sockets_alone(self) -> None:
-        self.clip("fields.mkv", 1, "-vf", "format=gray,geq=lum=255*mod(Y\\,2),format=yuv420p,setfield=tff",
+        self.clip("fields.mkv", 40, "-vf", "format=gray,geq=lum=255*mod(Y+N\\,2),format=yuv420p,setfield=tff",
                   "-c:v", "ffv1", "-field_order", "tt", "-top", "1", "-flags", "+ildct")
         daemon = self.serve(stream("door", "fields.mkv", more="loop = true"))
         reader = self.reader("door")
-        before = reader.live()
+        reader.live()
         daemon.must("GET", "/api/streams/door/snapshot.jpg")
         self.assertIn("deinterlacing", daemon.log())
-        self.assertGreater(abs(before.rgb(9, 60)[0] - before.rgb(9, 61)[0]), 200)
-        self.assertEqual({hash(frame.pixels) for frame in [reader.fresh(), *reader.take(3)]}, {hash(before.pixels)})
+        for frame in [reader.fresh(), *reader.take(3)]:
+            self.assertGreater(abs(frame.rgb(9, 60)[0] - frame.rgb(9, 61)[0]), 200)
