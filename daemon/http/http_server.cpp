@@ -12,6 +12,7 @@
 #include <boost/asio/write.hpp>
 #include <fmt/core.h>
 
+#include <atomic>
 #include <list>
 #include <thread>
 
@@ -72,7 +73,7 @@ public:
     ~HttpConnection() { endpoint_.connections.remove(this); }
 
     static awaitable<void> run(std::shared_ptr<HttpConnection> self) {
-        for (bool open = true; open && !self->dispatch_.revoked.stop_requested();) {
+        for (bool open = true; open && !self->ending_;) {
             open = co_await self->answer_next_request();
             self->dispatch_.pool = HttpPool::quick;
         }
@@ -81,6 +82,12 @@ public:
         self->stream_.expires_after(std::chrono::seconds(1));
         while (true)
             co_await self->stream_.async_read_some(self->buffer_.prepare(max_header_bytes), use_awaitable);
+    }
+
+    /// Ends the connection at once, without any answer.
+    void close() {
+        wind_down();
+        stream_.close();
     }
 
 private:
@@ -126,10 +133,7 @@ private:
             return http_error(503, fmt::format("the limit of {} {} at a time is reached", limit,
                                                pictures ? "viewers" : "changes"));
         dispatch_ = std::move(dispatch);
-        on_revocation_.emplace(dispatch_.revoked, from_any_thread([](HttpConnection& self) {
-                                   self.stream_.cancel();
-                                   self.timer_.cancel();
-                               }));
+        on_revocation_.emplace(dispatch_.revoked, from_any_thread(&HttpConnection::wind_down));
         return std::nullopt;
     }
 
@@ -163,40 +167,47 @@ private:
 
     awaitable<HttpResponse> resume(const HttpContinuation& continuation) {
         timer_.expires_at(continuation.time);
-        if (!dispatch_.revoked.stop_requested()) {
-            const std::stop_callback wake(
-                continuation.sooner, from_any_thread([](HttpConnection& self) { self.timer_.cancel(); }));
+        if (!ending_) {
+            const std::stop_callback wake(continuation.sooner, from_any_thread(&HttpConnection::wake));
             co_await timer_.async_wait(asio::as_tuple(use_awaitable));
         }
         co_return co_await call_on_pool(continuation.next);
     }
 
     awaitable<HttpResponse> call_on_pool(const std::function<HttpResponse()>& handler) {
-        return asio::co_spawn(pools_[dispatch_.pool], call_unless(dispatch_.revoked, handler), use_awaitable);
+        return asio::co_spawn(pools_[dispatch_.pool], call(handler), use_awaitable);
     }
 
-    static awaitable<HttpResponse> call_unless(std::stop_token revoked,
-                                               const std::function<HttpResponse()>& handler) {
+    [[nodiscard]] awaitable<HttpResponse> call(const std::function<HttpResponse()>& handler) const {
         try {
-            co_return revoked.stop_requested() ? http_error(401, "the token has been replaced") : handler();
+            co_return ending_ ? http_error(401, "the token has been replaced") : handler();
         } catch (const std::exception& error) {
             co_return http_error(500, error.what());
         }
     }
 
+    void wake() { timer_.cancel(); }
+
+    /// Ends the connection, though a handler that has begun may still send its answer.
+    void wind_down() {
+        ending_ = true;
+        stream_.cancel();
+        wake();
+    }
+
     /// Makes a function that has `action` done on the connections' thread, if the connection is still there.
-    std::function<void()> from_any_thread(void (*action)(HttpConnection&)) {
+    std::function<void()> from_any_thread(void (HttpConnection::*action)()) {
         return [executor = stream_.get_executor(), weak = weak_from_this(), action] {
             asio::post(executor, [weak, action] {
                 if (const auto self = weak.lock())
-                    action(*self);
+                    std::invoke(action, *self);
             });
         };
     }
 
     void close_oldest_idle_connection() {
         const auto oldest = std::ranges::find(endpoint_.connections, HttpPool::quick, pool_of);
-        (*oldest)->stream_.close();
+        (*oldest)->close();
         endpoint_.connections.erase(oldest);
     }
 
@@ -208,20 +219,18 @@ private:
     HttpEndpoint& endpoint_;
     HandlerPools& pools_;
     HttpDispatch dispatch_; ///< Of the latest request. Between requests, its pool is the quick one.
+    std::atomic<bool> ending_ = false; ///< No further handler may begin.
     std::optional<std::stop_callback<std::function<void()>>> on_revocation_;
 };
 
 } // namespace
 
-/// The pools hand unfinished coroutines back to the context, which destroys them and their connections.
 struct HttpServer::State {
     std::list<HttpEndpoint> endpoints;
     asio::io_context context;
+    asio::executor_work_guard<asio::io_context::executor_type> serving{context.get_executor()};
     HandlerPools pools;
-    std::jthread thread{[this] {
-        const auto work = asio::make_work_guard(context);
-        context.run();
-    }};
+    std::jthread thread{[this] { context.run(); }};
 };
 
 HttpServer::HttpServer() : state_(std::make_unique<State>()) {}
@@ -229,7 +238,13 @@ HttpServer::HttpServer() : state_(std::make_unique<State>()) {}
 HttpServer::~HttpServer() {
     for (const HttpEndpoint& endpoint : state_->endpoints)
         endpoint.listener->serve([](Descriptor) {});
-    state_->context.stop();
+    // The thread ends with the last coroutine, so none outlives the pools or the context.
+    asio::post(state_->context, [&state = *state_] {
+        for (const HttpEndpoint& endpoint : state.endpoints)
+            for (HttpConnection* connection : endpoint.connections)
+                connection->close();
+        state.serving.reset();
+    });
 }
 
 void HttpServer::serve(std::shared_ptr<Listener> listener, HttpRouter router) {
