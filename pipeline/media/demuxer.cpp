@@ -1,6 +1,7 @@
 #include "media/demuxer.hpp"
 
 #include "core/error.hpp"
+#include "media/aac.hpp"
 #include "media/libav_log.hpp"
 #include "media/protocol_options.hpp"
 #include "media/v4l2.hpp"
@@ -76,12 +77,14 @@ Demuxer::Demuxer(InputAddress address, Interrupt& interrupt)
     if (one_of(context_->iformat->name, {"video4linux2,v4l2"}))
         read_v4l2_colour(context_->url, *context_->streams[0]->codecpar);
     refuse_huge_frames(*context_, address_.name);
-    live_ = address_.live || (address_.kind == InputAddress::Kind::url && context_->duration <= 0 &&
-                              (!context_->pb || avio_size(context_->pb) <= 0 ||
-                               std::string_view(context_->iformat->name) == "hls"));
+    live_ = address_.live || one_of(context_->iformat->name, {"sdp"}) ||
+            (address_.kind == InputAddress::Kind::url && context_->duration <= 0 &&
+             (!context_->pb || avio_size(context_->pb) <= 0 ||
+              std::string_view(context_->iformat->name) == "hls"));
     probe();
     refuse_huge_frames(*context_, address_.name);
     choose_video();
+    read_ahead_ = add_missing_aac_configs(*context_, [this] { return read(); });
 }
 
 /// The packets that probing has queued must go first: those of a camera hand their buffers back to the
@@ -136,7 +139,12 @@ void Demuxer::open() {
 
 void Demuxer::probe() {
     if (live_ && !address_.options.contains("analyzeduration")) {
-        context_->max_analyze_duration = AV_TIME_BASE / 2;
+        // MPEG-TS names an audio track at once, but describes it only in its packets, which may lag behind.
+        // Probing ends as soon as one has come.
+        const bool audio_to_come = std::ranges::any_of(streams_of(*context_), [](const AVStream* stream) {
+            return stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO && stream->codecpar->sample_rate == 0;
+        });
+        context_->max_analyze_duration = audio_to_come ? 2 * AV_TIME_BASE : AV_TIME_BASE / 2;
         context_->fps_probe_size = timed_by_arrival() ? 0 : 3; // A packet that waits would get a wrong time.
     }
     const LibavErrors errors(access_);
@@ -236,6 +244,11 @@ bool Demuxer::still() const {
 }
 
 OwnedPacket Demuxer::read() {
+    if (!read_ahead_.empty()) {
+        OwnedPacket next = std::move(read_ahead_.front());
+        read_ahead_.pop_front();
+        return next;
+    }
     OwnedPacket packet = make_packet();
     const LibavErrors errors(access_, LibavErrors::Echo::yes);
     int result = 0;
@@ -317,6 +330,7 @@ bool Demuxer::seek(Time time) {
         const auto jump = [&] {
             short_at_end_ = false;
             fault_.reset();
+            read_ahead_.clear();
             const std::int64_t ticks = to_ticks(time - lead, video_->time_base);
             return av_seek_frame(context_.get(), video_->index, ticks, AVSEEK_FLAG_BACKWARD) >= 0;
         };

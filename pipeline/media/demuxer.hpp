@@ -4,6 +4,8 @@
 #include "media/pipe_reader.hpp"
 #include "media/url_access.hpp"
 
+#include <deque>
+
 namespace pixelmill {
 
 /// Reads the packets of an input that holds video.
@@ -69,6 +71,7 @@ private:
     Owned<AVFormatContext, close_context> context_;
     AVStream* video_ = nullptr;
     bool live_ = false;
+    std::deque<OwnedPacket> read_ahead_; ///< Read while the input was opened, and not yet handed on.
     bool read_in_one_packet_ = false;
     Clock::time_point video_arrived_;
     Clock::time_point packet_arrived_; ///< Of any track.

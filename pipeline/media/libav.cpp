@@ -29,6 +29,15 @@ OwnedPacket share_packet(const AVPacket& packet) {
     return OwnedPacket(allocated(av_packet_clone(&packet)));
 }
 
+void set_extradata(AVCodecParameters& codec, std::span<const std::uint8_t> bytes) {
+    auto* copy =
+        allocated(static_cast<std::uint8_t*>(av_mallocz(bytes.size() + AV_INPUT_BUFFER_PADDING_SIZE)));
+    std::ranges::copy(bytes, copy);
+    av_free(codec.extradata);
+    codec.extradata = copy;
+    codec.extradata_size = static_cast<int>(bytes.size());
+}
+
 std::string error_text(int code) {
     std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
     av_strerror(code, text.data(), text.size());

@@ -12,6 +12,7 @@ extern "C" {
 #include <map>
 #include <memory>
 #include <new>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -48,6 +49,9 @@ OwnedFrame make_frame();
 OwnedPacket make_packet();
 /// Another reference to the same bytes.
 OwnedPacket share_packet(const AVPacket& packet);
+
+/// Replaces a track's global header, or an attachment's contents.
+void set_extradata(AVCodecParameters& codec, std::span<const std::uint8_t> bytes);
 
 std::string error_text(int code);
 

@@ -1,8 +1,11 @@
 """What the tests of the running program share."""
 
+import functools
+import http.server
 import json
 import subprocess
 import tempfile
+import threading
 import unittest
 from pathlib import Path
 from typing import Any, Mapping, Sequence
@@ -41,6 +44,11 @@ def decode(source: str | Path | bytes, count: int = 1, before: Sequence[str] = (
     return subprocess.run(command, input=data, capture_output=True, check=True, timeout=PATIENCE).stdout
 
 
+class QuietFiles(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, *_: object) -> None:
+        pass
+
+
 class Case(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -56,6 +64,14 @@ class Case(unittest.TestCase):
 
     def serve(self, config: str, *arguments: str, environment: Mapping[str, str] | None = None) -> Daemon:
         return self.enterContext(Daemon(self.folder, config, arguments, environment))
+
+    def serve_folder(self, handler: type[QuietFiles] = QuietFiles) -> int:
+        """Serves the test's folder, and returns the port."""
+        server = self.enterContext(http.server.ThreadingHTTPServer(
+            ("127.0.0.1", 0), functools.partial(handler, directory=str(self.folder))))
+        threading.Thread(target=server.serve_forever).start()
+        self.addCleanup(server.shutdown)
+        return server.server_port
 
     def reader(self, name: str) -> Reader:
         return self.enterContext(Reader(self.folder / f"{name}.sock"))

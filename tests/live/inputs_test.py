@@ -1,25 +1,17 @@
 """Cameras come, go, freeze and change, and the readers stay."""
 
 import base64
-import functools
-import http.server
 import json
 import signal
 import socket
 import subprocess
-import threading
 import time
 
 from cameras import H264, MediaServer, pattern, supported
-from case import Case, stream
+from case import Case, QuietFiles, stream
 from serving import free_port, running, wait_for
 
 PASSWORD = "s3cr3t p@/?#%41&+'\"é"
-
-
-class QuietFiles(http.server.SimpleHTTPRequestHandler):
-    def log_message(self, *_: object) -> None:
-        pass
 
 
 class GuardedFiles(QuietFiles):
@@ -34,14 +26,6 @@ class GuardedFiles(QuietFiles):
 
 
 class Inputs(Case):
-    def web_server(self, handler: type[QuietFiles]) -> int:
-        """Serves the test's folder, and returns the port."""
-        server = self.enterContext(http.server.ThreadingHTTPServer(
-            ("127.0.0.1", 0), functools.partial(handler, directory=str(self.folder))))
-        threading.Thread(target=server.serve_forever).start()
-        self.addCleanup(server.shutdown)
-        return server.server_port
-
     def test_a_reader_outlasts_a_camera_that_is_absent_dies_freezes_and_changes_size(self) -> None:
         server = self.enterContext(MediaServer(self.folder))
         daemon = self.serve(stream("door", server.url(), ["invert"], more="timeout_seconds = 1"))
@@ -79,7 +63,7 @@ class Inputs(Case):
         self.write("password", PASSWORD + "\r\n")
         self.clip("clip.ts")
         daemon = self.serve(
-            stream("http", f"http://127.0.0.1:{self.web_server(GuardedFiles)}/clip.ts",
+            stream("http", f"http://127.0.0.1:{self.serve_folder(GuardedFiles)}/clip.ts",
                    more=f'username = "viewer"\npassword = {json.dumps(PASSWORD + ":")}\nloop = true') +
             stream("right", server.url(), more='username = "viewer"\npassword_file = "password"') +
             stream("wrong", server.url(), more='username = "viewer"\npassword = "s3cr3t-not"') +
@@ -104,7 +88,7 @@ class Inputs(Case):
 
         inputs = supported({"rtmp": f"rtmp://127.0.0.1:{server.rtmp}/camera",
                             "srt": f"srt://127.0.0.1:{server.srt}?streamid=read:camera",
-                            "hls": f"http://127.0.0.1:{self.web_server(QuietFiles)}/live.m3u8", "mjpeg": mjpeg})
+                            "hls": f"http://127.0.0.1:{self.serve_folder()}/live.m3u8", "mjpeg": mjpeg})
         self.serve("".join(stream(name, url) for name, url in inputs.items()) +
                    stream("udp", server.url(), more='transport = "udp"'))
         for name in [*inputs, "udp"]:

@@ -25,6 +25,14 @@ const Tags live_muxer_settings{
     {"strict", "unofficial"},
 };
 
+std::unique_ptr<Carrier> live_audio_carrier(const Track& audio, const AVOutputFormat& format,
+                                            const std::string& output) {
+    // MP4's header describes AC-3 by its first packet, and a live header cannot wait for one.
+    if (is_quicktime(format) && one_of(audio.codec->codec_id, {AV_CODEC_ID_AC3, AV_CODEC_ID_EAC3}))
+        return convert_sound(audio, format, {}, output);
+    return make_carrier(audio, format, {}, output);
+}
+
 } // namespace
 
 std::string live_format_for(const std::string& location, const std::string& format) {
@@ -70,7 +78,7 @@ LiveMuxer::LiveMuxer(const LiveTarget& target, std::shared_ptr<const LiveTracks>
                                                   .timeout = std::chrono::seconds(5),
                                                   .stop = stop});
     parts_->muxer.add(*tracks_->video);
-    if (tracks_->sound && (parts_->sound = make_carrier(*tracks_->sound, format, {}, target.name)))
+    if (tracks_->sound && (parts_->sound = live_audio_carrier(*tracks_->sound, format, target.name)))
         parts_->muxer.add(parts_->sound->track());
     parts_->muxer.start();
 }

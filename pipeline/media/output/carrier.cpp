@@ -1,6 +1,7 @@
 #include "media/output/carrier.hpp"
 
 #include "core/error.hpp"
+#include "media/aac.hpp"
 #include "media/output/container.hpp"
 
 #include <spdlog/spdlog.h>
@@ -14,7 +15,10 @@ constexpr Time longest_lead_in = std::chrono::milliseconds(50);
 class CopiedTrack final : public Carrier {
 public:
     CopiedTrack(Track track, const AVOutputFormat& container, Cut cut)
-        : track_(std::move(track)), cut_(cut), hides_lead_in_(is_quicktime(container)) {}
+        : track_(std::move(track)), cut_(cut), hides_lead_in_(is_quicktime(container)) {
+        if (track_.codec->codec_id == AV_CODEC_ID_AAC && !is_transport_stream(container))
+            adts_.emplace(*track_.codec);
+    }
 
     [[nodiscard]] Track track() const override { return track_; }
 
@@ -22,6 +26,8 @@ public:
         OwnedPacket copy = share_packet(packet);
         const bool sound = track_.codec->codec_type == AVMEDIA_TYPE_AUDIO;
         Packets packets;
+        if (adts_ && !adts_->strip(*copy))
+            return packets;
         if (!sound ? clip_to(cut_, *copy) : sample_bytes() > 0 ? cut_samples(*copy) : cut_coded_sound(*copy))
             packets.push_back(std::move(copy));
         return packets;
@@ -65,6 +71,7 @@ private:
     const Track track_;
     const Cut cut_;
     const bool hides_lead_in_;
+    std::optional<AdtsStripper> adts_;
 };
 
 } // namespace

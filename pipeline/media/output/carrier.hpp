@@ -26,6 +26,10 @@ struct Cut {
 std::unique_ptr<Carrier> make_carrier(const Track& track, const AVOutputFormat& container, Cut cut,
                                       const std::string& output);
 
+/// Those of 7.1. Where a track has more, its channels are not mixed: a format that cannot hold them all gets
+/// the first ones.
+inline constexpr int most_surround_channels = 8;
+
 // The converters. They throw Error if the track cannot be decoded or encoded.
 std::unique_ptr<Carrier> convert_sound(const Track& track, const AVOutputFormat& container, Cut cut,
                                        const std::string& output);

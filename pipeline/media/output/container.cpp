@@ -9,10 +9,6 @@
 namespace pixelmill {
 namespace {
 
-bool is_transport_stream(const AVOutputFormat& format) {
-    return one_of(format.name, {"mpegts", "hls", "rtp_mpegts"});
-}
-
 const char* container_for_scheme(const std::string& scheme) {
     if (scheme.starts_with("rtsp"))
         return "rtsp";
@@ -44,6 +40,14 @@ bool holds_sound_track(const AVOutputFormat& format, const Track& track) {
     if (one_of(format.name, {"mp4", "dash"}))
         return (mpeg || cinema || one_of(codec, {AV_CODEC_ID_OPUS, AV_CODEC_ID_ALAC})) &&
                accepts_header(*av_guess_format("mp4", nullptr, nullptr), track);
+    // For these, libav names only the one codec that it would choose.
+    if (one_of(format.name, {"mxf"}))
+        return one_of(codec, {AV_CODEC_ID_PCM_S16LE, AV_CODEC_ID_PCM_S24LE}) &&
+               track.codec->sample_rate == 48'000;
+    if (is_program_stream(format))
+        return one_of(codec, {AV_CODEC_ID_MP2, AV_CODEC_ID_MP3, AV_CODEC_ID_AC3, AV_CODEC_ID_DTS,
+                              AV_CODEC_ID_PCM_S16BE, AV_CODEC_ID_PCM_DVD}) &&
+               accepts_header(format, track);
     if (format.audio_codec == AV_CODEC_ID_NONE || format.flags & AVFMT_NOFILE)
         return false;
     if (one_of(codec, {AV_CODEC_ID_VORBIS, AV_CODEC_ID_OPUS, AV_CODEC_ID_FLAC}) &&
@@ -91,6 +95,14 @@ bool is_quicktime(const AVOutputFormat& format) {
 
 bool is_matroska(const AVOutputFormat& format) {
     return one_of(format.name, {"matroska", "webm"});
+}
+
+bool is_transport_stream(const AVOutputFormat& format) {
+    return one_of(format.name, {"mpegts", "hls", "rtp_mpegts"});
+}
+
+bool is_program_stream(const AVOutputFormat& format) {
+    return one_of(format.name, {"mpeg", "vob", "dvd", "svcd"});
 }
 
 bool counts_frames(const AVOutputFormat& format) {

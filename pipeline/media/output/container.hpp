@@ -16,6 +16,10 @@ const AVOutputFormat* container_for_extension(const std::string& extension);
 /// MP4, MOV and their kin. Their edit lists can hide what comes before time 0.
 bool is_quicktime(const AVOutputFormat& format);
 bool is_matroska(const AVOutputFormat& format);
+/// MPEG-TS, and the formats that wrap it.
+bool is_transport_stream(const AVOutputFormat& format);
+/// MPEG-PS: .mpg and .vob.
+bool is_program_stream(const AVOutputFormat& format);
 /// Whether the format has a frame rate in place of a clock.
 bool counts_frames(const AVOutputFormat& format);
 

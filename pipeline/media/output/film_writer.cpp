@@ -15,6 +15,16 @@ namespace {
 constexpr int video_index = 0;
 constexpr Time network_timeout = std::chrono::seconds(30);
 
+void warn_of_fewer_channels(const std::string& output, const Track& input, const Track& written) {
+    const int before = input.codec->ch_layout.nb_channels;
+    const int after = written.codec->ch_layout.nb_channels;
+    if (after < before && before > most_surround_channels)
+        spdlog::warn("{}: leaving out channels {} to {} of {}; .mov, .mkv and .mp4 hold them all", output,
+                     after + 1, before, input.label());
+    else if (after < before)
+        spdlog::warn("{}: mixing the {} channels of {} down to {}", output, before, input.label(), after);
+}
+
 } // namespace
 
 FilmWriter::FilmWriter(const OutputOptions& options, const AVOutputFormat& container,
@@ -57,6 +67,7 @@ void FilmWriter::board(const Track& track) {
     if (const AVCodecID codec = passenger.track.codec->codec_id;
         !track.cover && codec != track.codec->codec_id)
         spdlog::info("{}: converting {} to {}", name(), track.label(), avcodec_get_name(codec));
+    warn_of_fewer_channels(name(), track, passenger.track);
     passengers_.emplace(track.index, std::move(passenger));
 }
 

@@ -3,7 +3,6 @@
 #include "core/text.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace pixelmill {
 namespace {
@@ -59,10 +58,7 @@ std::optional<Track> cover_in(const AVOutputFormat& container, const Track& cove
 
     const auto codec = make_codec_parameters();
     codec->codec_type = AVMEDIA_TYPE_ATTACHMENT;
-    codec->extradata_size = cover.cover->size;
-    codec->extradata =
-        allocated(static_cast<std::uint8_t*>(av_mallocz(cover.cover->size + AV_INPUT_BUFFER_PADDING_SIZE)));
-    std::memcpy(codec->extradata, cover.cover->data, cover.cover->size);
+    set_extradata(*codec, std::span(cover.cover->data, cover.cover->size));
     Track attachment{.codec = codec, .metadata = cover.metadata};
     attachment.metadata.emplace("filename", picture == AV_CODEC_ID_PNG ? "cover.png" : "cover.jpg");
     attachment.metadata.emplace("mimetype", picture == AV_CODEC_ID_PNG ? "image/png" : "image/jpeg");

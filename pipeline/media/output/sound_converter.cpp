@@ -3,11 +3,7 @@
 #include "media/libav_versions.hpp"
 #include "media/output/carrier.hpp"
 #include "media/output/container.hpp"
-
-extern "C" {
-#include <libavutil/audio_fifo.h>
-#include <libswresample/swresample.h>
-}
+#include "media/output/filter_graph.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -15,34 +11,51 @@ extern "C" {
 namespace pixelmill {
 namespace {
 
-/// Sound that is further than this from where its timestamps put it gets silence, or loses samples.
+/// Audio that is further than this from where its timestamps put it gets silence, or loses samples.
 constexpr Time most_drift = std::chrono::milliseconds(30);
 /// A longer pause stays a gap in the timestamps.
 constexpr Time longest_silence = std::chrono::seconds(60);
 
-const AVCodec* sound_encoder_for(const AVOutputFormat& container, const AVCodecParameters& sound) {
-    if (one_of(container.name, {"webm"}))
-        return avcodec_find_encoder_by_name("libopus");
-    if (one_of(container.name, {"matroska"}) && always_lossless(sound.codec_id))
-        return avcodec_find_encoder(AV_CODEC_ID_FLAC);
+const char* audio_encoder_name(const AVOutputFormat& container, const AVCodecParameters& audio) {
+    const bool many = audio.ch_layout.nb_channels > most_surround_channels;
+    const bool deep = std::max(audio.bits_per_raw_sample, av_get_exact_bits_per_sample(audio.codec_id)) > 16;
+    if (one_of(container.name, {"mxf"}) || (many && one_of(container.name, {"mov", "nut", "avi"})))
+        return deep ? "pcm_s24le" : "pcm_s16le";
+    if (one_of(container.name, {"webm"}) || (many && one_of(container.name, {"mp4", "matroska"})))
+        return "libopus";
+    if (one_of(container.name, {"matroska"}) && always_lossless(audio.codec_id))
+        return "flac";
     if (is_quicktime(container) ||
         one_of(container.name, {"matroska", "mpegts", "rtp_mpegts", "flv", "rtsp", "nut"}))
-        return avcodec_find_encoder(AV_CODEC_ID_AAC);
-    return avcodec_find_encoder(container.audio_codec);
+        return "aac";
+    return is_program_stream(container) && audio.ch_layout.nb_channels > 2 ? "ac3" : nullptr;
 }
 
-/// The layouts that every surround encoder takes.
-void choose_layout(AVChannelLayout& layout, const AVCodec& codec, int channels) {
+/// PCM and Opus hold any number of channels. Other encoders get a layout that every player knows.
+void choose_layout(AVChannelLayout& layout, const AVCodec& codec, const AVChannelLayout& input) {
+    int channels = input.nb_channels;
+    if (channels > most_surround_channels &&
+        (codec.id == AV_CODEC_ID_OPUS || std::string_view(codec.name).starts_with("pcm_"))) {
+        layout = {.order = AV_CHANNEL_ORDER_UNSPEC, .nb_channels = channels};
+        return;
+    }
+    // A layout without a bass channel would drop the one of 2.1, 3.1 and 4.1.
+    if (channels > 2 && av_channel_layout_index_from_channel(&input, AV_CHAN_LOW_FREQUENCY) >= 0)
+        channels = std::max(channels, 6);
+    const int most = one_of(codec.id, {AV_CODEC_ID_MP2, AV_CODEC_ID_MP3}) ? 2
+                     : codec.id == AV_CODEC_ID_AC3                        ? 6
+                                                                          : most_surround_channels;
     constexpr std::array names{"mono", "stereo", "3.0", "quad", "5.0", "5.1", "6.1", "7.1"};
-    if (one_of(codec.id, {AV_CODEC_ID_MP2, AV_CODEC_ID_MP3}))
-        channels = std::min(channels, 2);
-    av_channel_layout_from_string(&layout, names[std::clamp<int>(channels, 1, names.size()) - 1]);
+    av_channel_layout_from_string(&layout, names.at(std::min(channels, most) - 1));
 }
 
 Encoder open_sound_encoder(const AVCodecParameters& sound, const AVOutputFormat& container,
                            const std::string& output) {
-    const AVCodec* codec = sound_encoder_for(container, sound);
-    if (!codec || sound.sample_rate <= 0 || sound.ch_layout.nb_channels <= 0)
+    const char* name = audio_encoder_name(container, sound);
+    const AVCodec* codec =
+        name ? avcodec_find_encoder_by_name(name) : avcodec_find_encoder(container.audio_codec);
+    if (!codec || sound.sample_rate <= 0 || sound.ch_layout.nb_channels <= 0 ||
+        sound.ch_layout.nb_channels >= 64)
         throw Error("{} holds no such sound", output);
     const EncoderAbilities abilities = abilities_of(*codec);
     OwnedCodec context(allocated(avcodec_alloc_context3(codec)));
@@ -53,10 +66,36 @@ Encoder open_sound_encoder(const AVCodecParameters& sound, const AVOutputFormat&
             return std::pair(rate < sound.sample_rate, std::abs(rate - sound.sample_rate));
         });
     context->time_base = {1, context->sample_rate};
-    choose_layout(context->ch_layout, *codec, sound.ch_layout.nb_channels);
-    context->bit_rate =
-        std::int64_t{context->ch_layout.nb_channels} * std::min(96'000, 4 * context->sample_rate);
-    return {std::move(context), {}, container, output};
+    choose_layout(context->ch_layout, *codec, sound.ch_layout);
+    const int channels = context->ch_layout.nb_channels;
+    context->bit_rate = std::int64_t{channels} * std::min(96'000, 4 * context->sample_rate);
+    if (codec->id == AV_CODEC_ID_AC3)
+        context->bit_rate = std::min<std::int64_t>(context->bit_rate, 448'000); // The most on a DVD.
+    const Tags separate_channels{{"mapping_family", "255"}};                    // For Opus.
+    return {std::move(context), channels > most_surround_channels ? separate_channels : Tags{}, container,
+            output};
+}
+
+/// libavfilter wants a speaker for each channel. Where a layout names none, any will do.
+std::uint64_t speakers_of(const AVChannelLayout& layout) {
+    return layout.order == AV_CHANNEL_ORDER_NATIVE ? layout.u.mask : ~0ULL >> (64 - layout.nb_channels);
+}
+
+/// Labels a frame's channels for a graph, and returns the filter that takes them to `output`. Surround
+/// audio is mixed by the speakers' positions. Other channels keep their numbers.
+std::string prepare_channels(AVChannelLayout& input, const AVChannelLayout& output) {
+    const int channels = input.nb_channels;
+    const bool labelled = input.order == AV_CHANNEL_ORDER_NATIVE;
+    if (channels <= most_surround_channels && (labelled || channels != output.nb_channels)) {
+        if (!labelled)
+            av_channel_layout_default(&input, channels);
+        return "anull";
+    }
+    av_channel_layout_from_mask(&input, speakers_of(input));
+    std::string filter = fmt::format("channelmap=channel_layout={:#x}:map=0", speakers_of(output));
+    for (int channel = 1; channel < output.nb_channels; ++channel)
+        filter += fmt::format("|{}", channel);
+    return filter;
 }
 
 class SoundConverter final : public Carrier {
@@ -64,8 +103,7 @@ public:
     SoundConverter(const Track& track, const AVOutputFormat& container, Cut cut, const std::string& output)
         : output_(output), time_base_(track.time_base), decoder_(track, output),
           encoder_(open_sound_encoder(*track.codec, container, output)), format_(encoder_.context()),
-          end_(cut.end ? to_ticks(*cut.end, format_.time_base) : INT64_MAX),
-          waiting_(allocated(av_audio_fifo_alloc(format_.sample_fmt, format_.ch_layout.nb_channels, 1))) {}
+          end_(cut.end ? to_ticks(*cut.end, format_.time_base) : INT64_MAX) {}
 
     [[nodiscard]] Track track() const override { return encoder_.track(); }
 
@@ -76,92 +114,54 @@ public:
 
     Packets drain() override {
         decode(nullptr);
-        if (swr_is_initialized(resampler_.get()))
-            append(*resample(nullptr));
-        encode_waiting(1);
-        collect(encoder_.encode(nullptr));
+        if (graph_)
+            convert(nullptr);
+        encode(nullptr);
         return std::exchange(ready_, {});
     }
 
 private:
-    void require(int result) const { check(result, "cannot convert the sound for", output_); }
-
-    void collect(Packets packets) { std::ranges::move(packets, std::back_inserter(ready_)); }
-
-    [[nodiscard]] OwnedFrame frame_of(int samples) const {
-        OwnedFrame frame = make_frame();
-        frame->format = format_.sample_fmt;
-        frame->sample_rate = format_.sample_rate;
-        frame->nb_samples = samples;
-        require(av_channel_layout_copy(&frame->ch_layout, &format_.ch_layout));
-        if (samples > 0)
-            require(av_frame_get_buffer(frame.get(), 0));
-        return frame;
-    }
-
-    OwnedFrame resample(AVFrame* input) {
-        if (input && input->ch_layout.order == AV_CHANNEL_ORDER_UNSPEC)
-            av_channel_layout_default(&input->ch_layout, input->ch_layout.nb_channels);
-        OwnedFrame output = frame_of(0);
-        int result = swr_convert_frame(resampler_.get(), output.get(), input);
-        if (result == AVERROR_INPUT_CHANGED) {
-            swr_close(resampler_.get());
-            result = swr_convert_frame(resampler_.get(), output.get(), input);
-        }
-        require(result);
-        return output;
-    }
-
     void decode(const AVPacket* packet) {
         decoder_.send(packet);
-        while (const OwnedFrame frame = decoder_.receive())
-            if (frame->pts == AV_NOPTS_VALUE ||
-                catch_up(av_rescale_q(frame->pts, time_base_, format_.time_base)))
-                append(*resample(frame.get()));
-    }
-
-    /// Makes `time` the next sample's. Returns false if the sound is already past it.
-    bool catch_up(std::int64_t time) {
-        const std::int64_t gap = position_ ? time - *position_ - av_audio_fifo_size(waiting_.get()) : 0;
-        const Time length = to_time(gap, format_.time_base);
-        if (!position_ || length > longest_silence) {
-            position_ = time - av_audio_fifo_size(waiting_.get());
-        } else if (length > most_drift) {
-            const OwnedFrame silence = frame_of(static_cast<int>(gap));
-            av_samples_set_silence(silence->extended_data, 0, silence->nb_samples,
-                                   format_.ch_layout.nb_channels, format_.sample_fmt);
-            append(*silence);
-        }
-        return length > -most_drift;
-    }
-
-    void append(const AVFrame& frame) {
-        require(av_audio_fifo_write(waiting_.get(), reinterpret_cast<void**>(frame.extended_data),
-                                    frame.nb_samples));
-        const std::int64_t first = position_.value_or(0);
-        const auto early = std::clamp<std::int64_t>(-first, 0, av_audio_fifo_size(waiting_.get()));
-        av_audio_fifo_drain(waiting_.get(), static_cast<int>(early));
-        position_ = first + early;
-        encode_waiting(block());
-    }
-
-    [[nodiscard]] int block() const { return format_.frame_size > 0 ? format_.frame_size : 1024; }
-
-    void encode_waiting(int at_least) {
-        while (av_audio_fifo_size(waiting_.get()) >= at_least && *position_ < end_) {
-            const auto samples =
-                std::min<std::int64_t>({av_audio_fifo_size(waiting_.get()), block(), end_ - *position_});
-            const OwnedFrame frame = frame_of(static_cast<int>(samples));
-            av_audio_fifo_read(waiting_.get(), reinterpret_cast<void**>(frame->extended_data),
-                               frame->nb_samples);
-            frame->pts = std::exchange(*position_, *position_ + samples);
-            collect(encoder_.encode(frame.get()));
+        while (const OwnedFrame frame = decoder_.receive()) {
+            const Time time = frame->pts == AV_NOPTS_VALUE ? decoded_until_ : to_time(frame->pts, time_base_);
+            const bool resumes = !graph_ || time - decoded_until_ > longest_silence;
+            const std::string channels = prepare_channels(frame->ch_layout, format_.ch_layout);
+            const std::string input = fmt::format(
+                "abuffer=time_base=1/{0}:sample_rate={0}:sample_fmt={1}:channel_layout={2:#x},{3}",
+                frame->sample_rate, frame->format, speakers_of(frame->ch_layout), channels);
+            if (std::exchange(input_, input) != input || resumes)
+                open_graph(frame->sample_rate, resumes ? std::max(time, Time{}) : encoded_until_);
+            frame->pts = to_ticks(time, {1, frame->sample_rate});
+            decoded_until_ = time + to_time(frame->nb_samples, {1, frame->sample_rate});
+            convert(frame.get());
         }
     }
 
-    struct FreeFifo {
-        void operator()(AVAudioFifo* fifo) const { av_audio_fifo_free(fifo); }
-    };
+    /// The first sample that comes out is at `start`.
+    void open_graph(int input_rate, Time start) {
+        graph_.emplace(fmt::format("{},atrim=start_pts=0,aresample=async=1:min_hard_comp={}:first_pts={},"
+                                   "aformat=sample_fmts={}:sample_rates={}:channel_layouts={:#x},"
+                                   "atrim=end_pts={},asetnsamples=n={}:p=0",
+                                   input_, to_seconds(most_drift), to_ticks(start, {1, input_rate}),
+                                   av_get_sample_fmt_name(format_.sample_fmt), format_.sample_rate,
+                                   speakers_of(format_.ch_layout), end_,
+                                   format_.frame_size > 0 ? format_.frame_size : 1024),
+                       "the audio for " + output_);
+    }
+
+    void convert(AVFrame* frame) {
+        graph_->send(frame);
+        while (const OwnedFrame converted = graph_->receive()) {
+            encoded_until_ = to_time(converted->pts + converted->nb_samples, format_.time_base);
+            converted->ch_layout = format_.ch_layout;
+            encode(converted.get());
+        }
+    }
+
+    void encode(const AVFrame* frame) {
+        std::ranges::move(encoder_.encode(frame), std::back_inserter(ready_));
+    }
 
     const std::string output_;
     const AVRational time_base_; ///< The input's.
@@ -169,9 +169,10 @@ private:
     Encoder encoder_;
     const AVCodecContext& format_;
     const std::int64_t end_;
-    const Owned<SwrContext, swr_free> resampler_{allocated(swr_alloc())};
-    const std::unique_ptr<AVAudioFifo, FreeFifo> waiting_;
-    std::optional<std::int64_t> position_; ///< Of the first sample that waits.
+    std::string input_; ///< The graph's first filters, which describe the frames that it takes.
+    std::optional<FilterGraph> graph_;
+    Time decoded_until_{};
+    Time encoded_until_{};
     Packets ready_;
 };
 
