@@ -15,6 +15,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <iostream>
 #include <span>
 
 namespace pixelmill {
@@ -114,7 +115,7 @@ int check_filter(const CheckOptions& options) {
     const Filter filter = Filter::parse(options.filter);
     const Engine engine(options.device, load_picture);
     const Findings findings = filter.file().built_in ? Findings() : try_filter(engine, filter);
-    require_no_faults(filter, findings);
+    require_no_faults(engine, filter, findings);
 
     // A kernel that prints does so for each frame, and perhaps for each pixel.
     const bool prints = filter.file().outline.bodies.at("").mentions.contains("printf");
@@ -162,10 +163,9 @@ Command add_check_command(CLI::App& app) {
 
 Command add_trial_command(CLI::App& app) {
     CLI::App* parser = app.add_subcommand("trial")->group("");
-    const CLI::Option* request = parser->add_option("REQUEST")->required();
-    return {parser, [request] {
+    return {parser, [] {
                 claim_standard_output();
-                say("{}", answer_trial(request->as<std::string>()));
+                say("{}", answer_trial({std::istreambuf_iterator<char>(std::cin), {}}));
                 return 0;
             }};
 }

@@ -1,8 +1,18 @@
 #include "filter/engine.hpp"
 
 #include "compute/device.hpp"
+#include "core/fingerprint.hpp"
+#include "filter/file/filter_file.hpp"
+#include "filter/filter.hpp"
 
 namespace pixelmill {
+namespace {
+
+std::string size_check_key(const Filter& filter) {
+    return fingerprint_of(filter.text() + '\0' + filter.file().source.code);
+}
+
+} // namespace
 
 Engine::Engine(DeviceChoice choice, PictureLoader load_picture)
     : choice_(std::move(choice)), load_picture_(std::move(load_picture)),
@@ -28,6 +38,21 @@ void Engine::build(const std::string& source) const {
 
 void Engine::delegate_builds(std::function<void(const std::string&)> builder) const {
     device_->programs().delegate(std::move(builder));
+}
+
+void Engine::add_size_check(const Filter& filter, SizeCheck check) const {
+    const std::scoped_lock lock(mutex_);
+    size_checks_[size_check_key(filter)] = std::move(check);
+}
+
+void Engine::check_size(const Filter& filter, Size size) const {
+    std::unique_lock lock(mutex_);
+    const auto found = size_checks_.empty() ? size_checks_.end() : size_checks_.find(size_check_key(filter));
+    if (found == size_checks_.end())
+        return;
+    const SizeCheck check = found->second;
+    lock.unlock();
+    check(filter, size);
 }
 
 std::optional<FramePool> Engine::make_frame_pool() const {

@@ -3,9 +3,13 @@
 #include "compute/device_choice.hpp"
 #include "core/frame_pool.hpp"
 
+#include <map>
+#include <mutex>
+
 namespace pixelmill {
 
 class Device;
+class Filter;
 
 /// What all streams on one device share: the context, the built programs, and a way to read pictures.
 /// Thread-safe. It must outlive its streams.
@@ -32,10 +36,20 @@ public:
     /// is made.
     void delegate_builds(std::function<void(const std::string& source)> builder) const;
 
+    /// Throws SizeError unless a filter is safe to run on pictures of this size.
+    using SizeCheck = std::function<void(const Filter&, Size)>;
+    /// From now on, no plan is made with this filter and these values until `check` has passed its picture.
+    void add_size_check(const Filter& filter, SizeCheck check) const;
+    /// Calls the filter's check, if it has one.
+    void check_size(const Filter& filter, Size size) const;
+
 private:
     DeviceChoice choice_;
     PictureLoader load_picture_;
     std::unique_ptr<Device> device_;
+
+    mutable std::mutex mutex_;
+    mutable std::map<std::string, SizeCheck> size_checks_; ///< By a fingerprint of the code and the values.
 };
 
 } // namespace pixelmill

@@ -9,11 +9,9 @@
 
 namespace pixelmill {
 
-Filter Filter::parse(std::string_view text, const std::filesystem::path& folder) {
-    Filter filter;
-    filter.name_ = take_shell_word(text);
-    filter.folder_ = folder;
-    filter.file_ = FilterFile::find(filter.name_, folder);
+Filter Filter::parse(std::string_view text, const std::filesystem::path& folder, const Values& changes) {
+    const std::string name = take_shell_word(text);
+    Filter filter(name, FilterFile::find(name, folder), folder);
 
     while (!text.empty()) {
         const std::string word = take_shell_word(text);
@@ -28,8 +26,11 @@ Filter Filter::parse(std::string_view text, const std::filesystem::path& folder)
         const Parameter* parameter = filter.file_->parameter(key);
         if (filter.given_.contains(key) && parameter && parameter->kind == Parameter::Kind::list)
             value.insert(0, filter.given_[key] + ';');
-        filter.set(key, value);
+        if (!changes.contains(key))
+            filter.set(key, value);
     }
+    for (const auto& [key, value] : changes)
+        filter.set(key, value);
 
     for (const Parameter& parameter : filter.file_->parameters)
         if (!filter.value(parameter.name))
@@ -38,9 +39,10 @@ Filter Filter::parse(std::string_view text, const std::filesystem::path& folder)
     return filter;
 }
 
-Filter Filter::with(const std::string& key, const std::string& value) const {
+Filter Filter::with(const Values& changes) const {
     Filter changed = *this;
-    changed.set(key, value);
+    for (const auto& [key, value] : changes)
+        changed.set(key, value);
     return changed;
 }
 

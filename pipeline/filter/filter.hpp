@@ -13,12 +13,23 @@ struct FilterFile;
 /// A filter file with values for its parameters. Immutable, and cheap to copy.
 class Filter {
 public:
-    /// Reads "NAME key=value ...", quoted as in a shell, where NAME is a built-in or a .cl path.
-    /// Relative paths start at `folder`. Needs no device. Throws UsageError.
-    static Filter parse(std::string_view text, const std::filesystem::path& folder = {});
+    using Values = std::map<std::string, std::string>;
 
-    /// This filter with one value changed. Throws UsageError.
-    [[nodiscard]] Filter with(const std::string& key, const std::string& value) const;
+    /// With no values yet, so those of its parameters that have no default must still be given.
+    Filter(std::string name, std::shared_ptr<const FilterFile> file, std::filesystem::path folder = {})
+        : name_(std::move(name)), file_(std::move(file)), folder_(std::move(folder)) {}
+
+    /// Reads "NAME key=value ...", quoted as in a shell, where NAME is a built-in or a .cl path.
+    /// Relative paths start at `folder`. `changes` replace values of the text, which may then be wrong.
+    /// Needs no device. Throws UsageError.
+    static Filter parse(std::string_view text, const std::filesystem::path& folder = {},
+                        const Values& changes = {});
+
+    /// This filter with some values changed. Throws UsageError.
+    [[nodiscard]] Filter with(const Values& changes) const;
+    [[nodiscard]] Filter with(const std::string& key, const std::string& value) const {
+        return with({{key, value}});
+    }
 
     /// The built-in's name, or the path as it was written.
     [[nodiscard]] const std::string& name() const { return name_; }
@@ -28,7 +39,7 @@ public:
     [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 
     /// The values that were given, as written.
-    [[nodiscard]] const std::map<std::string, std::string>& given() const { return given_; }
+    [[nodiscard]] const Values& given() const { return given_; }
     /// The given value, or else the default.
     [[nodiscard]] std::optional<std::string> value(const std::string& key) const;
     /// The numbers of a declared parameter.
@@ -45,7 +56,7 @@ private:
     std::string name_;
     std::shared_ptr<const FilterFile> file_;
     std::filesystem::path folder_;
-    std::map<std::string, std::string> given_;
+    Values given_;
 };
 
 using Chain = std::vector<Filter>;

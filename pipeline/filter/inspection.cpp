@@ -2,6 +2,9 @@
 
 #include "compute/device.hpp"
 #include "core/frame_pool.hpp"
+#include "filter/file/tokens.hpp"
+#include "filter/host/preparation.hpp"
+#include "filter/plan/kernel_program.hpp"
 #include "filter/runner.hpp"
 
 #include <algorithm>
@@ -10,9 +13,6 @@
 
 namespace pixelmill {
 namespace {
-
-// The second is higher than it is wide, and no work-group divides its sides.
-constexpr std::array<Size, 2> trial_sizes{{{256, 144}, {97, 131}}};
 
 PlanRequest trial_request(const Filter& filter, Size size, float canvas_level) {
     return {.input = {.size = size, .pixels = pixels::rgba8},
@@ -71,7 +71,7 @@ void judge_looks(const TrialResult& result, Findings& findings) {
                                        "input's, or write 1 (255 as an integer).");
 }
 
-void inspect_at(const Engine& engine, const Filter& filter, Size size, Findings& findings) {
+void inspect_at(const Engine& engine, const Filter& filter, Size size, bool first, Findings& findings) {
     const TrialResult plain = run_guarded(engine, filter, size, 0, 0x11);
     const TrialResult other_guards = run_guarded(engine, filter, size, 0, 0xc3);
     if (plain.wrote_outside || other_guards.wrote_outside) {
@@ -79,12 +79,12 @@ void inspect_at(const Engine& engine, const Filter& filter, Size size, Findings&
                                               size.width, size.height, bounds_cure));
         return;
     }
-    if (findings.warnings.empty() && size == trial_sizes[0])
+    if (first)
         judge_looks(plain, findings);
 
     // Whatever else is varied can be blamed only if the result is otherwise repeatable.
     if (run_guarded(engine, filter, size, 0, 0x11).pixels != plain.pixels) {
-        if (size == trial_sizes[0])
+        if (first)
             findings.warnings.emplace_back(
                 "the same frame gives different results. Work items may be racing for "
                 "a pixel, or reading memory that nothing has written.");
@@ -104,6 +104,13 @@ void inspect_at(const Engine& engine, const Filter& filter, Size size, Findings&
 
 } // namespace
 
+std::vector<std::string> Findings::remarks() const {
+    std::vector<std::string> all = warnings;
+    if (!unwritten.empty())
+        all.insert(all.begin(), unwritten);
+    return all;
+}
+
 Frame trial_frame(Size size, std::int64_t index) {
     constexpr Time frame_time = std::chrono::milliseconds(40);
     Frame frame = FramePool().make({.size = size, .pixels = pixels::rgba8});
@@ -120,18 +127,46 @@ Frame trial_frame(Size size, std::int64_t index) {
     return frame;
 }
 
-Findings inspect(const Engine& engine, const Filter& filter, const std::function<void()>& on_built) {
+Findings inspect(const Engine& engine, const Filter& filter, const InspectionRequest& request,
+                 const std::function<void()>& on_built) {
     Findings findings;
     try {
-        make_plan(engine, trial_request(filter, trial_sizes[0], 0));
+        const PlanRequest first = trial_request(filter, request.sizes.at(0), 0);
+        if (facts_of(*make_plan(engine, first)).arguments.empty()) // With these values, it is left out.
+            require_compiles(engine, filter);
         on_built();
-        for (const Size size : trial_sizes)
-            if (findings.faults.empty())
-                inspect_at(engine, filter, size, findings);
+        for (const Size size : request.sizes)
+            if (request.runs && findings.faults.empty())
+                inspect_at(engine, filter, size, size == first.input.size, findings);
+        findings.depends_on_size = !findings.faults.empty();
+    } catch (const SizeError& error) {
+        findings = {.faults = {error.what()}, .depends_on_size = true};
     } catch (const Error& error) {
         findings.faults.emplace_back(error.what());
     }
     return findings;
+}
+
+void require_compiles(const Engine& engine, const Filter& filter) {
+    Device& device = engine.device();
+    const Layout layout{.storage = device.prefers_images() ? Storage::image : Storage::framed};
+    explaining_opencl(device.info().name, [&] {
+        if (!filter.file().short_form())
+            return KernelProgram(device, filter, {}, layout).program;
+        LanePass pass({1, 1});
+        pass.include(filter);
+        return pass.build(device, layout.storage).program;
+    });
+}
+
+bool values_can_harm(const FilterFile& file) {
+    static const std::set<Token> marks{"for",    "while",    "goto",     "[",          "Picture",
+                                       "global", "__global", "constant", "__constant", "gather"};
+    const auto has_mark = [](const Tokens& tokens) {
+        return std::ranges::find_first_of(tokens, marks) != tokens.end();
+    };
+    const auto [code, directives] = tokenize(file.source.code);
+    return !file.short_form() || has_mark(code) || std::ranges::any_of(directives, has_mark);
 }
 
 } // namespace pixelmill

@@ -188,6 +188,7 @@ private:
             unfuse();
             if (file.ycbcr)
                 draft_.change().to_ycbcr();
+            draft_.engine().check_size(filter, format_.size);
             naming(filter, [&] {
                 if (file.short_form())
                     add_short_filter(draft_, filter, preparation, format_.size);

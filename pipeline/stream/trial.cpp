@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
 
+#include <cmath>
 #include <csignal>
 #include <cstring>
 #include <sys/resource.h>
@@ -18,39 +19,35 @@
 
 namespace pixelmill {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings, faults, unwritten, warnings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings, faults, unwritten, warnings, depends_on_size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceText, name, code, files)
 
 namespace {
 
-constexpr unsigned running_limit_seconds = 10;
 constexpr auto building_limit = std::chrono::minutes(2);
 
-std::size_t code_hash(const Filter& filter) {
-    return std::hash<std::string>()(filter.file().source.code);
+/// 10 s, and as much again for each whole million pixels.
+unsigned running_limit_seconds(const InspectionRequest& request) {
+    return 10 * (1 + static_cast<unsigned>(request.sizes.front().area() / 1'000'000));
 }
 
-/// JSON strings hold only UTF-8, and paths hold any bytes.
-std::vector<char> as_bytes(std::string_view text) {
-    return {text.begin(), text.end()};
+bool has_crashed(const Process::Exit& exit) {
+    return exit.signal == SIGSEGV || exit.signal == SIGBUS;
 }
 
-std::string from_bytes(const std::vector<char>& bytes) {
-    return {bytes.begin(), bytes.end()};
-}
-
-std::string explain_death(const std::optional<Process::Exit>& exit, const Process& child) {
+std::string explain_death(const std::optional<Process::Exit>& exit, const Process& child, unsigned limit) {
     if (!exit)
         return "the driver did not finish building the kernel within two minutes; make it smaller, or unroll "
                "less";
     if (exit->signal == SIGALRM)
         return fmt::format(
-            "the kernel did not finish small frames within the time limit of {} s. Look for a loop "
+            "the kernel did not finish its trial within the time limit of {} s. Look for a loop "
             "whose condition never fails, such as a uchar counter that wraps before its bound, and "
             "for a barrier that only some work items reach.",
-            running_limit_seconds);
+            limit);
     const std::string errors = child.errors();
     constexpr std::size_t shown = 500;
-    if (exit->signal == SIGSEGV || exit->signal == SIGBUS)
+    if (has_crashed(*exit))
         return "the kernel crashed, by reading or writing far out of bounds. Check each index against the "
                "size of its buffer or array, and keep private arrays small.";
     return fmt::format(
@@ -59,65 +56,133 @@ std::string explain_death(const std::optional<Process::Exit>& exit, const Proces
         trimmed(std::string_view(errors).substr(errors.size() - std::min(errors.size(), shown))));
 }
 
+/// The child gets the code itself, since the file may have changed since it was read. The request is CBOR,
+/// because code and paths hold any bytes and JSON only UTF-8.
+Findings inspect_in_child(const Engine& engine, const Filter& filter, const InspectionRequest& request) {
+    nlohmann::json fields{{"device", engine.choice().device},
+                          {"storage", engine.choice().storage},
+                          {"name", filter.name()},
+                          {"source", filter.file().source},
+                          {"folder", filter.folder().native()},
+                          {"values", filter.given()},
+                          {"runs", request.runs}};
+    for (const Size size : request.sizes)
+        fields["sizes"].push_back({size.width, size.height});
+    std::string input;
+    nlohmann::json::to_cbor(fields, input);
+
+    Process child({"/proc/self/exe", "trial"}, {}, input);
+    const unsigned limit = running_limit_seconds(request);
+    const auto exit = child.wait(building_limit + std::chrono::seconds(limit));
+    if (exit && exit->status == 0)
+        return nlohmann::json::parse(child.output());
+    return {.faults = {explain_death(exit, child, limit)}, .depends_on_size = exit && has_crashed(*exit)};
+}
+
+/// How far the filter's values would reach together, if they all counted pixels.
+int reach_of(const Filter& filter) {
+    Filter::Values values = filter.given();
+    for (const Parameter& parameter : filter.file().parameters)
+        if (parameter.kind != Parameter::Kind::colour)
+            values.try_emplace(parameter.name, parameter.default_value.value_or(""));
+    double reach = 0;
+    for (const auto& [key, value] : values)
+        for (const std::string_view word : split(value, ','))
+            if (const double number = std::abs(parse_number(word).value_or(0)); number <= max_frame_side)
+                reach += std::ceil(number);
+    return static_cast<int>(std::min<double>(reach, max_frame_side));
+}
+
+/// `subject` tells the trials of one filter apart.
+Findings cached_findings(const Engine& engine, const Filter& filter, std::string_view subject,
+                         const std::function<Findings()>& find) {
+    const DiskCache cache;
+    const std::string key = fmt::format("trial 2 {}\n{}{}\n{}", subject, engine.identity(), filter.text(),
+                                        filter.file().source.code);
+    if (const auto cached = cache.get(key))
+        return nlohmann::json::parse(*cached);
+    Findings findings = find();
+    // A fault is not kept: it may come from a picture file, or from a machine that was too busy.
+    if (findings.faults.empty())
+        cache.put(key, json_text(findings));
+    return findings;
+}
+
+std::string first_fault(const Filter& filter, const Findings& findings) {
+    const std::string& fault = findings.faults.front();
+    return fault.starts_with(filter.name() + ':') ? fault : filter.name() + ": " + fault;
+}
+
+void require_sound_at(const Engine& engine, const Filter& filter, Size size) {
+    const Findings findings = cached_findings(engine, filter, fmt::format("{}x{}", size.width, size.height),
+                                              [&] { return inspect_in_child(engine, filter, {{size}}); });
+    if (!findings.faults.empty())
+        throw SizeError(SizeError::Side::width, first_fault(filter, findings));
+}
+
 } // namespace
 
 Findings try_filter(const Engine& engine, const Filter& filter) {
-    const nlohmann::json request{{"device", engine.choice().device},
-                                 {"storage", engine.choice().storage},
-                                 {"filter", as_bytes(filter.text())},
-                                 {"folder", as_bytes(filter.folder().native())},
-                                 {"code", code_hash(filter)}};
-    Process child({"/proc/self/exe", "trial", json_text(request)});
-    const auto exit = child.wait(building_limit + std::chrono::seconds(running_limit_seconds));
-    if (exit && exit->status == 0)
-        return nlohmann::json::parse(child.output());
-    return {.faults = {explain_death(exit, child)}};
+    // It is higher than it is wide, and no work-group divides its sides. That holds for those below too.
+    constexpr Size odd{97, 131};
+    Findings findings = inspect_in_child(engine, filter, {{{256, 144}, odd}});
+    const int reach = reach_of(filter);
+    if (!findings.depends_on_size || reach == 0)
+        return findings;
+
+    // A frame that is larger than this takes too long, for what is only a guess.
+    constexpr int longest_side = 1500;
+    const auto grown = [&](int side) { return std::min((side + reach) | 1, max_frame_side); };
+    const Size large{grown(odd.width), grown(odd.height)};
+    findings = inspect_in_child(engine, filter, {.sizes = {large}, .runs = large.height <= longest_side});
+    if (findings.depends_on_size)
+        if (Findings tiny = inspect_in_child(engine, filter, {{{9, 15}}}); tiny.faults.empty())
+            findings = std::move(tiny);
+    findings.depends_on_size = true;
+    return findings;
 }
 
-std::string answer_trial(const std::string& request) {
-    const rlimit no_core_files{};
-    setrlimit(RLIMIT_CORE, &no_core_files);
-
-    const auto fields = nlohmann::json::parse(request);
-    const Filter filter = Filter::parse(from_bytes(fields["filter"]), from_bytes(fields["folder"]));
-    if (code_hash(filter) != fields["code"])
-        throw Error("the file changed meanwhile");
-    const Engine engine({fields["device"], fields["storage"]}, load_picture);
-    return json_text(inspect(engine, filter, [] {
-        // The driver may have taken these signals over.
-        for (const int signal : {SIGALRM, SIGSEGV, SIGBUS})
-            static_cast<void>(std::signal(signal, SIG_DFL));
-        alarm(running_limit_seconds);
-    }));
+Findings findings_on(const Engine& engine, const Filter& filter) {
+    return cached_findings(engine, filter, "", [&] { return try_filter(engine, filter); });
 }
 
-void require_no_faults(const Filter& filter, const Findings& findings) {
-    if (findings.faults.empty())
-        return;
-    const std::string& fault = findings.faults.front();
-    throw UsageError("{}{}", fault.starts_with(filter.name() + ':') ? "" : filter.name() + ": ", fault);
+void require_no_faults(const Engine& engine, const Filter& filter, const Findings& findings) {
+    if (!findings.faults.empty())
+        throw UsageError("{}", first_fault(filter, findings));
+    if (findings.depends_on_size)
+        engine.add_size_check(filter, std::bind_front(require_sound_at, std::cref(engine)));
 }
 
 void require_sound(const Engine& engine, const Chain& chain) {
-    const DiskCache verdicts;
     for (const Filter& filter : chain) {
         if (filter.file().built_in)
             continue;
-        const std::string key =
-            fmt::format("trial 1\n{}{}\n{}", engine.identity(), filter.text(), filter.file().source.code);
-        const auto cached = verdicts.get(key);
-        const Findings findings =
-            cached ? nlohmann::json::parse(*cached).get<Findings>() : try_filter(engine, filter);
-        // A fault is not kept: it may come from a picture file, or from a machine that was too busy.
-        require_no_faults(filter, findings);
-        if (!cached)
-            verdicts.put(key, json_text(findings));
-
-        if (!findings.unwritten.empty())
-            spdlog::warn("{}: {}", filter.name(), findings.unwritten);
-        for (const std::string& warning : findings.warnings)
-            spdlog::warn("{}: {}", filter.name(), warning);
+        const Findings findings = findings_on(engine, filter);
+        require_no_faults(engine, filter, findings);
+        for (const std::string& remark : findings.remarks())
+            spdlog::warn("{}: {}", filter.name(), remark);
     }
+}
+
+std::string answer_trial(const std::string& input) {
+    const rlimit no_core_files{};
+    setrlimit(RLIMIT_CORE, &no_core_files);
+
+    const auto fields = nlohmann::json::from_cbor(input);
+    const auto file = std::make_shared<FilterFile>(fields["source"].get<SourceText>(), false);
+    const Filter filter = Filter(fields["name"], file, fields["folder"].get<std::string>())
+                              .with(fields["values"].get<Filter::Values>());
+    InspectionRequest request{.runs = fields["runs"]};
+    for (const auto& size : fields["sizes"])
+        request.sizes.push_back({size[0], size[1]});
+
+    const Engine engine({fields["device"], fields["storage"]}, load_picture);
+    return json_text(inspect(engine, filter, request, [&] {
+        // The driver may have taken these signals over.
+        for (const int signal : {SIGALRM, SIGSEGV, SIGBUS})
+            static_cast<void>(std::signal(signal, SIG_DFL));
+        alarm(running_limit_seconds(request));
+    }));
 }
 
 } // namespace pixelmill

@@ -133,8 +133,13 @@ FilterFile::FilterFile(SourceText text, bool is_built_in)
             throw UsageError("{}:{}: {}", source.name, number, error.what());
         }
     }
-    if (short_form())
-        settle_passes(*this);
+    try {
+        if (short_form())
+            settle_passes(*this);
+    } catch (const UsageError& error) { // A missing brace hides the functions after it.
+        const std::string brace = describe_unclosed_brace(source.code);
+        throw UsageError("{}", brace.empty() ? error.what() : brace);
+    }
 }
 
 std::shared_ptr<const FilterFile> FilterFile::find(const std::string& name,

@@ -7,6 +7,7 @@
 #include "filter/file/tokens.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace pixelmill {
 
@@ -101,6 +102,28 @@ SourceText SourceText::built_in(const std::string& file_name) {
     SourceText source{.name = file_name};
     Includer(source).add_built_in(file_name);
     return source;
+}
+
+std::vector<SourceLine> trace_lines(std::string_view code) {
+    std::vector<SourceLine> lines;
+    SourceLine next{"the prelude", 1};
+    for (std::string_view text : split(code, '\n')) {
+        lines.push_back({next.file, next.number++, text});
+        const auto number = take_word(text) == "#line" ? parse_number(take_word(text)) : std::nullopt;
+        if (number && text.size() > 2 && text.front() == '"')
+            next = {text.substr(1, text.rfind('"') - 1), static_cast<std::size_t>(std::abs(*number))};
+    }
+    return lines;
+}
+
+std::string describe_unclosed_brace(std::string_view code) {
+    const Token brace = unclosed_brace(tokenize(code).code);
+    if (brace.empty())
+        return "";
+    const std::string_view before = code.substr(0, brace.data() - code.data());
+    const SourceLine line = trace_lines(code).at(std::ranges::count(before, '\n'));
+    return fmt::format("{}:{}:{}: error: a '}}' is missing in the block that starts here", line.file,
+                       line.number, brace.data() - line.text.data() + 1);
 }
 
 std::string prelude_file(const std::string& name) {

@@ -20,6 +20,20 @@ struct SourceText {
     static SourceText built_in(const std::string& file_name);
 };
 
+/// Where a line of code came from.
+struct SourceLine {
+    std::string_view file;
+    std::size_t number = 0;
+    std::string_view text;
+};
+
+/// That of each line of `code`, by its `#line` directives.
+std::vector<SourceLine> trace_lines(std::string_view code);
+
+/// "FILE:LINE:COLUMN: error: ..." for a `{` that is never closed, or else empty. Both sides of an #if count,
+/// so it can explain why code was refused, but is no reason to refuse it.
+std::string describe_unclosed_brace(std::string_view code);
+
 /// The text of a file in kernels/prelude, after a `#line` directive.
 std::string prelude_file(const std::string& name);
 

@@ -77,6 +77,17 @@ TokenSpan bracketed(TokenSpan tokens) {
     return tokens.first(count);
 }
 
+Token unclosed_brace(TokenSpan tokens) {
+    Tokens open;
+    for (const Token token : tokens) {
+        if (token == "{")
+            open.push_back(token);
+        else if (token == "}" && !open.empty())
+            open.pop_back();
+    }
+    return open.empty() ? Token() : open.back();
+}
+
 bool is_identifier(Token token) {
     return in_word(token[0]) && !std::isdigit(static_cast<unsigned char>(token[0]));
 }

@@ -22,6 +22,9 @@ TokenizedSource tokenize(std::string_view source);
 /// The bracket at the start of `tokens`, through the one that closes it; or else the first token.
 TokenSpan bracketed(TokenSpan tokens);
 
+/// The innermost `{` that nothing closes, or else an empty token.
+Token unclosed_brace(TokenSpan tokens);
+
 bool is_identifier(Token token);
 
 } // namespace pixelmill

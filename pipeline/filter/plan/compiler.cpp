@@ -1,6 +1,7 @@
 #include "filter/plan/compiler.hpp"
 
 #include "core/text.hpp"
+#include "filter/file/source_text.hpp"
 
 #include <algorithm>
 #include <regex>
@@ -10,25 +11,6 @@ namespace {
 
 constexpr std::size_t longest_log_line = 1000;
 constexpr int most_errors = 10;
-
-struct SourceLine {
-    std::string_view file;
-    std::size_t number = 0;
-    std::string_view text;
-};
-
-/// Where each line of the source came from.
-std::vector<SourceLine> trace_lines(std::string_view source) {
-    std::vector<SourceLine> lines;
-    SourceLine next{"the prelude", 1};
-    for (std::string_view text : split(source, '\n')) {
-        lines.push_back({next.file, next.number++, text});
-        const auto number = take_word(text) == "#line" ? parse_number(take_word(text)) : std::nullopt;
-        if (number && text.size() > 2 && text.front() == '"')
-            next = {text.substr(1, text.rfind('"') - 1), static_cast<std::size_t>(std::abs(*number))};
-    }
-    return lines;
-}
 
 /// NVIDIA's driver ignores `#line`: it makes a name up, and counts the lines of the whole source.
 SourceLine find_line(const std::vector<SourceLine>& lines, std::string_view file, std::size_t number) {
@@ -82,6 +64,9 @@ std::string name_prefix(std::size_t number) {
 std::shared_ptr<const Program> compile(Device& device, const std::string& source) try {
     return device.programs().build(source);
 } catch (const BuildError& error) {
+    // After a missing brace, the compiler finds fault with the code that follows the user's.
+    if (const std::string brace = describe_unclosed_brace(source); !brace.empty())
+        throw BuildError("the code does not compile:\n{}", brace);
     throw BuildError("the code does not compile:{}", explain_log(error.what(), source));
 }
 

@@ -112,8 +112,7 @@ void LanePass::drop_clamp() {
         steps_.resize(steps_.size() - loose_clamp.size());
 }
 
-void LanePass::call(const Filter& filter, const std::string& function,
-                    const std::vector<std::string>& arguments) {
+std::string LanePass::include(const Filter& filter) {
     const std::size_t number =
         std::ranges::find_if(
             filters_,
@@ -121,7 +120,12 @@ void LanePass::call(const Filter& filter, const std::string& function,
         filters_.begin();
     if (number == filters_.size())
         filters_.push_back(filter);
-    shade(fmt::format("p = {}{}({});", name_prefix(number), function, fmt::join(arguments, ", ")));
+    return name_prefix(number);
+}
+
+void LanePass::call(const Filter& filter, const std::string& function,
+                    const std::vector<std::string>& arguments) {
+    shade(fmt::format("p = {}{}({});", include(filter), function, fmt::join(arguments, ", ")));
     labels_.push_back(filter.file().passes.size() > 1 ? filter.name() + ' ' + function : filter.name());
 }
 

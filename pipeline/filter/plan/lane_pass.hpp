@@ -27,6 +27,10 @@ public:
     std::string value(const std::string& type, Binding binding);
     std::string picture(Binding binding, const SurfaceSpec& spec, bool written = false);
 
+    /// Has the filter's code compiled with this pass, and returns the prefix of its names. `call` does so
+    /// too.
+    std::string include(const Filter& filter);
+
     /// A CPU does whole rows, which it fetches ahead best, unless the pass reads across them.
     void work_in_tiles() { tiled_ = true; }
 
