@@ -68,6 +68,8 @@ HttpResponse follow_route(const Route& route, const Call& call) try {
     return route.answer(call);
 } catch (const NotFound& error) {
     return http_error(404, error.what());
+} catch (const PreconditionFailed& error) {
+    return http_error(412, error.what());
 } catch (const UsageError& error) {
     return http_error(400, error.what());
 } catch (const Error& error) {
@@ -125,6 +127,7 @@ const std::vector<Route>& api_routes() {
         {"GET", "/api/streams", view, api::get_streams},
         {"GET", "/api/streams/{name}", view, api::get_stream},
         {"PUT", "/api/streams/{name}", control, api::put_stream},
+        {"PATCH", "/api/streams/{name}", control, api::patch_stream},
         {"DELETE", "/api/streams/{name}", control, api::delete_stream},
         {"POST", "/api/streams/{name}/restart", control, api::restart_stream},
         {"POST", "/api/streams/{name}/revert", control, api::revert_stream},

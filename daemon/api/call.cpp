@@ -4,9 +4,24 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace pixelmill {
+namespace {
+
+std::string quoted_etag(const std::string& etag) {
+    return '"' + etag + '"';
+}
+
+/// Whether a header's list of tags holds this one.
+bool lists_etag(std::string_view list, const std::string& etag) {
+    return !etag.empty() && std::ranges::any_of(split(list, ','), [&](std::string_view entry) {
+        return trimmed(entry) == "*" || trimmed(entry) == quoted_etag(etag);
+    });
+}
+
+} // namespace
 
 nlohmann::json Call::body() const {
     // Copying and freeing a value recurse, so the depth needs a limit.
@@ -31,6 +46,19 @@ std::optional<int> Call::number(const std::string& key, int low, int high) const
     if (!(value >= low && value <= high) || value != std::floor(value))
         throw UsageError("{} must be a whole number from {} to {}", key, low, high);
     return static_cast<int>(value);
+}
+
+void Call::require_conditions(std::string_view thing, const std::string& etag) const {
+    const HttpHeaders& headers = request.headers;
+    if (headers.contains("if-match") && !lists_etag(headers.at("if-match"), etag))
+        throw PreconditionFailed("the {} '{}' has changed since it was read", thing, name());
+    if (headers.contains("if-none-match") && lists_etag(headers.at("if-none-match"), etag))
+        throw PreconditionFailed("there is a {} '{}' already", thing, name());
+}
+
+HttpResponse with_etag(HttpResponse response, const std::string& etag) {
+    response.headers["etag"] = quoted_etag(etag);
+    return response;
 }
 
 HttpResponse text_response(std::string body, const std::string& type) {

@@ -1,5 +1,5 @@
 // What the routes' handlers are given, and the handlers themselves. They throw UsageError for a wrong
-// request, NotFound, and Error for what cannot be done.
+// request, NotFound, PreconditionFailed, and Error for what cannot be done.
 #pragma once
 
 #include "daemon/api/access.hpp"
@@ -8,6 +8,12 @@
 #include <nlohmann/json_fwd.hpp>
 
 namespace pixelmill {
+
+/// What the request names is not as its If-Match or If-None-Match header says.
+class PreconditionFailed : public Error {
+public:
+    using Error::Error;
+};
 
 struct Call {
     Daemon& daemon;
@@ -21,9 +27,13 @@ struct Call {
     [[nodiscard]] nlohmann::json body() const;
     /// A whole number from the path or the query.
     [[nodiscard]] std::optional<int> number(const std::string& key, int low, int high) const;
+    /// Throws PreconditionFailed unless the request's conditions hold for `etag`, which is empty if there is
+    /// no such `thing`. Hold the supervisor's turn from before this until the change is made.
+    void require_conditions(std::string_view thing, const std::string& etag) const;
 };
 
 HttpResponse text_response(std::string body, const std::string& type = "text/plain");
+HttpResponse with_etag(HttpResponse response, const std::string& etag);
 
 namespace api {
 
@@ -34,6 +44,7 @@ HttpResponse get_streams(const Call& call);
 HttpResponse get_stream(const Call& call);
 HttpResponse get_stream_toml(const Call& call);
 HttpResponse put_stream(const Call& call);
+HttpResponse patch_stream(const Call& call);
 HttpResponse delete_stream(const Call& call);
 HttpResponse restart_stream(const Call& call);
 HttpResponse revert_stream(const Call& call);

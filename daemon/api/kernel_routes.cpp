@@ -1,4 +1,5 @@
 #include "core/files.hpp"
+#include "core/fingerprint.hpp"
 #include "core/text.hpp"
 #include "daemon/api/call.hpp"
 #include "filter/catalogue.hpp"
@@ -18,7 +19,12 @@ std::filesystem::path saved_kernel(const Call& call) {
     return path;
 }
 
-nlohmann::json describe_kernel(const std::filesystem::path& path) {
+/// Empty if there is no such kernel.
+std::string etag_of(const std::filesystem::path& path) {
+    return exists(path) ? fingerprint_of(read_file(path, KernelShelf::max_bytes)) : "";
+}
+
+nlohmann::json describe_kernel(const Call& call, const std::filesystem::path& path) {
     nlohmann::json kernel{{"name", path.stem().string()}, {"error", ""}};
     try {
         kernel.update(describe_filter(path.stem(), *FilterFile::find(path)));
@@ -26,6 +32,11 @@ nlohmann::json describe_kernel(const std::filesystem::path& path) {
         kernel["error"] = error.what();
     }
     kernel["filter"] = shell_quoted(path.native());
+    const KernelUsers users = call.supervisor().users_of(path);
+    kernel["streams"] = users.streams;
+    kernel["folders"] = nlohmann::json::array();
+    for (const auto& [folder, places] : users.folders)
+        kernel["folders"].push_back(folder);
     return kernel;
 }
 
@@ -72,26 +83,34 @@ HttpResponse get_kernels(const Call& call) {
     const KernelShelf& shelf = call.supervisor().kernels();
     auto list = nlohmann::json::array();
     for (const std::string& name : shelf.names())
-        list.push_back(describe_kernel(shelf.path_of(name)));
+        list.push_back(describe_kernel(call, shelf.path_of(name)));
     return json_response(list);
 }
 
 HttpResponse get_kernel(const Call& call) {
-    return text_response(read_text_file(saved_kernel(call), max_http_body_bytes));
+    // During a trial, the file holds a text that may yet fail.
+    const auto turn = call.supervisor().take_turn();
+    const std::filesystem::path path = saved_kernel(call);
+    return with_etag(text_response(read_text_file(path, max_http_body_bytes)), etag_of(path));
 }
 
 HttpResponse put_kernel(const Call& call) {
     const std::filesystem::path path = call.supervisor().kernels().path_of(call.name());
+    const auto turn = call.supervisor().take_turn();
+    call.require_conditions("kernel", etag_of(path));
     try {
-        call.supervisor().save_kernel(call.name(), call.request.body);
+        const auto warnings = call.supervisor().save_kernel(call.name(), call.request.body);
+        nlohmann::json kernel = describe_kernel(call, path);
+        kernel["warnings"] = warnings;
+        return with_etag(json_response(kernel), etag_of(path));
     } catch (const UsageError& error) {
         return json_response({{"error", error.what()}, {"problems", problems_in(error.what(), path)}}, 400);
     }
-    return json_response(describe_kernel(path));
 }
 
 HttpResponse delete_kernel(const Call& call) {
-    saved_kernel(call);
+    const auto turn = call.supervisor().take_turn();
+    call.require_conditions("kernel", etag_of(saved_kernel(call)));
     call.supervisor().remove_kernel(call.name());
     return {.status = 204};
 }

@@ -14,6 +14,7 @@ using FilterTexts = std::vector<std::string>;
 
 nlohmann::json stream_summary(const Call& call, const StreamStatus& status) {
     nlohmann::json summary = describe_stream(status);
+    summary["masks"] = status.recipe->masks;
     summary["changed"] = call.supervisor().changed(status.name);
     summary["configured"] = call.supervisor().configured(status.name);
     return summary;
@@ -58,8 +59,18 @@ std::string parameter_text(const Field& field, const nlohmann::json& value) {
     return fmt::to_string(fmt::join(words, !value.empty() && value[0].is_array() ? ";" : ","));
 }
 
+/// Keeps all other changes waiting, once the request's conditions hold for the stream.
+Supervisor::Turn lock_stream(const Call& call) {
+    Supervisor::Turn turn = call.supervisor().take_turn();
+    const Supervisor::Streams streams = call.supervisor().streams();
+    call.require_conditions("stream",
+                            streams.contains(call.name()) ? streams.at(call.name())->recipe()->etag : "");
+    return turn;
+}
+
 HttpResponse edit_chain(const Call& call, const std::function<void(FilterTexts&)>& edit) {
-    call.supervisor().edit_filters(call.name(), edit);
+    const auto turn = lock_stream(call);
+    call.supervisor().edit(call.name(), [&](StreamSettings& settings) { edit(settings.filters); });
     return get_stream(call);
 }
 
@@ -90,7 +101,7 @@ HttpResponse get_stream(const Call& call) {
     stream["chain"] = describe_chain(*status.recipe);
     if (call.access == Access::control)
         stream["settings"] = write_stream(without_secrets(status.recipe->settings));
-    return json_response(stream);
+    return with_etag(json_response(stream), status.recipe->etag);
 }
 
 HttpResponse get_stream_toml(const Call& call) {
@@ -99,9 +110,7 @@ HttpResponse get_stream_toml(const Call& call) {
 }
 
 HttpResponse put_stream(const Call& call) {
-    const auto condition = call.request.headers.find("if-none-match");
-    if (condition != call.request.headers.end() && call.supervisor().streams().contains(call.name()))
-        return http_error(412, fmt::format("there is a stream '{}' already", call.name()));
+    const auto turn = lock_stream(call);
     const nlohmann::json body = call.body();
     const StreamSettings settings = read_stream(Field(body));
     refuse_secret_gaps(Field(body));
@@ -111,17 +120,33 @@ HttpResponse put_stream(const Call& call) {
     return response;
 }
 
+HttpResponse patch_stream(const Call& call) {
+    const nlohmann::json body = call.body();
+    Field(body).allow(stream_keys());
+    const auto turn = lock_stream(call);
+    call.supervisor().edit(call.name(), [&](StreamSettings& settings) {
+        nlohmann::json table = write_stream(settings);
+        table.merge_patch(body);
+        settings = read_stream(Field(table));
+        refuse_secret_gaps(Field(table));
+    });
+    return get_stream(call);
+}
+
 HttpResponse delete_stream(const Call& call) {
+    const auto turn = lock_stream(call);
     call.supervisor().remove(call.name());
     return {.status = 204};
 }
 
 HttpResponse restart_stream(const Call& call) {
+    const auto turn = lock_stream(call);
     call.supervisor().restart(call.name());
     return get_stream(call);
 }
 
 HttpResponse revert_stream(const Call& call) {
+    const auto turn = lock_stream(call);
     call.supervisor().revert(call.name());
     return get_stream(call);
 }
@@ -159,6 +184,7 @@ HttpResponse patch_filter(const Call& call) {
     Options values;
     for (const auto& [key, field] : Field(body).entries())
         values[key] = parameter_text(field, body[key]);
+    const auto turn = lock_stream(call);
     call.supervisor().set_parameters(call.name(), filter_index(call), values);
     return get_stream(call);
 }

@@ -27,6 +27,12 @@ std::string code_of(const Filter& filter) {
     return filter.text() + '\0' + filter.file().source.code + '\0';
 }
 
+bool may_hide_areas(std::string_view text, const std::filesystem::path& folder) try {
+    return FilterFile::find(take_shell_word(text), folder)->hides_areas;
+} catch (const Error&) {
+    return true;
+}
+
 } // namespace
 
 Recipe Recipe::load(const Engine& engine, StreamSettings settings, const std::filesystem::path& folder,
@@ -96,6 +102,15 @@ std::string state_of_files(const std::vector<std::filesystem::path>& files) {
                              status.st_mtim.tv_nsec);
     }
     return state;
+}
+
+std::vector<std::size_t> places_of_masks(const Recipe& recipe, const std::filesystem::path& folder) {
+    std::vector<std::size_t> places;
+    for (std::size_t i = 0; i < recipe.settings.filters.size(); ++i)
+        if (recipe.chain.empty() ? may_hide_areas(recipe.settings.filters[i], folder)
+                                 : recipe.chain[i].file().hides_areas)
+            places.push_back(i);
+    return places;
 }
 
 } // namespace pixelmill

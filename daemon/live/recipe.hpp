@@ -17,6 +17,9 @@ struct Recipe {
     std::string fault;     ///< Why the chain must not run.
     bool disabled = false; ///< The fault is that it has crashed the daemon.
     bool shut_in = false;  ///< The fault is that its outputs cannot be opened.
+    // The supervisor sets these when the stream gets the recipe.
+    std::string etag;               ///< Differs when the settings do.
+    std::vector<std::size_t> masks; ///< See `places_of_masks`.
 
     /// Reads and tries the filters that are not `known`. While a kernel is tried, another thread calls
     /// `meanwhile` with the chain. Throws UsageError.
@@ -36,6 +39,9 @@ struct Recipe {
     /// The kernels, LUTs and pictures that the filters read, or would.
     [[nodiscard]] std::vector<std::filesystem::path> files(const std::filesystem::path& folder) const;
 };
+
+/// The places in the settings of the filters that hide areas, or cannot be read and so may.
+std::vector<std::size_t> places_of_masks(const Recipe& recipe, const std::filesystem::path& folder);
 
 /// A filter's text as it reads the same from any folder. Throws UsageError.
 std::string with_absolute_paths(const std::string& text, const std::filesystem::path& folder);

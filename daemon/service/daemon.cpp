@@ -31,7 +31,6 @@ auto keys_for_a_restart(const Settings& settings) {
 
 Daemon::Daemon(const Settings& settings, ConfigReader read_config, std::string token)
     : started_with_(settings), read_config_(std::move(read_config)), token_(std::move(token)),
-      folder_table_(settings.folders),
       control_listener_(network_.listen(Address::parse(settings.control, settings.folder))),
       http_listener_(settings.http ? network_.listen(Address::parse(settings.http->listen, settings.folder))
                                    : nullptr),
@@ -92,16 +91,16 @@ void Daemon::apply_config() {
     read_tokens(settings); // First, so that no mistake in a stream keeps a withdrawn token valid.
     if (keys_for_a_restart(settings) != keys_for_a_restart(started_with_))
         spdlog::warn("changes to control, state_dir, device, storage and http.listen apply after a restart");
+    const FolderTable before = supervisor_.folders();
     for (const auto& [name, folder] : settings.folders) {
         try {
-            if (!folder_table_.contains(name) || folder_table_.at(name) != folder)
+            if (!before.contains(name) || before.at(name) != folder)
                 Recipe::load(*engine_, {.filters = folder.filters}, settings.folder, {}, [](const Chain&) {});
         } catch (const UsageError& error) {
             throw UsageError("{}: {}", name, error.what());
         }
     }
-    supervisor_.reload(settings.streams, [&] { folders_.update(settings.folders); });
-    folder_table_ = settings.folders;
+    supervisor_.reload(settings, [&] { folders_.update(settings.folders); });
 }
 
 void Daemon::read_tokens(const Settings& settings) {

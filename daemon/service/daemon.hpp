@@ -50,7 +50,6 @@ private:
     const std::string token_;
     Tokens tokens_;
     std::mutex reloading_;
-    FolderTable folder_table_; ///< Guarded by `reloading_`.
     mutable std::mutex mutex_;
     std::string config_error_;
 

@@ -45,7 +45,7 @@ void KernelShelf::save(const std::string& name, std::string_view text,
                        const std::function<void()>& accept) const {
     const std::filesystem::path kernel = path_of(name);
     const std::filesystem::path undo = folder_ / (name + ".undo");
-    write_file(undo, exists(kernel) ? read_file(kernel, 16 << 20) : "");
+    write_file(undo, exists(kernel) ? read_file(kernel, max_bytes) : "");
     try {
         write_file(kernel, text);
         accept();

@@ -10,6 +10,8 @@ namespace pixelmill {
 /// The kernels that were saved through the API. A filter names one by its path, like any other file.
 class KernelShelf {
 public:
+    static constexpr std::size_t max_bytes = 16 << 20;
+
     /// Undoes any save that a crash has interrupted. Throws Error.
     explicit KernelShelf(std::filesystem::path folder);
 

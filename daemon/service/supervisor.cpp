@@ -2,14 +2,23 @@
 
 #include "config/stream_table.hpp"
 #include "core/text.hpp"
-#include "daemon/service/state_file.hpp"
 #include "filter/file/filter_file.hpp"
-#include "filter/file/words.hpp"
 #include "stream/trial.hpp"
 
 #include <spdlog/spdlog.h>
 
+#include <random>
+
 namespace pixelmill {
+namespace {
+
+/// Random, since the viewing token sees it: a digest of the settings would let it test guesses at a password.
+std::string fresh_etag() {
+    std::random_device random;
+    return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+} // namespace
 
 Supervisor::Supervisor(Engine& engine, Network& network, CrashLedger& ledger, Settings config)
     : engine_(engine), ledger_(ledger), context_{.engine = engine,
@@ -80,6 +89,11 @@ bool Supervisor::configured(const std::string& name) const {
     return configured_.contains(name);
 }
 
+FolderTable Supervisor::folders() const {
+    const std::scoped_lock lock(mutex_);
+    return folders_;
+}
+
 bool Supervisor::put(const std::string& name, const StreamSettings& settings) {
     require_name(name);
     std::ranges::for_each(settings.outputs, require_usable);
@@ -116,12 +130,13 @@ void Supervisor::restart(const std::string& name) {
     stream->reconnect();
 }
 
-void Supervisor::edit_filters(const std::string& name,
-                              const std::function<void(std::vector<std::string>&)>& edit) {
+void Supervisor::edit(const std::string& name, const std::function<void(StreamSettings&)>& edit) {
     const std::scoped_lock turn(turn_);
     const auto recipe = find(name)->recipe();
     StreamSettings settings = recipe->settings;
-    edit(settings.filters);
+    edit(settings);
+    if (settings.outputs != recipe->settings.outputs)
+        std::ranges::for_each(settings.outputs, require_usable);
     change(name, settings, recipe->known_filters());
 }
 
@@ -132,47 +147,22 @@ void Supervisor::set_parameters(const std::string& name, std::size_t index, cons
     if (index >= settings.filters.size())
         throw NotFound("{} has no filter {}; they count from 0", name, index);
 
-    // The running text of a kernel stays, whatever its file holds by now, and needs no new trial.
     KnownFilters known = recipe->known_filters();
     std::string& text = settings.filters[index];
-    const bool tried = known.contains(text);
-    Filter filter = tried ? known.at(text) : Filter::parse(text, config_.folder);
-    for (const auto& [key, value] : values)
-        filter = filter.with(key, value);
-    text = filter.text();
-    if (tried)
+    if (known.contains(text)) { // The running text of a kernel stays, whatever its file holds by now.
+        const Filter filter = known.at(text).with(values);
+        if (!filter.file().built_in && values_can_harm(filter.file()))
+            require_sound(engine_, {filter});
+        text = filter.text();
         known.insert_or_assign(text, filter);
+    } else {
+        text = Filter::parse(text, config_.folder, values).text();
+    }
     change(name, settings, known);
 }
 
-void Supervisor::save_kernel(const std::string& name, std::string_view text) {
-    const std::scoped_lock turn(turn_);
-    const std::filesystem::path path = kernels_.path_of(name);
-    const Streams users = users_of(path);
-    kernels_.save(name, text, [&] {
-        // One that lacks a default for a parameter is tried once a chain gives it a value.
-        const auto has_default = [](const Parameter& parameter) {
-            return parameter.default_value.has_value();
-        };
-        if (users.empty() && std::ranges::all_of(FilterFile::find(path)->parameters, has_default))
-            require_sound(engine_, {Filter::parse(shell_quoted(path.native()), config_.folder)});
-        Recipes recipes;
-        for (const auto& [user, stream] : users)
-            if (!conflicts_.contains(user))
-                recipes[user] = load(user, stream->recipe()->settings);
-        apply(recipes, running(), [] {});
-    });
-}
-
-void Supervisor::remove_kernel(const std::string& name) {
-    const std::scoped_lock turn(turn_);
-    const std::filesystem::path path = kernels_.path_of(name);
-    if (const Streams users = users_of(path); !users.empty())
-        throw Error("stream {} uses the kernel {}", users.begin()->first, name);
-    erase_state(path);
-}
-
-void Supervisor::reload(const StreamTable& configured, const std::function<void()>& commit) {
+void Supervisor::reload(const Settings& config, const std::function<void()>& commit) {
+    const StreamTable& configured = config.streams;
     const std::scoped_lock turn(turn_);
     const StreamTable before = running();
     const auto [wanted, conflicts] = changes_.applied_to(configured);
@@ -191,6 +181,7 @@ void Supervisor::reload(const StreamTable& configured, const std::function<void(
     apply(recipes, wanted, commit);
 
     config_.streams = configured;
+    config_.folders = config.folders;
     conflicts_.clear();
     changes_.rebase(configured);
     note_changes();
@@ -224,19 +215,28 @@ Recipe Supervisor::load_or_note_fault(const std::string& name, const StreamSetti
     }
 }
 
+/// A stream that cannot run may have several faults, which are repaired one at a time. So it takes settings
+/// that leave it unable to run, if each filter that is new in them is right by itself.
+Recipe Supervisor::load_or_repair(const std::string& name, const StreamSettings& settings,
+                                  const KnownFilters& known) const {
+    try {
+        return load(name, settings, known);
+    } catch (const UsageError& error) {
+        const auto before = streams().contains(name) ? find(name)->recipe() : nullptr;
+        if (!before || before->fault.empty() || !before->chain.empty())
+            throw;
+        for (const std::string& text : settings.filters)
+            if (std::ranges::count(before->settings.filters, text) == 0)
+                Recipe::load(engine_, {.filters = {text}}, context_.folder, {}, [](const Chain&) {});
+        return {.settings = settings, .fault = error.what()};
+    }
+}
+
 StreamTable Supervisor::running() const {
     StreamTable table;
     for (const auto& [name, stream] : streams())
         table[name] = stream->recipe()->settings;
     return table;
-}
-
-Supervisor::Streams Supervisor::users_of(const std::filesystem::path& kernel) const {
-    Streams users = streams();
-    std::erase_if(users, [&](const auto& entry) {
-        return std::ranges::count(entry.second->recipe()->files(context_.folder), kernel) == 0;
-    });
-    return users;
 }
 
 void Supervisor::require_consistent(const StreamTable& streams) const {
@@ -259,7 +259,7 @@ void Supervisor::change(const std::string& name, StreamSettings settings, const 
     StreamTable table = running();
     table[name] = settings;
     require_consistent(table);
-    apply({{name, load(name, settings, known)}}, table, [&] { record(name, settings); });
+    apply({{name, load_or_repair(name, settings, known)}}, table, [&] { record(name, settings); });
 }
 
 /// Makes `table` the running streams, of which `recipes` are new or changed. All that can fail comes before
@@ -311,7 +311,10 @@ Recipe Supervisor::with_verdict(const std::string& name, Recipe recipe) const {
 }
 
 void Supervisor::install(const std::string& name, Recipe recipe) {
-    if (streams().contains(name))
+    const auto before = streams().contains(name) ? find(name)->recipe() : nullptr;
+    recipe.etag = before && before->settings == recipe.settings ? before->etag : fresh_etag();
+    recipe.masks = places_of_masks(recipe, context_.folder);
+    if (before)
         return find(name)->apply(std::move(recipe));
     const auto stream = std::make_shared<LiveStream>(name, context_, std::move(recipe));
     const std::scoped_lock lock(mutex_);
@@ -356,6 +359,7 @@ void Supervisor::record(const std::string& name, const std::optional<StreamSetti
 void Supervisor::note_changes() {
     const std::scoped_lock lock(mutex_);
     changed_ = changes_.names();
+    folders_ = config_.folders;
     configured_.clear();
     for (const auto& entry : config_.streams)
         configured_.insert(entry.first);

@@ -5,6 +5,7 @@
 #include "daemon/service/change_store.hpp"
 #include "daemon/service/crash_ledger.hpp"
 #include "daemon/service/kernel_shelf.hpp"
+#include "daemon/service/kernel_users.hpp"
 
 namespace pixelmill {
 
@@ -20,6 +21,7 @@ public:
 class Supervisor {
 public:
     using Streams = std::map<std::string, std::shared_ptr<LiveStream>>;
+    using Turn = std::unique_lock<std::recursive_mutex>;
 
     /// Starts the streams. One whose filters cannot run shows "no signal". Throws Error.
     Supervisor(Engine& engine, Network& network, CrashLedger& ledger, Settings config);
@@ -34,6 +36,12 @@ public:
     /// Whether the config has it, so that it can be reverted.
     [[nodiscard]] bool configured(const std::string& name) const;
     [[nodiscard]] const KernelShelf& kernels() const { return kernels_; }
+    [[nodiscard]] KernelUsers users_of(const std::filesystem::path& kernel) const;
+    /// The config's watched folders.
+    [[nodiscard]] FolderTable folders() const;
+
+    /// Keeps other threads' changes waiting, so that the caller can look at the state and then change it.
+    [[nodiscard]] Turn take_turn() { return Turn(turn_); }
 
     /// Returns whether the stream is new.
     bool put(const std::string& name, const StreamSettings& settings);
@@ -42,15 +50,16 @@ public:
     void revert(const std::string& name);
     /// Connects to the input again, and gives a disabled stream another chance.
     void restart(const std::string& name);
-    void edit_filters(const std::string& name, const std::function<void(std::vector<std::string>&)>& edit);
+    /// The filters that stay keep the code that they run, whatever their files hold by now.
+    void edit(const std::string& name, const std::function<void(StreamSettings&)>& edit);
     void set_parameters(const std::string& name, std::size_t index, const Options& values);
-    /// Also brings it to the streams that use it.
-    void save_kernel(const std::string& name, std::string_view text);
+    /// Also brings it to the streams that use it. Returns warnings.
+    std::set<std::string> save_kernel(const std::string& name, std::string_view text);
     void remove_kernel(const std::string& name);
 
     /// Takes the streams of a new config: all of them, or none. `commit` is called once nothing else can
     /// refuse the config, and may still do so by throwing.
-    void reload(const StreamTable& configured, const std::function<void()>& commit);
+    void reload(const Settings& config, const std::function<void()>& commit);
     /// Reads a stream's filter files again. A failure is shown in its status.
     void refresh(const std::string& name);
 
@@ -60,8 +69,9 @@ private:
     [[nodiscard]] Recipe load(const std::string& name, const StreamSettings& settings,
                               const KnownFilters& known = {}) const;
     [[nodiscard]] Recipe load_or_note_fault(const std::string& name, const StreamSettings& settings) const;
+    [[nodiscard]] Recipe load_or_repair(const std::string& name, const StreamSettings& settings,
+                                        const KnownFilters& known) const;
     [[nodiscard]] StreamTable running() const;
-    [[nodiscard]] Streams users_of(const std::filesystem::path& kernel) const;
     void require_consistent(const StreamTable& streams) const;
     void start(const std::string& name, const Recipe& recipe);
     void change(const std::string& name, StreamSettings settings, const KnownFilters& known);
@@ -74,6 +84,7 @@ private:
     void dismiss(const std::string& name);
     void dismiss_all();
     void record(const std::string& name, const std::optional<StreamSettings>& settings);
+    void record_differences(const StreamTable& table);
     void note_changes();
 
     Engine& engine_;
@@ -81,7 +92,7 @@ private:
     const LiveStream::Context context_;
     const KernelShelf kernels_;
 
-    std::mutex turn_; ///< Held for a whole change. Lock it before `mutex_`.
+    std::recursive_mutex turn_; ///< Held for a whole change. Lock it before `mutex_`.
     Settings config_;
     ChangeStore changes_;
     std::map<std::string, std::string> conflicts_; ///< Between the two, found at the start.
@@ -90,6 +101,7 @@ private:
     Streams streams_;
     std::set<std::string> changed_;
     std::set<std::string> configured_;
+    FolderTable folders_;
 };
 
 } // namespace pixelmill

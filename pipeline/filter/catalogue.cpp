@@ -38,6 +38,7 @@ nlohmann::json describe_filter(const std::string& name, const FilterFile& file) 
     return {{"name", name},
             {"description", file.description},
             {"example", file.example},
+            {"hides_areas", file.hides_areas},
             {"parameters", parameters}};
 }
 

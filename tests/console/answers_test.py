@@ -25,6 +25,7 @@ CALLS: list[tuple[str, str, Any, int]] = [
     ("getMjpeg", "door", None, 200),
     ("putStream", "extra", SETTINGS, 201),
     ("putStream", "extra", SETTINGS, 200),
+    ("patchStream", "extra", {"fps": None, "timeout_seconds": 3}, 200),
     ("deleteStream", "extra", None, 204),
     ("putChain", "door", ["copy"], 200),
     ("addFilter", "door", {"filter": "copy", "index": 0}, 200),
@@ -74,7 +75,8 @@ class Answers(Case):
             link.request(method, path.format(name=name, index=0), body)
             with link.getresponse() as answer:  # Only JSON is read, since MJPEG has no end.
                 self.assertEqual(answer.status, status)
-                self.assertLessEqual(set(promised.get("headers", ())), {key.title() for key in answer.headers})
+                self.assertLessEqual({key.lower() for key in promised.get("headers", ())},
+                                     {key.lower() for key in answer.headers})
                 if status != 204:
                     self.assertIn(answer.headers.get_content_type(), promised["content"])
                 if answer.headers.get_content_type() == "application/json":
