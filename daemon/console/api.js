@@ -1,6 +1,6 @@
 // The daemon's HTTP API. Addresses are relative, so the console also works under a proxy's path.
 
-/** @import {Filter, Kernel, Problem, Status, StreamDetail} from "./types.js" */
+/** @import {Filter, Kernel, KernelText, Problem, SavedKernel, Status, StreamDetail} from "./types.js" */
 import { token } from "./token.js";
 
 export class ApiError extends Error {
@@ -17,6 +17,23 @@ export class ApiError extends Error {
 }
 
 /**
+ * Whether a change was refused because someone else's came first.
+ * @type {(error: unknown) => boolean}
+ */
+export const isConflict = (error) => error instanceof ApiError && error.status === 412;
+
+/**
+ * Whether a change may have been made although it seems to have failed. 502 and 504 come from a proxy.
+ * @type {(error: unknown) => boolean}
+ */
+export const isUnanswered = (error) => error instanceof ApiError && [0, 502, 504].includes(error.status);
+
+/** @returns {never} */
+function noAnswer() {
+  throw new ApiError(0, "The daemon does not answer.");
+}
+
+/**
  * @param {string} method
  * @param {string} path
  * @param {{body?: string, headers?: Record<string, string>, signal?: AbortSignal}} options
@@ -24,20 +41,30 @@ export class ApiError extends Error {
 async function request(method, path, options = {}) {
   if (!/^[ -~]+$/.test(token())) throw new ApiError(401, "This cannot be a token.");
   const headers = { ...options.headers, Authorization: `Bearer ${token()}` };
-  const response = await fetch(`api/${path}`, { ...options, method, headers }).catch(() => {
-    throw new ApiError(0, "The daemon does not answer.");
-  });
+  const response = await fetch(`api/${path}`, { ...options, method, headers }).catch(noAnswer);
   if (response.ok) return response;
   const failure = await response.json().catch(() => ({ error: `HTTP status ${response.status}` }));
   throw new ApiError(response.status, failure.error, failure.problems);
 }
 
 /** @type {(response: Response) => Promise<any>} */
-const json = (response) => response.json();
+const json = (response) => response.json().catch(noAnswer);
 /** @type {(response: Response) => Promise<string>} */
-const text = (response) => response.text();
-/** @type {(value: unknown) => {body: string}} */
-const sending = (value) => ({ body: JSON.stringify(value) });
+const text = (response) => response.text().catch(noAnswer);
+/**
+ * A proxy that compresses answers marks their tags as weak.
+ * @type {(response: Response) => string}
+ */
+const etagOf = (response) => response.headers.get("ETag")?.replace(/^W\//, "") ?? "";
+/** @type {(response: Response) => Promise<StreamDetail>} */
+const taggedStream = async (response) => ({ ...(await json(response)), etag: etagOf(response) });
+/**
+ * Makes a change depend on the version that was read. Without a tag, on there being none yet.
+ * @type {(etag: string) => {headers: Record<string, string>}}
+ */
+const replacing = (etag) => ({ headers: { [etag ? "If-Match" : "If-None-Match"]: etag || "*" } });
+/** @type {(value: unknown, etag: string) => {body: string, headers: Record<string, string>}} */
+const sending = (value, etag) => ({ body: JSON.stringify(value), ...replacing(etag) });
 /** @type {(name: string) => string} */
 const streamPath = (name) => `streams/${encodeURIComponent(name)}`;
 /** @type {(name: string) => string} */
@@ -50,20 +77,23 @@ export const status = () => request("GET", "status", { signal: AbortSignal.timeo
 export const reload = () => request("POST", "reload").then(json);
 
 /** @type {(name: string) => Promise<StreamDetail>} */
-export const stream = (name) => request("GET", streamPath(name)).then(json);
+export const stream = (name) => request("GET", streamPath(name)).then(taggedStream);
 
-/** @type {(name: string, settings: object) => Promise<StreamDetail>} */
-export const addStream = (name, settings) =>
-  request("PUT", streamPath(name), { ...sending(settings), headers: { "If-None-Match": "*" } }).then(json);
+/** @type {(name: string, settings: object) => Promise<unknown>} */
+export const addStream = (name, settings) => request("PUT", streamPath(name), sending(settings, ""));
+
+/** @type {(stream: StreamDetail, keys: object) => Promise<unknown>} */
+export const patchStream = ({ name, etag }, keys) => request("PATCH", streamPath(name), sending(keys, etag));
+
+/** @type {(stream: StreamDetail) => Promise<unknown>} */
+export const removeStream = ({ name, etag }) => request("DELETE", streamPath(name), replacing(etag));
 
 /** @type {(name: string) => Promise<unknown>} */
-export const removeStream = (name) => request("DELETE", streamPath(name));
+export const restartStream = (name) => request("POST", `${streamPath(name)}/restart`);
 
-/** @type {(name: string) => Promise<StreamDetail>} */
-export const restartStream = (name) => request("POST", `${streamPath(name)}/restart`).then(json);
-
-/** @type {(name: string) => Promise<StreamDetail>} */
-export const revertStream = (name) => request("POST", `${streamPath(name)}/revert`).then(json);
+/** @type {(stream: StreamDetail) => Promise<unknown>} */
+export const revertStream = ({ name, etag }) =>
+  request("POST", `${streamPath(name)}/revert`, replacing(etag));
 
 /** @type {(name: string) => Promise<string>} */
 export const streamToml = (name) => request("GET", `${streamPath(name)}/config.toml`).then(text);
@@ -72,13 +102,13 @@ export const streamToml = (name) => request("GET", `${streamPath(name)}/config.t
 export const snapshot = (name, query, signal) =>
   request("GET", `${streamPath(name)}/snapshot.jpg?${query}`, { signal });
 
-/** @type {(name: string, filters: string[]) => Promise<StreamDetail>} */
-export const setChain = (name, filters) =>
-  request("PUT", `${streamPath(name)}/filters`, sending(filters)).then(json);
+/** @type {(stream: StreamDetail, filters: string[]) => Promise<StreamDetail>} */
+export const setChain = ({ name, etag }, filters) =>
+  request("PUT", `${streamPath(name)}/filters`, sending(filters, etag)).then(taggedStream);
 
-/** @type {(name: string, index: number, values: Record<string, string>) => Promise<StreamDetail>} */
-export const setValues = (name, index, values) =>
-  request("PATCH", `${streamPath(name)}/filters/${index}`, sending(values)).then(json);
+/** @type {(stream: StreamDetail, index: number, values: Record<string, string>) => Promise<StreamDetail>} */
+export const setValues = ({ name, etag }, index, values) =>
+  request("PATCH", `${streamPath(name)}/filters/${index}`, sending(values, etag)).then(taggedStream);
 
 /** @type {() => Promise<Filter[]>} */
 export const filters = () => request("GET", "filters").then(json);
@@ -89,11 +119,25 @@ export const filterSource = (name) => request("GET", `filters/${encodeURICompone
 /** @type {() => Promise<Kernel[]>} */
 export const kernels = () => request("GET", "kernels").then(json);
 
-/** @type {(name: string) => Promise<string>} */
-export const kernelSource = (name) => request("GET", kernelPath(name)).then(text);
+/**
+ * Its text and tag are empty if there is no such kernel.
+ * @type {(name: string) => Promise<KernelText>}
+ */
+export async function kernelText(name) {
+  try {
+    const response = await request("GET", kernelPath(name));
+    return { source: await text(response), etag: etagOf(response) };
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 404) return { source: "", etag: "" };
+    throw error;
+  }
+}
 
-/** @type {(name: string, source: string) => Promise<Kernel>} */
-export const saveKernel = (name, source) => request("PUT", kernelPath(name), { body: source }).then(json);
+/** @type {(name: string, source: string, etag: string) => Promise<SavedKernel>} */
+export async function saveKernel(name, source, etag) {
+  const response = await request("PUT", kernelPath(name), { body: source, ...replacing(etag) });
+  return { warnings: (await json(response)).warnings, etag: etagOf(response) };
+}
 
-/** @type {(name: string) => Promise<unknown>} */
-export const removeKernel = (name) => request("DELETE", kernelPath(name));
+/** @type {(name: string, etag: string) => Promise<unknown>} */
+export const removeKernel = (name, etag) => request("DELETE", kernelPath(name), replacing(etag));

@@ -12,9 +12,20 @@
  */
 
 /**
- * @typedef {{name: string, description: string, example: string, parameters: Parameter[]}} Filter
+ * @typedef {object} Filter
+ * @property {string} name
+ * @property {string} description
+ * @property {string} example
+ * @property {boolean} hides_areas
+ * @property {Parameter[]} parameters
+ */
+
+/**
  * @typedef {Filter & {built_in: boolean, values: Record<string, string>}} ChainFilter
- * @typedef {Partial<Filter> & {name: string, filter: string, error: string}} Kernel
+ * @typedef {{streams: Record<string, number[]>, folders: string[]}} KernelUsers
+ * @typedef {Partial<Filter> & KernelUsers & {name: string, filter: string, error: string}} Kernel
+ * @typedef {{source: string, etag: string}} KernelText
+ * @typedef {{etag: string, warnings: string[]}} SavedKernel
  * @typedef {{line: number, column: number, message: string}} Problem
  */
 
@@ -34,12 +45,13 @@
  * @property {number} reconnects
  * @property {number} readers
  * @property {string[]} filters
+ * @property {number[]} masks The places in `filters` of those that hide areas, or may.
  * @property {{kind: string, target: string, working: boolean, error: string, readers: number}[]} outputs
  * @property {{name: string, ms: number}[]} passes
  */
 
 /**
- * @typedef {Stream & {chain: ChainFilter[]}} StreamDetail
+ * @typedef {Stream & {chain: ChainFilter[], settings?: {username?: string}, etag: string}} StreamDetail
  * @typedef {{name: string, current: string, waiting: number, done: number, failed: number, error: string}} Folder
  */
 

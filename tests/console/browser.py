@@ -140,6 +140,12 @@ class Browser(contextlib.AbstractContextManager["Browser"]):
             self.command("Input.dispatchMouseEvent", type="mouse" + kind, button="left",
                          buttons=int(kind != "Released"), clickCount=int(kind != "Moved"), **at)
 
+    def click_at(self, box: dict[str, float], count: int) -> None:
+        """Clicks in the middle of a place, whatever is there now. A count of 2 is the second half of a double click."""
+        for kind in ("mousePressed", "mouseReleased"):
+            self.command("Input.dispatchMouseEvent", type=kind, button="left", clickCount=count,
+                         x=box["x"] + box["width"] / 2, y=box["y"] + box["height"] / 2)
+
     def keys(self, *keys: str) -> None:
         """To whatever has the focus."""
         self.driver.switch_to.active_element.send_keys(*keys)

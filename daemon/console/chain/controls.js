@@ -2,7 +2,7 @@
 
 /** @import {Parameter} from "../types.js" */
 import { h } from "../ui/dom.js";
-import { textInput } from "../ui/widgets.js";
+import { report, textInput } from "../ui/widgets.js";
 import { splitColour } from "./colour.js";
 import { sliderScale } from "./slider-scale.js";
 
@@ -13,20 +13,35 @@ import { sliderScale } from "./slider-scale.js";
 
 /**
  * A field that reports its text on Enter or when it is left. Until then, what the user has typed stays.
+ * It is dropped if someone else has changed the value meanwhile, who may have added an area to a mask.
  * @param {Partial<HTMLInputElement>} properties
  * @param {(value: string) => void} change
  */
 function typedField(properties, change) {
   const input = textInput(properties);
   let typing = false;
-  input.oninput = () => (typing = true);
+  /** @type {string | undefined} The daemon's value. Unknown while the user's own is on its way. */
+  let held;
+  /** @type {string | undefined} What that was when the user began to type. */
+  let seen;
+  input.oninput = () => {
+    if (!typing) seen = held;
+    typing = true;
+  };
   input.onblur = () => (typing = false);
   input.onchange = () => {
+    const overtaken = typing && seen !== undefined && seen !== held;
     typing = false;
+    if (overtaken) {
+      input.value = held ?? "";
+      return report("The value has changed meanwhile, so your change was not made.");
+    }
+    held = undefined;
     change(input.value);
   };
   /** @param {string} value */
   function show(value) {
+    held = value;
     if (!typing && input.value !== value) input.value = value;
   }
   return { element: input, input, show };

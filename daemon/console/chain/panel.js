@@ -2,7 +2,7 @@
 
 /** @import {Session} from "./session.js" */
 /** @import {Step} from "./step.js" */
-import { isMask } from "../masks/placement.js";
+import { isDrawable } from "../masks/placement.js";
 import { h, rows, setText } from "../ui/dom.js";
 import { button, iconButton } from "../ui/widgets.js";
 import { parameterRow } from "./parameter.js";
@@ -13,16 +13,18 @@ import { stepFrom, titleOf } from "./step.js";
  * @typedef {object} CardContext
  * @property {Session} session
  * @property {boolean} control
- * @property {(index?: number) => void} drawMask
+ * @property {(index?: number, filter?: string) => Promise<void>} drawMask
  * @property {(from: number, by: -1 | 1) => Promise<void>} move
  * @property {(index: number) => Promise<void>} remove
  */
 
 /** @type {(session: Session, index: number) => Promise<unknown>} */
-const editText = (session, index) =>
-  askForText("Edit the filter", session.steps[index]?.text ?? "", (text) =>
-    session.rearrange((steps) => steps.with(index, stepFrom(text))),
+function editText(session, index) {
+  const seen = session.version;
+  return askForText("Edit the filter", session.steps[index]?.text ?? "", (text) =>
+    session.rearrange((steps) => steps.with(index, stepFrom(text)), seen),
   );
+}
 
 /**
  * @param {Step} step
@@ -43,7 +45,7 @@ function card(step, index, { session, control, drawMask, move, remove }) {
     "fieldset",
     { disabled: !control, ariaLabel: title },
     about,
-    control && isMask(step) && button("Draw on the picture", () => drawMask(index), { icon: "mask" }),
+    control && isDrawable(step) && button("Draw on the picture", () => drawMask(index), { icon: "mask" }),
     ...parameters.map((row) => row.element),
   );
   const summary = h("summary", { title: step.name }, h("h3", {}, title));
@@ -69,7 +71,7 @@ function card(step, index, { session, control, drawMask, move, remove }) {
 /**
  * @param {Session} session
  * @param {boolean} control
- * @param {(index?: number) => void} drawMask Without an index, it starts a further mask filter.
+ * @param {CardContext["drawMask"]} drawMask Without an index, it starts a further mask filter.
  */
 export function chainPanel(session, control, drawMask) {
   const list = h("ol", "steps");
@@ -77,7 +79,8 @@ export function chainPanel(session, control, drawMask) {
   const draw = button("Draw mask", drawAnyMask, { icon: "mask" });
   const showCards = rows(
     list,
-    (/** @type {Step} */ step, index) => JSON.stringify([index, step.name, step.parameters]),
+    (/** @type {Step} */ step, index) =>
+      JSON.stringify([index, step.name, step.hides_areas, step.parameters]),
     (step, index) => card(step, index, { session, control, drawMask, move, remove }),
   );
 
@@ -86,8 +89,8 @@ export function chainPanel(session, control, drawMask) {
   }
 
   function drawAnyMask() {
-    const index = session.steps.findLastIndex(isMask);
-    drawMask(index < 0 ? undefined : index);
+    const index = session.steps.findLastIndex(isDrawable);
+    return drawMask(index < 0 ? undefined : index);
   }
 
   /** @type {CardContext["move"]} */

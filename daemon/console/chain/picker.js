@@ -3,6 +3,7 @@
 /** @import {Filter} from "../types.js" */
 /** @import {Session} from "./session.js" */
 import * as api from "../api.js";
+import { isDrawable } from "../masks/placement.js";
 import { ask, openDialog } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
 import { field, linkButton, textInput } from "../ui/widgets.js";
@@ -72,7 +73,7 @@ async function choose(offers, footer) {
 
 /**
  * @param {Session} session
- * @param {() => void} drawMask
+ * @param {(index?: number, filter?: string) => Promise<void>} drawMask
  * @returns {Promise<boolean>} Whether a filter was added at the end.
  */
 export async function pickFilter(session, drawMask) {
@@ -80,6 +81,7 @@ export async function pickFilter(session, drawMask) {
   const write = linkButton("Write a kernel", `#/new-kernel?stream=${session.name}`, "code");
   const offers = [...kernels, ...filters.map((filter) => ({ ...filter, filter: filter.name }))];
   const offer = await choose(offers, h("div", "actions", write));
-  if (offer?.filter === "mask") drawMask();
-  return offer !== undefined && offer.filter !== "mask" && append(session, offer);
+  if (offer && !isDrawable(offer)) return append(session, offer);
+  if (offer) await drawMask(undefined, offer.filter);
+  return false;
 }

@@ -1,6 +1,6 @@
 // A step is a filter in a chain: the text that stands for it, and what the daemon says about it.
 
-/** @import {ChainFilter, Parameter, StreamDetail} from "../types.js" */
+/** @import {ChainFilter, Parameter, Stream} from "../types.js" */
 
 /** @typedef {ChainFilter & {text: string}} Step */
 
@@ -14,7 +14,8 @@ export function stepFrom(text) {
   return {
     text,
     name,
-    built_in: !name.endsWith(".cl"),
+    built_in: !/[./]/.test(name),
+    hides_areas: false,
     description: "",
     example: "",
     parameters: [],
@@ -22,9 +23,9 @@ export function stepFrom(text) {
   };
 }
 
-/** @type {(stream: StreamDetail) => Step[]} */
-export const stepsOf = ({ filters, chain }) =>
-  filters.map((text, index) => ({ ...stepFrom(text), ...chain[index] }));
+/** @type {(stream: Stream & {chain?: ChainFilter[]}) => Step[]} */
+export const stepsOf = ({ filters, masks, chain = [] }) =>
+  filters.map((text, index) => ({ ...stepFrom(text), ...chain[index], hides_areas: masks.includes(index) }));
 
 /**
  * Equal for two chains that differ in values alone.

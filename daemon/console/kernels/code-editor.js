@@ -72,9 +72,13 @@ export function codeEditor(edited) {
       problem.message,
     );
 
-  /** @type {(problems: Problem[], otherwise?: string) => void} */
-  function complain(problems, otherwise) {
-    const lines = input.value.split("\n");
+  /**
+   * @param {Problem[]} problems
+   * @param {string} [otherwise] Shown if no problem has a line.
+   * @param {string} source The text that they were found in. The user may have typed on since.
+   */
+  function complain(problems, otherwise, source = input.value) {
+    const lines = source.split("\n");
     complaints = new Map(
       problems
         .toReversed()
@@ -82,7 +86,7 @@ export function codeEditor(edited) {
     );
     draw();
     fill(list, ...problems.map(problemLink), problems.length === 0 && otherwise && h("p", {}, otherwise));
-    if (problems[0]) goTo(problems[0]);
+    if (problems[0] && source === input.value) goTo(problems[0]);
   }
 
   helpWithIndentation(input);
@@ -93,6 +97,11 @@ export function codeEditor(edited) {
   return {
     element: h("div", "editor card", h("div", "code", h("div", "sheet", copy, input)), list),
     complain,
+    /** @param {string[]} warnings They take the place of any complaints. */
+    warn(warnings) {
+      complain([]);
+      fill(list, ...warnings.map((warning) => h("p", "warning", h("b", {}, "Warning"), warning)));
+    },
     text: () => input.value,
     /** @param {string} text */
     setText(text) {

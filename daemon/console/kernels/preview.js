@@ -1,8 +1,9 @@
 // The stream on which a kernel is tried, beside the editor.
 
 /** @import {Kernel, Status, Stream} from "../types.js" */
+import * as api from "../api.js";
 import { append } from "../chain/picker.js";
-import { stepFrom } from "../chain/step.js";
+import { stepsOf } from "../chain/step.js";
 import { workbench } from "../chain/workbench.js";
 import { isAheadOfMask, maskedDownstream } from "../masks/placement.js";
 import { fill, h, rows } from "../ui/dom.js";
@@ -10,18 +11,21 @@ import { emptyState } from "../ui/widgets.js";
 
 /**
  * Where a kernel stands in a stream's chain.
- * @type {(stream: Stream, kernel: Kernel) => number[]}
+ * @type {(stream: {name: string}, kernel: Kernel) => number[]}
  */
-export const placesOf = (stream, kernel) =>
-  stream.filters.flatMap((text, index) =>
-    stepFrom(text).name === stepFrom(kernel.filter).name ? [index] : [],
-  );
+export const placesOf = ({ name }, { streams }) => (Object.hasOwn(streams, name) && streams[name]) || [];
+
+/** @type {(kernel: Kernel) => string[]} */
+export const usersOf = ({ streams, folders }) => [
+  ...Object.keys(streams),
+  ...folders.map((name) => `folder ${name}`),
+];
 
 /** @type {(kernel: Kernel, streams: Stream[]) => boolean} */
 export const runsAheadOfMask = (kernel, streams) =>
   streams.some((stream) =>
     placesOf(stream, kernel).some((index) =>
-      isAheadOfMask(stream.filters.map(stepFrom), index, maskedDownstream(stream.name, streams)),
+      isAheadOfMask(stepsOf(stream), index, maskedDownstream(stream.name, streams)),
     ),
   );
 
@@ -68,14 +72,16 @@ export function kernelPreview(signal, chosen) {
     },
     /**
      * Puts the kernel at the end of the chosen stream's chain, unless it is in it.
-     * @param {Kernel} kernel
-     * @returns {Promise<boolean>} Whether it runs there now.
+     * @param {string} name
+     * @returns {Promise<Stream | undefined>} That stream, if the kernel is in its chain now.
      */
-    async run(kernel) {
+    async run(name) {
       const session = bench?.session;
-      await session?.refresh();
-      if (!session?.stream) return false;
-      return placesOf(session.stream, kernel).length > 0 || append(session, kernel);
+      if (!session) return undefined;
+      const [kernels] = await Promise.all([api.kernels(), session.refresh()]);
+      const kernel = kernels.find((other) => other.name === name);
+      const added = kernel && (placesOf(session, kernel).length > 0 || (await append(session, kernel)));
+      return added ? session.stream : undefined;
     },
   };
 }

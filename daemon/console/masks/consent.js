@@ -12,3 +12,17 @@ export const allowDisplacing = () =>
 
 export const allowUncovering = () =>
   confirm("Uncover this area?", "What the mask hides will show in every output at once.", "Uncover");
+
+export const allowRewritingMask = () =>
+  confirm(
+    "Change a kernel that hides areas?",
+    "Whatever the new text does not hide will show in every output at once.",
+    "Change it",
+  );
+
+export const allowUncoveringLater = () =>
+  confirm(
+    "Replace or remove a filter that may be a mask?",
+    "Whatever it hid will show in every output once the chain can run again.",
+    "Go ahead",
+  );

@@ -3,10 +3,25 @@
 /** @import {Part} from "./outlines.js" */
 /** @import {Point, Polygon} from "./polygons.js" */
 import { outlines } from "./outlines.js";
-import { inside, rectangle, shifted, withCornerShifted, withEdgeSplit } from "./polygons.js";
+import {
+  contains,
+  extent,
+  inside,
+  midpoints,
+  rectangle,
+  shifted,
+  withCornerShifted,
+  withEdgeSplit,
+} from "./polygons.js";
 
-/** In CSS pixels: a press that moves less is a click, and a click this near a corner is on it. */
+/** In CSS pixels: a press that moves less is a click. */
 const slack = 8;
+
+/**
+ * In CSS pixels: a press this near a corner is on it.
+ * @type {(event: PointerEvent) => number}
+ */
+const reachOf = ({ pointerType }) => (pointerType === "touch" ? 24 : slack);
 
 /** @type {Record<string, Point | undefined>} */
 const arrows = {
@@ -35,7 +50,9 @@ export class Drawing {
     this.element.onpointermove = (event) => this.#pointerMove(event);
     this.element.onpointerup = (event) => this.#pointerUp(event);
     this.element.onpointercancel = () => this.cancel();
-    this.element.onkeydown = (event) => this.#key(event) && event.preventDefault();
+    this.element.onkeydown = (event) => {
+      if (this.#key(event)) event.preventDefault();
+    };
     this.element.addEventListener("focusin", (event) => {
       this.#selected = this.#view.partAt(event)?.area ?? this.#selected;
       this.#draw();
@@ -51,9 +68,13 @@ export class Drawing {
     return this.#selected < this.#polygons.length ? this.#selected : -1;
   }
 
-  /** @param {Polygon[]} polygons As the daemon holds them. A drag in progress wins. */
+  /** Whether a pointer is down. */
+  get pressed() {
+    return this.#press !== undefined;
+  }
+
+  /** @param {Polygon[]} polygons As the daemon holds them. */
   show(polygons) {
-    if (this.#press) return;
     this.#polygons = polygons;
     this.#draw();
   }
@@ -63,6 +84,11 @@ export class Drawing {
     this.#sketch = [];
     this.#selected = this.#polygons.length;
     this.#commit([...this.#polygons, polygon]);
+  }
+
+  /** Makes an area of the corners that have been clicked, if there are enough. */
+  closeSketch() {
+    if (this.#sketch.length >= 3) this.add(this.#sketch);
   }
 
   /** Drops the drag or sketch in progress. */
@@ -90,17 +116,36 @@ export class Drawing {
     return { x: (clientX - left) / width, y: (clientY - top) / height };
   }
 
-  /** @type {(a: Point, b: Point | undefined) => boolean} */
-  #near(a, b) {
+  /** @type {(a: Point, b: Point | undefined, pixels?: number) => boolean} */
+  #near(a, b, pixels = slack) {
     const { width, height } = this.element.getBoundingClientRect();
-    return b !== undefined && Math.hypot((a.x - b.x) * width, (a.y - b.y) * height) < slack;
+    return b !== undefined && Math.hypot((a.x - b.x) * width, (a.y - b.y) * height) < pixels;
+  }
+
+  /**
+   * What a press takes hold of. The handles of a small area cover all of it, so there a press within the area
+   * moves the whole, and a corner is taken from outside.
+   * @param {PointerEvent} event
+   * @returns {Part | undefined}
+   */
+  #grabbed(event) {
+    const part = this.#view.partAt(event);
+    if (!part || part.kind === "area") return part;
+    const polygon = this.#polygons[part.area] ?? [];
+    const { width, height } = this.element.getBoundingClientRect();
+    const side = Math.min(extent(polygon, "x") * width, extent(polygon, "y") * height);
+    const [point, reach] = [this.#pointOf(event), reachOf(event)];
+    const handle = (part.kind === "corner" ? polygon : midpoints(polygon))[part.index];
+    const within = contains(polygon, point) && !this.#near(point, handle, Math.min(reach, side / 8));
+    const crowded = part.kind === "edge" && side < 2 * reach;
+    return within || crowded ? { kind: "area", area: part.area, index: 0 } : part;
   }
 
   /** @param {PointerEvent} event */
   #pointerDown(event) {
     if (event.button !== 0 || !event.isPrimary) return;
     this.element.setPointerCapture(event.pointerId);
-    const part = this.#view.partAt(event);
+    const part = this.#grabbed(event);
     this.#press = { from: this.#pointOf(event), part, before: this.#polygons, moved: false };
     this.#selected = part?.area ?? -1;
     this.#draw();
@@ -127,18 +172,18 @@ export class Drawing {
     this.#press = undefined;
     if (moved) this.#commit(this.#polygons);
     else if (part?.kind === "edge") this.#nudge(part, { x: 0, y: 0 });
-    else if (!part) this.#sketchTo(inside(this.#pointOf(event)));
+    else if (!part) this.#sketchTo(inside(this.#pointOf(event)), reachOf(event));
   }
 
-  /** @param {Point} point On the first corner or again on the last, it closes the area. */
-  #sketchTo(point) {
-    if (this.#near(point, this.#sketch[0]) || this.#near(point, this.#sketch.at(-1))) this.#closeSketch();
+  /**
+   * @param {Point} point On the first corner or again on the last, it closes the area.
+   * @param {number} reach
+   */
+  #sketchTo(point, reach) {
+    const onFirst = this.#near(point, this.#sketch[0], this.#sketch.length >= 3 ? reach : slack);
+    if (onFirst || this.#near(point, this.#sketch.at(-1))) this.closeSketch();
     else this.#sketch.push(point);
     this.#draw();
-  }
-
-  #closeSketch() {
-    if (this.#sketch.length >= 3) this.add(this.#sketch);
   }
 
   /** @type {(part: Part, by: Point) => void} */
@@ -167,7 +212,7 @@ export class Drawing {
     if (event.key === "Escape" && (this.#press || this.#sketch.length > 0)) this.cancel();
     else if (event.key === "Escape") this.#listener.left();
     else if (part?.kind === "edge" && ["Enter", " "].includes(event.key)) this.#nudge(part, { x: 0, y: 0 });
-    else if (event.key === "Enter") this.#closeSketch();
+    else if (event.key === "Enter") this.closeSketch();
     else if (!part || part.kind === "edge") return false;
     else if (arrow) this.#nudge(part, { x: arrow.x * step, y: arrow.y * step });
     else if (["Delete", "Backspace"].includes(event.key)) this.#remove(part);

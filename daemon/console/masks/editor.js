@@ -23,10 +23,20 @@ const directions =
 export function maskEditor(session, picture, toggled) {
   /**
    * The filter that is edited, which does not exist until it has an area, and the chain that it was found in.
-   * @type {{index: number, exists: boolean, outline: string} | undefined}
+   * `filter` is its text without values. `seen` is the version of the chain whose areas the drawing holds.
+   * @type {{index: number, filter: string, exists: boolean, outline: string, seen: number} | undefined}
    */
   let target;
-  const sender = latestOnly((/** @type {Polygon[]} */ polygons) => save(polygons).catch(report), update);
+  let failed = false;
+  const sender = latestOnly(async (/** @type {Polygon[]} */ polygons) => {
+    try {
+      await save(polygons);
+      failed = false;
+    } catch (error) {
+      failed = true;
+      report(error);
+    }
+  }, update);
   const drawing = new Drawing({ changed: sender.offer, removed: removeArea, left: finish });
   const hint = h("p", "muted");
   const toolbar = h(
@@ -46,16 +56,17 @@ export function maskEditor(session, picture, toggled) {
   async function save(polygons) {
     const edited = target;
     if (!edited) return;
-    const { index, exists } = edited;
+    const { index, filter, exists, seen } = edited;
     const polygon = formatPolygons(polygons);
-    if (exists && polygon) return void (await session.setValues(index, { polygon }));
-    const added = polygon ? [stepFrom(`mask polygon=${polygon}`)] : [];
-    if (await session.rearrange((steps) => steps.toSpliced(index, exists ? 1 : 0, ...added))) {
-      Object.assign(edited, { exists: !exists, outline: outlineOf(session.steps) });
+    if (exists && polygon) return void (await session.setValues(index, { polygon }, seen));
+    const added = polygon ? [stepFrom(`${filter} polygon=${polygon}`)] : [];
+    if (await session.rearrange((steps) => steps.toSpliced(index, exists ? 1 : 0, ...added), seen)) {
+      Object.assign(edited, { exists: !exists, outline: outlineOf(session.steps), seen: session.version });
     }
   }
 
   function addArea() {
+    drawing.closeSketch();
     drawing.add(rectangle({ x: 0.4, y: 0.4 }, { x: 0.6, y: 0.6 }));
     drawing.element.focus();
   }
@@ -65,22 +76,46 @@ export function maskEditor(session, picture, toggled) {
     if (area < 0) throw new Error("Select the area to delete first.");
     const rest = drawing.polygons.toSpliced(area, 1);
     // The last area takes its filter with it, and then the session asks.
-    if (rest.length === 0 || (await allowUncovering())) sender.offer(rest);
+    if (rest.length === 0) return sender.offer(rest);
+    const seen = target?.seen ?? session.version;
+    if (!(await allowUncovering())) return;
+    session.require(seen);
+    sender.offer(rest);
   }
 
-  /** @param {number} [index] Without one, a new mask filter is begun. */
-  function open(index) {
-    if (sender.busy()) return;
+  /**
+   * Sends what has been drawn. An area may still be waiting for the one before it, which can take seconds to build.
+   * @returns {Promise<boolean>} Whether all of it has arrived.
+   */
+  async function flush() {
+    if (!sender.busy()) failed = false;
+    drawing.closeSketch();
+    await sender.finished();
+    return !failed;
+  }
+
+  /**
+   * @param {number} [index] Without one, a new mask filter is begun.
+   * @param {string} filter The one to begin.
+   */
+  async function open(index, filter = "mask") {
+    if (!(await flush())) return;
     const { steps } = session;
     const depth = drawingDepth(steps);
-    const obstacle = steps.slice(index ?? depth, depth).find(movesPixels);
+    const obstacle = index !== undefined && steps.slice(index + 1, depth).find(movesPixels);
     if (obstacle) {
       throw new Error(
         `${titleOf(obstacle)} stands between this mask and a later one, and no picture is shown from before ` +
           "a mask. Type this one's corners, or move the two together.",
       );
     }
-    target = { index: index ?? depth, exists: index !== undefined, outline: outlineOf(steps) };
+    target = {
+      index: index ?? depth,
+      filter,
+      exists: index !== undefined,
+      outline: outlineOf(steps),
+      seen: session.version,
+    };
     const later = steps.slice(depth).map(titleOf).join(", ");
     setText(hint, later ? `${directions} The picture is shown before ${later}.` : directions);
     drawing.cancel();
@@ -91,29 +126,31 @@ export function maskEditor(session, picture, toggled) {
     drawing.element.focus();
   }
 
-  /** An area may still be waiting for the one before it, which can take seconds to build. */
   async function finish() {
-    await sender.finished();
-    close();
+    if (await flush()) close();
   }
 
   function close() {
     target = undefined;
+    drawing.cancel();
     toolbar.hidden = true;
     drawing.element.remove();
     toggled();
   }
 
   function update() {
-    if (!target || sender.busy()) return;
+    if (!target || sender.busy() || drawing.pressed) return;
     if (target.outline !== outlineOf(session.steps)) return close();
+    target.seen = session.version;
     drawing.show(parsePolygons((target.exists && session.steps[target.index]?.values.polygon) || ""));
   }
 
   /** After how many filters the picture is to be taken, unless it is the finished one. */
   function filtersShown() {
-    const depth = drawingDepth(session.steps);
-    return target && depth < session.steps.length ? depth : undefined;
+    if (!target) return undefined;
+    // A mask that has lost its last area comes back in the same place, behind the same filters.
+    const depth = Math.max(drawingDepth(session.steps), target.index);
+    return depth < session.steps.length ? depth : undefined;
   }
 
   return { toolbar, open, update, filtersShown };

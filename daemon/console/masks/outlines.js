@@ -74,10 +74,13 @@ export function outlines() {
       showAreas(polygons.map((polygon, area) => ({ polygon, selected: area === selected })));
       /** @type {(kind: Part["kind"], area: number, points: Point[]) => Handle[]} */
       const handlesAt = (kind, area, points) => points.map((at, index) => ({ kind, area, index, at }));
-      showHandles([
-        ...polygons.flatMap((polygon, area) => handlesAt("corner", area, polygon)),
-        ...handlesAt("edge", selected, midpoints(polygons[selected] ?? [])),
-      ]);
+      // An area's edges follow its own corners, since Tab to another area's corner takes them away.
+      showHandles(
+        polygons.flatMap((polygon, area) => [
+          ...handlesAt("corner", area, polygon),
+          ...handlesAt("edge", area, area === selected ? midpoints(polygon) : []),
+        ]),
+      );
       element.classList.toggle("sketching", sketch.length > 0);
       sketchLine.setAttribute("points", pointsOf(sketch));
       sketchDots.replaceChildren();

@@ -3,14 +3,20 @@
 // A mask's corners are fractions of the picture that reaches it. So it is drawn on the picture at its place in
 // the chain, whatever comes later, and it covers something else once the geometry ahead of it changes.
 
-/** @import {Stream} from "../types.js" */
+/** @import {Filter, Stream} from "../types.js" */
 /** @import {Step} from "../chain/step.js" */
-import { stepFrom } from "../chain/step.js";
 
 const geometry = new Set(["crop", "dewarp", "flip", "pad", "rotate", "scale"]);
 
 /** @type {(step: Step) => boolean} */
-export const isMask = (step) => step.name === "mask";
+const isMask = (step) => step.hides_areas;
+
+/**
+ * Whether it is a mask whose areas can be drawn.
+ * @type {(filter: Partial<Filter>) => boolean}
+ */
+export const isDrawable = ({ hides_areas = false, parameters = [] }) =>
+  hides_areas && parameters.some(({ name, kind }) => name === "polygon" && kind === "list");
 
 /**
  * A user's kernel can put any pixel anywhere.
@@ -22,8 +28,10 @@ export const movesPixels = (step) => !step.built_in || geometry.has(step.name);
  * Changes whenever the area that a stream's masks cover does.
  * @type {(stream: Stream) => string[]}
  */
-export const maskOutlines = ({ filters }) =>
-  filters.filter((text) => isMask(stepFrom(text))).map((text) => String(text.match(/polygon=\S+/g)));
+export const maskOutlines = ({ filters, masks }) =>
+  filters
+    .filter((_, index) => masks.includes(index))
+    .map((text) => String(text.match(/polygon=\S+/g) ?? text));
 
 /**
  * Whether a stream that reads this one, directly or not, has a mask.
@@ -32,11 +40,11 @@ export const maskOutlines = ({ filters }) =>
 export const maskedDownstream = (name, streams) =>
   streams
     .filter((stream) => stream.input === `stream:${name}`)
-    .some((stream) => maskOutlines(stream).length > 0 || maskedDownstream(stream.name, streams));
+    .some((stream) => stream.masks.length > 0 || maskedDownstream(stream.name, streams));
 
 /** @type {(steps: Step[], index: number, feedsMask: boolean) => boolean} */
 export const isAheadOfMask = (steps, index, feedsMask) =>
-  steps.slice(index, index + 1).some(movesPixels) && (feedsMask || steps.slice(index).some(isMask));
+  steps.slice(index, index + 1).some(movesPixels) && (feedsMask || steps.slice(index + 1).some(isMask));
 
 /** @type {(steps: Step[], end?: Step) => string} */
 function geometryBefore(steps, end) {

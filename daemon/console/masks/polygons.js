@@ -31,6 +31,24 @@ export function formatPolygons(polygons) {
 /** @type {(a: Point, b: Point) => Polygon} */
 export const rectangle = (a, b) => [a, { x: b.x, y: a.y }, b, { x: a.x, y: b.y }];
 
+/** @type {(polygon: Polygon, point: Point) => boolean} */
+export function contains(polygon, { x, y }) {
+  const edgesToTheRight = polygon.filter((from, index) => {
+    const to = polygon.at(index - 1) ?? from;
+    return from.y > y !== to.y > y && x < from.x + ((y - from.y) * (to.x - from.x)) / (to.y - from.y);
+  });
+  return edgesToTheRight.length % 2 === 1;
+}
+
+/**
+ * The width or height of the rectangle around it.
+ * @type {(polygon: Polygon, axis: "x" | "y") => number}
+ */
+export function extent(polygon, axis) {
+  const places = polygon.map((corner) => corner[axis]);
+  return Math.max(...places) - Math.min(...places);
+}
+
 /**
  * Moves all corners alike, as far as the picture's edges allow.
  * @type {(polygon: Polygon, by: Point) => Polygon}

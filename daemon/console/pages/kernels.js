@@ -1,20 +1,20 @@
 // The saved kernels.
 
-/** @import {Kernel, Page, Stream, Visit} from "../types.js" */
+/** @import {Kernel, Page, Visit} from "../types.js" */
 import * as api from "../api.js";
-import { placesOf } from "../kernels/preview.js";
+import { usersOf } from "../kernels/preview.js";
 import { confirm } from "../ui/dialogs.js";
 import { h, rows, setText } from "../ui/dom.js";
 import { emptyState, iconButton, linkButton } from "../ui/widgets.js";
 
-/** @typedef {Kernel & {users: Stream[]}} UsedKernel */
-
-/** @type {(name: string, refresh: Visit["refresh"]) => {element: Element, update: (kernel: UsedKernel) => void}} */
+/** @type {(name: string, refresh: Visit["refresh"]) => {element: Element, update: (kernel: Kernel) => void}} */
 function kernelCard(name, refresh) {
-  const remove = () =>
-    confirm(`Delete ${name}?`, "Its text cannot be brought back.", "Delete", () =>
-      api.removeKernel(name).then(refresh),
+  async function remove() {
+    const { etag } = await api.kernelText(name);
+    await confirm(`Delete ${name}?`, "Its text cannot be brought back.", "Delete", () =>
+      api.removeKernel(name, etag).then(refresh),
     );
+  }
   const link = h("a", { href: `#/kernels/${name}` }, name);
   const title = h("div", "row", h("h2", {}, link), iconButton(`Delete ${name}`, "remove", remove));
   const [description, usage, error] = [h("p"), h("p", "muted"), h("p", "trouble")];
@@ -22,7 +22,7 @@ function kernelCard(name, refresh) {
     element: h("div", "saved-kernel card caption", title, description, usage, error),
     update(kernel) {
       setText(description, kernel.description ?? "");
-      const users = kernel.users.map((stream) => stream.name).join(", ");
+      const users = usersOf(kernel).join(", ");
       setText(usage, users ? `Runs on ${users}` : "Not in use");
       setText(error, kernel.error);
     },
@@ -41,20 +41,18 @@ export function kernelsPage({ refresh }) {
   const list = h("div", "tiles");
   const showCards = rows(
     list,
-    (/** @type {UsedKernel} */ { name }) => name,
+    (/** @type {Kernel} */ { name }) => name,
     ({ name }) => kernelCard(name, refresh),
   );
   const heading = h("div", "heading", h("h1", {}, "Kernels"), h("div", "actions", create()));
   return {
     title: "Kernels",
     element: h("div", "page", h("section", {}, heading, empty, list)),
-    async update({ streams }) {
+    async update() {
       const kernels = await api.kernels().catch(() => undefined); // The status tells what is wrong.
       if (!kernels) return;
       empty.hidden = kernels.length > 0;
-      const usersOf = (/** @type {Kernel} */ kernel) =>
-        streams.filter((stream) => placesOf(stream, kernel).length > 0);
-      showCards(kernels.map((kernel) => ({ ...kernel, users: usersOf(kernel) })));
+      showCards(kernels);
     },
   };
 }

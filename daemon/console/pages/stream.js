@@ -3,9 +3,18 @@
 /** @import {Page, Visit} from "../types.js" */
 import * as api from "../api.js";
 import { workbench } from "../chain/workbench.js";
-import { confirm, openDialog } from "../ui/dialogs.js";
+import { ask, confirm, openDialog } from "../ui/dialogs.js";
 import { h, setText } from "../ui/dom.js";
-import { backLink, button, emptyState, errorLine, linkButton, stateBadge } from "../ui/widgets.js";
+import {
+  backLink,
+  button,
+  emptyState,
+  errorLine,
+  field,
+  linkButton,
+  stateBadge,
+  textInput,
+} from "../ui/widgets.js";
 import { streamFacts } from "./stream-facts.js";
 
 /** @param {string} name */
@@ -26,19 +35,42 @@ async function showToml(name) {
   );
 }
 
+/**
+ * Sets the camera's account and nothing else, so the stream's other secrets need not be known.
+ * @param {Visit} visit
+ */
+async function changeAccount({ name, refresh }) {
+  const stream = await api.stream(name);
+  const username = textInput({ value: stream.settings?.username ?? "", required: true });
+  const password = h("input", { type: "password", autocomplete: "new-password" });
+  const submit = () =>
+    api
+      .patchStream(stream, { username: username.value, password: password.value, password_file: null })
+      .then(refresh);
+  await ask(
+    { title: "The camera's account", action: "Apply", submit },
+    field("User name", username),
+    field("Password", password, "This account replaces any in the input's URL."),
+  );
+}
+
 /** @param {Visit} visit */
-function streamActions({ name, refresh }) {
+function streamActions(visit) {
+  const { name, refresh } = visit;
   async function remove() {
+    const stream = await api.stream(name);
     const text = "Its outputs close, and it stays away after a restart.";
-    const submit = () => api.removeStream(name).then(refresh);
+    const submit = () => api.removeStream(stream).then(refresh);
     await confirm(`Remove ${name}?`, text, "Remove", () => submit().then(() => (location.hash = "#/")));
   }
-  function revert() {
+  async function revert() {
+    const stream = await api.stream(name);
     const text = "It goes back to its table in the config. Changes made here are lost, masks too.";
-    return confirm(`Revert ${name}?`, text, "Revert", () => api.revertStream(name).then(refresh));
+    return confirm(`Revert ${name}?`, text, "Revert", () => api.revertStream(stream).then(refresh));
   }
   return {
     toml: button("TOML", () => showToml(name), { icon: "copy" }),
+    account: button("Account", () => changeAccount(visit), { icon: "edit" }),
     restart: button("Restart", () => api.restartStream(name).then(refresh), { icon: "restart" }),
     revert: button("Revert", revert, { icon: "undo" }),
     remove: button("Remove", remove, { icon: "remove" }),
@@ -83,6 +115,7 @@ export function streamPage(visit) {
       setText(input, stream.input);
       input.title = stream.input;
       setText(error, stream.error);
+      actions.account.hidden = !stream.input.includes("://");
       actions.revert.hidden = !(stream.changed && stream.configured);
       facts.update(stream);
     },

@@ -22,6 +22,7 @@ export function report(error) {
 
 /**
  * A button that shows while its action runs, ignores clicks meanwhile, and reports a failure.
+ * It also ignores the second half of a double click, which may have been aimed at a button that has since gone.
  * @param {string} label
  * @param {() => unknown} action
  * @param {{icon?: IconName, look?: "primary" | "danger" | "quiet"}} options
@@ -33,7 +34,9 @@ export function button(label, action, options = {}) {
     options.icon && icon(options.icon),
     label && h("span", {}, label),
   );
-  element.onclick = () => whileBusy(element, action).catch(report);
+  element.onclick = (event) => {
+    if (event.detail <= 1) whileBusy(element, action).catch(report);
+  };
   return element;
 }
 
