@@ -18,6 +18,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     add_compile_options(-Wno-restrict -Wno-maybe-uninitialized) # False alarms in std::string and std::optional.
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    add_compile_options(-Wno-dangling-reference) # False alarms for functions that return references to libav's tables.
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_UNITY_BUILD)
     add_compile_options(-Wno-subobject-linkage) # It takes the included source files for headers.

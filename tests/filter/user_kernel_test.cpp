@@ -109,7 +109,7 @@ TEST_CASE("work-groups share __local memory of the declared size") {
     check_kernel(R"(//! group 8, 4
         //! local tile 8 * 4
         __kernel void k(__read_only image2d_t a, __write_only image2d_t b, __local float4 *tile) {
-            const sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE;
+            const sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
             const int n = get_local_id(1) * 8 + get_local_id(0);
             tile[n] = read_imagef(a, edge, AT);
             barrier(CLK_LOCAL_MEM_FENCE);
