@@ -148,7 +148,7 @@ HttpResponse restart_stream(const Call& call) {
 HttpResponse revert_stream(const Call& call) {
     const auto turn = lock_stream(call);
     call.supervisor().revert(call.name());
-    return get_stream(call);
+    return call.supervisor().streams().contains(call.name()) ? get_stream(call) : HttpResponse{.status = 204};
 }
 
 HttpResponse put_filters(const Call& call) {

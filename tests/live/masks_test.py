@@ -1,10 +1,13 @@
 """A mask that was acknowledged stays until someone removes it, and nothing gets around it."""
 
+import base64
 import json
 import socket
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from case import decode, stream
+from cameras import FFMPEG
+from case import decode, probe, stream
 from masking import HOLDS_BACK, LEFT, RIGHT, MaskCase, door, hidden, hidden_from_new_reader, hidden_in_snapshot
 from serving import Daemon, free_port, wait_for
 
@@ -34,6 +37,12 @@ class StoredMasks(MaskCase):
             self.assertEqual(part.api("GET", "/api/streams/door").status, 404)
         daemon.start()
         self.assert_hidden(LEFT)
+
+    def test_revert_discards_the_change_of_a_stream_that_the_config_lacks(self) -> None:
+        daemon = self.masked(door())
+        daemon.reload("")
+        self.assertEqual(daemon.ctl("revert", "door").returncode, 0)
+        self.assertEqual(daemon.reload(door()).json()["streams"][0]["filters"], [])
 
     def test_new_filters_that_would_drop_a_mask_are_refused_until_they_hold_it(self) -> None:
         daemon = self.masked(door())
@@ -138,6 +147,18 @@ class OldPictures(MaskCase):
             while not reloads.done():
                 self.assertEqual(hidden(reader.live().pixels, 4), {LEFT})
         self.assertEqual(set(reloads.result()), {200})
+
+    def test_a_recording_takes_no_thumbnail_from_the_tags_of_the_audio(self) -> None:
+        thumbnail = base64.b64encode(self.clip("scene.jpg", 1).read_bytes())
+        subprocess.run([*FFMPEG, "-i", "white.mkv", "-f", "lavfi", "-i", "sine=d=30", "-c:v", "copy", "-c:a", "aac",
+                        "-metadata:s:a:0", f"METADATA_BLOCK_PICTURE={thumbnail.decode()}", "tagged.mkv"],
+                       cwd=self.folder, check=True)
+        daemon = self.serve(stream("door", "tagged.mkv", [LEFT], '{ record = "rec/%s.mkv" }', "loop = true"))
+        daemon.wait_until("door", lambda status: status["outputs"][0]["working"])
+        daemon.stop()
+        recording = min(self.folder.glob("rec/*"))
+        self.assertEqual([track["codec_type"] for track in probe(recording)["streams"]], ["video", "audio"])
+        self.assertNotIn(thumbnail[:32], recording.read_bytes())
 
     def test_any_filter_that_hides_areas_keeps_earlier_pictures_from_the_api(self) -> None:
         self.write("cover.cl", "//! hides areas\nPixel cover(Pixel p) { return rgba(0.0f, 0.0f, 0.0f, 1.0f); }\n")

@@ -5,6 +5,7 @@
 #include "media/companions.hpp"
 #include "media/interrupt.hpp"
 #include "media/libav_log.hpp"
+#include "media/output/embedded_pictures.hpp"
 #include "media/url_access.hpp"
 
 #include <fmt/core.h>
@@ -66,7 +67,7 @@ SoundTrack first_sound(const SourceInfo& info) {
     if (info.companions)
         for (const Track& track : info.companions->others)
             if (!found && track.codec->codec_type == AVMEDIA_TYPE_AUDIO && track.codec->sample_rate > 0)
-                found = std::make_shared<Track>(track);
+                found = without_pictures(track);
     return [found] { return found; };
 }
 
