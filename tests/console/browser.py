@@ -22,7 +22,7 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--n
 
 FIND = """
 const [selector, name] = arguments;
-const scope = document.querySelector("dialog[open]") ?? document;
+const scope = [...document.querySelectorAll("dialog[open]")].at(-1) ?? document;
 const nameOf = (e) => e.ariaLabel ?? (e.labels?.[0]?.firstElementChild ?? e.labels?.[0] ?? e).textContent;
 return [...scope.querySelectorAll(selector)].filter((e) => e.checkVisibility() && [null, nameOf(e)].includes(name));
 """
@@ -72,7 +72,7 @@ class Browser(contextlib.AbstractContextManager["Browser"]):
         self.run("location.hash = arguments[0]", fragment)
 
     def all(self, selector: str, name: str | None = None) -> list[WebElement]:
-        """What can be seen now. While a dialog is open, only that counts."""
+        """What can be seen now. While dialogs are open, only the uppermost counts."""
         return list(self.run(FIND, selector, name))
 
     def find(self, selector: str, name: str | None = None) -> WebElement:
