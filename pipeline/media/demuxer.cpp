@@ -12,13 +12,9 @@ extern "C" {
 
 #include <algorithm>
 #include <span>
-#include <thread>
 
 namespace pixelmill {
 namespace {
-
-/// How often a device that has no frame yet is asked again.
-constexpr Time device_poll_interval = std::chrono::milliseconds(2);
 
 std::span<AVStream*> streams_of(const AVFormatContext& context) {
     return {context.streams, context.nb_streams};
@@ -65,7 +61,7 @@ OwnedPacket copy_of_packet(const AVPacket& packet) {
 
 Demuxer::Demuxer(InputAddress address, Interrupt& interrupt)
     : address_(std::move(address)), access_(address_.url, address_.options, UrlAccess::Direction::input),
-      interrupt_(interrupt) {
+      interrupt_(interrupt), arrivals_(interrupt) {
     open();
     // The demuxer that libav picks for a name like snapshot.jpg cannot read a body of unknown length.
     if (one_of(context_->iformat->name, {"image2"}) && address_.kind == InputAddress::Kind::url &&
@@ -94,15 +90,6 @@ void Demuxer::close_context(AVFormatContext** context) {
     avformat_close_input(context);
 }
 
-/// libav asks this often whether to give up. One call to it can receive many packets: probing lasts until a
-/// keyframe has come. So this is the only place to see when they arrive.
-int Demuxer::on_libav_poll(void* self) {
-    auto& demuxer = *static_cast<Demuxer*>(self);
-    if (demuxer.reading_ && !demuxer.note_arrivals() && demuxer.context_->flags & AVFMT_FLAG_NONBLOCK)
-        std::this_thread::sleep_for(device_poll_interval); // libav would ask again at once.
-    return demuxer.interrupt_.due();
-}
-
 void Demuxer::open() {
     register_devices();
     const AVInputFormat* format = av_find_input_format(address_.format.c_str());
@@ -114,7 +101,7 @@ void Demuxer::open() {
     Dictionary options(address_.defaults);
     add_tags(*options.address(), access_.with_tls(address_.options));
     AVFormatContext* context = allocated(avformat_alloc_context());
-    context->interrupt_callback = {on_libav_poll, this};
+    context->interrupt_callback = arrivals_.callback();
     if (address_.kind == InputAddress::Kind::camera)
         context->flags |= AVFMT_FLAG_NONBLOCK; // Nothing interrupts a wait inside the driver.
     access_.attach(*context);
@@ -148,9 +135,7 @@ void Demuxer::probe() {
         context_->fps_probe_size = timed_by_arrival() ? 0 : 3; // A packet that waits would get a wrong time.
     }
     const LibavErrors errors(access_);
-    reading_ = true;
-    const int result = avformat_find_stream_info(context_.get(), nullptr);
-    reading_ = false;
+    const int result = arrivals_.probe(*context_);
     if (result < 0 || interrupt_.due())
         fail(result, errors.explain(result));
     // Short files are read to their end here. The decoders that run meanwhile complain too, but in other
@@ -183,7 +168,8 @@ void Demuxer::choose_video() {
 void Demuxer::fail(int code, const std::string& cause) const {
     const std::string& name = address_.name;
     if (interrupt_.due())
-        throw Error("cannot read {}: {}", name, interrupt_.timed_out() ? timeout_cause() : "interrupted");
+        throw Error("cannot read {}: {}", name,
+                    interrupt_.timed_out() ? arrivals_.timeout_cause() : "interrupted");
     if (code == AVERROR_HTTP_UNAUTHORIZED || code == AVERROR_HTTP_FORBIDDEN)
         throw Error("cannot read {}: wrong user name or password ({})", name, error_text(code));
     if (cause.find("moov atom not found") != std::string::npos)
@@ -191,31 +177,6 @@ void Demuxer::fail(int code, const std::string& cause) const {
             "cannot read {}: it has no index (moov atom not found), so it is incomplete or no MP4 file",
             name);
     throw Error("cannot read {}: {}", name, cause);
-}
-
-/// Returns whether libav has received any packet since the last call.
-bool Demuxer::note_arrivals() {
-    bool any = false;
-    for (AVStream* stream : streams_of(*context_)) {
-        if (!(stream->event_flags & AVSTREAM_EVENT_FLAG_NEW_PACKETS))
-            continue;
-        stream->event_flags &= ~AVSTREAM_EVENT_FLAG_NEW_PACKETS;
-        any = true;
-        packet_arrived_ = Clock::now();
-        if (is_moving_picture(*stream)) {
-            video_arrived_ = packet_arrived_;
-            interrupt_.extend();
-        }
-    }
-    return any;
-}
-
-std::string Demuxer::timeout_cause() const {
-    if (interrupt_.near_deadline(video_arrived_))
-        return "its video arrives but does not decode: keyframes are missing, or the codec has changed";
-    if (interrupt_.near_deadline(packet_arrived_))
-        return "it sends audio or data, but no video";
-    return packet_arrived_ == Clock::time_point() ? "it does not answer" : "it has stopped sending";
 }
 
 bool Demuxer::may_leap() const {
@@ -251,12 +212,7 @@ OwnedPacket Demuxer::read() {
     }
     OwnedPacket packet = make_packet();
     const LibavErrors errors(access_, LibavErrors::Echo::yes);
-    int result = 0;
-    reading_ = true;
-    while ((result = av_read_frame(context_.get(), packet.get())) == AVERROR(EAGAIN) && !interrupt_.due())
-        std::this_thread::sleep_for(device_poll_interval);
-    reading_ = false;
-    note_arrivals();
+    const int result = arrivals_.read(*context_, *packet);
     note_complaint(errors.latest());
     // At the deadline libav gives out what its parsers hold, which is no sign of life.
     if (result < 0 || interrupt_.timed_out()) {
@@ -288,7 +244,7 @@ std::optional<std::string> Demuxer::find_fault(int code) const {
     if (interrupt_.stop.stop_requested())
         return std::nullopt;
     if (interrupt_.timed_out())
-        return timeout_cause();
+        return arrivals_.timeout_cause();
     if (pipe_ && short_at_end_ && video_end_ == 0)
         return "an MP4 or MOV file with its index at the end cannot be read from a pipe";
     if (short_at_end_ || promises_more_bytes(*context_))

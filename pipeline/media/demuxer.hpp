@@ -1,5 +1,6 @@
 #pragma once
 
+#include "media/arrival_watch.hpp"
 #include "media/input_address.hpp"
 #include "media/pipe_reader.hpp"
 #include "media/url_access.hpp"
@@ -14,8 +15,6 @@ public:
     /// Opens and probes the input. Throws Error, and UsageError for a wrong format or option.
     /// Each packet of video that arrives extends the interrupt's deadline, as far as that allows.
     Demuxer(InputAddress address, Interrupt& interrupt);
-    Demuxer(const Demuxer&) = delete;
-    Demuxer& operator=(const Demuxer&) = delete;
 
     [[nodiscard]] const AVFormatContext& context() const { return *context_; }
     /// The track to filter: never cover art.
@@ -51,13 +50,10 @@ public:
 
 private:
     static void close_context(AVFormatContext** context);
-    static int on_libav_poll(void* self);
     void open();
     void probe();
     void choose_video();
     [[noreturn]] void fail(int code, const std::string& cause) const;
-    bool note_arrivals();
-    [[nodiscard]] std::string timeout_cause() const;
     void note_complaint(const std::string& complaint);
     [[nodiscard]] std::optional<std::string> find_fault(int code) const;
     std::optional<Time> next_keyframe_time();
@@ -65,16 +61,13 @@ private:
     InputAddress address_;
     UrlAccess access_;
     Interrupt& interrupt_;
+    ArrivalWatch arrivals_;
     std::optional<PipeReader> pipe_;
-    bool reading_ =
-        false; ///< Whether libav is at work on packets. While it opens or closes, tracks come and go.
     Owned<AVFormatContext, close_context> context_;
     AVStream* video_ = nullptr;
     bool live_ = false;
     std::deque<OwnedPacket> read_ahead_; ///< Read while the input was opened, and not yet handed on.
     bool read_in_one_packet_ = false;
-    Clock::time_point video_arrived_;
-    Clock::time_point packet_arrived_; ///< Of any track.
 
     bool short_at_end_ = false;  ///< libav complained, or cut a packet short, at the end of the bytes.
     std::int64_t video_end_ = 0; ///< In the video's ticks.
