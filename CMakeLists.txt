@@ -48,8 +48,10 @@ add_layer(core pipeline/core)
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/pipeline)
 target_link_libraries(core PUBLIC spdlog::spdlog Threads::Threads)
 
+include(cmake/Pictures.cmake)
+
 add_layer(media pipeline/media)
-target_link_libraries(media PRIVATE core PkgConfig::libav)
+target_link_libraries(media PRIVATE core pictures PkgConfig::libav)
 
 add_library(opencl INTERFACE)
 target_link_libraries(opencl INTERFACE OpenCL::OpenCL)

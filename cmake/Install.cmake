@@ -28,6 +28,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION video)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Not `opencl-icd`, which a GPU's driver satisfies on a machine without that GPU.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd, fonts-dejavu-core, systemd | systemd-sysusers, systemd | systemd-tmpfiles")
+# After Debian 12, libheif's encoders are packages of their own.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libheif-plugin-aomenc | libheif1 (<< 1.16), libheif-plugin-x265 | libheif1 (<< 1.16)")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ffmpeg, nvidia-opencl-icd, nvidia-modprobe, intel-opencl-icd, rocm-opencl-icd")
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/*)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

@@ -79,7 +79,7 @@ public:
             throw UsageError("--ext is for an output folder; end its name in /");
         job_.input.location = options_.inputs.front();
         const JobFiles files(job_);
-        std::shared_ptr<Source> source = open_input(job_.input, stop_);
+        std::shared_ptr<Source> source = open_job_input(job_, stop_);
         if (!options_.listen.empty())
             job_.output = output_to_reader(options_.listen, job_.output, stop_);
         Tally tally;

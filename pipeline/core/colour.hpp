@@ -44,7 +44,7 @@ struct Colour {
     Primaries primaries = Primaries::unspecified;
     std::optional<MasteringDisplay> mastering;
     std::optional<LightLevel> light_level;
-    std::shared_ptr<const std::string> icc_profile; ///< A still's; it is passed on, not applied.
+    std::shared_ptr<const std::string> icc_profile; ///< Filters do not apply it.
 
     [[nodiscard]] bool hdr() const { return transfer == Transfer::pq || transfer == Transfer::hlg; }
 

@@ -15,6 +15,9 @@ using PacketPtr = std::shared_ptr<const Packet>;
 /// What a container holds besides the picture: other tracks, chapters, metadata. Defined by media too.
 struct Companions;
 
+/// A picture file's metadata, and how its frames are arranged. Defined by the pictures layer.
+struct PictureInfo;
+
 struct SourceInfo {
     std::string name;             ///< For messages; holds no password.
     Rational frame_rate;          ///< Nominal: frames may come at any times.
@@ -23,7 +26,8 @@ struct SourceInfo {
     bool live = false;            ///< Keeps its own pace, so a slow chain must drop frames.
     bool snapshot = false;        ///< A URL that gives a single picture, and perhaps another one next time.
     std::shared_ptr<const Companions> companions;
-    std::optional<VideoFormat> first_format; ///< Of the first frame, where that is known.
+    std::shared_ptr<const PictureInfo> picture; ///< Null unless the input is one picture file.
+    std::optional<VideoFormat> first_format;    ///< Of the first frame, where that is known.
     /// The date of time 0, for a file.
     std::optional<std::chrono::system_clock::time_point> recorded_at;
 };

@@ -2,6 +2,9 @@
 
 #include "core/error.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace pixelmill {
 
 void require_frame_size(Size size, std::string_view what) {
@@ -10,8 +13,23 @@ void require_frame_size(Size size, std::string_view what) {
                     size.height, max_frame_side);
 }
 
+std::optional<Orientation> exif_orientation(long code) {
+    if (code < 1 || code > 8)
+        return std::nullopt;
+    const long turn = (code - 1) % 4;
+    return Orientation{.transpose = code > 4, .mirror_x = turn == 1 || turn == 2, .mirror_y = turn >= 2};
+}
+
 Matrix customary_matrix(Size size) {
     return size.width >= 1280 || size.height > 576 ? Matrix::bt709 : Matrix::bt601;
+}
+
+VideoFormat VideoFormat::in_square_pixels() const {
+    VideoFormat result = *this;
+    const double width = std::round(size.width * sample_aspect.value());
+    result.size.width = static_cast<int>(std::clamp<double>(width, 1, max_frame_side));
+    result.sample_aspect = {1, 1};
+    return result;
 }
 
 VideoFormat VideoFormat::stored_as(const PixelFormat& other) const {

@@ -24,6 +24,9 @@ struct Orientation {
     bool operator==(const Orientation&) const = default;
 };
 
+/// For one of EXIF's and TIFF's codes, 1 to 8.
+std::optional<Orientation> exif_orientation(long code);
+
 /// Everything about a frame that a plan depends on.
 struct VideoFormat {
     Size size; ///< As stored, before `orientation`.
@@ -35,6 +38,9 @@ struct VideoFormat {
 
     /// Width over height, as players show the picture.
     [[nodiscard]] double shape() const { return size.width * sample_aspect.value() / size.height; }
+
+    /// With the width that shows the same shape in square pixels.
+    [[nodiscard]] VideoFormat in_square_pixels() const;
 
     /// The same picture in other pixels, with the matrix and range that players assume for them.
     /// HDR becomes SDR where the pixels hold only 8 bits.

@@ -84,14 +84,10 @@ std::optional<Orientation> matrix_orientation(std::string_view bytes) {
     return Orientation{.transpose = true, .mirror_x = c < 0, .mirror_y = b < 0};
 }
 
-/// The WebP and TIFF decoders leave EXIF's orientation in the metadata.
-std::optional<Orientation> exif_orientation(const AVFrame& frame) {
+/// The WebP and TIFF decoders, which serve pipes and URLs, leave EXIF's orientation in the metadata.
+std::optional<Orientation> tagged_orientation(const AVFrame& frame) {
     const AVDictionaryEntry* entry = av_dict_get(frame.metadata, "Orientation", nullptr, 0);
-    const long code = entry ? std::strtol(entry->value, nullptr, 10) : 0;
-    if (code < 1 || code > 8)
-        return std::nullopt;
-    const long turn = (code - 1) % 4;
-    return Orientation{.transpose = code > 4, .mirror_x = turn == 1 || turn == 2, .mirror_y = turn >= 2};
+    return exif_orientation(entry ? std::strtol(entry->value, nullptr, 10) : 0);
 }
 
 } // namespace
@@ -174,7 +170,7 @@ void FrameImporter::update_geometry(const AVFrame& frame) {
         av_reduce(&format_.sample_aspect.num, &format_.sample_aspect.den, aspect.num, aspect.den, INT_MAX);
 
     for (const auto& stated :
-         {matrix_orientation(frame_data(frame, AV_FRAME_DATA_DISPLAYMATRIX)), exif_orientation(frame),
+         {matrix_orientation(frame_data(frame, AV_FRAME_DATA_DISPLAYMATRIX)), tagged_orientation(frame),
           matrix_orientation(track_data(AV_PKT_DATA_DISPLAYMATRIX))})
         if (stated)
             format_.orientation = *stated;

@@ -7,6 +7,7 @@
 #include "media/frames_pipe.hpp"
 #include "media/input_description.hpp"
 #include "media/libav_versions.hpp"
+#include "media/picture_input.hpp"
 #include "media/timeline.hpp"
 
 #include <spdlog/spdlog.h>
@@ -252,6 +253,8 @@ private:
 std::unique_ptr<Source> open_input(const InputOptions& options, const std::stop_token& stop) {
     if (options.format == "frames")
         return open_frames_input(options);
+    if (auto pictures = open_picture_input(options))
+        return pictures;
     return std::make_unique<DecodedInput>(options, stop);
 }
 
@@ -263,9 +266,11 @@ void report_damaged_packets(std::string_view input, std::int64_t count) {
 
 Frame load_picture(const std::string& path) {
     // A path from a filter is a file, even if it looks like a URL or standard input.
-    DecodedInput input({.location = std::filesystem::absolute(path).lexically_normal()}, {});
+    const auto input = open_input({.location = std::filesystem::absolute(path).lexically_normal()});
+    if (const auto cause = input->broke_off(); cause && input->info().picture)
+        throw Error("{}", *cause);
     while (true)
-        if (auto item = input.read({}).value(); std::holds_alternative<Frame>(item))
+        if (auto item = input->read({}).value(); std::holds_alternative<Frame>(item))
             return std::get<Frame>(std::move(item));
 }
 

@@ -35,6 +35,8 @@ struct InputOptions {
     std::optional<FramePool> pool; ///< Where frames should lie, if the decoder lets them.
     /// Refuse formats that name other files or URLs, such as playlists, whatever the file is called.
     bool self_contained = false;
+    /// Whether the output holds an ICC profile. Otherwise a picture's colours are converted to sRGB.
+    bool keep_profile = false;
     bool companions_only = false; ///< Decode no frame after the first.
 };
 

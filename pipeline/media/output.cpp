@@ -7,6 +7,10 @@
 #include "media/output/film_writer.hpp"
 #include "media/output/pictures.hpp"
 #include "media/protocol_options.hpp"
+#include "pictures/picture_info.hpp"
+
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
 
 namespace pixelmill {
 namespace {
@@ -43,8 +47,9 @@ private:
     FilmWriter writer_;
 };
 
-bool holds_single_pictures(const AVOutputFormat& container) {
-    return one_of(container.name, {"image2"});
+void warn_of_unread_parts(const SourceInfo& source) {
+    if (source.picture && !source.picture->left_out.empty())
+        spdlog::warn("{}: leaving out {}", source.name, fmt::join(source.picture->left_out, "; "));
 }
 
 } // namespace
@@ -60,8 +65,9 @@ std::unique_ptr<Sink> open_output(const OutputOptions& options, const SourceInfo
     if (options.format == "frames")
         return open_frames_output(settled, source);
     const AVOutputFormat& container = container_of(settled);
-    if (holds_single_pictures(container))
-        return open_pictures(settled, source);
+    warn_of_unread_parts(source);
+    if (auto pictures = open_pictures(settled, container, source))
+        return pictures;
     return std::make_unique<Film>(settled, container, source);
 }
 

@@ -31,6 +31,9 @@ std::unique_ptr<Sink> open_output(const OutputOptions& options, const SourceInfo
 /// and outputs of many files. Throws UsageError for an unknown format.
 std::optional<std::filesystem::path> output_file(const OutputOptions& options);
 
+/// Whether the output stores the ICC profile of a picture, so that its colours need no converting.
+bool holds_icc_profile(const OutputOptions& options);
+
 /// Whether an extension such as ".jpg" is that of a format for single pictures.
 bool is_picture_extension(const std::string& extension);
 /// Whether there is a format for pictures or video with such an extension.

@@ -25,7 +25,7 @@ bool is_self_contained(const AVInputFormat& format) {
 bool looks_like_media(const std::string& path) {
     if (av_match_ext(path.c_str(),
                      "mp4,m4v,mov,mkv,webm,avi,ts,mts,m2ts,mpg,mpeg,vob,flv,wmv,ogv,mxf,3gp,nut,y4m,"
-                     "h264,hevc,gif,jpg,jpeg,png,bmp,tif,tiff,webp"))
+                     "h264,hevc,gif,jpg,jpeg,png,bmp,tif,tiff,webp,heic,heif,hif,avif,exr"))
         return true;
     // Cameras' thumbnails and proxies, and sound, begin like videos and pictures.
     if (av_match_ext(path.c_str(), "thm,lrv,lrf,m4a,m4b,mka,ogg,oga,opus,wma,sub,part,crdownload,tmp"))

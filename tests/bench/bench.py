@@ -26,6 +26,9 @@ def main() -> int:
                         help="the kernel, in program_opencl's form, for the rows that run one")
     parser.add_argument("--streams", type=int, help="how many live streams to run at once (2 on a CPU, 48 on a GPU)")
     parser.add_argument("--seconds", type=int, default=60, help="for how long to run them")
+    parser.add_argument("--photos", type=int, default=200, help="how many photos to filter in a batch")
+    parser.add_argument("--baseline", type=Path, metavar="PROGRAM",
+                        help="another pixelmill, such as the last release, to time on the photos too")
     parser.add_argument("--programs", type=Path, default=build, help="the folder that holds pixelmill")
     parser.add_argument("--work", type=Path, default=build / "bench", help="the folder for clips and outputs")
     options = parser.parse_args()

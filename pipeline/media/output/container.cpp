@@ -62,7 +62,7 @@ bool holds_sound_track(const AVOutputFormat& format, const Track& track) {
 
 const AVOutputFormat* container_for_extension(const std::string& extension) {
     const std::string name = "name" + extension;
-    const char* preferred = av_match_ext(name.c_str(), "webp") ? "image2" : nullptr;
+    const char* preferred = av_match_ext(name.c_str(), "webp,heic,heif,hif,jpe,jfif") ? "image2" : nullptr;
     return av_guess_format(av_match_ext(name.c_str(), "m4v") ? "mp4" : preferred, name.c_str(), nullptr);
 }
 

@@ -11,13 +11,6 @@
 namespace pixelmill {
 namespace {
 
-VideoFormat in_square_pixels(VideoFormat format) {
-    const double width = std::round(format.size.width * format.sample_aspect.value());
-    format.size.width = static_cast<int>(std::clamp<double>(width, 1, max_frame_side));
-    format.sample_aspect = {1, 1};
-    return format;
-}
-
 /// Hardware decoders interleave the chroma. The source's own format is the one that its bitstream states.
 VideoFormat as_stated(VideoFormat format, std::optional<PixelFormat> stated) {
     const PixelFormat& own = format.pixels;
@@ -64,7 +57,7 @@ void OutputFormat::settle(const VideoFormat& offered) {
 VideoFormat OutputFormat::accept(const VideoFormat& offered) {
     const std::scoped_lock lock(mutex_);
     if (!encoding_)
-        settle(aspect_ == Aspect::square ? in_square_pixels(offered) : offered);
+        settle(aspect_ == Aspect::square ? offered.in_square_pixels() : offered);
     VideoFormat format = format_;
     if (offered.field_order != format.field_order || offered.size.height != format.size.height)
         format.field_order = FieldOrder::progressive;

@@ -1,10 +1,16 @@
 #pragma once
 
+#include "media/libav.hpp"
 #include "media/output.hpp"
 
 namespace pixelmill {
 
-/// Writes the first frame as a picture file, or every frame if the name has a place for a number.
-std::unique_ptr<Sink> open_pictures(OutputOptions options, const SourceInfo& source);
+/// Whether a container's files are single pictures, so that a name may have a place for a number.
+bool holds_single_pictures(const AVOutputFormat& container);
+
+/// Writes one picture file, or one for every frame if the name has a place for a number.
+/// Null if the output is a video.
+std::unique_ptr<Sink> open_pictures(const OutputOptions& options, const AVOutputFormat& container,
+                                    const SourceInfo& source);
 
 } // namespace pixelmill

@@ -117,7 +117,7 @@ RecordedRun run_once(const EngineAccess& engine, FileJob job, Tally& tally, cons
         job.output.overwrite |= found == Output::from_part_of_input;
     }
 
-    std::shared_ptr<Source> source = open_input(job.input, stop);
+    std::shared_ptr<Source> source = open_job_input(job, stop);
     if (accept && !accept(source->info()))
         return {declined};
     if (record) {

@@ -67,8 +67,8 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
     const bool kept =
         workshop && !is_picture_extension(std::filesystem::path(job.output.location).extension());
 
-    if (!source.first_format || source.duration.value_or(Time::max()) < shortest_cut_file || !files.input() ||
-        !(kept || (job.output.location == "null" && wants_parallel_decoding(engine, job))))
+    if (!source.first_format || source.picture || source.duration.value_or(Time::max()) < shortest_cut_file ||
+        !files.input() || !(kept || (job.output.location == "null" && wants_parallel_decoding(engine, job))))
         return nullptr;
 
     std::unique_ptr<SegmentedRun> run(new SegmentedRun(job, files, source, workshop));

@@ -69,11 +69,17 @@ Stream::Outcome run_somehow(const EngineAccess& engine, const FileJob& job, cons
         spdlog::info("{} has no segments, so all is left to the run without --shard", info.name);
         return Stream::Outcome::finished;
     }
-    return run_in_one_pass(engine, job, files, source ? std::move(source) : open_input(job.input, stop),
-                           tally, stop);
+    return run_in_one_pass(engine, job, files, source ? std::move(source) : open_job_input(job, stop), tally,
+                           stop);
 }
 
 } // namespace
+
+std::unique_ptr<Source> open_job_input(const FileJob& job, const std::stop_token& stop) {
+    InputOptions input = job.input;
+    input.keep_profile = holds_icc_profile(job.output);
+    return open_input(input, stop);
+}
 
 SourceInfo thinned(SourceInfo info, std::optional<double> fps) {
     constexpr int precision = 1000;
