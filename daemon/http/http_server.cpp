@@ -115,7 +115,7 @@ private:
         }
         const bool keep_alive = !refusal && parser.is_done() && message.keep_alive();
         const std::function<HttpResponse()> handler = [&] { return dispatch_.handler(request); };
-        HttpResponse response = std::move(refusal).value_or(HttpResponse{});
+        HttpResponse response = refusal.value_or(HttpResponse{});
         if (!refusal)
             response = co_await call_on_pool(handler);
         co_return co_await send(response, keep_alive, message.method() == http::verb::head);
@@ -235,7 +235,7 @@ struct HttpServer::State {
 
 HttpServer::HttpServer() : state_(std::make_unique<State>()) {}
 
-HttpServer::~HttpServer() {
+HttpServer::~HttpServer() { // NOLINT(bugprone-exception-escape): only when memory has run out.
     for (const HttpEndpoint& endpoint : state_->endpoints)
         endpoint.listener->serve([](Descriptor) {});
     // The thread ends with the last coroutine, so none outlives the pools or the context.

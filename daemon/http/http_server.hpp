@@ -29,7 +29,7 @@ class HttpServer {
 public:
     HttpServer();
     /// Ends the connections, and waits for the handlers that have begun.
-    ~HttpServer();
+    ~HttpServer(); // NOLINT(bugprone-exception-escape)
 
     /// Each address has limits of its own, so that clients on one cannot lock out those on another.
     void serve(std::shared_ptr<Listener> listener, HttpRouter router);
