@@ -38,7 +38,7 @@ find_package(CLI11 REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
-pkg_check_modules(fonts REQUIRED IMPORTED_TARGET fontconfig freetype2)
+pkg_check_modules(fonts REQUIRED IMPORTED_TARGET fontconfig freetype2 libass)
 pkg_check_modules(libav REQUIRED IMPORTED_TARGET
     libavcodec libavdevice libavfilter libavformat libavutil libswresample libswscale)
 

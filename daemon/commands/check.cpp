@@ -8,6 +8,7 @@
 #include "filter/runner.hpp"
 #include "media/input.hpp"
 #include "media/output.hpp"
+#include "media/subtitle_file.hpp"
 #include "stream/trial.hpp"
 
 #include <fmt/ranges.h>
@@ -41,7 +42,11 @@ PlanRequest rgba_request(const VideoFormat& input, Chain chain) {
         offered.field_order = FieldOrder::progressive;
         return offered.stored_as(pixels::rgba8);
     };
-    return {.input = input, .chain = std::move(chain), .outputs = {as_rgba}, .stream_name = "check"};
+    return {.input = input,
+            .chain = std::move(chain),
+            .outputs = {as_rgba},
+            .stream_name = "check",
+            .load_subtitles = load_subtitles};
 }
 
 void say_arguments(const PlanFacts& facts) {

@@ -4,6 +4,7 @@
 #include "filter/file/filter_file.hpp"
 #include "filter/file/words.hpp"
 #include "filter/validation.hpp"
+#include "media/subtitle_file.hpp"
 #include "stream/trial.hpp"
 
 #include <sys/stat.h>
@@ -47,7 +48,8 @@ Recipe Recipe::load(const Engine& engine, StreamSettings settings, const std::fi
         code += code_of(recipe.chain.back());
     }
     recipe.revision = fingerprint_of(code + state_of_files(assets_of(recipe.chain)));
-    validate_chain(recipe.chain, [&](const std::string& path) { return engine.load_picture(path); });
+    validate_chain(
+        recipe.chain, [&](const std::string& path) { return engine.load_picture(path); }, load_subtitles);
     std::jthread beside;
     if (!std::ranges::all_of(untried, [](const Filter& filter) { return filter.file().built_in; }))
         beside = std::jthread(meanwhile, recipe.chain);

@@ -8,6 +8,7 @@
 #include "filter/file/words.hpp"
 #include "filter/validation.hpp"
 #include "media/input.hpp"
+#include "media/subtitle_file.hpp"
 #include "stream/trial.hpp"
 
 #include <malloc.h>
@@ -96,20 +97,24 @@ void check_config(const ServeOptions& options) {
             require_sound(engine ? *engine : engine.emplace(settings.device, load_picture), {filter});
     });
 
-    const auto validate_chains = [&](const auto& tables, std::string_view kind) {
+    const auto validate_chains = [&](const auto& tables, std::string_view kind,
+                                     const SubtitleLoader& subtitle_loader) {
         for (const auto& [name, table] : tables) {
             Chain chain;
             for (const std::string& text : table.filters)
                 chain.push_back(Filter::parse(text, config.folder));
             try {
-                validate_chain(chain, load_picture);
+                validate_chain(chain, load_picture, subtitle_loader);
             } catch (const UsageError& error) {
                 throw UsageError("{}: {}.{}.filters: {}", options.config, kind, name, error.what());
             }
         }
     };
-    validate_chains(config.streams, "streams");
-    validate_chains(config.folders, "folders");
+    validate_chains(config.streams, "streams", load_subtitles);
+    validate_chains(config.folders, "folders", [](const SubtitleChoice& choice) {
+        return choice.file.empty() ? std::make_shared<const Subtitles>()
+                                   : load_subtitles(choice); // No input yet.
+    });
 }
 
 } // namespace pixelmill

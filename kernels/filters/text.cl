@@ -1,5 +1,5 @@
 //! Writes text: by default the wall clock on a live stream, and the play time on a file.
-//! Characters that the font lacks come from the system's other fonts. They are set from left to right, without joining.
+//! Letters are joined and ordered as their script requires. Characters that the font lacks come from the system's other fonts.
 //! param text text '' UTF-8, with the fields of strftime, {name} for the stream's name, {frame} and {ms}. %n starts a line, and %% is a percent sign.
 //! param clock auto|wall|play|recording auto The time that the fields show, in the local zone. The recording starts at a file's creation time, or else its modification time; auto takes it for a file's text with a date.
 //! param size int 0 [0, 1000] The font's size in pixels. 0 follows the picture's height.
@@ -13,20 +13,9 @@
 //! example text text='{name} %F %T' anchor=bottom-left
 //! host text
 //! keeps grey
-#include "hdr.h"
-#include "over.h"
+#include "label.h"
 
-// `label` starts with the left, top, width and height of an area, whose left and width are multiples of 16.
-// Then comes a word for each of its pixels: the letters' cover in the low byte, and the box's in the next.
-Pixel text(Pixel p, Place at, __global const int *label, float4 color, float4 background, int hdr_transfer)
+Pixel text(Pixel p, Place at, __global const int *label, int hdr_transfer)
 {
-    const int x = at.x - label[0], y = at.y - label[1];
-    if (y < 0 || y >= label[3] || x < 0 || x >= label[2])
-        return p;
-
-    const lane_int cover = read_ints(label + 4 + y * label[2] + x);
-    Pixel letters = plain(color), box = plain(background);
-    letters.a *= to_lane(cover & 255) * (1.0f / 255);
-    box.a *= to_lane(cover >> 8) * (1.0f / 255);
-    return over(graphics_in(hdr_transfer, over(letters, box)), p);
+    return under_label(p, at, label, hdr_transfer);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/frame.hpp"
+#include "core/subtitles.hpp"
 
 #include <optional>
 #include <stop_token>
@@ -26,6 +27,7 @@ struct SourceInfo {
     bool live = false;            ///< Keeps its own pace, so a slow chain must drop frames.
     bool snapshot = false;        ///< A URL that gives a single picture, and perhaps another one next time.
     std::shared_ptr<const Companions> companions;
+    SubtitleLoader load_subtitles; ///< Empty unless the source is one input, with a clock of its own.
     std::shared_ptr<const PictureInfo> picture; ///< Null unless the input is one picture file.
     std::optional<VideoFormat> first_format;    ///< Of the first frame, where that is known.
     /// The date of time 0, for a file.

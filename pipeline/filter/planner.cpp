@@ -151,7 +151,7 @@ private:
 
     [[nodiscard]] Preparation prepared(const Filter& filter) const {
         return naming(filter, [&] {
-            return prepare(filter, {format_, request_.stream_name, request_.live});
+            return prepare(filter, {format_, request_.stream_name, request_.live, request_.load_subtitles});
         });
     }
 

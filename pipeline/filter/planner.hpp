@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/subtitles.hpp"
 #include "filter/engine.hpp"
 #include "filter/filter.hpp"
 
@@ -16,7 +17,8 @@ struct PlanRequest {
     std::vector<Acceptor> outputs;
     std::string stream_name;
     bool live = false;
-    bool fuse = true; ///< Without it, each filter and conversion is a pass of its own.
+    SubtitleLoader load_subtitles; ///< Without it, `subtitles` draws nothing.
+    bool fuse = true;              ///< Without it, each filter and conversion is a pass of its own.
     /// The grey of pixels that a kernel leaves unwritten. Trials vary it to find them.
     float canvas_level = 0;
 };

@@ -21,7 +21,8 @@ bool is_picture_argument(const Filter& filter, const Dependency& file) {
 
 // The chain is followed from two inputs of different sizes and shapes. Where both have come to the same width
 // or height, the chain has fixed that side, and a SizeError about it holds for every input.
-void validate_chain(const Chain& chain, const PictureLoader& load_picture) {
+void validate_chain(const Chain& chain, const PictureLoader& load_picture,
+                    const SubtitleLoader& load_subtitles) {
     std::array<VideoFormat, 2> pictures{VideoFormat{.size = {640, 360}}.stored_as(pixels::yuv420),
                                         VideoFormat{.size = {398, 502}}.stored_as(pixels::yuv420)};
     const auto starts = pictures;
@@ -33,7 +34,7 @@ void validate_chain(const Chain& chain, const PictureLoader& load_picture) {
                 if (is_picture_argument(filter, file))
                     load_picture(file.path);
             for (VideoFormat& picture : pictures)
-                picture = prepare(filter, {.input = picture}).result;
+                picture = prepare(filter, {.input = picture, .load_subtitles = load_subtitles}).result;
         } catch (const SizeError& error) {
             if (error.side == SizeError::Side::width ? fixed_width : fixed_height)
                 throw UsageError("{}: {}", filter.name(), error.what());

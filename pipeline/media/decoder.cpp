@@ -63,6 +63,8 @@ OwnedCodec open_decoder(const Track& track, std::string_view input, const Decode
 
     const LibavErrors errors;
     Dictionary settings(options.low_delay ? Tags{{"max_frame_delay", "1"}} : Tags{}); // For libdav1d.
+    if (!options.text_encoding.empty())
+        add_tags(*settings.address(), {{"sub_charenc", options.text_encoding}});
     if (const int result = avcodec_open2(context.get(), codec, settings.address()); result < 0)
         throw Error("{}: cannot decode {}: {}", input, track.label(), errors.explain(result));
     return context;

@@ -16,6 +16,7 @@ struct DecoderOptions {
     bool hardware = false;         ///< Use a graphics card's video engine, if one can decode the track.
     bool quiet = false;            ///< Keep the decoder's complaints out of the log.
     std::optional<FramePool> pool; ///< Where the frames should lie.
+    std::string text_encoding;     ///< Of subtitles, as iconv names it. Empty for UTF-8.
 };
 
 /// What libav's callbacks reach through a decoder's `opaque`.
@@ -27,6 +28,13 @@ struct DecoderHooks : ConcealmentCount {
 /// An open libavcodec decoder for `track`. Throws Error, naming `input`.
 OwnedCodec open_decoder(const Track& track, std::string_view input, const DecoderOptions& options = {},
                         DecoderHooks* hooks = nullptr);
+
+struct DecodedSubtitle : AVSubtitle {
+    DecodedSubtitle() : AVSubtitle{} {}
+    DecodedSubtitle(const DecodedSubtitle&) = delete;
+    DecodedSubtitle& operator=(const DecodedSubtitle&) = delete;
+    ~DecodedSubtitle() { avsubtitle_free(this); }
+};
 
 /// Decodes video or sound. Packets that do not decode are counted and passed over. When hardware fails,
 /// software takes over from the last keyframe, so that no frame is lost.

@@ -1,5 +1,7 @@
 #include "media/input_description.hpp"
 
+#include "media/subtitle_file.hpp"
+
 extern "C" {
 #include <libavutil/parseutils.h>
 #include <libavutil/timecode.h>
@@ -137,7 +139,8 @@ SourceInfo describe_input(const InputAddress& address, const Demuxer& demuxer, c
             .duration = duration,
             .live = demuxer.live(),
             .snapshot = address.kind == InputAddress::Kind::url && demuxer.read_in_one_packet(),
-            .companions = std::move(companions),
+            .companions = companions,
+            .load_subtitles = subtitle_loader_for(*companions),
             .recorded_at = date ? std::optional(*date + (excerpt.origin - excerpt.beginning)) : date};
 }
 

@@ -1,14 +1,16 @@
 #include "stream/router.hpp"
 
 #include "core/error.hpp"
+#include "media/subtitle_file.hpp"
 
 #include <spdlog/spdlog.h>
 
 namespace pixelmill {
 
-Router::Router(const Engine& engine, Routing route, std::string stream_name, bool live,
+Router::Router(const Engine& engine, Routing route, std::string stream_name, const SourceInfo& source,
                const std::vector<std::string>& announced)
-    : engine_(engine), stream_name_(std::move(stream_name)), live_(live),
+    : engine_(engine), stream_name_(std::move(stream_name)), live_(source.live),
+      load_subtitles_(source.load_subtitles ? source.load_subtitles : load_subtitles),
       route_(std::make_shared<Routing>(std::move(route))) {
     announced_.insert(announced.begin(), announced.end());
 }
@@ -29,8 +31,11 @@ std::shared_ptr<const Routing> Router::route_for(const Frame& frame) {
 }
 
 std::shared_ptr<const Plan> Router::plan_for(const Routing& route) const {
-    PlanRequest request{
-        .input = route.input.value(), .chain = route.chain, .stream_name = stream_name_, .live = live_};
+    PlanRequest request{.input = route.input.value(),
+                        .chain = route.chain,
+                        .stream_name = stream_name_,
+                        .live = live_,
+                        .load_subtitles = load_subtitles_};
     for (const auto& sink : route.sinks)
         request.outputs.emplace_back([&sink](const VideoFormat& offered) { return sink->accept(offered); });
     try {

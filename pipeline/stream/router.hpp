@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/sink.hpp"
+#include "core/source.hpp"
 #include "filter/planner.hpp"
 
 #include <mutex>
@@ -21,7 +22,7 @@ struct Routing {
 /// Holds a stream's route, and replaces it when something changes. Thread-safe.
 class Router {
 public:
-    Router(const Engine& engine, Routing route, std::string stream_name, bool live,
+    Router(const Engine& engine, Routing route, std::string stream_name, const SourceInfo& source,
            const std::vector<std::string>& announced);
 
     /// Never waits for planning.
@@ -37,6 +38,7 @@ private:
     const Engine& engine_;
     const std::string stream_name_;
     const bool live_;
+    const SubtitleLoader load_subtitles_;
 
     std::mutex planning_;
     std::set<std::string> announced_; ///< Notices that have been logged.

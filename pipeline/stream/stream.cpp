@@ -38,8 +38,8 @@ struct Batch {
 class Stream::Stages {
 public:
     Stages(Engine& engine, std::shared_ptr<Source> source, Routing route, StreamOptions options)
-        : router(engine, std::move(route), options.name, source->info().live, options.announced),
-          engine_(engine), source_(std::move(source)), options_(std::move(options)),
+        : router(engine, std::move(route), options.name, source->info(), options.announced), engine_(engine),
+          source_(std::move(source)), options_(std::move(options)),
           depth_(source_->info().live ? live_depth : file_depth),
           decoded_(depth_,
                    source_->info().live ? Queue<Frame>::WhenFull::drop_oldest : Queue<Frame>::WhenFull::wait),

@@ -1,5 +1,4 @@
 #include "filter/host/caption.hpp"
-#include "filter/host/typeface.hpp"
 #include "filter/runner.hpp"
 #include "tests/filter/references.hpp"
 #include "tests/support/commands.hpp"
@@ -30,24 +29,6 @@ Picture laid_over(const Picture& top, const Picture& bottom, int left, int first
     });
 }
 
-/// One line of yellow text of 24 pixels, in a box of blue.
-Picture typeset(const std::string& text) {
-    Typeface typeface({.name = "sans-serif", .em = {24, 24}});
-    int width = 12;
-    for (const Typeface::Glyph* glyph : typeface.glyphs(text))
-        width += glyph->advance;
-    Picture label = flat({width, typeface.line_height() + 4}, {0, 0, 1, 0.6});
-    int pen = 6;
-    for (const Typeface::Glyph* glyph : typeface.glyphs(text)) {
-        const Picture letter = paint(glyph->size, [&](int x, int y) {
-            return Rgba{1, 1, 0, glyph->cover[y * glyph->size.width + x] / 255.0};
-        });
-        label = laid_over(letter, label, pen + glyph->left, 2 + typeface.ascent() - glyph->top);
-        pen += glyph->advance;
-    }
-    return label;
-}
-
 } // namespace
 
 TEST_CASE("overlay composites at its anchor, also partly outside the frame") {
@@ -74,16 +55,23 @@ TEST_CASE("overlay shrinks by averaging, and transparent pixels lend no colour")
 }
 
 TEST_CASE("text sets its glyphs in a box") {
-    const std::string filter = "text text='Ö Ω 7' size=24 color=yellow background=#0000ff99 ";
-    const Picture label = typeset("Ö Ω 7");
+    const std::string filter = "text text='Ö Ω 7' size=24 font='DejaVu Sans' ";
+    // The letters' cover, from white on black. The font's advances and line height give the box's size.
+    const Size box{19 + 8 + 18 + 8 + 15 + 2 * 6, 29 + 2 * 2};
+    const Picture cover = filtered({filter + "x=0 y=0 background=black"}, flat(box, grey(0)));
+    const Picture label = paint(box, [&](int x, int y) {
+        return composite({1, 1, 0, cover.at(x, y)[0]}, {0, 0, 1, 0.6});
+    });
     CHECK(std::ranges::count(label.pixels, Rgba{1, 1, 0, 1}) > 30);
-    check_against(
-        {filter + "x=-5 y=-9"}, [&](const Picture& in) { return laid_over(label, in, -5, -9); }, 0.51);
 
+    const std::string coloured = filter + "color=yellow background=#0000ff99 ";
+    constexpr double levels = 1.51; // A label has 8 bits.
+    check_against(
+        {coloured + "x=-5 y=-9"}, [&](const Picture& in) { return laid_over(label, in, -5, -9); }, levels);
     const Picture in = noise({150, 50});
-    check_both_storages(filter + "anchor=bottom-right", in,
-                        laid_over(label, in, 142 - label.size.width, 42 - label.size.height), 0.51);
-    check_both_storages(filter + "x=5000 y=-5000", in, in, 0);
+    check_both_storages(coloured + "anchor=bottom-right", in,
+                        laid_over(label, in, 142 - box.width, 42 - box.height), levels);
+    check_both_storages(coloured + "x=5000 y=-5000", in, in, 0);
 }
 
 TEST_CASE("text shows the play time of a file and the wall clock of a live stream") {
@@ -106,11 +94,6 @@ TEST_CASE("text shows the play time of a file and the wall clock of a live strea
 TEST_CASE("a caption fills in its fields, and the stream's name stays text") {
     const Caption caption{.pattern = "{name}: %T.{ms} #{frame} 5%%%n{other}", .name = "%Y {ms} {name}"};
     CHECK(caption.for_frame({.time = 61040ms, .index = 7}) == "%Y {ms} {name}: 00:01:01.040 #7 5%\n{other}");
-}
-
-TEST_CASE("a glyph is rendered once") {
-    Typeface typeface({.name = "monospace", .em = {16, 16}});
-    CHECK(typeface.glyphs("10")[1] == typeface.glyphs("01")[0]);
 }
 
 TEST_CASE("text that cannot be drawn is refused before the first frame") {

@@ -2,13 +2,11 @@
 #include "core/text.hpp"
 #include "filter/host/caption.hpp"
 #include "filter/host/preparation.hpp"
-#include "filter/host/typeface.hpp"
+#include "filter/host/text_renderer.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <mutex>
-#include <utility>
 
 namespace pixelmill {
 namespace {
@@ -30,39 +28,6 @@ Anchoring anchoring_down(const Filter& filter) {
     return {whole(filter, "anchor") / 3, whole(filter, "y")};
 }
 
-/// The part of the frame that a box reaches into, with a word for each pixel, as text.cl describes it.
-class LabelArea {
-public:
-    LabelArea(int left, int top, Size box, Size frame)
-        : left_(std::clamp(left, 0, frame.width) / 16 * 16), top_(std::clamp(top, 0, frame.height)),
-          right_(padded_to_lanes(std::clamp(left + box.width, 0, frame.width))),
-          bottom_(std::clamp(top + box.height, 0, frame.height)) {
-        const std::array<std::int32_t, 4> header{left_, top_, right_ - left_, bottom_ - top_};
-        bytes_.resize(sizeof header + sizeof header[0] * header[2] * header[3]);
-        std::memcpy(bytes_.data(), header.data(), sizeof header);
-        each_pixel(left, top, box, [](std::uint8_t* word, int) { word[1] = 255; });
-    }
-
-    void draw(const Typeface::Glyph& glyph, int pen, int baseline) {
-        each_pixel(pen + glyph.left, baseline - glyph.top, glyph.size,
-                   [&](std::uint8_t* word, int index) { word[0] = std::max(word[0], glyph.cover[index]); });
-    }
-
-    Bytes bytes() && { return std::move(bytes_); }
-
-private:
-    /// Calls `visit` with each word in a rectangle, and its pixel's index there.
-    void each_pixel(int left, int top, Size size, const auto& visit) {
-        for (int y = std::max(top, top_); y < std::min(top + size.height, bottom_); ++y)
-            for (int x = std::max(left, left_); x < std::min(left + size.width, right_); ++x)
-                visit(&bytes_[sizeof(std::int32_t) * (4 + (y - top_) * (right_ - left_) + x - left_)],
-                      (y - top) * size.width + x - left);
-    }
-
-    int left_, top_, right_, bottom_;
-    Bytes bytes_;
-};
-
 Size em_of(const Filter& filter, const VideoFormat& format) {
     const int asked = whole(filter, "size");
     const int height = asked > 0 ? asked : std::max(format.size.height / 24, 12);
@@ -70,60 +35,95 @@ Size em_of(const Filter& filter, const VideoFormat& format) {
     return {static_cast<int>(std::lround(width)), height};
 }
 
-/// Sets a caption for each frame, anew only when its text has changed.
-class Label {
+/// All the characters that a caption may show. Throws Error if it is too long.
+std::string characters_of(const Caption& caption) {
+    std::string characters = caption.for_frame({}) + "\u00a0"; // Markup uses no-break spaces.
+    for (char ascii = ' '; ascii <= '~'; ++ascii) // For the fields that change.
+        characters += ascii;
+    return characters;
+}
+
+/// Makes each frame's label from a caption, anew only when its text has changed.
+class TextLabels {
 public:
-    Label(const Filter& filter, const Setting& setting)
-        : caption_(caption_of(filter, setting)), frame_(setting.input.size),
-          em_(em_of(filter, setting.input)), across_(anchoring_across(filter)), down_(anchoring_down(filter)),
-          typeface_({.name = filter.value("font").value_or(""),
-                     .file = filter.value("font_file") == "" ? "" : filter.path("font_file"),
-                     .em = em_}) {}
+    TextLabels(const Filter& filter, const Setting& setting, Size em)
+        : caption_(caption_of(filter, setting)),
+          fonts_(fonts_for(filter, em.height, characters_of(caption_))),
+          frame_(setting.input.size), margin_{em.width / 4, em.height / 12},
+          metrics_(fonts_.front().metrics()), across_(anchoring_across(filter)),
+          down_(anchoring_down(filter)), colour_(label_colour(filter.numbers("color"))),
+          background_(label_colour(filter.numbers("background"))),
+          // Border style 4 puts a black box behind each line's white letters, which tells how wide the line
+          // is.
+          renderer_(fonts_.front(), {.frame = frame_,
+                                     .header = script_header(fonts_.front(), frame_,
+                                                             {{"Fontsize", metrics_.ass_size},
+                                                              {"ScaleX", 100.0 * em.width / em.height},
+                                                              {"PrimaryColour", 0xFFFFFF},
+                                                              {"BorderStyle", 4},
+                                                              {"Alignment", 7 + across_.halves}}),
+                                     .system_fonts = fonts_.size() > 1,
+                                     .hinted = true}) {}
 
     Bytes for_frame(const Stamp& stamp) {
         const std::scoped_lock lock(mutex_);
         if (std::string text = caption_.for_frame(stamp); text != text_) {
-            bytes_ = set(text);
+            draw(split(text, '\n'));
             text_ = std::move(text);
         }
-        return bytes_;
+        return label_;
     }
 
 private:
-    Bytes set(const std::string& text) {
-        std::vector<std::vector<const Typeface::Glyph*>> lines;
-        std::vector<int> widths;
-        for (const std::string_view line : split(text, '\n')) {
-            int& width = widths.emplace_back();
-            for (const Typeface::Glyph* glyph : lines.emplace_back(typeface_.glyphs(line)))
-                width += glyph->advance;
-        }
+    void draw(const std::vector<std::string_view>& lines) {
+        const int height = static_cast<int>(lines.size()) * metrics_.line_height + 2 * margin_.height;
+        const int top = down_.start(height, frame_.height);
+        renderer_.render(cues_of(lines, top + margin_.height), {});
 
-        const Size margin{em_.width / 4, em_.height / 12};
-        const Size letters{std::ranges::max(widths),
-                           static_cast<int>(lines.size()) * typeface_.line_height()};
-        const Size box{letters.width + 2 * margin.width, letters.height + 2 * margin.height};
-        const int left = across_.start(box.width, frame_.width);
-        const int top = down_.start(box.height, frame_.height);
-
-        LabelArea area(left, top, box, frame_);
-        int baseline = top + margin.height + typeface_.ascent();
-        for (std::size_t i = 0; i < lines.size(); ++i, baseline += typeface_.line_height()) {
-            int pen = left + margin.width + (letters.width - widths[i]) * across_.halves / 2;
-            for (const Typeface::Glyph* glyph : lines[i])
-                area.draw(*glyph, std::exchange(pen, pen + glyph->advance), baseline);
+        int left = frame_.width;
+        int right = 0;
+        std::vector<LabelShape> letters;
+        for (const LabelShape& shape : renderer_.shapes()) {
+            if (shape.colour[0] == 0) {
+                left = std::min(left, shape.left);
+                right = std::max(right, shape.left + shape.size.width);
+            } else {
+                letters.emplace_back(shape).colour = colour_;
+            }
         }
-        return std::move(area).bytes();
+        const int first_row = std::clamp(top, 0, frame_.height);
+        const Size box{std::max(right - left, 0), std::clamp(top + height, 0, frame_.height) - first_row};
+        label_ = make_label(letters, {.left = left, .top = first_row, .size = box, .colour = background_});
+    }
+
+    /// Each line is placed by itself, with its baseline on the edge of a pixel row.
+    [[nodiscard]] std::vector<Subtitles::Cue> cues_of(const std::vector<std::string_view>& lines,
+                                                      int top) const {
+        constexpr int never_wrap = 2;
+        const int x = across_.start(2 * margin_.width, frame_.width) + margin_.width;
+        std::vector<Subtitles::Cue> cues;
+        for (int baseline = top + metrics_.ascent; const std::string_view line : lines) {
+            const LineMarkup markup = as_markup(line, fonts_);
+            cues.push_back({.duration = std::chrono::seconds(1),
+                            .event = fmt::format(R"({},0,Default,,0,0,0,,{{\q{}\pos({},{:.3f})\xshad{}}}{})",
+                                                 cues.size(), never_wrap, x, baseline - markup.ascent,
+                                                 margin_.width, markup.text)});
+            baseline += metrics_.line_height;
+        }
+        return cues;
     }
 
     const Caption caption_;
-    const Size frame_, em_;
+    const std::vector<Font> fonts_;
+    const Size frame_, margin_;
+    const Font::Metrics metrics_;
     const Anchoring across_, down_;
+    const LabelShape::Colour colour_, background_;
 
     std::mutex mutex_; ///< A plan is immutable to its users, who may be several threads.
-    Typeface typeface_;
+    TextRenderer renderer_;
     std::optional<std::string> text_;
-    Bytes bytes_;
+    Bytes label_;
 };
 
 } // namespace
@@ -136,9 +136,8 @@ void host::overlay(const Filter& filter, const Setting& /*setting*/, Preparation
 }
 
 void host::text(const Filter& filter, const Setting& setting, Preparation& preparation) {
-    const auto label = std::make_shared<Label>(filter, setting);
-    label->for_frame({}); // A text that cannot be drawn is refused before the first frame.
-    preparation.values["label"] = [label](const Stamp& stamp) { return label->for_frame(stamp); };
+    const auto labels = std::make_shared<TextLabels>(filter, setting, em_of(filter, setting.input));
+    preparation.values["label"] = [labels](const Stamp& stamp) { return labels->for_frame(stamp); };
 }
 
 } // namespace pixelmill

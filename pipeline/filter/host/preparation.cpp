@@ -13,11 +13,21 @@ namespace {
 
 auto host_function(const std::string& name) {
     static const std::map<std::string_view, host::Function*> functions{
-        {"convolve", host::convolve}, {"crop", host::crop},         {"deinterlace", host::deinterlace},
-        {"dewarp", host::dewarp},     {"gaussian", host::gaussian}, {"lut", host::lut},
-        {"mask", host::mask},         {"median", host::median},     {"overlay", host::overlay},
-        {"pad", host::pad},           {"rotate", host::rotate},     {"scale", host::scale},
-        {"text", host::text},         {"tonemap", host::tonemap},
+        {"convolve", host::convolve},
+        {"crop", host::crop},
+        {"deinterlace", host::deinterlace},
+        {"dewarp", host::dewarp},
+        {"gaussian", host::gaussian},
+        {"lut", host::lut},
+        {"mask", host::mask},
+        {"median", host::median},
+        {"overlay", host::overlay},
+        {"pad", host::pad},
+        {"rotate", host::rotate},
+        {"scale", host::scale},
+        {"subtitles", host::subtitles},
+        {"text", host::text},
+        {"tonemap", host::tonemap},
     };
     const auto function = functions.find(name);
     if (function == functions.end())

@@ -4,6 +4,7 @@
 
 #include "compute/texel.hpp"
 #include "core/frame.hpp"
+#include "core/subtitles.hpp"
 #include "filter/file/number_type.hpp"
 #include "filter/filter.hpp"
 
@@ -16,6 +17,7 @@ struct Setting {
     VideoFormat input;
     std::string stream_name;
     bool live = false;
+    SubtitleLoader load_subtitles; ///< Empty where a filter is only tried out.
 };
 
 Numbers numbers_of(auto... numbers) {
@@ -71,8 +73,8 @@ namespace host {
 
 using Function = void(const Filter& filter, const Setting& setting, Preparation& preparation);
 
-Function convolve, crop, deinterlace, dewarp, gaussian, lut, mask, median, overlay, pad, rotate, scale, text,
-    tonemap;
+Function convolve, crop, deinterlace, dewarp, gaussian, lut, mask, median, overlay, pad, rotate, scale,
+    subtitles, text, tonemap;
 
 } // namespace host
 } // namespace pixelmill

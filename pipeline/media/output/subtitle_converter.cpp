@@ -8,13 +8,6 @@
 namespace pixelmill {
 namespace {
 
-struct DecodedSubtitle : AVSubtitle {
-    DecodedSubtitle() : AVSubtitle{} {}
-    DecodedSubtitle(const DecodedSubtitle&) = delete;
-    DecodedSubtitle& operator=(const DecodedSubtitle&) = delete;
-    ~DecodedSubtitle() { avsubtitle_free(this); }
-};
-
 AVCodecID text_codec_for(const AVOutputFormat& container) {
     if (is_quicktime(container))
         return AV_CODEC_ID_MOV_TEXT;

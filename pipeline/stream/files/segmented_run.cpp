@@ -108,7 +108,8 @@ void SegmentedRun::plan_chain() {
     facts_ = facts_of(*make_plan(*engine_, {.input = *source_.first_format,
                                             .chain = job_.chain,
                                             .outputs = {accept},
-                                            .stream_name = source_.name}));
+                                            .stream_name = source_.name,
+                                            .load_subtitles = source_.load_subtitles}));
     if (facts_.recursions > 0)
         throw NotCuttable("a filter reads its own earlier output");
     for (const std::string& notice : facts_.notices)
