@@ -6,7 +6,7 @@
 namespace pixelmill {
 
 FolderSettings read_folder(const Field& table, const std::filesystem::path& base) {
-    table.allow({"watch", "output", "filters", "ext", "codec", "options", "fps", "jobs", "decoder",
+    table.allow({"watch", "output", "filters", "ext", "codec", "options", "audio", "fps", "jobs", "decoder",
                  "overwrite", "settle_seconds", "timeout_seconds"});
     FolderSettings folder{.watch = table.at("watch").filled_text(),
                           .output = table.at("output").filled_text(),
@@ -17,6 +17,8 @@ FolderSettings read_folder(const Field& table, const std::filesystem::path& base
                           .fps = read_fps(table),
                           .jobs = table.number_at("jobs", 1, 1024),
                           .decoder = read_decoder(table)};
+    if (const auto audio = table.find("audio"))
+        folder.audio = audio->boolean();
     if (const auto overwrite = table.find("overwrite"))
         folder.overwrite = overwrite->boolean();
     if (!folder.ext.empty() && !folder.ext.starts_with('.'))

@@ -23,6 +23,7 @@ struct OutputSettings {
     std::string pixels = "RGBA";
     std::string codec; ///< Empty for the format's default.
     Options options;
+    bool audio = true;
     double segment_seconds = 60;
     std::optional<double> keep_hours;
     std::optional<double> keep_megabytes;
@@ -72,6 +73,7 @@ struct FolderSettings {
     std::string ext; ///< With its dot; empty to keep each file's own.
     std::string codec;
     Options options;
+    bool audio = true;
     std::optional<double> fps;
     std::optional<double> jobs;
     std::string decoder = "auto";

@@ -18,7 +18,7 @@ using Kind = OutputSettings::Kind;
 const std::vector<std::string> target_keys{"listen", "push", "record", "device"};
 
 Kind output_kind(const Field& table) {
-    table.allow({"listen", "push", "record", "device", "format", "pixels", "codec", "options",
+    table.allow({"listen", "push", "record", "device", "format", "pixels", "codec", "options", "audio",
                  "segment_seconds", "keep_hours", "keep_megabytes"});
     const auto given = [&](const std::string& key) { return table.find(key).has_value(); };
     if (std::ranges::count_if(target_keys, given) != 1)
@@ -63,6 +63,8 @@ OutputSettings read_output(const Field& table) {
         output.pixels = pixels->choice(wire::pixel_names());
     output.codec = table.text_at("codec");
     output.options = table.words_at("options");
+    if (const auto audio = table.find("audio"))
+        output.audio = audio->boolean();
     output.segment_seconds = table.number_at("segment_seconds", 1, 86400).value_or(output.segment_seconds);
     output.keep_hours = table.number_at("keep_hours", 0.0001, 1e6);
     output.keep_megabytes = table.number_at("keep_megabytes", 0.01, 1e12);
@@ -120,6 +122,7 @@ nlohmann::json write_output(const OutputSettings& output) {
     put(table, "pixels", output.pixels, usual.pixels);
     put(table, "codec", output.codec);
     put(table, "options", output.options);
+    put(table, "audio", output.audio, usual.audio);
     put(table, "segment_seconds", output.segment_seconds, usual.segment_seconds);
     put(table, "keep_hours", output.keep_hours);
     put(table, "keep_megabytes", output.keep_megabytes);

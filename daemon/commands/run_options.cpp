@@ -84,6 +84,8 @@ void declare_run_options(CLI::App& parser, RunOptions& options) {
             },
             "For an output folder: the container, such as mkv")
         ->option_text("EXT");
+    parser.add_flag_callback(
+        "--no-audio", [&output] { output.audio = false; }, "Leave out the audio");
     parser.add_flag("--overwrite", output.overwrite, "Replace an existing output");
     add_time_option(parser, "--start", input.start, "Begin this far into the input");
     add_time_option(parser, "--duration", input.duration, "Stop after this much video");

@@ -77,6 +77,7 @@ FileJob WatchedFolder::job_for(const Arrival& file) const {
     FileJob model{.input = {.decoding = named<Decoding>(decoding_names, settings_.decoder)},
                   .output = {.codec = settings_.codec,
                              .encoder_options = settings_.options,
+                             .audio = settings_.audio,
                              .overwrite = settings_.overwrite},
                   .fps = settings_.fps,
                   .jobs = settings_.jobs,

@@ -4,8 +4,9 @@
 
 namespace pixelmill {
 
-ContainerSocket::ContainerSocket(Network& network, const Address& address, const std::string& format)
-    : target_{.format = format, .name = address.text()},
+ContainerSocket::ContainerSocket(Network& network, const Address& address, const std::string& format,
+                                 bool audio)
+    : target_{.format = format, .name = address.text(), .audio = audio},
       audience_(network, address, {.bytes = 16 << 20, .age = std::chrono::seconds(1)}) {}
 
 Outlet::Demand ContainerSocket::demand() {

@@ -12,7 +12,7 @@ namespace pixelmill {
 class ContainerSocket final : public Outlet {
 public:
     /// `format` is a muxer's name. Throws Error.
-    ContainerSocket(Network& network, const Address& address, const std::string& format);
+    ContainerSocket(Network& network, const Address& address, const std::string& format, bool audio);
 
     [[nodiscard]] Demand demand() override;
     void send(const LivePacket& packet) override;

@@ -93,18 +93,19 @@ OutputSet::Output OutputSet::open(const OutputSettings& settings, const std::vec
 std::shared_ptr<Outlet> OutputSet::open_outlet(const OutputSettings& settings) const {
     const std::string format = muxer_of(settings);
     if (settings.kind == OutputKind::listen)
-        return std::make_shared<ContainerSocket>(context_.network,
-                                                 Address::parse(settings.target, context_.folder), format);
+        return std::make_shared<ContainerSocket>(
+            context_.network, Address::parse(settings.target, context_.folder), format, settings.audio);
     if (settings.kind != OutputKind::record) {
         Options options = with_tls_files_in(context_.folder, settings.options);
-        LiveTarget target{format, settings.target, shown_location(settings.target),
-                          take_tls_options(options)};
+        LiveTarget target{format, settings.target, shown_location(settings.target), take_tls_options(options),
+                          settings.audio};
         return std::make_shared<Writer>(context_.stream, [target] { return target; });
     }
 
     const auto files = std::make_shared<SegmentFiles>(settings, context_.folder, recordings_);
-    const auto next_file = [files, format, name = settings.target] {
-        return LiveTarget{format, "file:" + files->next().native(), name};
+    const auto next_file = [files, format, name = settings.target, audio = settings.audio] {
+        return LiveTarget{
+            .format = format, .url = "file:" + files->next().native(), .name = name, .audio = audio};
     };
     return std::make_shared<Writer>(context_.stream, next_file, from_seconds(settings.segment_seconds));
 }

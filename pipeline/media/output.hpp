@@ -13,6 +13,7 @@ struct OutputOptions {
     std::string codec;    ///< An encoder's name; empty for the format's default.
     std::map<std::string, std::string> encoder_options;
     std::map<std::string, std::string> tls_options; ///< `open_output` moves them here from `encoder_options`.
+    bool audio = true;                              ///< False leaves out every audio track.
     bool overwrite = false;
     bool masked = false;     ///< A filter hides areas, which a thumbnail might show.
     bool literal = false;    ///< A `%d` in the name is no place for a number.

@@ -95,4 +95,20 @@ TEST_CASE_METHOD(AudioStudio, "converted audio stays in step over a pause and a 
     CHECK(audible_channels("changing.webm").starts_with("x"));
 }
 
+TEST_CASE_METHOD(AudioStudio, "--no-audio leaves out the audio alone, in one pass and in segments") {
+    const std::string length = GENERATE("2", "26");
+    write("a.srt", "1\n00:00:00,200 --> 00:00:01,500\nhello\n");
+    shell("ff -f lavfi -i testsrc2=s=64x48:r=5:d=" + length +
+          " $sound -i a.srt -map 0 -map 1 -map 1 -map 2 $x264 -g 10 -c:a flac in.mkv");
+    CHECK_THAT(shell("pixelmill run in.mkv -o out.mkv --no-audio").errors, !Contains("leaving out"));
+    CHECK(probe("out.mkv", "stream=codec_type", "") == "video, subtitle");
+}
+
+TEST_CASE_METHOD(AudioStudio, "a batch with --no-audio does not take an output with audio for done") {
+    shell("base; mkdir in; mv base.mp4 in; pixelmill run in -o out/");
+    CHECK(attempt("pixelmill run in -o out/ --no-audio").status == 1);
+    shell("pixelmill run in -o out/ --no-audio --overwrite");
+    CHECK(probe("out/base.mp4", "stream=codec_type", "") == "video");
+}
+
 } // namespace pixelmill::test

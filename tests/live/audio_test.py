@@ -11,7 +11,8 @@ import wave
 from pathlib import Path
 
 from cameras import FFMPEG, H264, MediaServer, supported, udp_port_pair
-from case import Case, stream
+from case import Case, probe, stream
+from job_case import folder_table
 from serving import PATIENCE, free_port, running, wait_for
 
 TONE = 440
@@ -126,3 +127,24 @@ class Audio(Case):
     def test_aac_without_a_config_reaches_every_output(self) -> None:
         self.check_all_outputs({"camera": self.camera_without_aac_config()},
                                'input_options = { protocol_whitelist = "file,udp,rtp" }')
+
+    def test_an_output_without_audio_shares_its_encoder_with_one_that_has_it(self) -> None:
+        outputs = [f'listen = "{name}.sock", format = "mpegts", audio = {audio}'
+                   for name, audio in (("loud", "true"), ("quiet", "false"))]
+        outputs += [f'push = "{self.server.url("quiet")}", audio = false', 'record = "rec/%H%M%S.mkv", audio = false']
+        daemon = self.serve(stream("door", self.publish("aac"), outputs=",".join(f"{{ {one} }}" for one in outputs)))
+        daemon.wait_state("door", "live")
+        self.assertEqual(listen_to(f"unix:{self.folder}/loud.sock"), "")
+        wait_for(lambda: self.published("quiet"))
+        sources: list[str | Path] = [f"unix:{self.folder}/quiet.sock", self.server.url("quiet")]
+        for source in [*sources, max((self.folder / "rec").iterdir(), key=lambda file: file.stat().st_mtime_ns)]:
+            self.assertEqual([track["codec_type"] for track in probe(source, *QUICK_START)["streams"]], ["video"])
+        self.assertIn(b"audio = false", daemon.must("GET", "/api/streams/door/config.toml").body)
+
+    def test_a_watched_folder_leaves_out_the_audio(self) -> None:
+        (self.folder / "in").mkdir()
+        subprocess.run([*FFMPEG, "-i", "picture.mp4", "-f", "lavfi", "-i", "sine=d=1", "-c:v", "copy", "in/clip.mp4"],
+                       cwd=self.folder, check=True)
+        self.serve(folder_table(more="audio = false"))
+        wait_for((self.folder / "out/clip.mp4").exists)
+        self.assertEqual([track["codec_type"] for track in probe(self.folder / "out/clip.mp4")["streams"]], ["video"])

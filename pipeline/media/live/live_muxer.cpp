@@ -78,7 +78,8 @@ LiveMuxer::LiveMuxer(const LiveTarget& target, std::shared_ptr<const LiveTracks>
                                                   .timeout = std::chrono::seconds(5),
                                                   .stop = stop});
     parts_->muxer.add(*tracks_->video);
-    if (tracks_->sound && (parts_->sound = live_audio_carrier(*tracks_->sound, format, target.name)))
+    if (target.audio && tracks_->sound &&
+        (parts_->sound = live_audio_carrier(*tracks_->sound, format, target.name)))
         parts_->muxer.add(parts_->sound->track());
     parts_->muxer.start();
 }

@@ -11,6 +11,7 @@ struct LiveTarget {
     std::string url;    ///< Empty to collect the bytes for `take_bytes`.
     std::string name;   ///< For messages.
     std::map<std::string, std::string> tls_options;
+    bool audio = true; ///< False leaves it out.
 };
 
 /// The name of the muxer for a URL or a recording's file, unless `format` names one. Throws UsageError.

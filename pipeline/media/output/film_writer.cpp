@@ -33,6 +33,8 @@ FilmWriter::FilmWriter(const OutputOptions& options, const AVOutputFormat& conta
       companions_(source.companions ? source.companions : std::make_shared<Companions>()), live_(source.live),
       destination_(options, source, container.flags & AVFMT_NOFILE) {
     for (const Track& track : companions_->others) {
+        if (!options.audio && track.codec->codec_type == AVMEDIA_TYPE_AUDIO)
+            continue;
         if (options.masked && (track.cover || lower_case(track.tag("mimetype")).starts_with("image/")))
             spdlog::warn("{}: leaving out {}, which may show what the mask hides", name(), track.label());
         else

@@ -22,6 +22,7 @@ void visit_fields(auto& job, const auto& visit) {
     visit("result", "format", job.output.format);
     visit("result", "codec", job.output.codec);
     visit("result", "encoder_options", job.output.encoder_options);
+    visit("result", "audio", job.output.audio);
 
     visit("run", "self_contained", job.input.self_contained);
     visit("run", "decoder", job.input.decoding);
