@@ -8,9 +8,19 @@
 #include <algorithm>
 
 namespace pixelmill {
+namespace {
+
+/// Otherwise the URL, which may hold a secret, would be named as a file that is missing.
+void refuse_url_as_file(std::string_view name) {
+    if (name.find("://") != std::string_view::npos)
+        throw UsageError("a filter reads files, not URLs");
+}
+
+} // namespace
 
 Filter Filter::parse(std::string_view text, const std::filesystem::path& folder, const Values& changes) {
     const std::string name = take_shell_word(text);
+    refuse_url_as_file(name);
     Filter filter(name, FilterFile::find(name, folder), folder);
 
     while (!text.empty()) {
@@ -50,6 +60,8 @@ void Filter::set(const std::string& key, const std::string& value) try {
     given_[key] = value;
     const Parameter* parameter = file_->parameter(key);
     if (parameter) {
+        if (parameter->kind == Parameter::Kind::file)
+            refuse_url_as_file(value);
         static_cast<void>(parameter->numbers(value));
         if (std::error_code ignored; parameter->kind == Parameter::Kind::file && !value.empty() &&
                                      !std::filesystem::exists(path(key), ignored))

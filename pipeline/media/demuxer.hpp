@@ -34,8 +34,10 @@ public:
     /// The next packet, with its `time_base` set. Null at the end, on a failure and after an interrupt.
     OwnedPacket read();
 
-    /// Why the packets ended before the input should have, if they did.
-    [[nodiscard]] const std::optional<std::string>& fault() const { return fault_; }
+    /// Why the packets ended before the input should have, or some were passed over, if that happened.
+    [[nodiscard]] const std::optional<std::string>& fault() const {
+        return access_.refused_certificate() ? access_.refused_certificate() : fault_;
+    }
 
     /// From now on, `read` need yield only the video.
     void skip_companions();

@@ -18,16 +18,6 @@ def table(name: str, source: str, more: str = "") -> str:
     return f"[streams.{name}]\ninput = {json.dumps(source)}\n{more}\n"
 
 
-def closed_urls() -> list[str]:
-    """Nothing listens on their port."""
-    host = f"127.0.0.1:{free_port()}"
-    return [f"http://{host}/video?user=me@example.com&pwd={SECRET}", f"http://{host}/video?pwd=P@{SECRET}",
-            f"http://{host}/video?name=a b&pwd={SECRET}", f"http://{host}/video?name='a\"&pwd={SECRET}",
-            f"rtsp://{host}/user=admin&password={SECRET}", f"RTSP://admin:a@b {SECRET}@{host}/{SECRET}",
-            f"rtmp://{host}/live/{SECRET}", f"rtmp://{host}/{SECRET}", f"tcp://{host}?key={SECRET}",
-            f"srt://127.0.0.1:{free_port(socket.SOCK_DGRAM)}?connect_timeout=100&passphrase=P@{SECRET}{SECRET}"]
-
-
 # A password in these is cut in two by libav's rules, or they lack the form of a URL.
 MALFORMED = [f"rtsp:/admin:{SECRET}@127.0.0.1/main", f"rtsp//admin:{SECRET}@127.0.0.1/main",
              f"rtsp;//127.0.0.1/{SECRET}", f"admin:{SECRET}@127.0.0.1/main", f"127.0.0.1/video?pwd={SECRET}",
@@ -61,6 +51,16 @@ class TellingServer(http.server.BaseHTTPRequestHandler):
 
 
 class Secrets(Case):
+    def closed_urls(self) -> list[str]:
+        """Their port is held, and nothing listens on it."""
+        (holder := self.enterContext(socket.socket())).bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{holder.getsockname()[1]}"
+        return [f"http://{host}/video?user=me@example.com&pwd={SECRET}", f"http://{host}/video?pwd=P@{SECRET}",
+                f"http://{host}/video?name=a b&pwd={SECRET}", f"http://{host}/video?name='a\"&pwd={SECRET}",
+                f"rtsp://{host}/user=admin&password={SECRET}", f"RTSP://admin:a@b {SECRET}@{host}/{SECRET}",
+                f"rtmp://{host}/live/{SECRET}", f"rtmp://{host}/{SECRET}", f"tcp://{host}?key={SECRET}",
+                f"srt://127.0.0.1:{free_port(socket.SOCK_DGRAM)}?connect_timeout=100&passphrase=P@{SECRET}{SECRET}"]
+
     def web_server(self, handler: type[http.server.BaseHTTPRequestHandler]) -> str:
         server = self.enterContext(http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler))
         threading.Thread(target=server.serve_forever, args=[0.05]).start()
@@ -83,11 +83,13 @@ class Secrets(Case):
         self.assertNotIn(SECRET, daemon.log())
 
     def test_the_daemon_shows_only_scheme_host_and_port(self) -> None:
-        urls, server = closed_urls(), self.web_server(TellingServer)
+        urls, server = self.closed_urls(), self.web_server(TellingServer)
         inputs = [*urls, *MALFORMED, f"http://{server}/moved", f"http://{server}/{SECRET}"]
         pushes = ", ".join(f"{{ push = {json.dumps(url)} }}" for url in [*urls, *MALFORMED[-4:]])
         pushes += f", {{ device = {json.dumps(urls[8])} }}"
-        options = f'input_options = {{ rtmp_playpath = "{SECRET}", pasword = "{SECRET}", timeout = 5000000 }}'
+        keys = ("passphrase streamid headers cookies referer http_proxy post_data key iv decryption_key rtmp_playpath "
+                "rtmp_conn srtp_in_params secret ftp-password pasword")
+        options = "input_options = { " + ", ".join(f'{key} = "{SECRET}"' for key in keys.split()) + " }"
         daemon = self.serve("".join(table(f"in{i}", url) for i, url in enumerate(inputs)) +
                             table("options", urls[6], options) + table("out", PATTERN, f"outputs = [{pushes}]"), "-v")
         for i in range(len(inputs)):
@@ -102,12 +104,12 @@ class Secrets(Case):
 
     def test_run_shows_no_secret_of_an_input(self) -> None:
         server = self.web_server(TellingServer)
-        for url in [*closed_urls(), *MALFORMED, f"http://{server}/moved", f"http://{server}/{SECRET}"]:
+        for url in [*self.closed_urls(), *MALFORMED, f"http://{server}/moved", f"http://{server}/{SECRET}"]:
             with self.subTest(url):
                 self.assert_fails_without_secret("run", url, "-o", "null")
 
     def test_run_shows_no_secret_of_an_output(self) -> None:
-        urls = closed_urls()
+        urls = self.closed_urls()
         for url in [urls[2], urls[4], urls[6], urls[9], MALFORMED[0], MALFORMED[5], MALFORMED[7]]:
             with self.subTest(url):
                 self.assert_fails_without_secret("run", PATTERN, "--duration", "0.1", "-o", url)
@@ -116,12 +118,14 @@ class Secrets(Case):
         self.assert_fails_without_secret("run", PATTERN, "-o", f"http://127.0.0.1:{free_port()}/{SECRET}/%d.png")
 
     def test_a_url_in_the_wrong_place_is_not_repeated(self) -> None:
-        url = closed_urls()[4]
+        url = self.closed_urls()[4]
         self.write("listen.toml", table("a", PATTERN, f"outputs = [{{ listen = {json.dumps(url)} }}]"))
         for arguments in ([url], ["run", url, url, "-o", "out/"], ["run", PATTERN, f"--listen={url}"],
                           ["run", PATTERN, "-o", "null", "--input-option", url], ["ctl", "add", "a", url, url],
                           ["run", url, "-o", "null", "--report", url],
                           ["run", url, "--input-format", "frames", "-o", "null"],
+                          ["run", PATTERN, "-o", "null", "-f", f"overlay file={url}"],
+                          ["run", PATTERN, "-o", "null", "-f", f"{url}.cl"],
                           ["serve", "--check", "--config", "listen.toml"]):
             with self.subTest(arguments):
                 self.assert_fails_without_secret(*arguments)

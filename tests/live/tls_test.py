@@ -125,6 +125,15 @@ class Tls(Case):
         self.assert_verified(self.read, port, lambda address: f"http://127.0.0.1:{port}/to/https://{address}/clip.ts")
         self.assert_verified(self.read, port, playlist)
 
+    def test_a_later_segment_that_is_not_trusted_is_an_error(self) -> None:
+        self.clip("clip.ts", 200)
+        front = self.front(port := self.web_server())
+        self.write("list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:10\n#EXTINF:10,\nclip.ts\n"
+                                f"#EXTINF:10,\nhttps://{front.address}/clip.ts\n#EXT-X-ENDLIST\n")
+        result = self.pixelmill("run", f"http://127.0.0.1:{port}/list.m3u8", "-o", "null")
+        self.assertEqual((result.returncode, front.received), (1, 0))
+        self.assertIn("ca_file", result.stderr)
+
     def test_https_outputs(self) -> None:
         for name in ("out.ts", "out.m3u8"):
             self.assert_verified(self.send, self.web_server(), lambda address: f"https://{address}/{name}")

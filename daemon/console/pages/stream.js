@@ -29,7 +29,7 @@ async function showToml(name) {
   }
   openDialog(
     `${name} as TOML`,
-    h("p", "muted", "Paste this into the config. Passwords and other secrets are left out."),
+    h("p", "muted", "Paste this into the config, and fill in each ***. It marks what may be a secret."),
     text,
     h("div", "actions", result, button("Copy", copy, { icon: "copy", look: "primary" })),
   );
