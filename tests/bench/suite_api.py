@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import random
 import shutil
 import statistics
 import sys
@@ -20,6 +21,10 @@ LOADS = {"small": (360, 30, 1), "large": (1080, 30, 1), "many": (144, 5, 64)}
 CONTAINERS = ("mpegts", "nut", "y4m")
 QUICK_MS = 100  # What a person takes for at once.
 SOON_MS = 500
+
+# Only the second's values need a trial.
+KERNELS = {"one pixel": "Pixel k(Pixel p, float gain) { p.r *= gain; return p; }",
+           "a loop": "Pixel k(Pixel p, float gain) { for (int i = 0; i < gain; i++) p.r *= 0.9f; return p; }"}
 
 
 class Stopwatch:
@@ -91,6 +96,13 @@ def changing(timed: Stopwatch) -> None:
         timed(f"PATCH {key}", lambda turn: daemon.must("PATCH", f"/api/streams/s0/filters/{index}", {key: value(turn)}))
     timed("ctl set", lambda turn: daemon.ctl("set", "s0", "vignette", f"angle={turn}").check_returncode(), SOON_MS)
     timed("reload", lambda _: daemon.must("POST", "/api/reload"), SOON_MS)
+
+    for kind, code in KERNELS.items():
+        kernel = daemon.must("PUT", "/api/kernels/k", f"//! param gain float 1\n{code}".encode()).json()
+        chain = daemon.must("POST", "/api/streams/s0/filters", {"filter": kernel["filter"]}).json()["filters"]
+        last = f"/api/streams/s0/filters/{len(chain) - 1}"
+        timed(f"PATCH a kernel of {kind}", lambda _: daemon.must("PATCH", last, {"gain": random.random()}), SOON_MS)
+        daemon.must("DELETE", last)
 
     def add_and_remove(_: int) -> None:
         daemon.must("PUT", "/api/streams/new", {**stream_table(bench, timed.load), "outputs": [{"listen": "new.sock"}]})
