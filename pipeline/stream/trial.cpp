@@ -113,10 +113,20 @@ std::string first_fault(const Filter& filter, const Findings& findings) {
     return fault.starts_with(filter.name() + ':') ? fault : filter.name() + ": " + fault;
 }
 
+void log_remarks(const Filter& filter, const Findings& findings) {
+    for (const std::string& remark : findings.remarks())
+        spdlog::warn("{}: {}", filter.name(), remark);
+}
+
 void require_sound_at(const Engine& engine, const Filter& filter, Size size) {
-    const Findings findings = cached_findings(engine, filter, fmt::format("{}x{}", size.width, size.height),
-                                              [&] { return inspect_in_child(engine, filter, {{size}}); });
-    if (!findings.faults.empty())
+    const auto find = [&] { // Plans are made often, so only a new trial's remarks are logged.
+        Findings fresh = inspect_in_child(engine, filter, {{size}});
+        log_remarks(filter, fresh);
+        return fresh;
+    };
+    const Findings findings =
+        cached_findings(engine, filter, fmt::format("{}x{}", size.width, size.height), find);
+    if (!findings.faults.empty()) // A trial cannot tell which side is to blame.
         throw SizeError(SizeError::Side::width, first_fault(filter, findings));
 }
 
@@ -159,8 +169,7 @@ void require_sound(const Engine& engine, const Chain& chain) {
             continue;
         const Findings findings = findings_on(engine, filter);
         require_no_faults(engine, filter, findings);
-        for (const std::string& remark : findings.remarks())
-            spdlog::warn("{}: {}", filter.name(), remark);
+        log_remarks(filter, findings);
     }
 }
 
