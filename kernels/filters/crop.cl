@@ -6,6 +6,7 @@
 //! example crop width=640 height=360 x=100 y=50
 //! host crop
 //! keeps grey
+//! changes geometry
 
 Pixel crop(Picture source, Place at, int2 corner)
 {

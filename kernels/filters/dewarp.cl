@@ -14,6 +14,7 @@
 //! example dewarp yaw=30 pitch=-10 fov=80
 //! host dewarp
 //! keeps grey
+//! changes geometry
 #include "warp.h"
 
 // The angle from the z axis, for a direction that lies `aside` from it. Right to 0.00001.

@@ -2,6 +2,7 @@
 //! param direction horizontal|vertical|both horizontal Horizontal exchanges left and right.
 //! example flip direction=vertical
 //! keeps grey
+//! changes geometry
 
 Pixel flip(Picture source, Place at, int direction)
 {

@@ -5,6 +5,7 @@
 //! example pad width=1920 height=1920
 //! host pad
 //! keeps grey
+//! changes geometry
 #include "hdr.h"
 
 Pixel pad(Picture source, Place at, float4 color, int hdr_transfer)

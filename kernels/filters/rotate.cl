@@ -5,6 +5,7 @@
 //! example rotate angle=5
 //! host rotate
 //! keeps grey
+//! changes geometry
 //! pass quarter
 //! pass half_turn
 //! pass oblique

@@ -60,6 +60,16 @@ INLINE void pm_pack(int texel, Pixel p, lane_uint words[4])
     }
 }
 
+// For a pass that goes along its rows: asks for memory that it will soon need. A CPU does not look so far ahead by
+// itself, and an address beyond the picture does no harm.
+INLINE void pm_prefetch(pm_Buffer picture, int x, int y)
+{
+#if LANES == 16 && defined(__SSE__)
+    const size_t place = (size_t)(picture.words + (y * picture.width + x) * pm_words_per_pixel(picture));
+    __builtin_prefetch((const void *)(place + 2048));
+#endif
+}
+
 INLINE Pixel pm_buffer_fetch(pm_Buffer picture, lane_int x, lane_int y)
 {
     const int count = pm_words_per_pixel(picture);
@@ -134,7 +144,8 @@ INLINE void pm_buffer_store(pm_Buffer picture, int x, int y, Pixel p)
     }
 
     __global uint *run = picture.words + (y * picture.width + x) * count;
-    if (x + LANES <= picture.width) {
+    pm_prefetch(picture, x, y);
+    if (__builtin_expect(x + LANES <= picture.width, 1)) {
         UNROLL for (int n = 0; n < count; n++)
             ((__global pm_loose_words *)run)[n] = words[n];
     } else {

@@ -41,6 +41,9 @@ struct Frame {
     Stamp stamp;
     std::array<Plane, 4> planes{};
     std::shared_ptr<FrameMemory> memory;
+    /// The picture as it was decoded, if PixelFormat cannot describe that, for lossless encoders to take
+    /// unchanged. Only a plan with no filter hands it on.
+    std::shared_ptr<FrameMemory> original;
 };
 
 /// Bytes of a frame whose planes follow one another with no padding.

@@ -9,7 +9,7 @@ bool is_chroma(int channel) {
     return channel == 1 || channel == 2;
 }
 
-int subsampled(int length, int shift) {
+int sample_count(int length, int shift) {
     return (length + (1 << shift) - 1) >> shift;
 }
 
@@ -24,14 +24,14 @@ int PixelFormat::row_bytes(int plane, int width) const {
     for (int i = 0; i < 4; ++i)
         if (channels[i].plane == plane)
             samples =
-                std::max(samples, channels[i].step * subsampled(width, is_chroma(i) ? chroma_shift_x : 0));
+                std::max(samples, channels[i].step * sample_count(width, is_chroma(i) ? chroma_shift_x : 0));
     return samples * sample_bytes();
 }
 
 int PixelFormat::rows(int plane, int height) const {
     const bool chroma =
         plane != channels[0].plane && (plane == channels[1].plane || plane == channels[2].plane);
-    return subsampled(height, chroma ? chroma_shift_y : 0);
+    return sample_count(height, chroma ? chroma_shift_y : 0);
 }
 
 PixelFormat PixelFormat::with_alpha() const {

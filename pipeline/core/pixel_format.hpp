@@ -34,6 +34,7 @@ struct PixelFormat {
     std::array<Channel, 4> channels{}; ///< Y U V A or R G B A. Grey has the first, and perhaps the last.
 
     [[nodiscard]] bool has_alpha() const { return channels[3].step != 0; }
+    [[nodiscard]] bool subsampled() const { return chroma_shift_x != 0 || chroma_shift_y != 0; }
     [[nodiscard]] int sample_bytes() const { return depth > 8 ? 2 : 1; }
     [[nodiscard]] int plane_count() const;
     /// Bytes of a row of `plane`, without padding.

@@ -35,6 +35,9 @@ VideoFormat VideoFormat::in_square_pixels() const {
 VideoFormat VideoFormat::stored_as(const PixelFormat& other) const {
     VideoFormat result = *this;
     result.pixels = other;
+    result.original_pixels.reset();
+    if (other.chroma_shift_x != pixels.chroma_shift_x || other.chroma_shift_y != pixels.chroma_shift_y)
+        result.chroma_siting = ChromaSiting::left;
     if (other.depth == 8)
         result.colour = colour.tone_mapped();
 

@@ -27,6 +27,26 @@ struct Orientation {
 /// For one of EXIF's and TIFF's codes, 1 to 8.
 std::optional<Orientation> exif_orientation(long code);
 
+/// Where a subsampled chroma sample lies among the pixels that share it, in the order of H.273's
+/// Chroma420SampleLocType. `left` is level with the left column, and half-way between the two rows.
+enum class ChromaSiting { left, centre, top_left, top, bottom_left, bottom };
+
+/// How a player wraps the picture around the viewer, and splits it between the eyes. Each is empty, or holds
+/// bytes that only the media layer reads.
+struct SpatialTags {
+    std::string projection;
+    std::string stereo;
+    bool operator==(const SpatialTags&) const = default;
+};
+
+/// What the source's bitstream holds that no frame carries on.
+struct ExtraLayers {
+    bool second_view = false; ///< Of multiview video. HEVC keeps alpha in the same way.
+    bool dolby_vision = false;
+    bool hdr10_plus = false;
+    bool operator==(const ExtraLayers&) const = default;
+};
+
 /// Everything about a frame that a plan depends on.
 struct VideoFormat {
     Size size; ///< As stored, before `orientation`.
@@ -35,6 +55,11 @@ struct VideoFormat {
     Rational sample_aspect{1, 1};
     FieldOrder field_order = FieldOrder::progressive;
     Orientation orientation;
+    ChromaSiting chroma_siting = ChromaSiting::left;
+    SpatialTags spatial;
+    ExtraLayers extra_layers;
+    /// libav's number for the pixel format of `Frame::original`. No filter's result has one.
+    std::optional<int> original_pixels;
 
     /// Width over height, as players show the picture.
     [[nodiscard]] double shape() const { return size.width * sample_aspect.value() / size.height; }
@@ -42,7 +67,7 @@ struct VideoFormat {
     /// With the width that shows the same shape in square pixels.
     [[nodiscard]] VideoFormat in_square_pixels() const;
 
-    /// The same picture in other pixels, with the matrix and range that players assume for them.
+    /// The same picture in other pixels, with the matrix, range and siting that players assume for them.
     /// HDR becomes SDR where the pixels hold only 8 bits.
     [[nodiscard]] VideoFormat stored_as(const PixelFormat& other) const;
     bool operator==(const VideoFormat&) const = default;

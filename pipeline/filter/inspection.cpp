@@ -153,7 +153,7 @@ void require_compiles(const Engine& engine, const Filter& filter) {
     explaining_opencl(device.info().name, [&] {
         if (!filter.file().short_form())
             return KernelProgram(device, filter, {}, layout).program;
-        LanePass pass({1, 1});
+        LanePass pass({1, 1}, ChromaResampling::interpolated);
         pass.include(filter);
         return pass.build(device, layout.storage).program;
     });

@@ -4,6 +4,8 @@
 #include "filter/plan/kernel_filter.hpp"
 #include "filter/plan/short_filter.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -26,12 +28,23 @@ Size fitted(const VideoFormat& picture, const VideoFormat& frame) {
             side(frame.size.width / shape, frame.size.height)};
 }
 
+/// Interpolation would spread the colour of pixels that a mask hides to their neighbours, before the mask
+/// acts.
+ChromaResampling chroma_resampling(const PlanRequest& request) {
+    const auto hides_areas = [](const Filter& filter) { return filter.file().hides_areas; };
+    return request.input.pixels.subsampled() && std::ranges::any_of(request.chain, hides_areas)
+               ? ChromaResampling::in_blocks
+               : ChromaResampling::interpolated;
+}
+
 /// Walks a chain, and adds the filters that the input, a filter or an output needs unasked.
 class Planner {
 public:
     Planner(const Engine& engine, const PlanRequest& request, Storage storage)
-        : request_(request), draft_(engine, request.input, storage), format_(request.input) {
+        : request_(request), draft_(engine, request.input, storage, chroma_resampling(request)),
+          format_(request.input) {
         draft_.plan().canvas_level = request.canvas_level;
+        warn_of_extra_layers();
         turn_upright();
         for (const Filter& filter : request.chain)
             add(filter);
@@ -45,6 +58,17 @@ public:
             draft_.plan().output_order.push_back(std::ranges::find(distinct, output) - distinct.begin());
             if (draft_.plan().output_order.back() == distinct.size())
                 distinct.push_back(output);
+        }
+
+        // With no filter, each output converts the input itself, and so gets all of its levels.
+        if (draft_.plan().unfiltered && !distinct.empty() &&
+            std::ranges::none_of(distinct, &Output::deinterlaced)) {
+            for (const VideoFormat offered = format_; const Output& output : distinct) {
+                draft_.read_input();
+                format_ = offered;
+                add_output(output.format);
+            }
+            return;
         }
 
         const auto branch = [&] { return std::pair(draft_.settle(draft_.working()), format_); };
@@ -104,8 +128,36 @@ private:
                 add(Filter::parse(
                     fmt::format("pad width={} height={}", output.size.width, output.size.height)));
         }
+        if (format_.pixels.has_alpha() && !output.pixels.has_alpha())
+            warn("leaving out the alpha channel, which an output cannot hold");
+        if (format_.spatial != SpatialTags{} && output.spatial == SpatialTags{})
+            warn("leaving out the 360° and stereo tags, which an output cannot hold");
         unfuse();
         draft_.write(output);
+    }
+
+    void warn(std::string text) { draft_.plan().facts.notices.push_back({std::move(text), true}); }
+
+    void warn_of_extra_layers() {
+        const ExtraLayers& layers = format_.extra_layers;
+        if (layers.second_view)
+            warn("leaving out the video's second layer, which holds the second eye or alpha");
+        if (layers.dolby_vision)
+            warn("leaving out Dolby Vision's data for each frame, so only the base layer remains");
+        if (layers.hdr10_plus)
+            warn("leaving out HDR10+'s data for each frame, so only HDR10 remains");
+    }
+
+    /// Takes over the format of a filter's result, less what was true only of the picture before it.
+    void note_change(const Filter& filter, VideoFormat result) {
+        const FilterFile& file = filter.file();
+        const bool moved = file.changes_geometry || (!file.built_in && result.size != format_.size);
+        if (moved && std::exchange(result.spatial, {}) != SpatialTags{})
+            warn(fmt::format("leaving out the 360° and stereo tags, since {} changes the geometry",
+                             filter.name()));
+        result.original_pixels.reset();
+        draft_.plan().unfiltered = false;
+        format_ = std::move(result);
     }
 
     void turn_upright() {
@@ -121,12 +173,12 @@ private:
     }
 
     void deinterlace(const std::string& reason) {
-        draft_.plan().facts.notices.push_back("deinterlacing, since " + reason);
+        draft_.plan().facts.notices.push_back({"deinterlacing, since " + reason});
         add(Filter::parse("deinterlace"));
     }
 
     void tone_map(const std::string& reason) {
-        draft_.plan().facts.notices.push_back("tone-mapping HDR to SDR, since " + reason);
+        draft_.plan().facts.notices.push_back({"tone-mapping HDR to SDR, since " + reason});
         add(Filter::parse("tonemap"));
     }
 
@@ -184,7 +236,10 @@ private:
         const auto remembering = [&] { return facts.earlier_frames + facts.later_frames + facts.recursions; };
         const int remembering_before = remembering();
 
-        if (!preparation.passes.empty()) {
+        // Even a step that changes nothing would clamp the colours to RGB.
+        if (preparation.passes.empty() || (file.built_in && filter.name() == "copy")) {
+            format_ = preparation.result;
+        } else {
             unfuse();
             if (file.ycbcr)
                 draft_.change().to_ycbcr();
@@ -197,8 +252,8 @@ private:
             });
             if (file.ycbcr)
                 draft_.change().from_ycbcr();
+            note_change(filter, preparation.result);
         }
-        format_ = preparation.result;
 
         // A filter's memory outlasts a change of its own values, but not of anything before it, such as a
         // mask. A filter that hides areas must not remember what it showed under its earlier values.
@@ -216,6 +271,10 @@ private:
 };
 
 } // namespace
+
+void Notice::log(std::string_view stream_name) const {
+    spdlog::log(warning ? spdlog::level::warn : spdlog::level::info, "{}: {}", stream_name, text);
+}
 
 std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& request) {
     const Device& device = engine.device();

@@ -23,6 +23,15 @@ struct PlanRequest {
     float canvas_level = 0;
 };
 
+/// Something that a plan does unasked, such as deinterlacing, and why.
+struct Notice {
+    std::string text;
+    bool warning = false; ///< Something of the input is lost.
+
+    void log(std::string_view stream_name) const;
+    auto operator<=>(const Notice&) const = default;
+};
+
 /// What a plan tells of itself.
 struct PlanFacts {
     struct BoundArgument {
@@ -31,7 +40,7 @@ struct PlanFacts {
         std::string meaning;
     };
 
-    std::vector<std::string> notices; ///< What it does unasked, such as deinterlacing, and why.
+    std::vector<Notice> notices;
     std::vector<BoundArgument> arguments;
     int earlier_frames = 0; ///< How many input frames before its own an output frame depends on,
     int later_frames = 0;   ///< and how many after it.

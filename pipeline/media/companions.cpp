@@ -28,6 +28,11 @@ std::string Track::tag(const char* key) const {
     return {};
 }
 
+std::string_view Track::side_data_bytes(AVPacketSideDataType type) const {
+    const auto found = side_data.find(type);
+    return found != side_data.end() ? std::string_view(found->second) : "";
+}
+
 std::shared_ptr<AVCodecParameters> make_codec_parameters() {
     return {allocated(avcodec_parameters_alloc()), ReleaseWith<avcodec_parameters_free>()};
 }

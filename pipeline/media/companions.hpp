@@ -25,6 +25,8 @@ struct Track {
     [[nodiscard]] std::string label() const;
     /// The value of a metadata key, in any case. Empty if there is none.
     [[nodiscard]] std::string tag(const char* key) const;
+    /// Empty if there is none of that type.
+    [[nodiscard]] std::string_view side_data_bytes(AVPacketSideDataType type) const;
 };
 
 std::shared_ptr<AVCodecParameters> make_codec_parameters();

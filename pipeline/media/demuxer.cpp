@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "media/aac.hpp"
+#include "media/container_crop.hpp"
 #include "media/libav_log.hpp"
 #include "media/protocol_options.hpp"
 #include "media/v4l2.hpp"
@@ -160,6 +161,7 @@ void Demuxer::choose_video() {
     if (best == streams.end() || !is_moving_picture(**best))
         throw Error("{} holds no video", address_.name);
     video_ = *best;
+    read_container_crop(*context_, *video_);
     for (AVStream* stream : streams)
         if (stream != video_ && is_moving_picture(*stream))
             stream->discard = AVDISCARD_ALL;

@@ -1,20 +1,21 @@
 #include "media/frame_import.hpp"
 
 #include "core/error.hpp"
+#include "media/container_crop.hpp"
 #include "media/decoder_memory.hpp"
+#include "media/extra_layers.hpp"
 #include "media/hdr_metadata.hpp"
 #include "media/libav_versions.hpp"
 #include "media/pixel_layout.hpp"
+
+extern "C" {
+#include <libavutil/stereo3d.h>
+}
 
 #include <algorithm>
 
 namespace pixelmill {
 namespace {
-
-struct DecodedMemory final : FrameMemory {
-    explicit DecodedMemory(OwnedFrame decoded) : frame(std::move(decoded)) {}
-    OwnedFrame frame;
-};
 
 std::string_view frame_data(const AVFrame& frame, AVFrameSideDataType type) {
     const AVFrameSideData* entry = av_frame_get_side_data(&frame, type);
@@ -72,6 +73,45 @@ int stated_tag(int bitstream, int container) {
     return 2;
 }
 
+/// The bitstream's siting, or else the container's, or else that of H.264 and MPEG-2.
+ChromaSiting stated_siting(const AVFrame& frame, const AVCodecParameters& codec) {
+    for (const AVChromaLocation location : {frame.chroma_location, codec.chroma_location})
+        if (location >= AVCHROMA_LOC_LEFT && location <= AVCHROMA_LOC_BOTTOM)
+            return static_cast<ChromaSiting>(location - AVCHROMA_LOC_LEFT);
+    return ChromaSiting::left;
+}
+
+/// Adds the container's crop to what the decoder has left undone: the left and top of a hardware frame.
+/// Returns the size that remains.
+Size add_container_crop(AVFrame& frame, const Track& track) {
+    const auto remaining = [&] {
+        return Size{frame.width - static_cast<int>(frame.crop_left + frame.crop_right),
+                    frame.height - static_cast<int>(frame.crop_top + frame.crop_bottom)};
+    };
+    // The container speaks of the size that it states, which the bitstream may leave midway.
+    if (remaining() == Size{track.codec->width, track.codec->height}) {
+        const CropMargins crop = container_crop(track);
+        frame.crop_top += crop.top;
+        frame.crop_bottom += crop.bottom;
+        frame.crop_left += crop.left;
+        frame.crop_right += crop.right;
+    }
+    return remaining();
+}
+
+/// Crops with no copy. A corner that would split a chroma sample or swap the fields moves left or up.
+void apply_crop(AVFrame& frame, const VideoFormat& format) {
+    const auto align = [](std::size_t& before, std::size_t& after, int shift) {
+        const std::size_t excess = before % (1U << shift);
+        before -= excess;
+        after += excess;
+    };
+    align(frame.crop_left, frame.crop_right, format.pixels.chroma_shift_x);
+    align(frame.crop_top, frame.crop_bottom,
+          format.pixels.chroma_shift_y + (format.field_order != FieldOrder::progressive ? 1 : 0));
+    check(av_frame_apply_cropping(&frame, AV_FRAME_CROP_UNALIGNED), "cannot crop", "a frame");
+}
+
 /// The nearest of the eight orientations to a display matrix, which takes (x, y) to (ax + cy, bx + dy).
 std::optional<Orientation> matrix_orientation(std::string_view bytes) {
     std::array<std::int32_t, 9> matrix{};
@@ -96,22 +136,32 @@ FrameImporter::FrameImporter(Track track, std::string name, VideoFormat earlier)
     : track_(std::move(track)), name_(std::move(name)), format_(std::move(earlier)) {}
 
 Frame FrameImporter::import(OwnedFrame decoded, Stamp stamp) {
-    const Size size{decoded->width, decoded->height};
-    require_frame_size(size, name_);
+    require_frame_size({decoded->width, decoded->height}, name_);
+    require_plain_colours(track_, *decoded, name_);
+    const Size size = add_container_crop(*decoded, track_);
     if (is_jpeg_format(static_cast<AVPixelFormat>(decoded->format)))
         decoded->color_range = AVCOL_RANGE_JPEG;
 
     const AVPixelFormat pixels = importable_format(*decoded);
     const PixelFormat layout = layout_of(pixels).value();
+    OwnedFrame original;
     if (pixels != decoded->format || !rows_are_readable(*decoded, layout))
-        decoded = repacker_.repack(*decoded, pixels);
+        original = std::exchange(decoded, repacker_.repack(*decoded, pixels));
+    if (original && (original->format == pixels || size != Size{original->width, original->height}))
+        original.reset();
 
     // Each picture of an intra-only codec speaks for itself, and so does one of a new size.
     if (size != format_.size || codec_is(track_.codec->codec_id, AV_CODEC_PROP_INTRA_ONLY))
         format_ = {.size = size, .colour = {.icc_profile = format_.colour.icc_profile}};
     format_.pixels = layout;
+    format_.original_pixels.reset();
+    if (original)
+        format_.original_pixels = without_implied_range(static_cast<AVPixelFormat>(original->format));
+    note_extra_layers(track_, *decoded, format_.extra_layers);
     update_colour(*decoded);
     update_geometry(*decoded);
+    update_spatial_tags(*decoded);
+    apply_crop(*decoded, format_);
 
     stamp.decoded_at = std::chrono::system_clock::now();
     if (const std::string_view captions = frame_data(*decoded, AV_FRAME_DATA_A53_CC); !captions.empty())
@@ -123,12 +173,9 @@ Frame FrameImporter::import(OwnedFrame decoded, Stamp stamp) {
     frame.memory = DecoderMemory::behind(*decoded);
     if (!frame.memory)
         frame.memory = std::make_shared<DecodedMemory>(std::move(decoded));
+    if (original)
+        frame.original = std::make_shared<DecodedMemory>(std::move(original));
     return frame;
-}
-
-std::string_view FrameImporter::track_data(AVPacketSideDataType type) const {
-    const auto found = track_.side_data.find(type);
-    return found != track_.side_data.end() ? std::string_view(found->second) : "";
 }
 
 void FrameImporter::update_colour(const AVFrame& frame) {
@@ -141,17 +188,20 @@ void FrameImporter::update_colour(const AVFrame& frame) {
     colour.primaries =
         static_cast<Primaries>(stated_tag(frame.color_primaries, track_.codec->color_primaries));
 
+    format_.chroma_siting =
+        format_.pixels.subsampled() ? stated_siting(frame, *track_.codec) : ChromaSiting::left;
+
     if (!colour.hdr()) {
         colour.mastering.reset();
         colour.light_level.reset();
     } else {
         // The first value holds: the container's and the bitstream's differ in their rounding.
         for (const auto bytes : {frame_data(frame, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA),
-                                 track_data(AV_PKT_DATA_MASTERING_DISPLAY_METADATA)})
+                                 track_.side_data_bytes(AV_PKT_DATA_MASTERING_DISPLAY_METADATA)})
             if (!colour.mastering)
                 colour.mastering = read_mastering_display(bytes);
         for (const auto bytes : {frame_data(frame, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL),
-                                 track_data(AV_PKT_DATA_CONTENT_LIGHT_LEVEL)})
+                                 track_.side_data_bytes(AV_PKT_DATA_CONTENT_LIGHT_LEVEL)})
             if (!colour.light_level)
                 colour.light_level = read_light_level(bytes);
     }
@@ -171,13 +221,24 @@ void FrameImporter::update_geometry(const AVFrame& frame) {
 
     for (const auto& stated :
          {matrix_orientation(frame_data(frame, AV_FRAME_DATA_DISPLAYMATRIX)), tagged_orientation(frame),
-          matrix_orientation(track_data(AV_PKT_DATA_DISPLAYMATRIX))})
+          matrix_orientation(track_.side_data_bytes(AV_PKT_DATA_DISPLAYMATRIX))})
         if (stated)
             format_.orientation = *stated;
 
     // Broadcasts flag single frames of interlaced video as progressive.
     if (const FieldOrder order = stated_field_order(frame); order != FieldOrder::progressive)
         format_.field_order = order;
+}
+
+void FrameImporter::update_spatial_tags(const AVFrame& frame) {
+    SpatialTags& tags = format_.spatial;
+    tags.projection = track_.side_data_bytes(AV_PKT_DATA_SPHERICAL);
+    // A stereo tag that speaks of a second view would be wrong without it.
+    for (const auto bytes :
+         {track_.side_data_bytes(AV_PKT_DATA_STEREO3D), frame_data(frame, AV_FRAME_DATA_STEREO3D)})
+        if (tags.stereo.empty() && !format_.extra_layers.second_view &&
+            struct_from<AVStereo3D>(bytes).type != AV_STEREO3D_2D)
+            tags.stereo = bytes;
 }
 
 FieldOrder FrameImporter::stated_field_order(const AVFrame& frame) const {

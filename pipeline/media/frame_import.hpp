@@ -5,6 +5,12 @@
 
 namespace pixelmill {
 
+/// Keeps libav's frame alive. `Frame::original` is always one of these.
+struct DecodedMemory final : FrameMemory {
+    explicit DecodedMemory(OwnedFrame decoded) : frame(std::move(decoded)) {}
+    OwnedFrame frame;
+};
+
 /// Turns one track's decoded frames into core's, with no copy where the device can read their layout.
 /// What bitstreams state only now and then is remembered, so that the format changes only when the picture
 /// does.
@@ -13,13 +19,13 @@ public:
     /// `name` is for messages. `earlier` is what the track has stated before the first frame to be imported.
     FrameImporter(Track track, std::string name, VideoFormat earlier = {});
 
-    /// Adds the captions and the present moment to the stamp.
+    /// Adds the captions and the present moment to the stamp, and applies the container's crop. Throws Error.
     Frame import(OwnedFrame decoded, Stamp stamp);
 
 private:
-    [[nodiscard]] std::string_view track_data(AVPacketSideDataType type) const;
     void update_colour(const AVFrame& frame);
     void update_geometry(const AVFrame& frame);
+    void update_spatial_tags(const AVFrame& frame);
     [[nodiscard]] FieldOrder stated_field_order(const AVFrame& frame) const;
 
     Track track_;

@@ -1,5 +1,7 @@
 #include "media/hdr_metadata.hpp"
 
+#include "media/libav.hpp"
+
 extern "C" {
 #include <libavutil/mastering_display_metadata.h>
 }
@@ -7,7 +9,6 @@ extern "C" {
 #include <fmt/core.h>
 
 #include <cmath>
-#include <cstring>
 
 namespace pixelmill {
 namespace {
@@ -22,20 +23,6 @@ AVRational in_steps(double value, int steps) {
 
 double finite_value(AVRational value) {
     return value.den != 0 ? av_q2d(value) : 0;
-}
-
-/// All zero if the bytes are too few.
-template <typename T>
-T struct_from(std::string_view bytes) {
-    T value{};
-    if (bytes.size() >= sizeof value)
-        std::memcpy(&value, bytes.data(), sizeof value);
-    return value;
-}
-
-template <typename T>
-std::string bytes_of(const T& value) {
-    return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
 } // namespace
@@ -72,11 +59,12 @@ std::string side_data_bytes(const MasteringDisplay& display) {
                 in_steps(display.primaries[primary][axis], chromaticity_steps);
         stored.white_point[axis] = in_steps(display.white[axis], chromaticity_steps);
     }
-    return bytes_of(stored);
+    return struct_bytes(stored);
 }
 
 std::string side_data_bytes(const LightLevel& level) {
-    return bytes_of(AVContentLightMetadata{.MaxCLL = level.brightest_nits, .MaxFALL = level.average_nits});
+    return struct_bytes(
+        AVContentLightMetadata{.MaxCLL = level.brightest_nits, .MaxFALL = level.average_nits});
 }
 
 std::string x265_hdr_parameters(const Colour& colour) {

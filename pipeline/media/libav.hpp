@@ -8,6 +8,7 @@ extern "C" {
 #include <libavformat/avformat.h>
 }
 
+#include <cstring>
 #include <initializer_list>
 #include <map>
 #include <memory>
@@ -57,6 +58,20 @@ std::string error_text(int code);
 
 /// Returns `result`, or throws Error "ACTION SUBJECT: CAUSE" if it is one of libav's errors.
 int check(int result, std::string_view action, std::string_view subject);
+
+/// The struct that side data holds. All zero if the bytes are too few.
+template <typename T>
+T struct_from(std::string_view bytes) {
+    T value{};
+    if (bytes.size() >= sizeof value)
+        std::memcpy(&value, bytes.data(), sizeof value);
+    return value;
+}
+
+template <typename T>
+std::string struct_bytes(const T& value) {
+    return {reinterpret_cast<const char*>(&value), sizeof value};
+}
 
 /// Options or metadata.
 using Tags = std::map<std::string, std::string>;

@@ -18,6 +18,15 @@ using BytesToWrite = std::uint8_t*;
 /// Players subtract Opus's lead-in from Matroska's timestamps, so someone must have added it.
 inline constexpr bool matroska_adds_codec_delay = LIBAVFORMAT_VERSION_MAJOR >= 60;
 
+#if LIBAVFORMAT_VERSION_INT >= AV_VERSION_INT(61, 7, 100)
+inline constexpr bool demuxers_read_crop = true;
+inline constexpr AVPacketSideDataType frame_cropping_data = AV_PKT_DATA_FRAME_CROPPING;
+#else
+inline constexpr bool demuxers_read_crop = false;
+inline constexpr AVPacketSideDataType frame_cropping_data =
+    AV_PKT_DATA_NB; ///< A type that libav does not use.
+#endif
+
 inline void set_thread_safe_allocator(AVCodecContext& decoder,
                                       decltype(AVCodecContext::get_buffer2) allocator) {
     decoder.get_buffer2 = allocator;

@@ -76,4 +76,10 @@ bool is_jpeg_format(AVPixelFormat format) {
     return name && std::string_view(name).starts_with("yuvj");
 }
 
+AVPixelFormat without_implied_range(AVPixelFormat format) {
+    if (!is_jpeg_format(format))
+        return format;
+    return av_get_pix_fmt(std::string(av_get_pix_fmt_name(format)).erase(3, 1).c_str());
+}
+
 } // namespace pixelmill

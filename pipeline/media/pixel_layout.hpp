@@ -19,5 +19,7 @@ AVPixelFormat nearest_with_layout(AVPixelFormat format);
 
 /// Whether the format itself implies full range.
 bool is_jpeg_format(AVPixelFormat format);
+/// The same layout under its name that implies no range.
+AVPixelFormat without_implied_range(AVPixelFormat format);
 
 } // namespace pixelmill

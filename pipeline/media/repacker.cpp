@@ -12,16 +12,6 @@ extern "C" {
 #include <utility>
 
 namespace pixelmill {
-namespace {
-
-/// swscale would change the range of a JPEG format.
-AVPixelFormat without_implied_range(AVPixelFormat format) {
-    if (!is_jpeg_format(format))
-        return format;
-    return av_get_pix_fmt(std::string(av_get_pix_fmt_name(format)).erase(3, 1).c_str());
-}
-
-} // namespace
 
 void Repacker::FreeScaler::operator()(SwsContext* scaler) const {
     sws_freeContext(scaler);
@@ -57,6 +47,7 @@ OwnedFrame Repacker::repack(const AVFrame& from, AVPixelFormat format) {
 
     const LibavErrors quiet;
     const auto source = static_cast<AVPixelFormat>(from.format);
+    // swscale would change the range of a JPEG format.
     scaler_.reset(sws_getCachedContext(
         scaler_.release(), from.width, from.height, without_implied_range(source), from.width, from.height,
         without_implied_range(format), SWS_BICUBIC | SWS_ACCURATE_RND, nullptr, nullptr, nullptr));

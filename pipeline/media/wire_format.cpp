@@ -82,6 +82,8 @@ VideoFormat sent_as(const VideoFormat& offered, std::string_view name) {
     // The header has no room for these, so they are fixed.
     if (format.pixels.model == PixelFormat::Model::yuv)
         format.colour.matrix = customary_matrix(format.size);
+    format.chroma_siting = ChromaSiting::left;
+    format.spatial = {};
     format.colour.full_range = format.pixels.model != PixelFormat::Model::yuv;
     return format;
 }

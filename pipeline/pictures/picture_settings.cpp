@@ -97,6 +97,7 @@ PictureSettings parse_picture_settings(const std::map<std::string, std::string>&
 VideoFormat fit_picture(const VideoFormat& offered, PictureFormat format, const PictureSettings& settings) {
     VideoFormat result = offered.stored_as(picture_pixels(offered, format, settings));
     result.field_order = FieldOrder::progressive;
+    result.chroma_siting = ChromaSiting::centre; // As libjpeg and libheif take it to be.
 
     Colour& colour = result.colour;
     if (format != PictureFormat::heic && format != PictureFormat::avif)

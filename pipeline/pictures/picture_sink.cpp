@@ -52,8 +52,6 @@ public:
         // The frames of a video or an animation keep the first size, and each page has its own.
         if (format_ && (!options_.original || arrangement_ == Arrangement::animation))
             return *format_;
-        if (!format_ && offered.pixels.has_alpha() && options_.format == PictureFormat::jpeg)
-            options_.warn("JPEG holds no alpha, so it is left out");
         format_ = fit_picture(arrangement_ == Arrangement::files ? offered : offered.in_square_pixels(),
                               options_.format, options_.settings);
         return *format_;

@@ -3,12 +3,10 @@
 #include "core/error.hpp"
 #include "media/subtitle_file.hpp"
 
-#include <spdlog/spdlog.h>
-
 namespace pixelmill {
 
 Router::Router(const Engine& engine, Routing route, std::string stream_name, const SourceInfo& source,
-               const std::vector<std::string>& announced)
+               const std::vector<Notice>& announced)
     : engine_(engine), stream_name_(std::move(stream_name)), live_(source.live),
       load_subtitles_(source.load_subtitles ? source.load_subtitles : load_subtitles),
       route_(std::make_shared<Routing>(std::move(route))) {
@@ -57,9 +55,9 @@ std::shared_ptr<const Routing> Router::change(const std::function<void(Routing&)
 
     if (route->input) {
         route->plan = plan_for(*route);
-        for (const std::string& notice : facts_of(*route->plan).notices)
+        for (const Notice& notice : facts_of(*route->plan).notices)
             if (announced_.insert(notice).second)
-                spdlog::info("{}: {}", stream_name_, notice);
+                notice.log(stream_name_);
     }
 
     const std::scoped_lock lock(mutex_);

@@ -23,7 +23,7 @@ struct Routing {
 class Router {
 public:
     Router(const Engine& engine, Routing route, std::string stream_name, const SourceInfo& source,
-           const std::vector<std::string>& announced);
+           const std::vector<Notice>& announced);
 
     /// Never waits for planning.
     [[nodiscard]] std::shared_ptr<const Routing> current() const;
@@ -41,7 +41,7 @@ private:
     const SubtitleLoader load_subtitles_;
 
     std::mutex planning_;
-    std::set<std::string> announced_; ///< Notices that have been logged.
+    std::set<Notice> announced_; ///< Notices that have been logged.
     mutable std::mutex mutex_;
     std::shared_ptr<const Routing> route_;
 };

@@ -12,7 +12,7 @@
 
 #include "core/sink.hpp"
 #include "filter/engine.hpp"
-#include "filter/filter.hpp"
+#include "filter/planner.hpp"
 #include "filter/timings.hpp"
 
 namespace pixelmill {
@@ -25,8 +25,8 @@ struct StreamOptions {
 
     // For a stream that does a part of a longer one.
     std::int64_t first_index = 0;
-    std::optional<Time> first_time;     ///< Of the whole; `fps` counts from it.
-    std::vector<std::string> announced; ///< The plan's notices that are in the log already.
+    std::optional<Time> first_time; ///< Of the whole; `fps` counts from it.
+    std::vector<Notice> announced;  ///< The plan's notices that are in the log already.
 };
 
 struct StreamStats {

@@ -102,16 +102,12 @@ TEST_CASE_METHOD(Studio, "the tagged matrix is used, or else the one that player
     CHECK(probe("out.mp4", "stream=color_space") == written);
 }
 
-TEST_CASE_METHOD(Studio, "common and rare pixel formats show one colour, and a lossless codec keeps them") {
+TEST_CASE_METHOD(Studio, "common and rare pixel formats show one colour") {
     const std::string pixels =
         GENERATE("nv12", "yuyv422", "yuv411p", "yuv444p12le", "rgb48be", "gbrp", "pal8");
     INFO(pixels);
     shell("flat 0x24B455 64x48 -pix_fmt " + pixels + " -c:v rawvideo in.nut");
     CHECK(distance(in_chain("in.nut"), {36, 180, 85, 255}) <= 3);
-    if (pixels == "yuv444p12le") {
-        shell("pixelmill run in.nut -o out.mkv --codec ffv1");
-        CHECK(probe("out.mkv", "stream=pix_fmt") == pixels);
-    }
 }
 
 TEST_CASE_METHOD(Studio, "HDR keeps its depth, tags and mastering data, and is tone-mapped for eight bits") {

@@ -20,16 +20,21 @@ struct NamedLayout {
     const char* name;
     PixelFormat pixels;
     FieldOrder fields = FieldOrder::progressive;
+    ChromaSiting siting = ChromaSiting::left;
 };
 
 const std::array<NamedLayout, 8> layouts{{{"yuv420p", pixels::yuv420},
                                           {"interlaced nv12", nv12, FieldOrder::top_first},
-                                          {"p010", p010},
+                                          {"p010", p010, FieldOrder::progressive, ChromaSiting::top_left},
                                           {"uyvy", uyvy},
                                           {"yuva444p12", pixels::planar_yuv(12, 0, 0).with_alpha()},
                                           {"bgr24", pixels::bgr8},
                                           {"gbrp10", pixels::planar_rgb(10)},
                                           {"grey", pixels::grey8}}};
+
+bool by_field(const VideoFormat& format) {
+    return format.field_order != FieldOrder::progressive && format.size.height % 4 == 0;
+}
 
 bool is_subsampled(const PixelFormat& pixels, int channel) {
     return pixels.model == Model::yuv && (channel == 1 || channel == 2);
@@ -38,9 +43,8 @@ bool is_subsampled(const PixelFormat& pixels, int channel) {
 std::uint8_t* sample_address(const Frame& frame, int channel, int x, int y) {
     const VideoFormat& format = frame.format;
     if (is_subsampled(format.pixels, channel)) {
-        const bool fields = format.field_order != FieldOrder::progressive && format.size.height % 4 == 0;
         x >>= format.pixels.chroma_shift_x;
-        y = !format.pixels.chroma_shift_y ? y : fields ? y / 4 * 2 + y % 2 : y / 2;
+        y = !format.pixels.chroma_shift_y ? y : by_field(format) ? y / 4 * 2 + y % 2 : y / 2;
     }
     const auto [plane, step, offset] = format.pixels.channels[channel];
     return frame.planes[plane].data + y * frame.planes[plane].stride +
@@ -106,53 +110,132 @@ Frame converted(const Frame& frame, const VideoFormat& to, StorageChoice storage
     return apply(engine(storage), request, {frame}).at(0);
 }
 
+/// Where chroma lies along one side of a picture. Down an interlaced one, that is within one field.
+struct ChromaAxis {
+    bool subsampled = false;
+    double site = 0.5; ///< From 0, on the first pixel of a pair, to 1, on the second.
+    int length = 0;
+    int step = 1; ///< Between neighbouring pixels.
+
+    /// Places of pixels, and their weights.
+    using Taps = std::vector<std::pair<int, double>>;
+
+    static ChromaAxis across(const VideoFormat& format, int channel) {
+        const bool left = static_cast<int>(format.chroma_siting) % 2 == 0;
+        return {is_subsampled(format.pixels, channel) && format.pixels.chroma_shift_x, left ? 0 : 0.5,
+                format.size.width};
+    }
+
+    static ChromaAxis down(const VideoFormat& format, int channel, int y) {
+        const bool subsampled = is_subsampled(format.pixels, channel) && format.pixels.chroma_shift_y;
+        if (by_field(format))
+            return {subsampled, y % 2 ? 0.75 : 0.25, format.size.height, 2};
+        return {subsampled, std::array{0.5, 0.0, 1.0}[static_cast<int>(format.chroma_siting) / 2],
+                format.size.height};
+    }
+
+    /// The pixel that lies `count` neighbours after `place`, or else the last in that direction.
+    [[nodiscard]] int moved(int place, int count) const {
+        return std::clamp(place + count * step, place % step, length - step + place % step);
+    }
+
+    /// The pixels whose samples are mixed for the one at `place`.
+    [[nodiscard]] Taps reading(int place) const {
+        if (!subsampled)
+            return {{place, 1}};
+        const double distance = (place / step % 2 - site) / 2;
+        return {{moved(place, -2), -distance * site},
+                {place, 1 + distance * (2 * site - 1)},
+                {moved(place, 2), distance * (1 - site)}};
+    }
+
+    /// The pixels that are mixed for the sample of the one at `place`.
+    [[nodiscard]] Taps writing(int place) const {
+        if (!subsampled)
+            return {{place, 1}};
+        const int first = place - place / step % 2 * step;
+        if (site != 0 && site != 1)
+            return {{first, 1 - site}, {moved(first, 1), site}};
+        Taps taps;
+        for (int count = static_cast<int>(site) - 2; const int eighths : {-1, 2, 6, 2, -1})
+            taps.emplace_back(moved(first, count++), eighths / 8.0);
+        return taps;
+    }
+};
+
+double mixed(const ChromaAxis::Taps& columns, const ChromaAxis::Taps& rows, const auto& value_at) {
+    double sum = 0;
+    for (const auto& [y, down] : rows)
+        for (const auto& [x, across] : columns)
+            sum += down * across * value_at(x, y);
+    return sum;
+}
+
 void check_reading(const VideoFormat& format, StorageChoice storage) {
     const Frame frame = random_frame(format);
     const Picture expected = paint(format.size, [&](int x, int y) {
         Rgba samples{};
         for (int channel = 0; channel < 4; ++channel)
-            samples[channel] = sample_at(frame, channel, x, y);
+            samples[channel] =
+                mixed(ChromaAxis::across(format, channel).reading(x),
+                      ChromaAxis::down(format, channel, y).reading(y),
+                      [&](int column, int row) { return sample_at(frame, channel, column, row); });
         return Equations{format}.to_rgba(samples);
     });
     check_close(from_frame(converted(frame, format.stored_as(pixels::rgba16), storage)), expected, 0.01);
 }
 
-/// Every sample must be the mean over the pixels that share it.
 void check_writing(const VideoFormat& format, Size source_size, StorageChoice storage) {
     const Picture picture = noise(source_size);
     Frame source = to_frame(picture);
     source.format.field_order = format.field_order;
     const Frame frame = converted(source, format, storage);
+    const Equations equations{format};
+    const Picture samples =
+        paint(format.size, [&](int x, int y) { return equations.to_samples(picture.at(x, y)); });
 
-    std::map<const std::uint8_t*, std::array<double, 3>> shared; // The sum, the count, and what was written.
-    for (int y = 0; y < format.size.height; ++y) {
-        for (int x = 0; x < format.size.width; ++x) {
-            const Rgba samples = Equations{format}.to_samples(picture.at(x, y));
-            for (int channel = 0; channel < 4; ++channel) {
-                if (!format.pixels.channels[channel].step)
-                    continue;
-                auto& [sum, count, written] = shared[sample_address(frame, channel, x, y)];
-                sum += samples[channel], ++count, written = sample_at(frame, channel, x, y);
+    double worst = 0;
+    for (int channel = 0; channel < 4; ++channel) {
+        for (int y = 0; y < format.size.height && format.pixels.channels[channel].step; ++y) {
+            for (int x = 0; x < format.size.width; ++x) {
+                const double level =
+                    mixed(ChromaAxis::across(format, channel).writing(x),
+                          ChromaAxis::down(format, channel, y).writing(y),
+                          [&](int column, int row) { return samples.at(column, row)[channel]; });
+                worst = std::max(
+                    worst, std::abs(std::clamp(level, 0.0, equations.top) - sample_at(frame, channel, x, y)));
             }
         }
     }
-    double worst = 0;
-    for (const auto& [address, sample] : shared)
-        worst = std::max(worst, std::abs(sample[0] / sample[1] - sample[2]));
     CHECK(worst <= 0.51);
 }
 
 } // namespace
 
 TEST_CASE("every layout converts both ways, at any size") {
-    for (const auto& [name, pixels, fields] : layouts) {
+    for (const auto& [name, pixels, fields, siting] : layouts) {
         for (const Way& way : both_storages) {
             for (const Size size : awkward_sizes) {
                 INFO(name << ", " << way.name() << ", " << size.width << "x" << size.height);
-                const VideoFormat format = VideoFormat{.size = size, .field_order = fields}.stored_as(pixels);
+                VideoFormat format = VideoFormat{.size = size, .field_order = fields}.stored_as(pixels);
+                format.chroma_siting = siting;
                 check_reading(format, way.storage);
                 check_writing(format, size, way.storage);
             }
+        }
+    }
+}
+
+TEST_CASE("every layout comes through copy with the same bytes, beyond RGB too") {
+    for (const auto& [name, pixels, fields, siting] : layouts) {
+        for (const Way& way : both_storages) {
+            INFO(name << ", " << way.name());
+            VideoFormat format = VideoFormat{.size = {38, 8}, .field_order = fields}.stored_as(pixels);
+            format.chroma_siting = siting;
+            const Frame frame = random_frame(format);
+            const Frame copy =
+                apply(engine(way.storage), request_for(format, {"copy"}, pixels), {frame}).at(0);
+            CHECK(std::memcmp(copy.planes[0].data, frame.planes[0].data, packed_bytes(format)) == 0);
         }
     }
 }

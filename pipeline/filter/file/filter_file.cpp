@@ -51,10 +51,14 @@ void add_parameter(FilterFile& file, std::string_view text) {
 /// Whether the line is one of the two-word facts, such as "expects sdr".
 bool read_fact(FilterFile& file, std::string_view verb, std::string_view object) {
     static const std::map<std::pair<std::string_view, std::string_view>, bool FilterFile::*> facts{
-        {{"makes", "alpha"}, &FilterFile::makes_alpha}, {{"keeps", "grey"}, &FilterFile::keeps_grey},
-        {{"expects", "sdr"}, &FilterFile::expects_sdr}, {{"expects", "fields"}, &FilterFile::expects_fields},
-        {{"channels", "ycbcr"}, &FilterFile::ycbcr},    {{"channels", "grey"}, &FilterFile::grey},
-        {{"hides", "areas"}, &FilterFile::hides_areas}};
+        {{"makes", "alpha"}, &FilterFile::makes_alpha},
+        {{"keeps", "grey"}, &FilterFile::keeps_grey},
+        {{"expects", "sdr"}, &FilterFile::expects_sdr},
+        {{"expects", "fields"}, &FilterFile::expects_fields},
+        {{"channels", "ycbcr"}, &FilterFile::ycbcr},
+        {{"channels", "grey"}, &FilterFile::grey},
+        {{"hides", "areas"}, &FilterFile::hides_areas},
+        {{"changes", "geometry"}, &FilterFile::changes_geometry}};
     const auto fact = facts.find({verb, object});
     if (fact != facts.end())
         file.*fact->second = true;

@@ -32,7 +32,8 @@ struct FilterFile {
     std::string host; ///< The name of the C++ function that prepares the filter; see host/preparation.hpp.
     bool makes_alpha = false;
     bool keeps_grey = false;
-    bool hides_areas = false; ///< No other picture of the scene may leave with its result.
+    bool hides_areas = false;      ///< No other picture of the scene may leave with its result.
+    bool changes_geometry = false; ///< A 360° or stereo layout no longer fits its result.
     bool expects_sdr = false;
     bool expects_fields = false;
     bool ycbcr = false; ///< Its pixels hold Y, Cb and Cr in place of red, green and blue.

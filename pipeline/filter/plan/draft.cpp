@@ -11,10 +11,15 @@ Layout layout_of(const SurfaceSpec& spec) {
 
 } // namespace
 
-Draft::Draft(const Engine& engine, const VideoFormat& input, Storage storage)
-    : engine_(engine), working_{input.pixels.depth > 8 ? Texel::rgba16 : Texel::rgba8, storage},
-      plan_{.input = input} {
-    begin(input.size).read_frame(input);
+Draft::Draft(const Engine& engine, const VideoFormat& input, Storage storage, ChromaResampling chroma)
+    : engine_(engine), working_{input.pixels.depth > 8 || input.colour.hdr() ? Texel::rgba16 : Texel::rgba8,
+                                storage},
+      chroma_(chroma), plan_{.input = input} {
+    read_input();
+}
+
+void Draft::read_input() {
+    begin(plan_.input.size).read_frame(plan_.input);
 }
 
 int Draft::add_track(Size size, Layout layout) {
@@ -49,7 +54,7 @@ int Draft::add_primed_track(Layout layout) {
 }
 
 void Draft::prime(int track) {
-    LanePass pass = open_.value_or(LanePass(size_));
+    LanePass pass = open_.value_or(LanePass(size_, chroma_));
     if (!open_)
         pass.load({*kept_}, spec(*kept_));
     pass.store({track, -1}, spec(track));
@@ -62,7 +67,7 @@ int Draft::convert(int track, Layout layout) {
     if (layout_of(from) == layout)
         return track;
     const int converted = add_track(from.size, layout);
-    LanePass pass(from.size);
+    LanePass pass(from.size, chroma_);
     pass.load({track}, from);
     if (layout.texel == Texel::rgba8 || layout.texel == Texel::rgba16)
         pass.shade("p = clamped(p);");
@@ -73,7 +78,7 @@ int Draft::convert(int track, Layout layout) {
 
 LanePass& Draft::open() {
     if (!open_)
-        open_.emplace(size_).load({*kept_}, spec(*kept_));
+        open_.emplace(size_, chroma_).load({*kept_}, spec(*kept_));
     return *open_;
 }
 
@@ -93,7 +98,7 @@ int Draft::settle(Layout layout) {
 LanePass& Draft::begin(Size size) {
     size_ = size;
     kept_.reset();
-    return open_.emplace(size);
+    return open_.emplace(size, chroma_);
 }
 
 void Draft::add(Pass pass, int track) {
@@ -113,6 +118,8 @@ void Draft::fall_behind() {
 }
 
 void Draft::write(const VideoFormat& format) {
+    if (open().would_repeat_filters(format))
+        settle(working_);
     open().write_frame(plan_.outputs.size(), format);
     plan_.outputs.push_back(format);
     emit(*std::exchange(open_, std::nullopt));

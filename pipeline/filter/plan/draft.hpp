@@ -19,7 +19,7 @@ struct Layout {
 class Draft {
 public:
     /// Starts with the conversion of the input. `storage` is that of pictures between filters.
-    Draft(const Engine& engine, const VideoFormat& input, Storage storage);
+    Draft(const Engine& engine, const VideoFormat& input, Storage storage, ChromaResampling chroma);
 
     [[nodiscard]] const Engine& engine() const { return engine_; }
     [[nodiscard]] Layout working() const { return working_; }
@@ -45,6 +45,8 @@ public:
     LanePass& begin(Size size);
     /// Adds a finished pass that leaves the picture in `track`.
     void add(Pass pass, int track);
+    /// Opens a pass that converts the input. The plan must not have fallen behind.
+    void read_input();
     /// Goes back to a picture that was settled.
     void resume(int track);
     /// Later passes run one frame behind, so that they can read the next frame of earlier tracks.
@@ -62,6 +64,7 @@ private:
 
     const Engine& engine_;
     Layout working_;
+    ChromaResampling chroma_;
     Plan plan_;
     std::vector<SurfaceSpec> tracks_;
     std::set<int> primed_;

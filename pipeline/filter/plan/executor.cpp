@@ -129,6 +129,8 @@ Executor::Work Executor::step(const Frame* input) {
     for (std::size_t i = 0; one_comes_out && i < plan_->outputs.size(); ++i) {
         planes.outputs.push_back(ring_.add_output(transit, plan_->outputs[i]));
         transit.outputs.back().stamp = stamps_.front();
+        if (input && plan_->unfiltered && plan_->outputs[i] == plan_->input)
+            transit.outputs.back().original = input->original;
     }
 
     for (std::size_t number = 0; number < plan_->passes.size(); ++number) {

@@ -12,7 +12,8 @@ namespace {
 
 /// Ends a conversion to RGB. A conversion straight back may drop it.
 constexpr std::string_view loose_clamp = "p = clamped(p); /* loose */ ";
-constexpr std::string_view back_to_rgb = "p = pm_from_ycbcr(p); ";
+/// How many work items a group has across and down, on a GPU.
+constexpr Size gpu_group{32, 8};
 
 Bytes size_bytes(Size size) {
     return NumberType::named("int2")->encode(Numbers{1.0 * size.width, 1.0 * size.height});
@@ -24,13 +25,42 @@ bool by_field(const VideoFormat& format) {
            format.size.height % 4 == 0;
 }
 
-std::string layout_literal(const VideoFormat& format) {
+/// A chroma sample's place in its block: 0 is on the first column or row, and 1 on the second.
+struct ChromaSite {
+    double x = 0.5;
+    double y = 0.5;
+    bool operator==(const ChromaSite&) const = default;
+};
+
+ChromaSite chroma_site(const VideoFormat& format) {
+    // In the order of ChromaSiting.
+    constexpr std::array<ChromaSite, 6> sites{{{0, 0.5}, {0.5, 0.5}, {0, 0}, {0.5, 0}, {0, 1}, {0.5, 1}}};
+    const ChromaSite site = sites.at(static_cast<int>(format.chroma_siting));
+    return {format.pixels.chroma_shift_x ? site.x : 0.5,
+            format.pixels.chroma_shift_y && !by_field(format) ? site.y : 0.5};
+}
+
+bool same_chroma_grid(const VideoFormat& one, const VideoFormat& other) {
+    const auto grid = [](const VideoFormat& format) {
+        return std::tuple(format.pixels.chroma_shift_x, format.pixels.chroma_shift_y, by_field(format),
+                          chroma_site(format));
+    };
+    return grid(one) == grid(other);
+}
+
+/// Declares `name` as the planes of a frame, and `name_layout`.
+std::string planes_setup(std::string_view name, const VideoFormat& format, ChromaResampling resampling) {
     const PixelFormat& pixels = format.pixels;
     std::string channels;
     for (const PixelFormat::Channel& channel : pixels.channels)
         channels += fmt::format("{{{}, {}, {}}},", channel.plane, channel.step, channel.offset);
-    return fmt::format("{{{}, {}, {}, {}, {:d}, {{{}}}}}", pixels.depth, pixels.shift, pixels.chroma_shift_x,
-                       pixels.chroma_shift_y, by_field(format), channels);
+    const bool interpolated = resampling == ChromaResampling::interpolated && pixels.subsampled();
+    const ChromaSite site = interpolated ? chroma_site(format) : ChromaSite{};
+    return fmt::format(
+        "const pm_Planes {0} = PM_PLANES({0}); "
+        "const pm_Layout {0}_layout = {{{1}, {2}, {3}, {4}, {5:d}, {6:d}, {7:.1f}f, {8:.1f}f, {{{9}}}}}; ",
+        name, pixels.depth, pixels.shift, pixels.chroma_shift_x, pixels.chroma_shift_y, by_field(format),
+        interpolated, site.x, site.y, channels);
 }
 
 /// The file's code, with its names prefixed and its macros ended after it.
@@ -52,7 +82,8 @@ std::size_t divide_up(std::size_t count, std::size_t divisor) {
 
 } // namespace
 
-LanePass::LanePass(Size size) : size_(size), arguments_("int2 pm_size"), bindings_{size_bytes(size)} {}
+LanePass::LanePass(Size size, ChromaResampling chroma)
+    : size_(size), chroma_(chroma), arguments_("int2 pm_size"), bindings_{size_bytes(size)} {}
 
 std::string LanePass::value(const std::string& type, Binding binding) {
     std::string name = fmt::format("pm_argument{}", bindings_.size());
@@ -78,20 +109,21 @@ void LanePass::add_planes(const std::string& name, const PlanesRef& planes, cons
     arguments_ += fmt::format(", PM_PLANE_ARGUMENTS({})", name);
     bindings_.insert(bindings_.end(),
                      {planes, size_bytes(format.size), NumberType::named("float16")->encode(matrix)});
-    setup_ += fmt::format("const pm_Planes {0} = PM_PLANES({0}); const pm_Layout {0}_layout = {1}; ", name,
-                          layout_literal(format));
 }
 
 void LanePass::read_frame(const VideoFormat& format) {
     add_planes("pm_in", {}, format);
+    input_ = format;
     shade("p = pm_read_frame(&pm_in, &pm_in_layout, at.x, at.y);");
     steps_ += loose_clamp;
     labels_.emplace_back("to RGBA");
 }
 
 void LanePass::load(const PictureRef& picture, const SurfaceSpec& spec) {
-    shade(fmt::format("p = pm_{}_load({}, at.x, at.y);", spec.storage == Storage::image ? "image" : "buffer",
-                      this->picture(picture, spec)));
+    shade(spec.storage == Storage::image
+              ? fmt::format("p = pm_image_load({}, at.x, at.y);", this->picture(picture, spec))
+              : fmt::format("pm_prefetch({0}, at.x, at.y); p = pm_buffer_load({0}, at.x, at.y);",
+                            this->picture(picture, spec)));
 }
 
 void LanePass::shade(const std::string& statement) {
@@ -104,7 +136,7 @@ void LanePass::to_ycbcr() {
 }
 
 void LanePass::from_ycbcr() {
-    steps_.append(back_to_rgb).append(loose_clamp);
+    steps_.append("p = pm_from_ycbcr(p); ").append(loose_clamp);
 }
 
 void LanePass::drop_clamp() {
@@ -131,15 +163,30 @@ void LanePass::call(const Filter& filter, const std::string& function,
 
 void LanePass::store(const PictureRef& picture, const SurfaceSpec& spec) {
     const std::string target = this->picture(picture, spec, true);
+    stores_ = true;
     shade(spec.storage == Storage::image
               ? fmt::format("pm_image_store({}, {}, at.x, at.y, p);", target, static_cast<int>(spec.texel))
               : fmt::format("pm_buffer_store({}, at.x, at.y, p);", target));
 }
 
+ChromaResampling LanePass::resampling_for(const VideoFormat& output) const {
+    // A pass that leaves each chroma sample in its place has nothing to resample. A matte that is made from
+    // colours would show the blocks, though, and so would a picture that is stored for other passes.
+    const bool makes_alpha =
+        std::ranges::any_of(filters_, [](const Filter& filter) { return filter.file().makes_alpha; });
+    return input_ && same_chroma_grid(*input_, output) && !stores_ && !makes_alpha
+               ? ChromaResampling::in_blocks
+               : chroma_;
+}
+
+bool LanePass::would_repeat_filters(const VideoFormat& output) const {
+    return !filters_.empty() && resampling_for(output) == ChromaResampling::interpolated &&
+           chroma_site(output).y != 0.5;
+}
+
 void LanePass::write_frame(std::size_t output, const VideoFormat& format) {
-    if (format.pixels.model == PixelFormat::Model::yuv &&
-        steps_.ends_with(fmt::format("{}{}", back_to_rgb, loose_clamp)))
-        drop_clamp();
+    drop_clamp();
+    chroma_ = resampling_for(format);
     add_planes("pm_out", {output}, format);
     output_ = format;
     labels_.emplace_back("to output");
@@ -153,8 +200,24 @@ Size LanePass::block(int lanes) const {
 
 Size LanePass::tile(int lanes) const {
     if (lanes == 1)
-        return {block(lanes).width, 8};
+        return {block(lanes).width, gpu_group.height};
     return tiled_ ? Size{128, 64} : Size{max_frame_side, 8};
+}
+
+bool LanePass::reads_neighbours() const {
+    return output_ && chroma_ == ChromaResampling::interpolated && chroma_site(*output_).x == 0;
+}
+
+std::string LanePass::block_macros(int lanes) const {
+    const auto [columns, rows] = block(lanes);
+    const double site = chroma_ == ChromaResampling::interpolated ? chroma_site(output_.value()).y : 0.5;
+    // Chroma that is sited on a row is filtered from the two rows on either side of it.
+    const int first_row = site == 0.5 ? 0 : static_cast<int>(site) - 2;
+    const int last_row = site == 0.5 ? rows - 1 : first_row + 4;
+    return fmt::format(
+        "#define PM_BLOCK_COLUMNS {}\n#define PM_BLOCK_ROWS {}\n#define PM_FIRST_ROW ({})\n"
+        "#define PM_LAST_ROW {}\n#define PM_READS_NEIGHBOURS {:d}\n#define PM_LARGEST_GROUP {}\n",
+        columns, rows, first_row, last_row, reads_neighbours(), gpu_group.area());
 }
 
 std::string LanePass::source(int lanes, Storage storage) const {
@@ -166,13 +229,14 @@ std::string LanePass::source(int lanes, Storage storage) const {
     for (std::size_t number = 0; number < filters_.size(); ++number)
         text += scoped_code(filters_[number].file(), name_prefix(number));
     text += "PM_END_FILTERS\n";
+    const std::string setup = setup_ + (input_ ? planes_setup("pm_in", *input_, chroma_) : "") +
+                              (output_ ? planes_setup("pm_out", *output_, chroma_) : "");
     text += fmt::format(
         "#line 1 \"the planned pass\"\n#define PM_ARGUMENTS {}\n#define PM_SETUP {}\n#define PM_SHADE {}\n",
-        arguments_, setup_, steps_);
+        arguments_, setup, steps_);
     text += fmt::format("#define PM_STRETCH {}\n", tile(lanes).width);
     if (output_)
-        text += fmt::format("#define PM_BLOCK_COLUMNS {}\n#define PM_BLOCK_ROWS {}\n", block(lanes).width,
-                            block(lanes).height);
+        text += block_macros(lanes);
     return text + prelude_file("pass.cl");
 }
 
@@ -185,12 +249,14 @@ Pass LanePass::build(Device& device, Storage storage) const {
 
     const Size size = output_ ? output_->size : size_;
     const std::size_t most = pass.program->kernels.at(pass.kernel).max_group;
-    const std::size_t group_columns = lanes > 1 ? 1 : std::min<std::size_t>(32, most);
+    const std::size_t group_columns = lanes > 1 ? 1 : std::min<std::size_t>(gpu_group.width, most);
     const std::size_t group_rows = std::min<std::size_t>(tile(lanes).height, most / group_columns);
     const std::size_t columns = divide_up(size.width, tile(lanes).width);
     const std::size_t rows = divide_up(size.height, block(lanes).height);
+    // The first and last work item of such a group write nothing; see pass.cl.
+    const std::size_t writing_columns = group_columns - (lanes == 1 && reads_neighbours() ? 2 : 0);
     pass.local = {group_columns, group_rows};
-    pass.global = {divide_up(columns, group_columns) * group_columns,
+    pass.global = {divide_up(columns, writing_columns) * group_columns,
                    divide_up(rows, group_rows) * group_rows};
     return pass;
 }

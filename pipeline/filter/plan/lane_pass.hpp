@@ -5,10 +5,16 @@
 
 namespace pixelmill {
 
+/// How subsampled chroma gets to the size of the picture, and back.
+enum class ChromaResampling {
+    interpolated, ///< At its sites.
+    in_blocks, ///< Repeated and then averaged, so that no colour passes from one block of pixels to another.
+};
+
 /// Writes the source of one fused kernel, around kernels/prelude/pass.cl. Its steps hand a pixel `p` along.
 class LanePass {
 public:
-    explicit LanePass(Size size);
+    LanePass(Size size, ChromaResampling chroma);
 
     // Steps.
     void read_frame(const VideoFormat& format);
@@ -20,7 +26,7 @@ public:
     /// `arguments` are "p", "at" and what `value` and `picture` return.
     void call(const Filter& filter, const std::string& function, const std::vector<std::string>& arguments);
     void store(const PictureRef& picture, const SurfaceSpec& spec);
-    /// It must be the last step.
+    /// It must be the last step. Right after `read_frame`, it keeps the levels that lie beyond RGB.
     void write_frame(std::size_t output, const VideoFormat& format);
 
     // These add an argument to the kernel, and return the expression for it.
@@ -31,6 +37,10 @@ public:
     /// too.
     std::string include(const Filter& filter);
 
+    /// Whether `write_frame` would run the filters several times for each pixel, for the chroma of other
+    /// rows.
+    [[nodiscard]] bool would_repeat_filters(const VideoFormat& output) const;
+
     /// A CPU does whole rows, which it fetches ahead best, unless the pass reads across them.
     void work_in_tiles() { tiled_ = true; }
 
@@ -39,14 +49,18 @@ public:
 
 private:
     void drop_clamp();
-    /// Declares `name` as the planes of a frame, and `name_layout`.
     void add_planes(const std::string& name, const PlanesRef& planes, const VideoFormat& format);
+    [[nodiscard]] ChromaResampling resampling_for(const VideoFormat& output) const;
+    /// Whether the output's chroma depends on the blocks to the left and right of its own.
+    [[nodiscard]] bool reads_neighbours() const;
+    [[nodiscard]] std::string block_macros(int lanes) const;
     [[nodiscard]] std::string source(int lanes, Storage storage) const;
     [[nodiscard]] Size block(int lanes) const;
     /// How many pixels across a work item makes, and how many rows of them a work-group.
     [[nodiscard]] Size tile(int lanes) const;
 
     Size size_;
+    ChromaResampling chroma_;
     std::vector<std::string> labels_;
     std::vector<Filter> filters_; ///< One for each file whose code it needs.
     std::string arguments_;
@@ -55,6 +69,8 @@ private:
     std::string steps_;
     bool uses_images_ = false;
     bool tiled_ = false;
+    bool stores_ = false;
+    std::optional<VideoFormat> input_;
     std::optional<VideoFormat> output_;
 };
 

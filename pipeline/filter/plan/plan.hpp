@@ -53,6 +53,7 @@ struct Plan {
     std::vector<Pass> passes;
     int delay = 0;
     float canvas_level = 0;
+    bool unfiltered = true; ///< No filter runs, so an output in the input's format is the input itself.
 
     std::vector<VideoFormat> outputs;      ///< No two are equal.
     std::vector<std::size_t> output_order; ///< Which of them answers each output of the request.

@@ -19,6 +19,8 @@ public:
     [[nodiscard]] const Tags& tls_options() const { return tls_options_; }
     /// Whether it is a file, in which a muxer may go back.
     [[nodiscard]] bool seekable() const { return pending_.has_value(); }
+    /// Where a seekable destination's bytes are until it is committed.
+    [[nodiscard]] std::filesystem::path pending_file() const { return pending_.value().path(); }
 
     void commit();
 

@@ -50,7 +50,12 @@ EncoderDefaults defaults_of(const AVCodec& codec) {
     return {};
 }
 
-const AVCodec* default_encoder(const AVOutputFormat& container, const VideoFormat& offered) {
+const AVCodec* default_encoder(const AVOutputFormat& container, const VideoFormat& offered,
+                               const Tags& options) {
+    // ProRes 4444 keeps the alpha. Options are meant for the usual encoder, so with them that one stays.
+    if (const AVCodec* prores = avcodec_find_encoder_by_name("prores_ks");
+        prores && offered.pixels.has_alpha() && options.empty() && one_of(container.name, {"mov"}))
+        return prores;
     const bool modern =
         is_quicktime(container) || one_of(container.name, {"matroska", "mpegts", "hls", "nut"});
     if (const AVCodec* hevc = avcodec_find_encoder_by_name("libx265");
@@ -95,7 +100,7 @@ void require_options(const AVCodec& codec, const Tags& options) {
 
 Encoding Encoding::choose(const std::string& name, Tags options, const AVOutputFormat& container,
                           const VideoFormat& offered) {
-    const AVCodec* codec = name.empty() ? default_encoder(container, offered) : named_encoder(name);
+    const AVCodec* codec = name.empty() ? default_encoder(container, offered, options) : named_encoder(name);
     if (!codec && name.empty())
         throw UsageError("this FFmpeg has no default encoder for {}; name one", container.name);
     if (!codec || codec->type != AVMEDIA_TYPE_VIDEO)

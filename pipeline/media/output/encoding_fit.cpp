@@ -94,7 +94,8 @@ void fit_colour(const Encoding& encoding, VideoFormat& format) {
     if (writes_pictures(encoding))
         colour = colour.tone_mapped();
     if (format.pixels.model != PixelFormat::Model::yuv) {
-        colour.full_range |= codec_is(codec, AV_CODEC_PROP_INTRA_ONLY) && !is_matroska(*encoding.container);
+        colour.full_range |= codec_is(codec, AV_CODEC_PROP_INTRA_ONLY) && !is_matroska(*encoding.container) &&
+                             (!encoding.lossless() || writes_pictures(encoding));
     } else if (one_of(codec, {AV_CODEC_ID_MJPEG, AV_CODEC_ID_LJPEG, AV_CODEC_ID_VP8, AV_CODEC_ID_THEORA})) {
         colour.matrix = Matrix::bt470bg;
         colour.full_range = one_of(codec, {AV_CODEC_ID_MJPEG, AV_CODEC_ID_LJPEG});
@@ -104,6 +105,37 @@ void fit_colour(const Encoding& encoding, VideoFormat& format) {
         if (!one_of(codec, {AV_CODEC_ID_PRORES, AV_CODEC_ID_MPEG2VIDEO}))
             colour.matrix = codec == AV_CODEC_ID_DNXHD ? Matrix::bt709 : customary_matrix(format.size);
     }
+}
+
+/// HDR that was recorded at 8 bits loses nothing by staying so, where it can be tagged.
+bool keeps_8_bit_hdr(const Encoding& encoding, const VideoFormat& offered, const PixelFormat& written) {
+    return offered.colour.hdr() && offered.pixels.depth == 8 && written.model == offered.pixels.model &&
+           (encoding.lossless() || one_of(encoding.codec->id, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC,
+                                                               AV_CODEC_ID_AV1, AV_CODEC_ID_VP9}));
+}
+
+/// The picture's own siting where it can be tagged, or where samples must stay as they are.
+ChromaSiting siting_for(const Encoding& encoding, const VideoFormat& format) {
+    const AVCodecID codec = encoding.codec->id;
+    if (format.pixels.subsampled() && one_of(codec, {AV_CODEC_ID_MJPEG, AV_CODEC_ID_MPEG1VIDEO,
+                                                     AV_CODEC_ID_H261, AV_CODEC_ID_H263, AV_CODEC_ID_THEORA}))
+        return ChromaSiting::centre;
+    // These bitstreams have a tag for 4:2:0 alone.
+    const bool tagged =
+        one_of(encoding.codec->name, {"libx264", "libx265"})
+            ? format.pixels.chroma_shift_y != 0
+            : is_matroska(*encoding.container) && one_of(codec, {AV_CODEC_ID_VP8, AV_CODEC_ID_VP9});
+    return tagged || encoding.lossless() ? format.chroma_siting : ChromaSiting::left;
+}
+
+/// Whether a lossless encoder can be given the frames as they were decoded.
+bool takes_original(const Encoding& encoding, const std::vector<AVPixelFormat>& formats,
+                    const VideoFormat& offered) {
+    if (!offered.original_pixels || !encoding.lossless())
+        return false;
+    if (formats.empty()) // Only these can name every layout of raw video.
+        return one_of(encoding.container->name, {"nut", "rawvideo"});
+    return std::ranges::count(formats, *offered.original_pixels) > 0;
 }
 
 bool takes_odd_sizes(const AVCodec& codec) {
@@ -134,6 +166,8 @@ AVPixelFormat Encoding::pixels_for(const VideoFormat& format) const {
                              named->second);
         return pixels;
     }
+    if (takes_original(*this, formats, format))
+        return static_cast<AVPixelFormat>(format.original_pixels.value());
     if (codec->id == AV_CODEC_ID_GIF)
         return AV_PIX_FMT_PAL8;
     return nearest_of(formats, wanted_pixels(*this, format));
@@ -141,9 +175,16 @@ AVPixelFormat Encoding::pixels_for(const VideoFormat& format) const {
 
 VideoFormat Encoding::fit(const VideoFormat& offered) const {
     const AVPixelFormat pixels = pixels_for(offered);
-    VideoFormat format = offered.stored_as(
-        layout_of(pixels == AV_PIX_FMT_PAL8 ? AV_PIX_FMT_RGB32 : nearest_with_layout(pixels)).value());
+    VideoFormat format = offered;
+    if (offered.original_pixels != pixels)
+        format = offered.stored_as(
+            layout_of(pixels == AV_PIX_FMT_PAL8 ? AV_PIX_FMT_RGB32 : nearest_with_layout(pixels)).value());
+    if (keeps_8_bit_hdr(*this, offered, format.pixels))
+        format.colour = offered.colour;
     fit_colour(*this, format);
+    format.chroma_siting = siting_for(*this, format);
+    if (!is_matroska(*container) && !one_of(container->name, {"mp4", "mov"}))
+        format.spatial = {};
     format.colour.full_range |= is_jpeg_format(pixels);
 
     const bool odd = (format.size.width & format.pixels.chroma_shift_x) != 0 ||

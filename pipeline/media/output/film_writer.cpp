@@ -105,7 +105,12 @@ void FilmWriter::start(const Track& video) {
                                     .settings = muxer_settings(video),
                                     .tls_options = destination_.tls_options(),
                                     .timeout = remote ? std::optional(network_timeout) : std::nullopt});
-    muxer.add(described_like(video, companions_->video));
+    Track described = described_like(video, companions_->video);
+    if (SpatialBoxes::needed(container_, described) && destination_.seekable())
+        spatial_boxes_.emplace(described);
+    else if (SpatialBoxes::needed(container_, described))
+        spdlog::warn("{}: leaving out the 360° and stereo tags, which mov holds only in a file", name());
+    muxer.add(described);
     for (auto& [input_index, passenger] : passengers_)
         passenger.index = muxer.add(passenger.track);
     muxer.describe(lasting_tags(companions_->metadata), companions_->chapters);
@@ -140,6 +145,8 @@ void FilmWriter::finish() {
         if (passenger.carrier)
             write(passenger, passenger.carrier->drain());
     muxer_.value().finish();
+    if (spatial_boxes_)
+        spatial_boxes_->write_into(destination_.pending_file());
     destination_.commit();
 }
 

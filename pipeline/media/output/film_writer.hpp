@@ -3,6 +3,7 @@
 #include "media/output/carrier.hpp"
 #include "media/output/destination.hpp"
 #include "media/output/muxer.hpp"
+#include "media/output/spatial_boxes.hpp"
 
 #include <mutex>
 
@@ -44,6 +45,7 @@ private:
     std::mutex mutex_;
     std::map<int, Passenger> passengers_; ///< By their index in the input.
     std::optional<Muxer> muxer_;
+    std::optional<SpatialBoxes> spatial_boxes_;
 };
 
 } // namespace pixelmill

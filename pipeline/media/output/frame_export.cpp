@@ -1,5 +1,6 @@
 #include "media/output/frame_export.hpp"
 
+#include "media/frame_import.hpp"
 #include "media/hdr_metadata.hpp"
 #include "media/libav_versions.hpp"
 #include "media/pixel_layout.hpp"
@@ -14,7 +15,34 @@ void attach_side_data(AVFrame& frame, AVFrameSideDataType type, std::string_view
                 bytes.size());
 }
 
+void share_original(const Frame& frame, AVFrame& to) {
+    const AVFrame& original = *static_cast<const DecodedMemory&>(*frame.original).frame;
+    for (int i = 0; i < AV_NUM_DATA_POINTERS; ++i) {
+        to.buf[i] = original.buf[i] ? allocated(av_buffer_ref(original.buf[i])) : nullptr;
+        to.data[i] = original.data[i];
+        to.linesize[i] = original.linesize[i];
+    }
+    to.format = frame.format.original_pixels.value();
+}
+
 } // namespace
+
+AVChromaLocation chroma_location_of(const VideoFormat& format) {
+    if (!format.pixels.subsampled())
+        return AVCHROMA_LOC_UNSPECIFIED;
+    return static_cast<AVChromaLocation>(AVCHROMA_LOC_LEFT + static_cast<int>(format.chroma_siting));
+}
+
+void add_picture_tags(Track& track, const VideoFormat& format) {
+    if (const auto& display = format.colour.mastering)
+        track.side_data[AV_PKT_DATA_MASTERING_DISPLAY_METADATA] = side_data_bytes(*display);
+    if (const auto& level = format.colour.light_level)
+        track.side_data[AV_PKT_DATA_CONTENT_LIGHT_LEVEL] = side_data_bytes(*level);
+    if (!format.spatial.projection.empty())
+        track.side_data[AV_PKT_DATA_SPHERICAL] = format.spatial.projection;
+    if (!format.spatial.stereo.empty())
+        track.side_data[AV_PKT_DATA_STEREO3D] = format.spatial.stereo;
+}
 
 void share_planes(const Frame& frame, AVFrame& to, int flags) {
     auto share = std::make_unique<Share>(frame.memory);
@@ -35,8 +63,13 @@ std::shared_ptr<FrameMemory> exported_memory(const AVFrame& frame) {
 OwnedFrame export_frame(const Frame& frame) {
     const VideoFormat& format = frame.format;
     OwnedFrame result = make_frame();
-    share_planes(frame, *result, AV_BUFFER_FLAG_READONLY);
-    result->format = libav_format(format.pixels);
+    if (frame.original && format.original_pixels) {
+        share_original(frame, *result);
+    } else {
+        share_planes(frame, *result, AV_BUFFER_FLAG_READONLY);
+        result->format = libav_format(format.pixels);
+    }
+    result->chroma_location = chroma_location_of(format);
     result->width = format.size.width;
     result->height = format.size.height;
     result->sample_aspect_ratio = to_libav(format.sample_aspect);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/frame.hpp"
-#include "media/libav.hpp"
+#include "media/companions.hpp"
 
 namespace pixelmill {
 
@@ -14,7 +14,14 @@ void tag_colour(Tagged& tagged, const Colour& colour) {
     tagged.color_trc = static_cast<AVColorTransferCharacteristic>(colour.transfer);
 }
 
-/// A packed frame as libav sees it, sharing its pixels. Leaves the times to the caller.
+/// Unspecified where the chroma is not subsampled.
+AVChromaLocation chroma_location_of(const VideoFormat& format);
+
+/// Adds the HDR, 360° and stereo tags that containers store for a track of this format.
+void add_picture_tags(Track& track, const VideoFormat& format);
+
+/// A packed frame, or else its original, as libav sees it, sharing its pixels. Leaves the times to the
+/// caller.
 OwnedFrame export_frame(const Frame& frame);
 
 /// Gives libav's frame the planes of a packed one, in a buffer with these flags.

@@ -20,6 +20,8 @@ std::string plain_key(const std::string& written) {
 Tags lasting_tags(Tags tags) {
     std::erase_if(tags, [](const auto& tag) {
         const std::string key = plain_key(tag.first);
+        if (key == "stereo_mode") // Every mode but the anaglyphs is among the picture's own tags.
+            return !tag.second.starts_with("anaglyph");
         return key.starts_with("_statistics_") || key.starts_with("number_of_") ||
                one_of(key, {"major_brand", "minor_version", "compatible_brands", "encoder", "vendor_id",
                             "duration", "bps", "rotate", "alpha_mode", "variant_bitrate"});
@@ -30,9 +32,6 @@ Tags lasting_tags(Tags tags) {
 Track described_like(Track encoded, const Track& original) {
     encoded.metadata = lasting_tags(original.metadata);
     encoded.disposition = original.disposition;
-    for (const auto& [type, bytes] : original.side_data)
-        if (type == AV_PKT_DATA_SPHERICAL || type == AV_PKT_DATA_STEREO3D)
-            encoded.side_data[type] = bytes;
     return encoded;
 }
 

@@ -8,7 +8,7 @@ namespace pixelmill {
 /// Without the tags that describe the old container or bitstream.
 Tags lasting_tags(Tags tags);
 
-/// A newly encoded track with the title, language, disposition and projection of its original.
+/// A newly encoded track with the title, language and disposition of its original.
 Track described_like(Track encoded, const Track& original);
 
 /// Whether MP4's fixed set of tags lacks one of these.

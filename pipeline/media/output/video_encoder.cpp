@@ -3,7 +3,6 @@
 #include "core/error.hpp"
 #include "core/frame_pool.hpp"
 #include "media/hardware.hpp"
-#include "media/hdr_metadata.hpp"
 #include "media/libav_log.hpp"
 #include "media/libav_versions.hpp"
 #include "media/output/frame_export.hpp"
@@ -50,6 +49,7 @@ Encoder open_video_encoder(const Encoding& encoding, const VideoFormat& format, 
     context->sample_aspect_ratio = to_libav(format.sample_aspect);
     context->thread_count = options.threads;
     tag_colour(*context, format.colour);
+    context->chroma_sample_location = chroma_location_of(format);
     set_clock(*context, *encoding.codec, options);
     context->field_order = AV_FIELD_PROGRESSIVE;
     if (format.field_order != FieldOrder::progressive) {
@@ -103,17 +103,14 @@ VideoEncoder::VideoEncoder(const Encoding& encoding, const VideoFormat& format,
 
 Track VideoEncoder::track() const {
     Track track = encoder_.track();
-    if (const auto& display = format_.colour.mastering)
-        track.side_data[AV_PKT_DATA_MASTERING_DISPLAY_METADATA] = side_data_bytes(*display);
-    if (const auto& level = format_.colour.light_level)
-        track.side_data[AV_PKT_DATA_CONTENT_LIGHT_LEVEL] = side_data_bytes(*level);
+    add_picture_tags(track, format_);
     return track;
 }
 
 OwnedFrame VideoEncoder::convert(const Frame& frame, const AVCodecContext& context) {
     OwnedFrame exported = export_frame(frame);
     set_field_order(*exported, format_.field_order);
-    if (pixels_ == AV_PIX_FMT_PAL8)
+    if (pixels_ == AV_PIX_FMT_PAL8 && exported->format != pixels_)
         return with_palette(*exported);
     // Libraries and raw formats copy rows as they find them. libav's own encoders want them aligned and
     // padded.
@@ -133,11 +130,18 @@ Packets VideoEncoder::encode(const Frame& frame, Keyframe keyframe) {
     converted->pict_type = keyframe == Keyframe::now ? AV_PICTURE_TYPE_I : AV_PICTURE_TYPE_NONE;
     converted->quality = context.global_quality;
     durations_[last_pts_] = std::max<std::int64_t>(1, to_ticks(frame.stamp.duration, context.time_base));
+    ++frames_;
     return completed(encoder_.encode(converted.get()));
 }
 
 Packets VideoEncoder::drain() {
-    return completed(encoder_.encode(nullptr));
+    Packets packets = completed(encoder_.encode(nullptr));
+    // x265 takes the delay of its decoding times from the third frame, and without one uses uninitialised
+    // memory. So few frames are never reordered, and need no delay.
+    if (frames_ < 3 && one_of(encoder_.context().codec->name, {"libx265"}))
+        for (const OwnedPacket& packet : packets)
+            packet->dts = packet->pts;
+    return packets;
 }
 
 Packets VideoEncoder::completed(Packets packets) {

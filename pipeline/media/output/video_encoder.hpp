@@ -44,6 +44,7 @@ private:
     Encoder encoder_;
     Repacker repacker_;
     ParameterSetJoiner joiner_;
+    std::int64_t frames_ = 0;
     std::int64_t last_pts_ = AV_NOPTS_VALUE;
     std::map<std::int64_t, std::int64_t> durations_; ///< Of the frames inside the encoder, by their times.
 };

@@ -144,6 +144,7 @@ private:
             format.pixels = pixels::planar_rgb(depth);
         } else {
             format.pixels = pixels::planar_yuv(depth, chroma != heif_chroma_444, chroma == heif_chroma_420);
+            format.chroma_siting = ChromaSiting::centre;
         }
         if (heif_image_has_channel(image.get(), heif_channel_Alpha)) {
             format.pixels.channels[3] = {.plane = static_cast<int>(planes.size()), .step = 1};

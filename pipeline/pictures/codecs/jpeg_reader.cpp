@@ -132,7 +132,8 @@ private:
         Frame frame = options_.pool.make(
             {.size = {jpeg::rounded_up(size_.width, 64), jpeg::rounded_up(size_.height, band)},
              .pixels = pixels::planar_yuv(8, codec_.max_h_samp_factor - 1, codec_.max_v_samp_factor - 1),
-             .colour = {.matrix = Matrix::bt470bg}});
+             .colour = {.matrix = Matrix::bt470bg},
+             .chroma_siting = ChromaSiting::centre});
         frame.format.size = size_;
 
         jpeg::BlockRows blocks;

@@ -112,8 +112,8 @@ void SegmentedRun::plan_chain() {
                                             .load_subtitles = source_.load_subtitles}));
     if (facts_.recursions > 0)
         throw NotCuttable("a filter reads its own earlier output");
-    for (const std::string& notice : facts_.notices)
-        spdlog::info("{}: {}", source_.name, notice);
+    for (const Notice& notice : facts_.notices)
+        notice.log(source_.name);
 }
 
 void SegmentedRun::open_shelf() {
