@@ -1,6 +1,7 @@
 #include "daemon/live/recipe.hpp"
 
 #include "core/fingerprint.hpp"
+#include "filter/dependencies.hpp"
 #include "filter/file/filter_file.hpp"
 #include "filter/file/words.hpp"
 #include "filter/validation.hpp"
@@ -17,10 +18,9 @@ namespace {
 
 std::vector<std::filesystem::path> assets_of(const Chain& chain) {
     std::vector<std::filesystem::path> assets;
-    for (const Filter& filter : chain)
-        for (const Parameter& parameter : filter.file().parameters)
-            if (parameter.kind == Parameter::Kind::file && filter.value(parameter.name) != "")
-                assets.push_back(filter.path(parameter.name));
+    for (const Dependency& file : dependencies_of(chain))
+        if (file.kind != Dependency::Kind::code)
+            assets.push_back(file.path);
     return assets;
 }
 
@@ -73,9 +73,8 @@ std::string Recipe::kernel_fingerprint() const {
 }
 
 std::vector<std::filesystem::path> Recipe::files(const std::filesystem::path& folder) const {
-    std::vector<std::filesystem::path> paths = assets_of(chain);
-    for (const Filter& filter : chain)
-        std::ranges::copy(filter.file().source.paths, std::back_inserter(paths));
+    std::vector<std::filesystem::path> paths;
+    std::ranges::transform(dependencies_of(chain), std::back_inserter(paths), &Dependency::path);
     if (chain.empty())
         for (std::string_view text : settings.filters)
             paths.push_back((folder / take_shell_word(text)).lexically_normal());
@@ -86,12 +85,12 @@ std::string with_absolute_paths(const std::string& text, const std::filesystem::
     const Filter filter = Filter::parse(text, folder);
     const FilterFile& file = filter.file();
     std::string result = shell_quoted(file.built_in ? filter.name() : file.source.paths.front().native());
-    for (const auto& [key, value] : filter.given()) {
-        const bool path =
-            file.parameter(key) && file.parameter(key)->kind == Parameter::Kind::file && !value.empty();
-        result +=
-            fmt::format(" {}={}", shell_quoted(key), shell_quoted(path ? filter.path(key).native() : value));
-    }
+    auto values = filter.given();
+    for (const Dependency& read : dependencies_of(filter))
+        if (values.contains(read.key))
+            values[read.key] = read.path;
+    for (const auto& [key, value] : values)
+        result += fmt::format(" {}={}", shell_quoted(key), shell_quoted(value));
     return result;
 }
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Callable
 from unittest import mock
 
-from case import decode
-from job_case import BLUE, LOGO_FILTER, JobCase
+from case import decode, stream
+from job_case import BLUE, LOGO_FILTER, RED, JobCase
 from serving import PATIENCE, PROGRAM, running, wait_for
 
 THREE_SEGMENTS = ("-r", "2", "-g", "20", "-sc_threshold", "0")
@@ -104,6 +104,15 @@ class JobFiles(JobCase):
         self.assertEqual(self.report_of("in", "-o", "out", "-f", LOGO_FILTER, "--overwrite")["files"]["filtered"], 1)
         self.report_of("long.mp4", "-o", "out.mp4", "-f", LOGO_FILTER)
         self.assert_colour(decode(self.folder / "out.mp4"), BLUE)
+
+    def test_a_stream_follows_an_undeclared_picture(self) -> None:
+        self.serve(stream("a", filters=[LOGO_FILTER], outputs='{ listen = "a.sock", pixels = "RGBA" }'))
+        reader = self.reader("a")
+        self.assert_colour(reader.live().rgb(), RED)
+        # The daemon reads each chain again just after its start, so only a second change shows that it watches.
+        for colour in BLUE, RED:
+            self.paint_pixel("logo.ppm", colour)
+            reader.until(lambda frame: abs(frame.rgb()[2] - colour[2]) < 8)
 
     def test_shards_share_only_segments_that_show_the_same_text(self) -> None:
         for text, zone, source, reused in (("%F", "JST-9", "long.mp4", 0), ("%F", "UTC0", "./long.mp4", 20),
