@@ -6,6 +6,7 @@
 #include "core/waiting.hpp"
 #include "stream/files/job_engine.hpp"
 
+#include <csignal>
 #include <cstring>
 #include <iostream>
 
@@ -25,7 +26,7 @@ constexpr Time job_check_interval = std::chrono::milliseconds(100);
     Tally tally;
     auto run = std::async(std::launch::async, [&] { return run_once(engine.access(), job, tally, {}); });
     while (run.wait_for(job_check_interval) != std::future_status::ready)
-        if (const auto since = tally.totals().streams.busy_since;
+        if (const auto since = tally.totals().streams.on_device_since;
             since && Clock::now() - *since > kernel_timeout)
             exit_with_answer(
                 {{"error", fmt::format("{}: the filters have not finished a frame in {:g} s. Look for a "
@@ -40,8 +41,10 @@ std::optional<JobRecord> run_in_child(const FileJob& job, Time kernel_timeout, c
                                       const std::function<void()>& meanwhile) {
     Process child({"/proc/self/exe", "--quiet", "job"}, {},
                   exact_json_text({{"job", job}, {"kernel_timeout", to_seconds(kernel_timeout)}}));
+    // At once, in the thread that stops it: the folder's new settings may hold a mask that this job lacks.
+    const std::stop_callback kill(stop, [&] { child.send(SIGKILL); });
     std::optional<Process::Exit> exit;
-    while (!(exit = child.wait(job_check_interval)) && !stop.stop_requested())
+    while (!(exit = child.wait(job_check_interval)))
         meanwhile();
 
     const auto answer = nlohmann::json::parse(child.output(), nullptr, false);

@@ -175,7 +175,9 @@ private:
     }
 
     void hand_over(Job& job, const Routing& route) {
+        record([&] { stats_.on_device_since = Clock::now(); });
         const std::vector<Frame> frames = job.wait();
+        record([&] { stats_.on_device_since.reset(); });
         if (options_.skip_warm_up && !frames.empty() &&
             warm_up_.is_stale(frames[0].stamp, route.input.value(), newest_index_))
             return record([&] { ++stats_.frames_dropped; });

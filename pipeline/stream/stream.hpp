@@ -37,6 +37,8 @@ struct StreamStats {
     Time delay{};                    ///< From decoding to delivery, of the latest frame.
     /// Since when a frame has been waiting for the device or a sink; nothing while the stream is idle.
     std::optional<std::chrono::steady_clock::time_point> busy_since;
+    /// The same for the device alone. A kernel that hangs shows here, and a slow encoder does not.
+    std::optional<std::chrono::steady_clock::time_point> on_device_since;
     std::optional<VideoFormat> input_format;
 
     // Wall time that each stage has spent working, not waiting for its neighbours.

@@ -68,6 +68,15 @@ struct StreamRig {
 
 } // namespace
 
+TEST_CASE("time in a sink does not count as time on the device") {
+    StreamRig rig(1);
+    StreamStats in_sink;
+    rig.sink->on_write = [&] { in_sink = rig.stream.stats(); };
+    rig.stream.run();
+    CHECK(in_sink.busy_since);
+    CHECK_FALSE(in_sink.on_device_since);
+}
+
 TEST_CASE("a file loses no frame, however slow its sink") {
     StreamRig rig(30);
     rig.sink->on_write = [] { sleep_for(std::chrono::milliseconds(2), {}); };

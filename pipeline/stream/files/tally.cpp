@@ -33,8 +33,8 @@ Totals& Totals::operator+=(const Totals& other) {
     streams.decode_time += other.streams.decode_time;
     streams.submit_time += other.streams.submit_time;
     streams.encode_time += other.streams.encode_time;
-    if (const auto since = other.streams.busy_since)
-        streams.busy_since = std::min(*since, streams.busy_since.value_or(*since));
+    if (const auto since = other.streams.on_device_since)
+        streams.on_device_since = std::min(*since, streams.on_device_since.value_or(*since));
     add_timings(streams.device, other.streams.device);
     frames_reused += other.frames_reused;
     segments += other.segments;
