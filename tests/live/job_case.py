@@ -41,9 +41,11 @@ class JobCase(Case):
         return int(probe(self.folder / name, "-count_frames")["streams"][0]["nb_read_frames"])
 
     def wait_folder(self, daemon: Daemon, name: str = "inbox", **wanted: object) -> Any:
+        wanted["name"] = name
+
         def reached() -> Any:
             folders = daemon.must("GET", "/api/status").json()["folders"]
-            return next((status for status in folders if {"name": name, **wanted}.items() <= status.items()), None)
+            return next((status for status in folders if wanted.items() <= status.items()), None)
         try:
             return wait_for(reached)
         except TimeoutError:

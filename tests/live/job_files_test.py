@@ -63,7 +63,8 @@ class JobFiles(JobCase):
     def test_an_input_that_is_replaced_between_segments_gives_no_output(self) -> None:
         source, first = self.folder / "long.mp4", self.folder / "first.mp4"
         shutil.copy2(source, first)
-        for replace in shutil.copyfile, os.rename:
+        ways: list[Callable[[Path, Path], object]] = [shutil.copyfile, os.rename]
+        for replace in ways:
             with self.subTest(replace.__name__):
                 other = self.clip("other.mp4", 48, *THREE_SEGMENTS, "-vf", "negate", "-y")
                 run = self.run_segments_with(lambda: replace(other, source), "long.mp4", "-o", "out.mp4")
@@ -90,7 +91,8 @@ class JobFiles(JobCase):
         def grow() -> None:
             with open(source, "ab") as file:
                 file.write(whole[cut:])
-        for change in grow, source.unlink:
+        changes: list[Callable[[], None]] = [grow, source.unlink]
+        for change in changes:
             with self.subTest(change.__name__):
                 self.assertEqual(self.run_one_pass_with(change, source.name).wait(PATIENCE), 0)
                 self.assertGreater(self.frames_in("out.mp4"), 30)
