@@ -5,6 +5,8 @@
 namespace pixelmill::test {
 
 TEST_CASE("the quick maths for CPUs is right to one float step, for any arguments", "[cpu]") {
+    if (!engine(StorageChoice::buffer).on_cpu())
+        return skip("the device does not get the code for a CPU");
     // Each work item compares with the library's function for doubles, and writes the number of one that
     // fails.
     const Scratch scratch;

@@ -55,6 +55,13 @@ std::string explain_log(std::string_view log, std::string_view source) {
     return errors ? explanation : "\n" + std::string(trimmed(log));
 }
 
+/// Mesa's llvmpipe reads the wrong image, or crashes, in a function that takes images and has not been
+/// inlined.
+std::string with_all_inlined(const std::string& source) {
+    return "#pragma clang attribute push (__attribute__((always_inline)), apply_to = function)\n#line 1\n" +
+           source + "\n#pragma clang attribute pop\n";
+}
+
 } // namespace
 
 std::string name_prefix(std::size_t number) {
@@ -62,7 +69,7 @@ std::string name_prefix(std::size_t number) {
 }
 
 std::shared_ptr<const Program> compile(Device& device, const std::string& source) try {
-    return device.programs().build(source);
+    return device.programs().build(device.info().emulates_gpu() ? with_all_inlined(source) : source);
 } catch (const BuildError& error) {
     // After a missing brace, the compiler finds fault with the code that follows the user's.
     if (const std::string brace = describe_unclosed_brace(source); !brace.empty())
