@@ -26,11 +26,15 @@ public:
         png_set_user_limits(png_, PNG_UINT_31_MAX,
                             PNG_UINT_31_MAX); // Ours is lower, and has a clear message.
         png_set_option(png_, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+#ifdef PNG_IGNORE_ADLER32 // Later libpngs have it only if they were built with it.
         png_set_option(png_, PNG_IGNORE_ADLER32, PNG_OPTION_ON); // The chunks have checksums too.
+#endif
     }
     PngDecoder(const PngDecoder&) = delete;
     PngDecoder& operator=(const PngDecoder&) = delete;
-    ~PngDecoder() { png_destroy_read_struct(&png_, &header_, nullptr); }
+    ~PngDecoder() {
+        png_destroy_read_struct(&png_, &header_, nullptr);
+    }
 
     Size read_header() {
         png_read_info(png_, header_);
