@@ -187,6 +187,12 @@ bool is_video_output(const OutputOptions& options, const AVOutputFormat& contain
     return !format || !source.picture;
 }
 
+/// Such a file is named like a picture, but libav reads it as a video.
+bool is_heif_sequence(const SourceInfo& source) {
+    const auto named = picture_format_for_extension(fs::path(source.name).extension().string());
+    return !source.picture && (named == PictureFormat::heic || named == PictureFormat::avif);
+}
+
 } // namespace
 
 bool holds_single_pictures(const AVOutputFormat& container) {
@@ -203,6 +209,8 @@ std::unique_ptr<Sink> open_pictures(const OutputOptions& options, const AVOutput
     if (is_video_output(options, container, source))
         return nullptr;
     const std::string name = shown_location(options.location);
+    if (!numbered_name(options) && is_heif_sequence(source))
+        spdlog::warn("{}: writing only the first picture of the sequence in {}", name, source.name);
     if (const auto format = picture_format_of(options))
         return open_picture_sink(
             {.name = name,

@@ -65,6 +65,8 @@ public:
 
 private:
     [[nodiscard]] heif::ImageHandle handle_of(heif_item_id id) const {
+        if (id == ids_.front()) // It may be missing from libheif's list, which the other call searches.
+            return heif::make<heif::ImageHandle>(heif_context_get_primary_image_handle, context_.get());
         return heif::make<heif::ImageHandle>(heif_context_get_image_handle, context_.get(), id);
     }
 

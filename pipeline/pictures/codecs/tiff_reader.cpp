@@ -24,9 +24,9 @@ struct TiffSamples {
     }
 
     [[nodiscard]] int depth() const { return bits > 8 ? 16 : 8; }
-    [[nodiscard]] bool plain() const { return bits == depth() && kind == SAMPLEFORMAT_UINT; }
+    [[nodiscard]] bool plain() const { return bits == depth() && kind != SAMPLEFORMAT_IEEEFP; }
 
-    /// Sample number `index` of a row, in 16 bits.
+    /// Sample number `index` of a row, in 16 bits. Signed ones count as unsigned, as in libtiff's tools.
     [[nodiscard]] std::uint16_t at(const std::uint8_t* row, std::size_t index) const {
         if (kind == SAMPLEFORMAT_IEEEFP)
             return to_16_bits(bits == 16
@@ -39,8 +39,6 @@ struct TiffSamples {
         else
             for (std::size_t bit = index * bits; bit < (index + 1) * bits; ++bit)
                 value = value << 1 | (row[bit / 8] >> (7 - bit % 8) & 1);
-        if (kind == SAMPLEFORMAT_INT)
-            value ^= std::uint64_t{1} << (bits - 1);
         return bits >= 16 ? value >> (bits - 16) : value * 0xFFFF / ((1U << bits) - 1);
     }
 
@@ -193,6 +191,8 @@ private:
             throw Error("it has {} samples a pixel, but needs {}", samples.per_pixel, colours);
         const bool alpha = samples.per_pixel > colours && extra_sample() != EXTRASAMPLE_UNSPECIFIED;
         const int channels = colours + (alpha ? 1 : 0);
+        if (samples.per_pixel > channels)
+            info_.left_out.insert("channels other than colour and alpha");
         const auto unpack = [&](std::uint8_t* to) {
             with_sample_type(samples.depth(), [&]<typename Sample>(Sample) {
                 TiffUnpacker(file_, samples, size, channels).unpack(reinterpret_cast<Sample*>(to));
@@ -218,6 +218,9 @@ private:
 
     /// libtiff converts palettes, YCbCr, Lab and LogLuv to 8-bit RGBA.
     Frame read_converted(Size size) {
+        const int bits = file_.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
+        if (bits > 8 && file_.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_PALETTE)
+            throw Error("its {}-bit palette is not supported", bits);
         if (std::array<char, 1024> reason{}; !TIFFRGBAImageOK(file_.get(), reason.data()))
             throw Error("{}", reason.data());
         std::vector<std::uint32_t> rgba(size.area());
