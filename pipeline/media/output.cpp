@@ -68,6 +68,8 @@ std::unique_ptr<Sink> open_output(const OutputOptions& options, const SourceInfo
     warn_of_unread_parts(source);
     if (auto pictures = open_pictures(settled, container, source))
         return pictures;
+    if (one_of(container.name, {"avif"}))
+        settled = with_quality_for_av1(settled);
     return std::make_unique<Film>(settled, container, source);
 }
 

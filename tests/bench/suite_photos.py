@@ -10,7 +10,7 @@ from typing import Sequence
 from harness import Bench, Command, output_of, time_once
 
 WIDTH = 2000
-QUALITY = 92
+QUALITY = 90  # Pixelmill's default.
 
 
 def make_photo(bench: Bench) -> Path:
@@ -19,7 +19,7 @@ def make_photo(bench: Bench) -> Path:
                                  "-pix_fmt", "rgb24", "-compression_level", "1"])
     photo = pixels.with_suffix(".jpg")
     if not photo.exists():
-        output_of(["convert", pixels, "-quality", str(QUALITY), "-sampling-factor", "2x2", photo])
+        output_of(["convert", pixels, "-quality", "92", "-sampling-factor", "2x2", photo])
     return photo
 
 

@@ -113,6 +113,18 @@ TEST_CASE_METHOD(PhotoStudio, "animations and pages keep every frame, alone and 
     CHECK(times("part.png") == evenly(3, 40));
 }
 
+TEST_CASE_METHOD(PhotoStudio, "frames that cover only a part of an animation are drawn on the earlier ones") {
+    // Both encoders store only what has changed, and choose how it is blended and cleared.
+    shell(
+        R"(ff -f lavfi -i "nullsrc=s=96x64:r=25:d=0.24,format=rgba,geq=r=200:g=X:b=40:a='if(lt(hypot(X-9*N-20,Y-30),12),255,128*gt(Y,50))'" f%d.png
+             ff -i f%d.png -f apng in.png; set +f; img2webp -d 40 f?.png -o in.webp)");
+    const std::string seen = " -vf format=gbrap,premultiply=inplace=1 -f rawvideo - | cksum";
+    for (const std::string format : {"png", "webp"}) {
+        shell(fmt::format("pixelmill run in.{0} -o {0}%d.png", format));
+        CHECK(printed("ff -i " + format + "%d.png" + seen) == printed("ff -i f%d.png" + seen));
+    }
+}
+
 TEST_CASE_METHOD(PhotoStudio, "pages keep their own sizes") {
     shell("convert plain.png \\( plain.png -rotate 90 \\) in.tiff; pixelmill run in.tiff -o out.tiff\n"
           "pixelmill run in.tiff -o page%d.png");
@@ -135,6 +147,16 @@ TEST_CASE_METHOD(PhotoStudio, "quality sets the size of each lossy format, and l
                         "compare -metric AE in.png again.png null:",
                         format));
     }
+}
+
+TEST_CASE_METHOD(PhotoStudio, "AVIF takes a quality from any input, and is an animation if that moves") {
+    shell("convert plain.png in.ppm; pixelmill run in.ppm -o still.avif -x quality=90\n"
+          "for q in 30 90; do pixelmill run test:size=96x64:rate=25:duration=0.12 -o $q.avif -x quality=$q; "
+          "done");
+    CHECK(tags("still.avif 90.avif", "-q -MajorBrand") == "avif avis");
+    CHECK(distance(stored("still.avif"), red) <= 3);
+    CHECK(read("90.avif").size() > read("30.avif").size());
+    CHECK_THAT(shell("pixelmill run 90.avif -o first.png").errors, Contains("only the first picture"));
 }
 
 TEST_CASE_METHOD(PhotoStudio, "FFmpeg's picture encoders still take their own options") {

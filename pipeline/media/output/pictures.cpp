@@ -176,6 +176,16 @@ std::string libav_picture_encoder(const OutputOptions& options) {
     return options.codec;
 }
 
+bool is_moving(const SourceInfo& source) {
+    if (source.picture)
+        return source.picture->animated();
+    if (source.duration)
+        return to_seconds(*source.duration) * source.frame_rate.value() > 1.5;
+    // libav states no duration for a picture that it knows by its contents.
+    return source.live || !source.companions ||
+           !codec_is(source.companions->video.codec->codec_id, AV_CODEC_PROP_INTRA_ONLY);
+}
+
 /// libav's muxers for AVIF and WebP make animations of videos. The pictures layer writes no animated AVIF.
 bool is_video_output(const OutputOptions& options, const AVOutputFormat& container,
                      const SourceInfo& source) {
@@ -183,20 +193,29 @@ bool is_video_output(const OutputOptions& options, const AVOutputFormat& contain
         return false;
     const auto format = picture_format_of(options);
     if (format == PictureFormat::avif)
-        return !numbered_name(options) && (!source.picture || source.picture->animated());
+        return !numbered_name(options) && is_moving(source);
     return !format || !source.picture;
 }
 
 /// Such a file is named like a picture, but libav reads it as a video.
 bool is_heif_sequence(const SourceInfo& source) {
     const auto named = picture_format_for_extension(fs::path(source.name).extension().string());
-    return !source.picture && (named == PictureFormat::heic || named == PictureFormat::avif);
+    return !source.picture && is_moving(source) &&
+           (named == PictureFormat::heic || named == PictureFormat::avif);
 }
 
 } // namespace
 
 bool holds_single_pictures(const AVOutputFormat& container) {
     return one_of(container.name, {"image2", "avif"});
+}
+
+OutputOptions with_quality_for_av1(OutputOptions options) {
+    if (const auto quality = options.encoder_options.extract("quality")) {
+        const int wanted = parse_picture_settings({{quality.key(), quality.mapped()}}).quality.value_or(0);
+        options.encoder_options["crf"] = std::to_string(((100 - wanted) * 63 + 50) / 100);
+    }
+    return options;
 }
 
 bool holds_icc_profile(const OutputOptions& options) {

@@ -7,7 +7,7 @@
 namespace pixelmill {
 namespace {
 
-constexpr int default_jpeg_quality = 92;
+constexpr int default_jpeg_quality = 90;
 constexpr std::size_t max_segment_bytes = 65533;
 
 /// Collects libjpeg's output in a string.
