@@ -32,5 +32,5 @@ class PhotoFolders(Case):
             status, = daemon.must("GET", "/api/status").json()["folders"]
             return status if status["done"] + status["failed"] == 2 else None
         self.assertIn("broken.heic", wait_for(ended, "both files")["error"])
-        self.assertEqual(self.shell("exiftool -s3 -Make -ThumbnailImage out/photo.jpg; identify -format %Q out/photo.jpg"),
-                         "Acme\n75")
+        self.assertEqual(self.shell("exiftool -s3 -Make -ThumbnailImage out/photo.jpg"), "Acme\n")
+        self.assertEqual(self.shell("identify -format %Q out/photo.jpg"), "75")

@@ -118,6 +118,8 @@ public:
         if (std::uint8_t* version = nullptr; TIFFGetField(file_.get(), TIFFTAG_DNGVERSION, &version))
             throw Error("it is a camera's raw file (DNG), which must be developed first");
         info_.exif = Exif(bytes).bytes();
+        if (TIFFIsBigTIFF(file_.get()) && file_.field<std::uint64_t>(TIFFTAG_EXIFIFD) != 0)
+            info_.left_out.insert("the EXIF of a BigTIFF");
         info_.xmp = file_.bytes_field(TIFFTAG_XMLPACKET);
         if (const auto unit = file_.field<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT); unit != RESUNIT_NONE)
             info_.resolution = make_resolution(file_.field<float>(TIFFTAG_XRESOLUTION),
