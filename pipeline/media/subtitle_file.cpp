@@ -92,6 +92,9 @@ std::shared_ptr<const Subtitles> read_subtitles(const SubtitleChoice& choice, Ti
             if (rectangle->ass)
                 subtitles.cues.push_back({*start - origin, duration, rectangle->ass});
     }
+    // libav passes over the lines that it does not understand. Only a video's track has reason to be empty.
+    if (subtitles.cues.empty() && file->nb_streams == 1)
+        throw Error("{} has no subtitle with a time that can be read", name);
     return std::make_shared<const Subtitles>(std::move(subtitles));
 }
 

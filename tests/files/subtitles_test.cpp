@@ -75,6 +75,19 @@ TEST_CASE_METHOD(SubtitleStudio, "ASS keeps its styles and positions") {
     CHECK(in_chain(arguments, 18 * width + 40) == Rgba{0, 0, 0, 255});
 }
 
+TEST_CASE_METHOD(SubtitleStudio, "subtitles keep their shape on pixels that are not square") {
+    const auto ink = [&](const std::string& file) {
+        const std::string frame =
+            drawn(file + " -f 'subtitles file=a.srt size=40'").substr(2 * frame_bytes, frame_bytes);
+        double sum = 0;
+        for (std::size_t red = 0; red < frame.size(); red += 4)
+            sum += static_cast<unsigned char>(frame[red]);
+        return sum;
+    };
+    shell("ff -i in.mp4 -vf setsar=2 $x264 wide.mp4");
+    CHECK(ink("wide.mp4") == Approx(ink("in.mp4") / 2).epsilon(0.1));
+}
+
 TEST_CASE_METHOD(SubtitleStudio, "the input's own subtitle track is chosen by default, number or language") {
     write("b.srt", "1\n00:00:00,000 --> 00:00:00,200\neins\n");
     const std::string input = GENERATE("tracks.mkv", "tracks.mp4");
@@ -120,6 +133,8 @@ TEST_CASE_METHOD(SubtitleStudio, "overlapping subtitles are the same in segments
 TEST_CASE_METHOD(SubtitleStudio, "subtitles that cannot be drawn are refused with the cause") {
     CHECK_THAT(refusal("in.mp4 -f subtitles"), Contains("in.mp4 has no subtitles"));
     CHECK_THAT(refusal("test:size=320x240 -f subtitles"), Contains("give file="));
+    write("bad.ass", "[Script Info]\n[Events]\nDialogue: 0,soon,later,Default,,0,0,0,,hello\n");
+    CHECK_THAT(refusal("in.mp4 -f 'subtitles file=bad.ass'"), Contains("bad.ass has no subtitle"));
     // A playlist would have another file read.
     write("list.srt", "ffconcat version 1.0\nfile a.srt\n");
     CHECK_THAT(refusal("in.mp4 -f 'subtitles file=list.srt'"), Contains("list.srt is not SRT"));

@@ -4,8 +4,11 @@
 #include "filter/host/preparation.hpp"
 #include "filter/host/text_renderer.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <mutex>
 
 namespace pixelmill {
@@ -38,7 +41,7 @@ Size em_of(const Filter& filter, const VideoFormat& format) {
 /// All the characters that a caption may show. Throws Error if it is too long.
 std::string characters_of(const Caption& caption) {
     std::string characters = caption.for_frame({}) + "\u00a0"; // Markup uses no-break spaces.
-    for (char ascii = ' '; ascii <= '~'; ++ascii) // For the fields that change.
+    for (char ascii = ' '; ascii <= '~'; ++ascii)              // For the fields that change.
         characters += ascii;
     return characters;
 }
@@ -46,9 +49,8 @@ std::string characters_of(const Caption& caption) {
 /// Makes each frame's label from a caption, anew only when its text has changed.
 class TextLabels {
 public:
-    TextLabels(const Filter& filter, const Setting& setting, Size em)
-        : caption_(caption_of(filter, setting)),
-          fonts_(fonts_for(filter, em.height, characters_of(caption_))),
+    TextLabels(const Filter& filter, const Setting& setting, std::vector<Font> fonts, Size em)
+        : caption_(caption_of(filter, setting)), fonts_(std::move(fonts)),
           frame_(setting.input.size), margin_{em.width / 4, em.height / 12},
           metrics_(fonts_.front().metrics()), across_(anchoring_across(filter)),
           down_(anchoring_down(filter)), colour_(label_colour(filter.numbers("color"))),
@@ -136,8 +138,16 @@ void host::overlay(const Filter& filter, const Setting& /*setting*/, Preparation
 }
 
 void host::text(const Filter& filter, const Setting& setting, Preparation& preparation) {
-    const auto labels = std::make_shared<TextLabels>(filter, setting, em_of(filter, setting.input));
-    preparation.values["label"] = [labels](const Stamp& stamp) { return labels->for_frame(stamp); };
+    const Size em = em_of(filter, setting.input);
+    auto fonts = fonts_for(filter, em.height, characters_of(caption_of(filter, setting)));
+    // libass takes milliseconds to start, which it can do while the plan's programs are loaded.
+    const std::shared_future labels = std::async(std::launch::async, [=, fonts = std::move(fonts)] {
+                                          auto started =
+                                              std::make_unique<TextLabels>(filter, setting, fonts, em);
+                                          started->for_frame({});
+                                          return started;
+                                      }).share();
+    preparation.values["label"] = [labels](const Stamp& stamp) { return labels.get()->for_frame(stamp); };
 }
 
 } // namespace pixelmill

@@ -96,19 +96,26 @@ LabelShape::Colour label_colour(const Numbers& fractions) {
 
 Bytes make_label(std::span<const LabelShape> shapes, const LabelShape& box) {
     LabelRows rows(shapes, box);
+    const LabelPixel background = pixel_of(box.colour);
     for (int y = 0; box.size.width > 0 && y < box.size.height; ++y)
-        std::ranges::fill(rows.under(box, y), pixel_of(box.colour));
+        std::ranges::fill(rows.under(box, y), background);
 
     for (const LabelShape& shape : shapes) {
-        const LabelPixel colour = pixel_of(shape.colour);
-        for (int y = 0; y < shape.size.height; ++y) {
-            const std::uint8_t* cover = shape.cover + static_cast<std::ptrdiff_t>(y) * shape.stride;
-            for (LabelPixel& pixel : rows.under(shape, y))
-                if (const unsigned amount = *cover++; amount > 0) {
-                    const LabelPixel top = faded(colour, amount);
-                    pixel = top + faded(pixel, 255 - (top >> 24));
-                }
-        }
+        const auto over = [colour = pixel_of(shape.colour)](LabelPixel bottom, unsigned cover) {
+            const LabelPixel top = faded(colour, cover);
+            return top + faded(bottom, 255 - (top >> 24));
+        };
+        std::array<LabelPixel, 256>
+            over_background{}; // Most of a shape's pixels have no other shape behind them.
+        for (unsigned cover = 0; cover < over_background.size(); ++cover)
+            over_background[cover] = over(background, cover);
+
+        for (int y = 0; y < shape.size.height; ++y)
+            for (const std::uint8_t* cover = shape.cover + static_cast<std::ptrdiff_t>(y) * shape.stride;
+                 LabelPixel & pixel : rows.under(shape, y)) {
+                pixel = pixel == background ? over_background[*cover] : over(pixel, *cover);
+                ++cover;
+            }
     }
     return std::move(rows).bytes();
 }
