@@ -56,10 +56,10 @@ std::shared_ptr<const Track> without_pictures(Track audio) {
     return can_hold_a_picture(audio) ? nullptr : std::make_shared<Track>(std::move(audio));
 }
 
-Companions without_pictures(Companions input, const std::string& output) {
+Companions without_pictures(Companions input, const std::string& name) {
     const auto leave_out = [&](bool suspect, const std::string& what) {
         if (suspect)
-            spdlog::warn("{}: leaving out {}, which may show what the mask hides", output, what);
+            spdlog::warn("{}: leaving out {}, which may show what the mask hides", name, what);
         return suspect;
     };
     const auto clean = [&](Tags& tags) {

@@ -7,8 +7,8 @@ namespace pixelmill {
 /// `input` without anything that can be a picture, for an output behind a mask: a thumbnail would show what
 /// the mask hides. Names and types cannot be trusted, so only what is known to be something else stays:
 /// audio, text subtitles, fonts, timecodes, and tags and files that read as short text. What goes is named in
-/// warnings for `output`.
-Companions without_pictures(Companions input, const std::string& output);
+/// warnings for `name`.
+Companions without_pictures(Companions input, const std::string& name);
 
 /// The same for the audio track of a live stream, which may get a mask at any time. Null if it must be left
 /// out.

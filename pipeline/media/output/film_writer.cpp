@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "media/location.hpp"
 #include "media/output/container.hpp"
+#include "media/output/embedded_pictures.hpp"
 #include "media/output/metadata.hpp"
 
 #include <spdlog/spdlog.h>
@@ -25,19 +26,19 @@ void warn_of_fewer_channels(const std::string& output, const Track& input, const
         spdlog::warn("{}: mixing the {} channels of {} down to {}", output, before, input.label(), after);
 }
 
+std::shared_ptr<const Companions> copied_from(const SourceInfo& source, const OutputOptions& options) {
+    const Companions input = source.companions ? *source.companions : Companions{};
+    return std::make_shared<Companions>(options.masked ? without_pictures(input, source.name) : input);
+}
+
 } // namespace
 
 FilmWriter::FilmWriter(const OutputOptions& options, const AVOutputFormat& container,
                        const SourceInfo& source)
-    : container_(container),
-      companions_(source.companions ? source.companions : std::make_shared<Companions>()), live_(source.live),
+    : container_(container), companions_(copied_from(source, options)), live_(source.live),
       destination_(options, source, container.flags & AVFMT_NOFILE) {
     for (const Track& track : companions_->others) {
-        if (!options.audio && track.codec->codec_type == AVMEDIA_TYPE_AUDIO)
-            continue;
-        if (options.masked && (track.cover || lower_case(track.tag("mimetype")).starts_with("image/")))
-            spdlog::warn("{}: leaving out {}, which may show what the mask hides", name(), track.label());
-        else
+        if (options.audio || track.codec->codec_type != AVMEDIA_TYPE_AUDIO)
             board(track);
     }
     if (!companions_->chapters.empty() && !is_quicktime(container) && !is_matroska(container))
