@@ -50,8 +50,8 @@ target_link_libraries(core PUBLIC spdlog::spdlog Threads::Threads)
 
 include(cmake/Pictures.cmake)
 
-add_layer(media pipeline/media)
-target_link_libraries(media PRIVATE core pictures PkgConfig::libav)
+add_layer(av pipeline/av)
+target_link_libraries(av PRIVATE core pictures PkgConfig::libav)
 
 add_library(opencl INTERFACE)
 target_link_libraries(opencl INTERFACE OpenCL::OpenCL)
@@ -66,24 +66,35 @@ embed_folder(filter kernel_files kernels)
 target_link_libraries(filter PRIVATE core compute opencl PkgConfig::fonts nlohmann_json::nlohmann_json)
 
 add_layer(stream pipeline/stream)
-target_link_libraries(stream PRIVATE core media compute filter nlohmann_json::nlohmann_json)
+target_link_libraries(stream PRIVATE core av compute filter nlohmann_json::nlohmann_json)
+
+add_layer(live pipeline/live)
+target_link_libraries(live PRIVATE core av filter stream PkgConfig::libav)
+
+add_layer(jobs pipeline/jobs)
+target_link_libraries(jobs PRIVATE core av pictures compute filter stream nlohmann_json::nlohmann_json)
 
 add_layer(config config)
-target_link_libraries(config PRIVATE core media filter stream PkgConfig::toml nlohmann_json::nlohmann_json)
+target_link_libraries(config PRIVATE core av filter stream PkgConfig::toml nlohmann_json::nlohmann_json)
 
 add_layer(daemon daemon)
 embed_folder(daemon console_files daemon/console)
 target_compile_definitions(daemon PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(daemon PRIVATE core media compute filter stream config
-    CLI11::CLI11 Boost::headers nlohmann_json::nlohmann_json PkgConfig::systemd)
+target_link_libraries(daemon PRIVATE core av compute filter stream live jobs config
+    Boost::headers nlohmann_json::nlohmann_json PkgConfig::systemd)
 
 if(PIXELMILL_SANITIZE STREQUAL thread) # It cannot follow fences.
     target_compile_definitions(daemon PRIVATE BOOST_ASIO_DISABLE_FENCED_BLOCK)
 endif()
 
-add_executable(pixelmill daemon/main.cpp)
+add_layer(cli cli)
+target_compile_definitions(cli PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(cli PRIVATE core av compute filter stream jobs config daemon
+    CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(pixelmill cli/main.cpp)
 target_compile_definitions(pixelmill PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(pixelmill PRIVATE core daemon CLI11::CLI11)
+target_link_libraries(pixelmill PRIVATE core cli)
 
 include(cmake/Install.cmake)
 

@@ -1,8 +1,8 @@
 #include "config/address.hpp"
 
+#include "av/url.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "media/url.hpp"
 
 #include <sys/un.h>
 

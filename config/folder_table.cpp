@@ -1,7 +1,7 @@
 #include "config/folder_table.hpp"
 
+#include "av/output/output.hpp"
 #include "config/stream_table.hpp"
-#include "media/output.hpp"
 
 namespace pixelmill {
 

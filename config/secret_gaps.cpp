@@ -1,7 +1,7 @@
 #include "config/secret_gaps.hpp"
 
-#include "media/protocol_options.hpp"
-#include "media/url.hpp"
+#include "av/protocol_options.hpp"
+#include "av/url.hpp"
 
 namespace pixelmill {
 namespace {

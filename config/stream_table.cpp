@@ -1,9 +1,9 @@
 #include "config/stream_table.hpp"
 
+#include "av/input/input.hpp"
+#include "av/wire_format.hpp"
 #include "config/address.hpp"
 #include "core/text.hpp"
-#include "media/input.hpp"
-#include "media/wire_format.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -27,13 +27,13 @@ endfunction()
 
 add_test_folder(core)
 add_test_folder(compute compute opencl)
-add_test_folder(filter filter compute media)
-add_test_folder(stream stream media filter compute)
+add_test_folder(filter filter compute av)
+add_test_folder(stream jobs stream av filter compute)
 add_test_folder(config config)
-add_test_folder(daemon daemon config)
-add_test_folder(end_to_end)
-add_test_folder(files)
-add_test_folder(hardware media PkgConfig::libav)
+add_test_folder(daemon daemon live config)
+add_test_folder(cli)
+add_test_folder(jobs)
+add_test_folder(av av PkgConfig::libav)
 
 # A library that tests preload in place of a driver. The programs that the daemon starts load it too, so it is
 # built without a sanitizer.
@@ -52,14 +52,14 @@ add_stand_in(v4l2_encoder PkgConfig::libav)
 
 # The daemon is tested from outside, in Python. The system's own is the one that has NumPy.
 find_program(PIXELMILL_PYTHON python3 HINTS /usr/bin REQUIRED)
-file(GLOB live_tests CONFIGURE_DEPENDS live/*_test.py console/*_test.py)
-foreach(source IN LISTS live_tests)
+file(GLOB python_tests CONFIGURE_DEPENDS daemon/*_test.py console/*_test.py)
+foreach(source IN LISTS python_tests)
     cmake_path(GET source STEM name)
     cmake_path(GET source PARENT_PATH path)
     cmake_path(GET path FILENAME folder)
     add_test(NAME ${folder}/${name} COMMAND ${PIXELMILL_PYTHON} -B -m unittest -v ${name} WORKING_DIRECTORY ${path})
     set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 900 SKIP_REGULAR_EXPRESSION "\nOK \\(skipped="
-        ENVIRONMENT "PIXELMILL_PROGRAM=$<TARGET_FILE:pixelmill>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/live")
+        ENVIRONMENT "PIXELMILL_PROGRAM=$<TARGET_FILE:pixelmill>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/daemon")
 endforeach()
 
 add_test(NAME docs/filters

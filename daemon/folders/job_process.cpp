@@ -4,7 +4,7 @@
 #include "core/process.hpp"
 #include "core/standard_output.hpp"
 #include "core/waiting.hpp"
-#include "stream/files/job_engine.hpp"
+#include "jobs/job_engine.hpp"
 
 #include <csignal>
 #include <cstring>
@@ -21,12 +21,12 @@ constexpr Time job_check_interval = std::chrono::milliseconds(100);
     std::_Exit(write(claim_standard_output(), text.data(), text.size()) == std::ssize(text) ? 0 : 1);
 }
 
-[[noreturn]] void run_and_answer(const FileJob& job, Time kernel_timeout) {
+[[noreturn]] void run_and_answer(const Job& job, Time kernel_timeout) {
     JobEngine engine(job);
-    Tally tally;
-    auto run = std::async(std::launch::async, [&] { return run_once(engine.access(), job, tally, {}); });
+    Progress progress;
+    auto run = std::async(std::launch::async, [&] { return run_once(engine.access(), job, progress, {}); });
     while (run.wait_for(job_check_interval) != std::future_status::ready)
-        if (const auto since = tally.totals().streams.on_device_since;
+        if (const auto since = progress.totals().streams.on_device_since;
             since && Clock::now() - *since > kernel_timeout)
             exit_with_answer(
                 {{"error", fmt::format("{}: the filters have not finished a frame in {:g} s. Look for a "
@@ -37,7 +37,7 @@ constexpr Time job_check_interval = std::chrono::milliseconds(100);
 
 } // namespace
 
-std::optional<JobRecord> run_in_child(const FileJob& job, Time kernel_timeout, const std::stop_token& stop,
+std::optional<JobRecord> run_in_child(const Job& job, Time kernel_timeout, const std::stop_token& stop,
                                       const std::function<void()>& meanwhile) {
     Process child({"/proc/self/exe", "--quiet", "job"}, {},
                   exact_json_text({{"job", job}, {"kernel_timeout", to_seconds(kernel_timeout)}}));

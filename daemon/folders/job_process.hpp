@@ -3,14 +3,14 @@
 // answer to its standard output, both as JSON.
 #pragma once
 
-#include "stream/files/job_record.hpp"
+#include "jobs/job_record.hpp"
 
 namespace pixelmill {
 
 /// Has a child process run the job once, and returns its record; or nothing after `stop`. The job fails when
 /// one frame has been on the device for `kernel_timeout`. `meanwhile` is called several times a second.
 /// Throws Error.
-std::optional<JobRecord> run_in_child(const FileJob& job, Time kernel_timeout, const std::stop_token& stop,
+std::optional<JobRecord> run_in_child(const Job& job, Time kernel_timeout, const std::stop_token& stop,
                                       const std::function<void()>& meanwhile);
 
 /// The child's side. It ends the process.

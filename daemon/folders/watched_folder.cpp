@@ -2,8 +2,8 @@
 
 #include "core/text.hpp"
 #include "daemon/folders/job_process.hpp"
-#include "daemon/service/state_file.hpp"
-#include "stream/files/batch_list.hpp"
+#include "daemon/state/state_file.hpp"
+#include "jobs/batch_list.hpp"
 
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
@@ -13,15 +13,15 @@ namespace pixelmill {
 WatchedFolder::WatchedFolder(const std::string& name, FolderSettings settings, Context context)
     : name_(name), settings_(std::move(settings)), context_(std::move(context)),
       records_(context_.state_dir / name),
-      arrivals_(context_.folder / settings_.watch, context_.folder / settings_.output,
-                from_seconds(settings_.settle_seconds)),
+      scanner_(context_.folder / settings_.watch, context_.folder / settings_.output,
+               from_seconds(settings_.settle_seconds)),
       status_{.name = name} {}
 
 void WatchedFolder::scan() {
     try {
         if (!records_read_)
             read_records();
-        files_ = arrivals_.scan();
+        files_ = scanner_.scan();
         forget_absent_files();
         scan_error_.clear();
     } catch (const std::exception& error) {
@@ -41,7 +41,7 @@ void WatchedFolder::read_records() {
 
 void WatchedFolder::forget_absent_files() {
     std::set<std::string> present;
-    for (const Arrival& file : files_)
+    for (const ScannedFile& file : files_)
         present.insert(file.version);
     std::erase_if(failures_, [&](const auto& entry) { return !present.contains(entry.first); });
     // Records outlast their files by far, since a folder may be missing only because a disk is not mounted.
@@ -54,10 +54,10 @@ void WatchedFolder::forget_absent_files() {
 }
 
 bool WatchedFolder::filter_next(const std::function<void()>& meanwhile) {
-    const auto next = std::ranges::find_if(files_, [this](const Arrival& file) { return due(file); });
+    const auto next = std::ranges::find_if(files_, [this](const ScannedFile& file) { return due(file); });
     if (next == files_.end() || retired_.stop_requested())
         return false;
-    const Arrival file = *next; // A scan replaces the list.
+    const ScannedFile file = *next; // A scan replaces the list.
     current_ = file.path;
     publish();
     filter(file, meanwhile);
@@ -66,23 +66,23 @@ bool WatchedFolder::filter_next(const std::function<void()>& meanwhile) {
     return true;
 }
 
-bool WatchedFolder::due(const Arrival& file) {
+bool WatchedFolder::due(const ScannedFile& file) {
     const auto failure = failures_.find(file.version);
     return !done_.contains(file.version) &&
            (failure == failures_.end() || Clock::now() >= failure->second.retry_at) &&
-           arrivals_.complete(file);
+           scanner_.complete(file);
 }
 
-FileJob WatchedFolder::job_for(const Arrival& file) const {
-    FileJob model{.input = {.decoding = named<Decoding>(decoding_names, settings_.decoder)},
-                  .output = {.codec = settings_.codec,
-                             .encoder_options = settings_.options,
-                             .audio = settings_.audio,
-                             .overwrite = settings_.overwrite},
-                  .fps = settings_.fps,
-                  .jobs = settings_.jobs,
-                  .device = context_.device,
-                  .input_may_grow = true};
+Job WatchedFolder::job_for(const ScannedFile& file) const {
+    Job model{.input = {.decoding = named<Decoding>(decoding_names, settings_.decoder)},
+              .output = {.codec = settings_.codec,
+                         .encoder_options = settings_.options,
+                         .audio = settings_.audio,
+                         .overwrite = settings_.overwrite},
+              .fps = settings_.fps,
+              .jobs = settings_.jobs,
+              .device = context_.device,
+              .input_may_grow = true};
     model.device.timed = false;
     for (const std::string& filter : settings_.filters)
         model.chain.push_back(Filter::parse(filter, context_.folder));
@@ -95,7 +95,7 @@ FileJob WatchedFolder::job_for(const Arrival& file) const {
     return items.front().job(std::move(model));
 }
 
-void WatchedFolder::filter(const Arrival& file, const std::function<void()>& meanwhile) try {
+void WatchedFolder::filter(const ScannedFile& file, const std::function<void()>& meanwhile) try {
     const auto record =
         run_in_child(job_for(file), from_seconds(settings_.timeout_seconds), retired_.get_token(), meanwhile);
     if (!record)
@@ -114,7 +114,7 @@ void WatchedFolder::filter(const Arrival& file, const std::function<void()>& mea
 
 void WatchedFolder::publish() {
     FolderStatus status{.name = name_, .current = current_, .error = scan_error_};
-    for (const Arrival& file : files_) {
+    for (const ScannedFile& file : files_) {
         if (file.path == current_)
             continue;
         const auto failure = failures_.find(file.version);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "config/settings.hpp"
-#include "daemon/folders/arrivals.hpp"
-#include "stream/files/job.hpp"
+#include "daemon/folders/folder_scanner.hpp"
+#include "jobs/job.hpp"
 
 namespace pixelmill {
 
@@ -49,9 +49,9 @@ private:
 
     void read_records();
     void forget_absent_files();
-    [[nodiscard]] bool due(const Arrival& file);
-    [[nodiscard]] FileJob job_for(const Arrival& file) const;
-    void filter(const Arrival& file, const std::function<void()>& meanwhile);
+    [[nodiscard]] bool due(const ScannedFile& file);
+    [[nodiscard]] Job job_for(const ScannedFile& file) const;
+    void filter(const ScannedFile& file, const std::function<void()>& meanwhile);
     void publish();
 
     const std::string name_;
@@ -60,8 +60,8 @@ private:
     const std::filesystem::path records_;
     std::stop_source retired_;
 
-    Arrivals arrivals_;
-    std::vector<Arrival> files_;
+    FolderScanner scanner_;
+    std::vector<ScannedFile> files_;
     std::filesystem::path current_;
     std::string scan_error_;
     bool records_read_ = false;

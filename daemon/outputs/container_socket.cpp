@@ -7,9 +7,9 @@ namespace pixelmill {
 ContainerSocket::ContainerSocket(Network& network, const Address& address, const std::string& format,
                                  bool audio)
     : target_{.format = format, .name = address.text(), .audio = audio},
-      audience_(network, address, {.bytes = 16 << 20, .age = std::chrono::seconds(1)}) {}
+      clients_(network, address, {.bytes = 16 << 20, .age = std::chrono::seconds(1)}) {}
 
-Outlet::Demand ContainerSocket::demand() {
+PacketSink::Demand ContainerSocket::demand() {
     const std::scoped_lock lock(mutex_);
     update_viewers();
     if (viewers_.empty())
@@ -21,7 +21,7 @@ Outlet::Demand ContainerSocket::demand() {
 
 void ContainerSocket::update_viewers() {
     std::erase_if(viewers_, [](const auto& entry) { return !entry.first->connected(); });
-    for (const auto& reader : audience_.readers())
+    for (const auto& reader : clients_.readers())
         viewers_.try_emplace(reader);
 }
 
@@ -33,7 +33,7 @@ void ContainerSocket::send(const LivePacket& packet) {
         const bool stranded = muxer && target_.format != "mpegts" &&
                               !interchangeable(muxer->tracks()->video.get(), packet.tracks->video.get());
         if (stranded)
-            audience_.expel(entry.first);
+            clients_.expel(entry.first);
         return stranded;
     });
     for (auto& [reader, viewer] : viewers_) {
@@ -65,14 +65,14 @@ void ContainerSocket::send_to(Reader& reader, Viewer& viewer, const LivePacket& 
 }
 
 void ContainerSocket::finish() {
-    audience_.dismiss();
+    clients_.dismiss();
     const std::scoped_lock lock(mutex_);
     viewers_.clear();
 }
 
 OutputStatus ContainerSocket::status() {
     const std::scoped_lock lock(mutex_);
-    status_.readers = static_cast<int>(audience_.readers().size());
+    status_.readers = static_cast<int>(clients_.readers().size());
     status_.working = status_.error.empty();
     return status_;
 }

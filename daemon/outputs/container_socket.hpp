@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/outputs/audience.hpp"
-#include "media/live/live_muxer.hpp"
+#include "av/output/live_muxer.hpp"
+#include "daemon/outputs/client_set.hpp"
 
 #include <map>
 
@@ -9,7 +9,7 @@ namespace pixelmill {
 
 /// Serves mpegts, nut or y4m. Each reader has a muxer of its own, so what it gets starts with the headers
 /// and a keyframe, and stays well-formed when it loses frames.
-class ContainerSocket final : public Outlet {
+class ContainerSocket final : public PacketSink {
 public:
     /// `format` is a muxer's name. Throws Error.
     ContainerSocket(Network& network, const Address& address, const std::string& format, bool audio);
@@ -30,7 +30,7 @@ private:
     void send_to(Reader& reader, Viewer& viewer, const LivePacket& packet);
 
     const LiveTarget target_;
-    Audience audience_;
+    ClientSet clients_;
     std::mutex mutex_;
     std::map<std::shared_ptr<Reader>, Viewer> viewers_;
     OutputStatus status_;

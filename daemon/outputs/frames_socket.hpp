@@ -1,8 +1,8 @@
 #pragma once
 
+#include "av/output/packet_sink.hpp"
 #include "core/sink.hpp"
-#include "daemon/outputs/audience.hpp"
-#include "media/live/outlet.hpp"
+#include "daemon/outputs/client_set.hpp"
 
 #include <atomic>
 #include <set>
@@ -18,13 +18,13 @@ public:
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override;
     void write(const Frame& frame) override;
     /// Thread-safe.
-    void finish() override { audience_.dismiss(); }
+    void finish() override { clients_.dismiss(); }
 
     [[nodiscard]] OutputStatus status() const;
 
 private:
     const std::string pixels_;
-    Audience audience_;
+    ClientSet clients_;
     std::atomic<std::int64_t> dropped_ = 0;
     std::set<std::weak_ptr<Reader>, std::owner_less<>> started_; ///< The readers that have had a frame.
     std::int64_t last_sequence_ = -1;

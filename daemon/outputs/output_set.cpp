@@ -1,9 +1,9 @@
 #include "daemon/outputs/output_set.hpp"
 
+#include "av/protocol_options.hpp"
+#include "av/url.hpp"
 #include "daemon/outputs/container_socket.hpp"
-#include "media/live/writer.hpp"
-#include "media/protocol_options.hpp"
-#include "media/url.hpp"
+#include "live/container_writer.hpp"
 
 namespace pixelmill {
 namespace {
@@ -65,9 +65,9 @@ void OutputSet::update(const std::vector<OutputSettings>& wanted) {
             return std::ranges::find(list, output.settings, &Output::settings) != list.end();
         };
         if (output.encoder && !in(before))
-            output.encoder->add(output.outlet);
+            output.encoder->add(output.packet_sink);
         if (!in(after))
-            output.encoder ? output.encoder->remove(output.outlet) : output.frames->finish();
+            output.encoder ? output.encoder->remove(output.packet_sink) : output.frames->finish();
     }
     const std::scoped_lock lock(mutex_);
     outputs_ = std::move(after);
@@ -86,11 +86,11 @@ OutputSet::Output OutputSet::open(const OutputSettings& settings, const std::vec
             output.encoder = other.encoder;
     if (!output.encoder)
         output.encoder = std::make_shared<LiveEncoder>(context_.stream, encoding, context_.sound);
-    output.outlet = open_outlet(settings);
+    output.packet_sink = open_packet_sink(settings);
     return output;
 }
 
-std::shared_ptr<Outlet> OutputSet::open_outlet(const OutputSettings& settings) const {
+std::shared_ptr<PacketSink> OutputSet::open_packet_sink(const OutputSettings& settings) const {
     const std::string format = muxer_of(settings);
     if (settings.kind == OutputKind::listen)
         return std::make_shared<ContainerSocket>(
@@ -99,7 +99,7 @@ std::shared_ptr<Outlet> OutputSet::open_outlet(const OutputSettings& settings) c
         Options options = with_tls_files_in(context_.folder, settings.options);
         LiveTarget target{format, settings.target, shown_location(settings.target), take_tls_options(options),
                           settings.audio};
-        return std::make_shared<Writer>(context_.stream, [target] { return target; });
+        return std::make_shared<ContainerWriter>(context_.stream, [target] { return target; });
     }
 
     const auto files = std::make_shared<SegmentFiles>(settings, context_.folder, recordings_);
@@ -107,7 +107,8 @@ std::shared_ptr<Outlet> OutputSet::open_outlet(const OutputSettings& settings) c
         return LiveTarget{
             .format = format, .url = "file:" + files->next().native(), .name = name, .audio = audio};
     };
-    return std::make_shared<Writer>(context_.stream, next_file, from_seconds(settings.segment_seconds));
+    return std::make_shared<ContainerWriter>(context_.stream, next_file,
+                                             from_seconds(settings.segment_seconds));
 }
 
 std::vector<OutputSet::Output> OutputSet::outputs() const {
@@ -128,8 +129,8 @@ std::vector<std::shared_ptr<Sink>> OutputSet::sinks() const {
 std::vector<std::pair<OutputSettings, OutputStatus>> OutputSet::status() const {
     std::vector<std::pair<OutputSettings, OutputStatus>> all;
     for (const Output& output : outputs())
-        all.emplace_back(output.settings,
-                         output.frames ? output.frames->status() : output.encoder->status_of(*output.outlet));
+        all.emplace_back(output.settings, output.frames ? output.frames->status()
+                                                        : output.encoder->status_of(*output.packet_sink));
     return all;
 }
 

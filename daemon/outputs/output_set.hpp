@@ -3,7 +3,7 @@
 #include "config/settings.hpp"
 #include "daemon/outputs/frames_socket.hpp"
 #include "daemon/outputs/segment_files.hpp"
-#include "media/live/live_encoder.hpp"
+#include "live/live_encoder.hpp"
 
 namespace pixelmill {
 
@@ -23,7 +23,7 @@ public:
         Network& network;
         std::filesystem::path folder;    ///< Where relative paths start.
         std::filesystem::path state_dir; ///< For the lists of recorded files.
-        SoundTrack sound;
+        AudioTrackGetter sound;
     };
 
     explicit OutputSet(Context context)
@@ -46,12 +46,12 @@ private:
         OutputSettings settings;
         std::shared_ptr<FramesSocket> frames;
         std::shared_ptr<LiveEncoder> encoder;
-        std::shared_ptr<Outlet> outlet;
+        std::shared_ptr<PacketSink> packet_sink;
     };
 
     [[nodiscard]] std::vector<Output> outputs() const;
     [[nodiscard]] Output open(const OutputSettings& settings, const std::vector<Output>& others) const;
-    [[nodiscard]] std::shared_ptr<Outlet> open_outlet(const OutputSettings& settings) const;
+    [[nodiscard]] std::shared_ptr<PacketSink> open_packet_sink(const OutputSettings& settings) const;
 
     const Context context_;
     const std::shared_ptr<RecordingLists> recordings_;

@@ -3,7 +3,7 @@
 #include "config/field.hpp"
 #include "core/files.hpp"
 #include "core/time.hpp"
-#include "daemon/service/state_file.hpp"
+#include "daemon/state/state_file.hpp"
 
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>

@@ -30,13 +30,13 @@ DevicePlanes planes_within(const cl::Buffer& buffer, const Frame& frame) {
 
 } // namespace
 
-Transit::~Transit() {
+InFlightFrame::~InFlightFrame() {
     for (const auto* events : {&uploads, &kernels, &downloads})
         if (!events->empty() && events->back()())
             clWaitForEvents(1, &events->back()());
 }
 
-void Transit::wait() const {
+void InFlightFrame::wait() const {
     for (const auto* events : {&downloads, &kernels})
         if (!events->empty())
             events->back().wait();
@@ -45,19 +45,19 @@ void Transit::wait() const {
 SlotRing::SlotRing(Device& device)
     : device_(device), kernel_queue_(device.make_queue()), staging_(device.pinned().make_pool()) {}
 
-std::unique_ptr<Transit> SlotRing::begin(const Frame* input) {
+std::unique_ptr<InFlightFrame> SlotRing::begin(const Frame* input) {
     current_ = (current_ + 1) % slot_count;
     prerequisites_ = std::exchange(slots_[current_].outputs_free, {});
     targets_.clear();
 
-    auto transit = std::make_unique<Transit>();
+    auto in_flight = std::make_unique<InFlightFrame>();
     if (input && (device_.works_in_host_memory() || device_.pinned().holds(*input))) {
-        transit->input = *input;
+        in_flight->input = *input;
     } else if (input) {
-        transit->input = staging_.make(input->format);
-        copy_pixels(*input, transit->input);
+        in_flight->input = staging_.make(input->format);
+        copy_pixels(*input, in_flight->input);
     }
-    return transit;
+    return in_flight;
 }
 
 const cl::CommandQueue& SlotRing::made(cl::CommandQueue& queue) const {
@@ -89,29 +89,29 @@ DevicePlanes SlotRing::wrap_input(const Frame& frame) const {
     return planes;
 }
 
-DevicePlanes SlotRing::upload(Transit& transit) {
+DevicePlanes SlotRing::upload(InFlightFrame& in_flight) {
     if (device_.works_in_host_memory())
-        return wrap_input(transit.input);
+        return wrap_input(in_flight.input);
 
     Slot& slot = slots_[current_];
-    const std::size_t bytes = bytes_spanned(transit.input);
+    const std::size_t bytes = bytes_spanned(in_flight.input);
     const cl::Buffer& buffer = sized(slot.input, bytes);
-    const void* pixels = transit.input.planes[0].data;
+    const void* pixels = in_flight.input.planes[0].data;
     if (bytes < least_bytes_to_overlap) {
         kernel_queue_.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, pixels, nullptr,
-                                         device_.timed() ? &transit.uploads.emplace_back() : nullptr);
+                                         device_.timed() ? &in_flight.uploads.emplace_back() : nullptr);
     } else {
         made(upload_queue_)
             .enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, pixels, &slot.input_free,
-                                &transit.uploads.emplace_back());
+                                &in_flight.uploads.emplace_back());
         upload_queue_.flush();
-        prerequisites_.push_back(transit.uploads.back());
+        prerequisites_.push_back(in_flight.uploads.back());
     }
-    return planes_within(buffer, transit.input);
+    return planes_within(buffer, in_flight.input);
 }
 
-DevicePlanes SlotRing::add_output(Transit& transit, const VideoFormat& format) {
-    const std::size_t number = transit.outputs.size();
+DevicePlanes SlotRing::add_output(InFlightFrame& in_flight, const VideoFormat& format) {
+    const std::size_t number = in_flight.outputs.size();
     const bool in_host_memory = device_.works_in_host_memory();
     if (output_pools_.size() == number) {
         output_pools_.push_back(in_host_memory ? FramePool() : device_.pinned().make_pool());
@@ -119,7 +119,7 @@ DevicePlanes SlotRing::add_output(Transit& transit, const VideoFormat& format) {
             slot.outputs.emplace_back();
     }
 
-    const Frame& frame = transit.outputs.emplace_back(output_pools_[number].make(format));
+    const Frame& frame = in_flight.outputs.emplace_back(output_pools_[number].make(format));
     const std::size_t bytes = packed_bytes(format);
     if (in_host_memory)
         targets_.emplace_back(device_.context(), CL_MEM_WRITE_ONLY | CL_MEM_USE_HOST_PTR, bytes,
@@ -129,18 +129,18 @@ DevicePlanes SlotRing::add_output(Transit& transit, const VideoFormat& format) {
     return planes_within(targets_.back(), frame);
 }
 
-void SlotRing::end(Transit& transit) {
+void SlotRing::end(InFlightFrame& in_flight) {
     Slot& slot = slots_[current_];
-    const std::vector<cl::Event> last_kernel{transit.kernels.back()};
+    const std::vector<cl::Event> last_kernel{in_flight.kernels.back()};
     const bool overlaps =
-        !device_.works_in_host_memory() && std::ranges::any_of(transit.outputs, [](const Frame& output) {
+        !device_.works_in_host_memory() && std::ranges::any_of(in_flight.outputs, [](const Frame& output) {
             return packed_bytes(output.format) >= least_bytes_to_overlap;
         });
 
     for (std::size_t i = 0; i < targets_.size(); ++i) {
-        const std::size_t bytes = packed_bytes(transit.outputs[i].format);
-        void* pixels = transit.outputs[i].planes[0].data;
-        cl::Event* done = &transit.downloads.emplace_back();
+        const std::size_t bytes = packed_bytes(in_flight.outputs[i].format);
+        void* pixels = in_flight.outputs[i].planes[0].data;
+        cl::Event* done = &in_flight.downloads.emplace_back();
         if (device_.works_in_host_memory()) {
             // Mapping is what obliges a driver to show the kernels' writes in the host's memory. It copies
             // nothing.
@@ -157,7 +157,7 @@ void SlotRing::end(Transit& transit) {
     kernel_queue_.flush();
     if (overlaps)
         download_queue_.flush();
-    if (transit.input.memory && !device_.works_in_host_memory())
+    if (in_flight.input.memory && !device_.works_in_host_memory())
         slot.input_free = last_kernel;
     targets_.clear();
 }

@@ -21,13 +21,13 @@ struct DevicePlanes { // NOLINT(bugprone-exception-escape): the moves of OpenCL'
 };
 
 /// One frame's commands on the device, and the host memory that they use.
-class Transit {
+class InFlightFrame {
 public:
-    Transit() = default;
-    Transit(const Transit&) = delete;
-    Transit& operator=(const Transit&) = delete;
+    InFlightFrame() = default;
+    InFlightFrame(const InFlightFrame&) = delete;
+    InFlightFrame& operator=(const InFlightFrame&) = delete;
     /// Waits, since the device may still be using the frames.
-    ~Transit();
+    ~InFlightFrame();
 
     /// Blocks until `outputs` hold their pixels. Throws cl::Error if a command failed.
     void wait() const;
@@ -49,13 +49,13 @@ public:
 
     /// Takes the next slot, and puts `input`, if there is one, where the device can fetch it. Kernels that
     /// are enqueued from now on wait until the slot is free.
-    std::unique_ptr<Transit> begin(const Frame* input);
+    std::unique_ptr<InFlightFrame> begin(const Frame* input);
     /// Kernels that are enqueued from now on wait for the upload.
-    DevicePlanes upload(Transit& transit);
+    DevicePlanes upload(InFlightFrame& in_flight);
     /// Adds a frame to the transit's outputs, and returns where kernels write it.
-    DevicePlanes add_output(Transit& transit, const VideoFormat& format);
+    DevicePlanes add_output(InFlightFrame& in_flight, const VideoFormat& format);
     /// Downloads the outputs after the transit's last kernel, and starts all three queues.
-    void end(Transit& transit);
+    void end(InFlightFrame& in_flight);
 
     [[nodiscard]] const cl::CommandQueue& queue() const { return kernel_queue_; }
     /// The events that the next command on `queue()` must wait for. Calling it empties the list.

@@ -22,7 +22,7 @@ struct Plane {
 };
 
 /// A frame's place in its stream. Filtering leaves it as it is.
-struct Stamp {
+struct FrameProperties {
     Time time{};
     Time duration{};
     std::int64_t index = 0; ///< Counts the frames that enter the chain; set by the stream.
@@ -38,7 +38,7 @@ struct Stamp {
 /// A picture in host memory. Copies share the pixels, which nobody changes once the frame is handed on.
 struct Frame {
     VideoFormat format;
-    Stamp stamp;
+    FrameProperties properties;
     std::array<Plane, 4> planes{};
     std::shared_ptr<FrameMemory> memory;
     /// The picture as it was decoded, if PixelFormat cannot describe that, for lossless encoders to take

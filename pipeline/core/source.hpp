@@ -14,7 +14,7 @@ struct Packet;
 using PacketPtr = std::shared_ptr<const Packet>;
 
 /// What a container holds besides the picture: other tracks, chapters, metadata. Defined by media too.
-struct Companions;
+struct ContainerInfo;
 
 /// A picture file's metadata, and how its frames are arranged. Defined by the pictures layer.
 struct PictureInfo;
@@ -26,7 +26,7 @@ struct SourceInfo {
     std::optional<Time> duration; ///< Of what will be read, where that is known.
     bool live = false;            ///< Keeps its own pace, so a slow chain must drop frames.
     bool snapshot = false;        ///< A URL that gives a single picture, and perhaps another one next time.
-    std::shared_ptr<const Companions> companions;
+    std::shared_ptr<const ContainerInfo> container_info;
     SubtitleLoader load_subtitles; ///< Empty unless the source is one input, with a clock of its own.
     std::shared_ptr<const PictureInfo> picture; ///< Null unless the input is one picture file.
     std::optional<VideoFormat> first_format;    ///< Of the first frame, where that is known.

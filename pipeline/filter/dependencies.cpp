@@ -1,8 +1,8 @@
 #include "filter/dependencies.hpp"
 
 #include "core/text.hpp"
-#include "filter/file/filter_file.hpp"
-#include "filter/host/caption.hpp"
+#include "filter/builtin/caption.hpp"
+#include "filter/parse/filter_file.hpp"
 
 #include <fmt/core.h>
 

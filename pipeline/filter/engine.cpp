@@ -2,8 +2,8 @@
 
 #include "compute/device.hpp"
 #include "core/fingerprint.hpp"
-#include "filter/file/filter_file.hpp"
 #include "filter/filter.hpp"
+#include "filter/parse/filter_file.hpp"
 
 namespace pixelmill {
 namespace {

@@ -1,9 +1,9 @@
 #include "filter/filter.hpp"
 
 #include "core/error.hpp"
-#include "filter/file/filter_file.hpp"
-#include "filter/file/words.hpp"
-#include "filter/unknown_parameter.hpp"
+#include "filter/parse/filter_file.hpp"
+#include "filter/parse/unknown_parameter.hpp"
+#include "filter/parse/words.hpp"
 
 #include <algorithm>
 

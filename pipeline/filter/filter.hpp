@@ -1,6 +1,6 @@
 #pragma once
 
-#include "filter/parameter.hpp"
+#include "filter/parse/parameter.hpp"
 
 #include <filesystem>
 #include <map>

@@ -86,7 +86,7 @@ protected:
 
         info_.name = options_.name;
         info_.duration = times_[end_] - origin_;
-        info_.companions = options_.companions;
+        info_.container_info = options_.container_info;
         info_.first_format = first_frame_->format;
         std::error_code absent;
         if (const auto written = last_write_time(options_.files[0], absent); !absent)
@@ -140,9 +140,9 @@ private:
         const std::size_t index = next_++;
         std::optional<Frame> frame = decode(index);
         if (frame)
-            frame->stamp = {.time = times_[index] - origin_,
-                            .duration = times_[index + 1] - times_[index],
-                            .decoded_at = std::chrono::system_clock::now()};
+            frame->properties = {.time = times_[index] - origin_,
+                                 .duration = times_[index + 1] - times_[index],
+                                 .decoded_at = std::chrono::system_clock::now()};
         return frame;
     }
 

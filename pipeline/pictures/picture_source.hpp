@@ -18,7 +18,7 @@ struct PictureSourceOptions {
     bool keep_profile = false; ///< Otherwise colours are converted from an ICC profile to sRGB.
     int threads = 1;
     FramePool pool;
-    std::shared_ptr<const Companions> companions; ///< For the source's `info`.
+    std::shared_ptr<const ContainerInfo> container_info; ///< For the source's `info`.
 };
 
 /// Opens pictures and decodes the first frame. Null if the first file is not for this layer, so that libav

@@ -15,15 +15,16 @@ public:
     explicit RateLimit(double fps, std::optional<Time> origin = {}) : fps_(fps), origin_(origin) {}
 
     /// A frame that is kept lasts at least a slot.
-    bool admits(Stamp& stamp) {
-        origin_ = origin_.value_or(stamp.time);
-        const double slot = std::floor(to_seconds(stamp.time - *origin_ + stamp.duration / 2) * fps_ + 1e-6);
+    bool admits(FrameProperties& properties) {
+        origin_ = origin_.value_or(properties.time);
+        const double slot =
+            std::floor(to_seconds(properties.time - *origin_ + properties.duration / 2) * fps_ + 1e-6);
         if (slot == last_slot_)
             return false;
         last_slot_ = slot;
-        if (stamp.duration < from_seconds(0.99 / fps_))
-            stamp.captions.reset(); // Without the bytes of the dropped frames, they would be garbled.
-        stamp.duration = std::max(stamp.duration, from_seconds(1 / fps_));
+        if (properties.duration < from_seconds(0.99 / fps_))
+            properties.captions.reset(); // Without the bytes of the dropped frames, they would be garbled.
+        properties.duration = std::max(properties.duration, from_seconds(1 / fps_));
         return true;
     }
 

@@ -1,7 +1,7 @@
 #include "stream/router.hpp"
 
+#include "av/input/subtitle_file.hpp"
 #include "core/error.hpp"
-#include "media/subtitle_file.hpp"
 
 namespace pixelmill {
 
@@ -20,11 +20,11 @@ std::shared_ptr<const Routing> Router::current() const {
 
 std::shared_ptr<const Routing> Router::route_for(const Frame& frame) {
     auto route = current();
-    if (route->input == frame.format && route->placeholder == frame.stamp.placeholder)
+    if (route->input == frame.format && route->placeholder == frame.properties.placeholder)
         return route;
     return change([&](Routing& changed) {
         changed.input = frame.format;
-        changed.placeholder = frame.stamp.placeholder;
+        changed.placeholder = frame.properties.placeholder;
     });
 }
 

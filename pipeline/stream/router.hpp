@@ -2,7 +2,7 @@
 
 #include "core/sink.hpp"
 #include "core/source.hpp"
-#include "filter/planner.hpp"
+#include "filter/plan/planner.hpp"
 
 #include <mutex>
 #include <set>

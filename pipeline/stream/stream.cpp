@@ -2,7 +2,7 @@
 
 #include "core/queue.hpp"
 #include "core/waiting.hpp"
-#include "filter/runner.hpp"
+#include "filter/run/runner.hpp"
 #include "stream/rate_limit.hpp"
 #include "stream/router.hpp"
 #include "stream/warm_up.hpp"
@@ -21,14 +21,14 @@ constexpr std::size_t file_depth = 4;
 /// The jobs that one input frame, or the end of the input, has started.
 struct Batch {
     struct Delivery {
-        Job job;
+        PendingFrame job;
         std::shared_ptr<const Routing> route;
     };
     std::vector<Delivery> deliveries;
     Clock::time_point submitted = Clock::now();
 
-    void add(std::vector<Job> jobs, const std::shared_ptr<const Routing>& route) {
-        for (Job& job : jobs)
+    void add(std::vector<PendingFrame> jobs, const std::shared_ptr<const Routing>& route) {
+        for (PendingFrame& job : jobs)
             deliveries.push_back({std::move(job), route});
     }
 };
@@ -94,11 +94,11 @@ private:
             if (!frame) {
                 for (const auto route = router.current(); const auto& sink : route->sinks)
                     sink->carry(std::get<PacketPtr>(*item));
-            } else if (!limit || limit->admits(frame->stamp)) {
+            } else if (!limit || limit->admits(frame->properties)) {
                 const auto& start_date = source_->info().recorded_at;
-                Stamp& stamp = frame->stamp;
-                newest_index_ = stamp.index = index++;
-                stamp.recorded_at = start_date ? *start_date + stamp.time : stamp.decoded_at;
+                FrameProperties& properties = frame->properties;
+                newest_index_ = properties.index = index++;
+                properties.recorded_at = start_date ? *start_date + properties.time : properties.decoded_at;
                 if (!decoded_.push(std::move(*frame)))
                     break;
             }
@@ -126,7 +126,7 @@ private:
                 break;
             const auto wanted = router.route_for(*frame);
             // A chain is a new reader of the stream before it, and may rely on that stream's new mask.
-            Generation& generation = frame->stamp.generation;
+            Generation& generation = frame->properties.generation;
             if ((!route || route->generation != wanted->generation) && generation.outdated()) {
                 places_.pop();
                 continue;
@@ -174,12 +174,12 @@ private:
         }
     }
 
-    void hand_over(Job& job, const Routing& route) {
+    void hand_over(PendingFrame& job, const Routing& route) {
         record([&] { stats_.on_device_since = Clock::now(); });
         const std::vector<Frame> frames = job.wait();
         record([&] { stats_.on_device_since.reset(); });
         if (options_.skip_warm_up && !frames.empty() &&
-            warm_up_.is_stale(frames[0].stamp, route.input.value(), newest_index_))
+            warm_up_.is_stale(frames[0].properties, route.input.value(), newest_index_))
             return record([&] { ++stats_.frames_dropped; });
         const auto start = Clock::now();
         for (std::size_t i = 0; i < frames.size(); ++i)
@@ -191,10 +191,10 @@ private:
             stats_.frames_out += !frames.empty() || route.sinks.empty() ? 1 : 0;
             if (frames.empty())
                 return;
-            const Stamp& stamp = frames[0].stamp;
-            first_time_ = first_time_.value_or(stamp.time);
-            stats_.position = stamp.time + stamp.duration - *first_time_;
-            stats_.delay = std::chrono::system_clock::now() - stamp.decoded_at;
+            const FrameProperties& properties = frames[0].properties;
+            first_time_ = first_time_.value_or(properties.time);
+            stats_.position = properties.time + properties.duration - *first_time_;
+            stats_.delay = std::chrono::system_clock::now() - properties.decoded_at;
         });
     }
 

@@ -12,8 +12,8 @@
 
 #include "core/sink.hpp"
 #include "filter/engine.hpp"
-#include "filter/planner.hpp"
-#include "filter/timings.hpp"
+#include "filter/plan/planner.hpp"
+#include "filter/run/timings.hpp"
 
 namespace pixelmill {
 

@@ -1,12 +1,12 @@
 #include "stream/trial.hpp"
 
+#include "av/input/input.hpp"
 #include "compute/disk_cache.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
 #include "core/process.hpp"
 #include "core/text.hpp"
-#include "filter/file/filter_file.hpp"
-#include "media/input.hpp"
+#include "filter/parse/filter_file.hpp"
 
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
@@ -163,7 +163,7 @@ void require_no_faults(const Engine& engine, const Filter& filter, const Finding
         engine.add_size_check(filter, std::bind_front(require_sound_at, std::cref(engine)));
 }
 
-void require_sound(const Engine& engine, const Chain& chain) {
+void validate_kernels(const Engine& engine, const Chain& chain) {
     for (const Filter& filter : chain) {
         if (filter.file().built_in)
             continue;

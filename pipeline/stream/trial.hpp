@@ -6,7 +6,7 @@
 // gets.
 #pragma once
 
-#include "filter/inspection.hpp"
+#include "filter/check/inspection.hpp"
 
 namespace pixelmill {
 
@@ -22,7 +22,7 @@ void require_no_faults(const Engine& engine, const Filter& filter, const Finding
 
 /// Tries each user's kernel of the chain, unless its findings are cached, and logs warnings.
 /// Throws UsageError, with the cause and the cure, for a kernel that must not run.
-void require_sound(const Engine& engine, const Chain& chain);
+void validate_kernels(const Engine& engine, const Chain& chain);
 
 /// The child's side: takes its standard input, and returns what it must print.
 std::string answer_trial(const std::string& input);

@@ -14,12 +14,12 @@ public:
     /// Takes each frame as it comes back from the device. `input` is the format that it was decoded in, and
     /// `newest` is the index of the latest frame that has been decoded. That one is never stale, since it may
     /// be the last.
-    bool is_stale(const Stamp& stamp, const VideoFormat& input, std::int64_t newest) {
+    bool is_stale(const FrameProperties& properties, const VideoFormat& input, std::int64_t newest) {
         if (input != input_) {
             input_ = input;
             stale_before_ = std::chrono::system_clock::now() - ordinary_delay;
         }
-        if (stamp.index < newest && stamp.decoded_at < stale_before_)
+        if (properties.index < newest && properties.decoded_at < stale_before_)
             return true;
         stale_before_.reset(); // So that nothing is stale if the clock is set back.
         return false;

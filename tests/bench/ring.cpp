@@ -1,8 +1,8 @@
 // ring_bench KERNEL WIDTH HEIGHT: how fast YUV frames go through a kernel with no codec, beside the bus.
 #include "compute/device.hpp"
 #include "core/waiting.hpp"
-#include "filter/file/words.hpp"
-#include "filter/runner.hpp"
+#include "filter/parse/words.hpp"
+#include "filter/run/runner.hpp"
 
 #include <cstring>
 #include <deque>
@@ -57,7 +57,7 @@ double ring_rate(const Engine& engine, const Filter& filter, Size size, DeviceCl
     const Frame frame = pinned_frame(engine, size);
     Runner runner(engine);
     runner.use(make_plan(engine, {.input = frame.format, .chain = {filter}, .outputs = {std::identity()}}));
-    std::deque<Job> jobs;
+    std::deque<PendingFrame> jobs;
     return rate_of([&] {
         jobs.push_back(runner.submit(frame));
         if (jobs.size() == frames_in_flight) {

@@ -12,7 +12,7 @@ from typing import Iterator
 
 from harness import Bench
 
-sys.path += [str(Path(__file__).resolve().parents[1] / name) for name in ("live", "console")]
+sys.path += [str(Path(__file__).resolve().parents[1] / name) for name in ("daemon", "console")]
 from browser import Browser  # noqa: E402
 from serving import Daemon, free_port, wait_for  # noqa: E402
 

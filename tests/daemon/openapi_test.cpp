@@ -1,6 +1,6 @@
 #include "config/stream_table.hpp"
 #include "core/files.hpp"
-#include "daemon/api/api.hpp"
+#include "daemon/http/api/api.hpp"
 #include "tests/support/test.hpp"
 
 #include <nlohmann/json.hpp>

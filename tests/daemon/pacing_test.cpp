@@ -1,5 +1,5 @@
 #include "daemon/net/reader_queue.hpp"
-#include "media/live/pacer.hpp"
+#include "live/pacer.hpp"
 #include "tests/support/test.hpp"
 
 namespace pixelmill::test {

@@ -1,7 +1,7 @@
 #include "core/error.hpp"
-#include "daemon/service/change_store.hpp"
-#include "daemon/service/crash_ledger.hpp"
-#include "daemon/service/kernel_shelf.hpp"
+#include "daemon/state/change_store.hpp"
+#include "daemon/state/crash_log.hpp"
+#include "daemon/state/kernel_store.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/test.hpp"
 
@@ -13,16 +13,16 @@ TEST_CASE("restarts find the guilty kernel among several, and free the others") 
     const std::size_t guilty = GENERATE(0, 1, 2);
     for (std::size_t restarts = 0;; ++restarts) {
         REQUIRE(restarts <= 2 * suspects.size());
-        CrashLedger ledger(scratch.path());
-        ledger.settle(suspects);
-        if (ledger.disables(suspects[guilty]))
+        CrashLog crash_log(scratch.path());
+        crash_log.settle(suspects);
+        if (crash_log.disables(suspects[guilty]))
             break;
-        scratch.write(ledger.report_file().filename().native(), "");
+        scratch.write(crash_log.report_file().filename().native(), "");
     }
-    const CrashLedger ledger(scratch.path());
+    const CrashLog crash_log(scratch.path());
     for (std::size_t i = 0; i < suspects.size(); ++i)
-        CHECK(ledger.disables(suspects[i]) == (i == guilty));
-    CHECK_FALSE(ledger.disables({suspects[guilty].stream, "mended"}));
+        CHECK(crash_log.disables(suspects[i]) == (i == guilty));
+    CHECK_FALSE(crash_log.disables({suspects[guilty].stream, "mended"}));
 }
 
 TEST_CASE("a stored change that is damaged is not passed over, since it may hold a mask") {
@@ -33,14 +33,14 @@ TEST_CASE("a stored change that is damaged is not passed over, since it may hold
 
 TEST_CASE("a kernel whose trial the daemon did not survive is taken back") {
     const Scratch scratch;
-    const KernelShelf shelf(scratch / "kernels");
+    const KernelStore shelf(scratch / "kernels");
     shelf.save("old", "good", [] {});
     for (const std::string name : {"old", "new"})
         shelf.save(name, "untried", [&] { copy(scratch.path() / "kernels", scratch.path() / name); });
 
-    CHECK(KernelShelf(scratch / "old").names() == std::vector<std::string>{"old"});
+    CHECK(KernelStore(scratch / "old").names() == std::vector<std::string>{"old"});
     CHECK(scratch.read("old/old.cl") == "good");
-    CHECK(KernelShelf(scratch / "new").names() == std::vector<std::string>{"old"});
+    CHECK(KernelStore(scratch / "new").names() == std::vector<std::string>{"old"});
 }
 
 } // namespace pixelmill::test

@@ -1,5 +1,5 @@
 #include "core/frame_pool.hpp"
-#include "filter/runner.hpp"
+#include "filter/run/runner.hpp"
 #include "tests/filter/harness.hpp"
 #include "tests/support/test.hpp"
 

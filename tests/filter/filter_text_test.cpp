@@ -1,7 +1,7 @@
-#include "filter/file/expression.hpp"
-#include "filter/file/filter_file.hpp"
-#include "filter/file/words.hpp"
 #include "filter/filter.hpp"
+#include "filter/parse/expression.hpp"
+#include "filter/parse/filter_file.hpp"
+#include "filter/parse/words.hpp"
 #include "tests/filter/mutations.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -1,5 +1,5 @@
-#include "filter/host/caption.hpp"
-#include "filter/runner.hpp"
+#include "filter/builtin/caption.hpp"
+#include "filter/run/runner.hpp"
 #include "tests/filter/references.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/scratch.hpp"
@@ -77,14 +77,14 @@ TEST_CASE("text sets its glyphs in a box") {
 TEST_CASE("text shows the play time of a file and the wall clock of a live stream") {
     const auto drawn = [](const std::string& filter, bool live) {
         std::vector frames(2, to_frame(flat({160, 30}, grey(0))));
-        frames[1].stamp = {.time = 3725s,
-                           .decoded_at = std::chrono::system_clock::time_point(1'000'000'000s)};
+        frames[1].properties = {.time = 3725s,
+                                .decoded_at = std::chrono::system_clock::time_point(1'000'000'000s)};
         PlanRequest request = request_for(frames[0].format, {filter}, pixels::rgba8);
         request.live = live;
         return rgba_bytes(from_frame(apply(engine(StorageChoice::buffer), request, frames)[1]));
     };
-    const Stamp stamp{.decoded_at = std::chrono::system_clock::time_point(1'000'000'000s)};
-    const std::string now = Caption{.pattern = "%F %T", .clock = Caption::Clock::wall}.for_frame(stamp);
+    const FrameProperties properties{.decoded_at = std::chrono::system_clock::time_point(1'000'000'000s)};
+    const std::string now = Caption{.pattern = "%F %T", .clock = Caption::Clock::wall}.for_frame(properties);
     CHECK(now.starts_with("2001-09-0"));
     CHECK((drawn("text", true) == drawn("text text='" + now + "'", false)));
     CHECK((drawn("text", false) == drawn("text text=01:02:05", false)));

@@ -1,8 +1,8 @@
 #include "tests/filter/harness.hpp"
 
+#include "av/input/input.hpp"
 #include "core/frame_pool.hpp"
-#include "filter/runner.hpp"
-#include "media/input.hpp"
+#include "filter/run/runner.hpp"
 #include "tests/support/test.hpp"
 
 #include <fmt/ranges.h>
@@ -95,7 +95,7 @@ std::vector<Picture> filtered(const std::vector<std::string>& chain, const std::
     for (const Picture& picture : pictures) {
         const auto index = std::ssize(frames);
         frames.push_back(to_frame(picture, way.depth));
-        frames.back().stamp = {.time = index * frame_time, .duration = frame_time, .index = index};
+        frames.back().properties = {.time = index * frame_time, .duration = frame_time, .index = index};
     }
     PlanRequest request = request_for(frames[0].format, chain, frames[0].format.pixels);
     request.fuse = way.fuse;

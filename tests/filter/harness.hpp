@@ -1,7 +1,7 @@
 // Runs filters on the default device, and compares them with plain scalar references.
 #pragma once
 
-#include "filter/planner.hpp"
+#include "filter/plan/planner.hpp"
 
 #include <array>
 #include <string>

@@ -1,5 +1,5 @@
-#include "filter/file/filter_file.hpp"
-#include "filter/inspection.hpp"
+#include "filter/check/inspection.hpp"
+#include "filter/parse/filter_file.hpp"
 #include "tests/support/test.hpp"
 
 namespace pixelmill::test {

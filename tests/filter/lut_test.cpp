@@ -1,5 +1,5 @@
 #include "core/error.hpp"
-#include "filter/host/cube_file.hpp"
+#include "filter/builtin/cube_file.hpp"
 #include "tests/filter/harness.hpp"
 #include "tests/filter/mutations.hpp"
 #include "tests/support/scratch.hpp"

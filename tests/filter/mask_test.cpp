@@ -1,4 +1,4 @@
-#include "filter/host/polygon.hpp"
+#include "filter/builtin/polygon.hpp"
 #include "tests/filter/references.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/scratch.hpp"

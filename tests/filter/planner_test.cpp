@@ -1,4 +1,4 @@
-#include "filter/runner.hpp"
+#include "filter/run/runner.hpp"
 #include "tests/filter/harness.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/test.hpp"
@@ -12,7 +12,7 @@ Names pass_names(const PlanRequest& request) {
     const Engine& device = engine(StorageChoice::buffer);
     Runner runner(device);
     runner.use(make_plan(device, request));
-    Job job = runner.submit(to_frame(noise(request.input.size)));
+    PendingFrame job = runner.submit(to_frame(noise(request.input.size)));
     job.wait();
     DeviceClock clock;
     clock.add(job);
@@ -85,7 +85,7 @@ TEST_CASE("frames in flight do not disturb each other") {
     Runner runner(device);
     runner.use(make_plan(
         device, request_for({.size = size, .pixels = pixels::rgba8}, {"blur sigma=0"}, pixels::rgba8)));
-    std::vector<Job> jobs;
+    std::vector<PendingFrame> jobs;
     for (unsigned seed = 0; seed < 10; ++seed)
         jobs.push_back(runner.submit(to_frame(noise(size, seed))));
     for (unsigned seed = 0; seed < 10; ++seed)

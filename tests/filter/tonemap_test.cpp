@@ -1,4 +1,4 @@
-#include "filter/runner.hpp"
+#include "filter/run/runner.hpp"
 #include "tests/filter/references.hpp"
 #include "tests/support/test.hpp"
 

@@ -1,4 +1,4 @@
-#include "filter/file/unrolling.hpp"
+#include "filter/parse/unrolling.hpp"
 #include "tests/support/test.hpp"
 
 #include <regex>

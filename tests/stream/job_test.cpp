@@ -1,5 +1,5 @@
 #include "core/json.hpp"
-#include "stream/files/job_files.hpp"
+#include "jobs/job_files.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/test.hpp"
 
@@ -10,16 +10,16 @@ namespace pixelmill::test {
 TEST_CASE("a job that is written down and read back is the same job") {
     const Scratch folder;
     folder.write("look.cube", "LUT_1D_SIZE 2\n0 0 0\n1 1 .9\n");
-    const FileJob job{.input = {.location = folder.write("caf\xe9.mp4", "video"),
-                                .options = {{"probesize", "99"}},
-                                .start = std::chrono::milliseconds(1500)},
-                      .output = {.location = "out.mkv", .codec = "ffv1", .overwrite = true},
-                      .chain = {Filter::parse("lut file=look.cube", folder.path())},
-                      .fps = 12.5,
-                      .shard = Shard{1, 3},
-                      .device = {.device = "cpu", .storage = StorageChoice::image}};
+    const Job job{.input = {.location = folder.write("caf\xe9.mp4", "video"),
+                            .options = {{"probesize", "99"}},
+                            .start = std::chrono::milliseconds(1500)},
+                  .output = {.location = "out.mkv", .codec = "ffv1", .overwrite = true},
+                  .chain = {Filter::parse("lut file=look.cube", folder.path())},
+                  .fps = 12.5,
+                  .shard = Shard{1, 3},
+                  .device = {.device = "cpu", .storage = StorageChoice::image}};
     std::istringstream text(exact_json_text(job));
-    const auto copy = parse_exact_json(text).get<FileJob>();
+    const auto copy = parse_exact_json(text).get<Job>();
     CHECK(copy.input.location == job.input.location);
     CHECK(copy.input.start == job.input.start);
     CHECK(copy.output.overwrite);
@@ -31,17 +31,17 @@ TEST_CASE("a job that is written down and read back is the same job") {
 
 TEST_CASE("a job's fingerprint follows what changes its result, and nothing else") {
     const Scratch folder;
-    const FileJob job{.input = {.location = folder.write("in.mp4", "video")}};
+    const Job job{.input = {.location = folder.write("in.mp4", "video")}};
     const auto changes_with = [&](const auto& change) {
-        FileJob other = job;
+        Job other = job;
         change(other);
         return JobFiles(other).fingerprint(other) != JobFiles(job).fingerprint(job);
     };
-    CHECK(changes_with([](FileJob& other) { other.fps = 5; }));
-    CHECK(changes_with([](FileJob& other) { other.input.duration = std::chrono::seconds(1); }));
-    CHECK(changes_with([](FileJob& other) { other.output.encoder_options["crf"] = "30"; }));
-    CHECK(changes_with([](FileJob& other) { other.chain = {Filter::parse("invert")}; }));
-    CHECK_FALSE(changes_with([](FileJob& other) {
+    CHECK(changes_with([](Job& other) { other.fps = 5; }));
+    CHECK(changes_with([](Job& other) { other.input.duration = std::chrono::seconds(1); }));
+    CHECK(changes_with([](Job& other) { other.output.encoder_options["crf"] = "30"; }));
+    CHECK(changes_with([](Job& other) { other.chain = {Filter::parse("invert")}; }));
+    CHECK_FALSE(changes_with([](Job& other) {
         other.jobs = 7;
         other.device.device = "gpu";
         other.output.overwrite = true;

@@ -1,5 +1,5 @@
-#include "stream/files/rota.hpp"
-#include "stream/files/staffing.hpp"
+#include "jobs/thread_budget.hpp"
+#include "jobs/work_queue.hpp"
 #include "tests/support/test.hpp"
 
 #include <algorithm>
@@ -7,7 +7,7 @@
 namespace pixelmill::test {
 
 TEST_CASE("workers get runs of neighbours, and a quick one takes over the end of the longest") {
-    Rota rota(10, 3);
+    WorkQueue rota(10, 3);
     std::vector<std::size_t> taken;
     while (const auto item = rota.next(1))
         taken.push_back(*item);
@@ -18,7 +18,7 @@ TEST_CASE("workers get runs of neighbours, and a quick one takes over the end of
 TEST_CASE("every item is given out once, however the workers take turns") {
     const std::size_t items = GENERATE(0, 1, 5, 16, 29);
     const std::size_t workers = GENERATE(1, 4, 16);
-    Rota rota(items, workers);
+    WorkQueue rota(items, workers);
     std::vector<int> times(items);
     for (std::size_t turn = 0; const auto item = rota.next(turn * turn % workers); ++turn)
         ++times.at(*item);
@@ -26,8 +26,8 @@ TEST_CASE("every item is given out once, however the workers take turns") {
 }
 
 TEST_CASE("the segments of a short last round get the threads of those that are missing") {
-    const Staffing staff({.cores = 16, .segments = 20, .jobs_within_memory = 99, .encodes = true});
-    const Rota rota(20, staff.jobs);
+    const ThreadBudget staff({.cores = 16, .segments = 20, .jobs_within_memory = 99, .encodes = true});
+    const WorkQueue rota(20, staff.jobs);
     std::vector<int> threads;
     for (std::size_t segment = 0; segment < 20; ++segment)
         threads.push_back(staff.encoder_threads(static_cast<int>(rota.company_of(segment))));
@@ -36,14 +36,14 @@ TEST_CASE("the segments of a short last round get the threads of those that are 
 }
 
 TEST_CASE("a video engine frees the cores for encoders, and otherwise works beside software") {
-    Staffing::Work work{.cores = 16, .segments = 30, .jobs_within_memory = 99, .video_engine = true};
-    CHECK(Staffing(work).jobs == 11);
-    CHECK(Staffing(work).in_hardware == 8);
+    ThreadBudget::Work work{.cores = 16, .segments = 30, .jobs_within_memory = 99, .video_engine = true};
+    CHECK(ThreadBudget(work).jobs == 11);
+    CHECK(ThreadBudget(work).in_hardware == 8);
     work.encodes = true;
-    CHECK(Staffing(work).in_hardware == 16);
+    CHECK(ThreadBudget(work).in_hardware == 16);
     work.jobs_within_memory = 1;
-    CHECK(Staffing(work).in_hardware == 0);
-    CHECK(Staffing(work).decoder_threads == 16);
+    CHECK(ThreadBudget(work).in_hardware == 0);
+    CHECK(ThreadBudget(work).decoder_threads == 16);
 }
 
 } // namespace pixelmill::test

@@ -1,6 +1,6 @@
 #include "core/error.hpp"
 #include "core/waiting.hpp"
-#include "filter/inspection.hpp"
+#include "filter/check/inspection.hpp"
 #include "stream/stream.hpp"
 #include "tests/support/test.hpp"
 
@@ -42,7 +42,7 @@ struct KeepingSink : Sink {
     [[nodiscard]] Indices source_numbers() const {
         Indices numbers;
         for (const Frame& frame : frames)
-            numbers.push_back(frame.stamp.time / std::chrono::milliseconds(40));
+            numbers.push_back(frame.properties.time / std::chrono::milliseconds(40));
         return numbers;
     }
 
@@ -122,7 +122,7 @@ TEST_CASE("fps thins the frames evenly") {
     StreamRig rig(11, false, {.fps = 10});
     rig.stream.run();
     CHECK(rig.sink->source_numbers() == Indices{0, 2, 5, 7, 10});
-    CHECK(rig.sink->frames.back().stamp.index == 4);
+    CHECK(rig.sink->frames.back().properties.index == 4);
 }
 
 TEST_CASE("a new chain applies between two frames, and a wrong one changes nothing") {

@@ -5,7 +5,7 @@
 namespace pixelmill {
 namespace {
 
-using FrameNumbers = std::function<Numbers(const Stamp&)>;
+using FrameNumbers = std::function<Numbers(const FrameProperties&)>;
 
 std::string declaration_of(const Argument& argument) {
     if (argument.type == "pm_image")
@@ -19,8 +19,8 @@ std::string declaration_of(const Argument& argument) {
 /// The frame's index or time. An integer that is too narrow for it starts again at zero.
 FrameNumbers frame_counter(bool time, const NumberType& type) {
     const int bits = 8 * type.scalar_bytes - (type.kind == NumberType::Kind::signed_integer ? 1 : 0);
-    return [time, bits, whole = type.kind != NumberType::Kind::floating](const Stamp& stamp) {
-        const double value = time ? to_seconds(stamp.time) : static_cast<double>(stamp.index);
+    return [time, bits, whole = type.kind != NumberType::Kind::floating](const FrameProperties& properties) {
+        const double value = time ? to_seconds(properties.time) : static_cast<double>(properties.index);
         return Numbers{whole ? std::fmod(std::floor(std::max(value, 0.0)), std::ldexp(1, bits)) : value};
     };
 }
@@ -38,7 +38,7 @@ void Arguments::enter(const Preparation::Pass& pass, const std::string& function
 }
 
 void Arguments::note(const Argument& argument, std::string meaning) {
-    draft_.plan().facts.arguments.push_back({function_, declaration_of(argument), std::move(meaning)});
+    builder_.plan().facts.arguments.push_back({function_, declaration_of(argument), std::move(meaning)});
 }
 
 std::optional<Numbers> Arguments::given_numbers(const std::string& name, const NumberType& type,
@@ -115,9 +115,10 @@ Binding Arguments::value(const Argument& argument, const std::string& role, cons
         }
     };
     if (auto* numbers = std::get_if<FrameNumbers>(&value))
-        return PerFrame{
-            [encode, numbers = std::move(*numbers)](const Stamp& stamp) { return encode(numbers(stamp)); },
-            array};
+        return PerFrame{[encode, numbers = std::move(*numbers)](const FrameProperties& properties) {
+                            return encode(numbers(properties));
+                        },
+                        array};
     if (auto* bytes = std::get_if<decltype(PerFrame::bytes)>(&value))
         return PerFrame{std::move(*bytes), array};
     Bytes bytes = std::holds_alternative<Bytes>(value) ? std::move(std::get<Bytes>(value))
@@ -126,7 +127,7 @@ Binding Arguments::value(const Argument& argument, const std::string& role, cons
         return bytes;
     // OpenCL has no empty buffers.
     return cl::Memory(
-        draft_.engine().device().make_buffer(std::max<std::size_t>(bytes.size(), type->bytes()), bytes));
+        builder_.engine().device().make_buffer(std::max<std::size_t>(bytes.size(), type->bytes()), bytes));
 }
 
 Surface Arguments::picture_file(const Argument& argument, Layout layout) {
@@ -135,7 +136,7 @@ Surface Arguments::picture_file(const Argument& argument, Layout layout) {
     const std::string path = filter_.path(argument.name);
     note(argument, "the picture in " + path);
     try {
-        return load_surface(draft_.engine(), path, layout);
+        return load_surface(builder_.engine(), path, layout);
     } catch (const Error& error) {
         throw UsageError("{}: {}", argument.name, error.what());
     }
@@ -152,23 +153,23 @@ std::optional<std::string> Arguments::history_meaning(const std::string& name) {
 }
 
 std::map<std::string, PictureRef> Arguments::history(const std::map<std::string, Layout>& taken, Size input) {
-    PlanFacts& facts = draft_.plan().facts;
+    PlanFacts& facts = builder_.plan().facts;
     std::map<std::string, PictureRef> pictures;
     if (taken.contains("previous")) {
-        pictures["previous"] = {draft_.remember(taken.at("previous")), -1};
+        pictures["previous"] = {builder_.remember(taken.at("previous")), -1};
         ++facts.earlier_frames;
     }
     if (taken.contains("previous_output")) {
         if (preparation_.result.size != input)
             throw UsageError("a filter that reads previous_output must keep the picture's size");
-        pictures["previous_output"] = {draft_.add_primed_track(taken.at("previous_output")), -1};
+        pictures["previous_output"] = {builder_.add_primed_track(taken.at("previous_output")), -1};
         ++facts.recursions;
     }
     if (taken.contains("original"))
-        pictures["original"] = {draft_.keep(taken.at("original"))};
+        pictures["original"] = {builder_.keep(taken.at("original"))};
     if (taken.contains("next")) {
-        pictures["next"] = {draft_.keep(taken.at("next")), 1};
-        draft_.fall_behind();
+        pictures["next"] = {builder_.keep(taken.at("next")), 1};
+        builder_.fall_behind();
         ++facts.later_frames;
     }
     return pictures;

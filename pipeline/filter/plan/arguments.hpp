@@ -1,7 +1,7 @@
 #pragma once
 
-#include "filter/host/preparation.hpp"
-#include "filter/plan/draft.hpp"
+#include "filter/builtin/preparation.hpp"
+#include "filter/plan/plan_builder.hpp"
 
 namespace pixelmill {
 
@@ -14,8 +14,8 @@ Geometry geometry_of(Size input, Size output);
 /// Its functions throw UsageError, which says how to give a value.
 class Arguments {
 public:
-    Arguments(Draft& draft, const Filter& filter, const Preparation& preparation)
-        : draft_(draft), filter_(filter), preparation_(preparation) {}
+    Arguments(PlanBuilder& builder, const Filter& filter, const Preparation& preparation)
+        : builder_(builder), filter_(filter), preparation_(preparation) {}
 
     /// A number, vector or array: from the host function, a parameter, or what the host knows by name.
     /// `role` is the name to look for, which is usually the argument's.
@@ -39,7 +39,7 @@ private:
     [[nodiscard]] std::optional<std::pair<Preparation::Value, std::string>>
     find(const std::string& name, const NumberType& type, bool array, const Geometry& geometry) const;
 
-    Draft& draft_;
+    PlanBuilder& builder_;
     const Filter& filter_;
     const Preparation& preparation_;
     const Preparation::Pass* pass_ = nullptr;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/video_format.hpp"
-#include "filter/file/number_type.hpp"
+#include "filter/parse/number_type.hpp"
 
 namespace pixelmill {
 

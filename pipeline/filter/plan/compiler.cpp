@@ -1,7 +1,7 @@
 #include "filter/plan/compiler.hpp"
 
 #include "core/text.hpp"
-#include "filter/file/source_text.hpp"
+#include "filter/parse/source_text.hpp"
 
 #include <algorithm>
 #include <regex>

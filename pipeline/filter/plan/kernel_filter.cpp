@@ -1,8 +1,8 @@
 #include "filter/plan/kernel_filter.hpp"
 
+#include "filter/parse/unknown_parameter.hpp"
 #include "filter/plan/kernel_range.hpp"
 #include "filter/plan/sampler.hpp"
-#include "filter/unknown_parameter.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -30,10 +30,10 @@ Geometry kernel_geometry(const KernelRoles& roles, Size input, const SurfaceSpec
 
 } // namespace
 
-KernelFilter::KernelFilter(Draft& draft, const Filter& filter, const Preparation& preparation)
-    : draft_(draft), filter_(filter), preparation_(preparation),
-      program_(draft.engine().device(), filter, preparation, draft.working()),
-      arguments_(draft, filter, preparation) {
+KernelFilter::KernelFilter(PlanBuilder& builder, const Filter& filter, const Preparation& preparation)
+    : builder_(builder), filter_(filter), preparation_(preparation),
+      program_(builder.engine().device(), filter, preparation, builder.working()),
+      arguments_(builder, filter, preparation) {
     for (const Preparation::Pass& pass : preparation.passes)
         roles_.emplace_back(program_, filter, preparation, pass);
     require_known_parameters();
@@ -59,14 +59,14 @@ bool KernelFilter::holds_8_bits() const {
 
 void KernelFilter::add(Size input) {
     if (filter_.on_grey())
-        draft_.change().shade("p = pm_grey(luma(p));");
+        builder_.change().shade("p = pm_grey(luma(p));");
     std::map<std::string, Layout> taken;
     for (const KernelRoles& roles : roles_)
         taken.insert(roles.pictures.begin(), roles.pictures.end());
     pictures_ = arguments_.history(taken, input);
 
     const KernelRoles& first = roles_.front();
-    int track = draft_.settle(first.input.empty() ? draft_.working() : first.pictures.at(first.input));
+    int track = builder_.settle(first.input.empty() ? builder_.working() : first.pictures.at(first.input));
     for (std::size_t i = 0; i < roles_.size(); ++i) {
         arguments_.enter(preparation_.passes[i], roles_[i].kernel);
         track = add_pass(roles_[i], track, preparation_.passes[i].size);
@@ -74,19 +74,19 @@ void KernelFilter::add(Size input) {
             pictures_[roles_[i].kernel] = {track};
     }
 
-    const Texel texel = draft_.spec(track).texel;
+    const Texel texel = builder_.spec(track).texel;
     if (texel == Texel::grey_float)
-        draft_.change().shade("p = pm_grey(unit(p.r));");
+        builder_.change().shade("p = pm_grey(unit(p.r));");
     else if (texel == Texel::rgba_float)
-        draft_.change().shade("p = clamped(p);");
+        builder_.change().shade("p = clamped(p);");
 }
 
 int KernelFilter::add_pass(const KernelRoles& roles, int source, Size size) {
     const Layout layout = roles.pictures.at(roles.output);
-    int target = draft_.add_track(size, layout);
+    int target = builder_.add_track(size, layout);
     if (&roles == &roles_.back() && pictures_.contains("previous_output")) {
         const int remembered = pictures_["previous_output"].track;
-        if (draft_.spec(remembered) != draft_.spec(target))
+        if (builder_.spec(remembered) != builder_.spec(target))
             throw UsageError("previous_output must have the type of '{}'", roles.output);
         target = remembered;
     }
@@ -95,14 +95,14 @@ int KernelFilter::add_pass(const KernelRoles& roles, int source, Size size) {
               .program = program_.program,
               .kernel = roles.kernel,
               .canvas = PictureRef{target}};
-    const Size input = draft_.spec(source).size;
+    const Size input = builder_.spec(source).size;
     if (roles.input == roles.output) {
         if (input != size)
             throw UsageError("'{}' works in place, so it cannot change the size", roles.kernel);
-        pass.start_from = {draft_.convert(source, layout)};
+        pass.start_from = {builder_.convert(source, layout)};
     }
 
-    const Geometry geometry = kernel_geometry(roles, input, draft_.spec(target));
+    const Geometry geometry = kernel_geometry(roles, input, builder_.spec(target));
     for (const Argument& argument : roles.signature) {
         if (argument.name == roles.output) {
             arguments_.note(argument, pass.start_from ? "the input, changed in place" : "the output");
@@ -112,15 +112,15 @@ int KernelFilter::add_pass(const KernelRoles& roles, int source, Size size) {
             // Real images of any texel are read alike.
             const Layout wanted = roles.pictures.at(argument.name);
             const bool readable =
-                wanted.storage == Storage::image && draft_.spec(source).storage == Storage::image;
-            pass.bindings.emplace_back(PictureRef{readable ? source : draft_.convert(source, wanted)});
+                wanted.storage == Storage::image && builder_.spec(source).storage == Storage::image;
+            pass.bindings.emplace_back(PictureRef{readable ? source : builder_.convert(source, wanted)});
         } else {
             pass.bindings.push_back(bind(roles, argument, geometry));
         }
     }
-    set_kernel_range(pass, draft_.engine().device().info(), filter_, size);
+    set_kernel_range(pass, builder_.engine().device().info(), filter_, size);
     require_local_room(pass);
-    draft_.add(std::move(pass), target);
+    builder_.add(std::move(pass), target);
     return target;
 }
 
@@ -132,7 +132,7 @@ Binding KernelFilter::bind(const KernelRoles& roles, const Argument& argument, c
     if (argument.type == "sampler_t" || argument.type == "pm_sampler") {
         const std::string words = filter_.value(argument.name).value_or("nearest,edge");
         arguments_.note(argument, "a sampler, " + words);
-        return bind_sampler(draft_.engine().device(), program_.images.storage, words);
+        return bind_sampler(builder_.engine().device(), program_.images.storage, words);
     }
     const bool is_index = is_ffmpeg_index(roles, argument) && !filter_.value(argument.name) &&
                           !geometry.contains(argument.name);
@@ -148,12 +148,12 @@ Binding KernelFilter::bind_picture(const Argument& argument, Layout layout) {
 
     arguments_.note(argument, Arguments::history_meaning(argument.name).value_or("that pass's result"));
     const auto [track, frame] = known->second;
-    const SurfaceSpec& spec = draft_.spec(track);
+    const SurfaceSpec& spec = builder_.spec(track);
     if (spec.storage == layout.storage && (spec.texel == layout.texel || spec.storage == Storage::image))
         return known->second;
     if (frame != 0)
         throw UsageError("'{}' must have the same type in every pass", argument.name);
-    return PictureRef{draft_.convert(track, layout)};
+    return PictureRef{builder_.convert(track, layout)};
 }
 
 LocalMemory KernelFilter::bind_local(const Argument& argument, const Geometry& geometry) {
@@ -182,7 +182,7 @@ void KernelFilter::require_local_room(const Pass& pass) const {
     for (const Binding& binding : pass.bindings)
         if (const auto* memory = std::get_if<LocalMemory>(&binding))
             bytes += memory->bytes;
-    const DeviceInfo& device = draft_.engine().device().info();
+    const DeviceInfo& device = builder_.engine().device().info();
     if (bytes > device.local_memory_bytes)
         throw UsageError("'{}' asks for {} bytes of __local memory, and {} has {}: use smaller tiles",
                          pass.kernel, bytes, device.name, device.local_memory_bytes);

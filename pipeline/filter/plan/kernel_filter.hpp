@@ -9,7 +9,7 @@ namespace pixelmill {
 class KernelFilter {
 public:
     /// Builds the program, and leaves the draft as it is. Throws UsageError.
-    KernelFilter(Draft& draft, const Filter& filter, const Preparation& preparation);
+    KernelFilter(PlanBuilder& builder, const Filter& filter, const Preparation& preparation);
 
     /// Whether its pictures have too few bits for HDR.
     [[nodiscard]] bool holds_8_bits() const;
@@ -25,7 +25,7 @@ private:
     LocalMemory bind_local(const Argument& argument, const Geometry& geometry);
     void require_local_room(const Pass& pass) const;
 
-    Draft& draft_;
+    PlanBuilder& builder_;
     const Filter& filter_;
     const Preparation& preparation_;
     KernelProgram program_;

@@ -1,6 +1,6 @@
 #include "filter/plan/kernel_program.hpp"
 
-#include "filter/file/unrolling.hpp"
+#include "filter/parse/unrolling.hpp"
 #include "filter/plan/compiler.hpp"
 
 #include <fmt/ranges.h>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "filter/host/preparation.hpp"
-#include "filter/plan/draft.hpp"
+#include "filter/builtin/preparation.hpp"
+#include "filter/plan/plan_builder.hpp"
 
 namespace pixelmill {
 

@@ -1,7 +1,7 @@
 #include "filter/plan/kernel_range.hpp"
 
-#include "filter/file/filter_file.hpp"
-#include "filter/host/preparation.hpp"
+#include "filter/builtin/preparation.hpp"
+#include "filter/parse/filter_file.hpp"
 
 #include <fmt/ranges.h>
 

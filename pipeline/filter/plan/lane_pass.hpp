@@ -1,6 +1,6 @@
 #pragma once
 
-#include "filter/file/filter_file.hpp"
+#include "filter/parse/filter_file.hpp"
 #include "filter/plan/plan.hpp"
 
 namespace pixelmill {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "compute/surface.hpp"
-#include "filter/file/number_type.hpp"
-#include "filter/planner.hpp"
+#include "filter/parse/number_type.hpp"
+#include "filter/plan/planner.hpp"
 
 #include <variant>
 
@@ -24,7 +24,7 @@ struct LocalMemory {
 };
 
 struct PerFrame {
-    std::function<Bytes(const Stamp&)> bytes;
+    std::function<Bytes(const FrameProperties&)> bytes;
     bool in_buffer = false;
 };
 

@@ -14,21 +14,21 @@ const Signature& signature_of(const Filter& filter, const Preparation::Pass& pas
 
 class ShortFilter {
 public:
-    ShortFilter(Draft& draft, const Filter& filter, const Preparation& preparation, Size input)
-        : draft_(draft), filter_(filter), preparation_(preparation), arguments_(draft, filter, preparation),
-          layout_(draft.working()), size_(input) {}
+    ShortFilter(PlanBuilder& builder, const Filter& filter, const Preparation& preparation, Size input)
+        : builder_(builder), filter_(filter), preparation_(preparation),
+          arguments_(builder, filter, preparation), layout_(builder.working()), size_(input) {}
 
     void add() {
         for (const Preparation::Pass& pass : preparation_.passes)
             for (const Argument& argument : signature_of(filter_, pass))
                 if (argument.type == "Picture" && &argument != &signature_of(filter_, pass).front())
-                    taken_[argument.name] = draft_.working();
+                    taken_[argument.name] = builder_.working();
         pictures_ = arguments_.history(taken_, size_);
 
         for (const Preparation::Pass& pass : preparation_.passes)
             add_pass(pass, &pass == &preparation_.passes.back());
         if (taken_.contains("previous_output"))
-            draft_.keep_in(pictures_["previous_output"].track);
+            builder_.keep_in(pictures_["previous_output"].track);
     }
 
 private:
@@ -40,30 +40,30 @@ private:
         };
         std::optional<PictureRef> source;
         if (takes_picture(filter_, pass))
-            source = {draft_.settle(layout_)};
+            source = {builder_.settle(layout_)};
         else if (pass.size != size_)
             throw UsageError("'{}' changes the size, so it must take a Picture, not a Pixel", pass.function);
         else if (std::ranges::any_of(signature, is_this_frames))
-            draft_.settle(layout_);
-        LanePass& code = source ? draft_.begin(pass.size) : draft_.change();
+            builder_.settle(layout_);
+        LanePass& code = source ? builder_.begin(pass.size) : builder_.change();
 
         if (pass.walks_columns)
             code.work_in_tiles();
 
         arguments_.enter(pass, pass.function);
         arguments_.note(signature[0], "the input");
-        std::vector<std::string> expressions{source ? code.picture(*source, draft_.spec(source->track))
+        std::vector<std::string> expressions{source ? code.picture(*source, builder_.spec(source->track))
                                                     : "p"};
         for (std::size_t i = 1; i < signature.size(); ++i)
             expressions.push_back(bind(code, signature[i], pass));
         code.call(filter_, pass.function, expressions);
 
-        layout_.texel = last ? draft_.working().texel : pass.texel.value_or(draft_.working().texel);
+        layout_.texel = last ? builder_.working().texel : pass.texel.value_or(builder_.working().texel);
         if (layout_.texel == Texel::rgba8 || layout_.texel == Texel::rgba16)
             code.shade("p = clamped(p);");
         size_ = pass.size;
         if (taken_.contains(pass.function))
-            pictures_[pass.function] = {draft_.keep(layout_)};
+            pictures_[pass.function] = {builder_.keep(layout_)};
     }
 
     std::string bind(LanePass& code, Argument argument, const Preparation::Pass& pass) {
@@ -74,12 +74,12 @@ private:
         if (argument.type == "Picture") {
             const auto known = pictures_.find(argument.name);
             if (known == pictures_.end()) {
-                const Surface surface = arguments_.picture_file(argument, draft_.working());
+                const Surface surface = arguments_.picture_file(argument, builder_.working());
                 return code.picture(surface.memory(), surface.spec());
             }
             arguments_.note(argument,
                             Arguments::history_meaning(argument.name).value_or("that pass's result"));
-            return code.picture(known->second, draft_.spec(known->second.track));
+            return code.picture(known->second, builder_.spec(known->second.track));
         }
 
         // These change only with the format, and as literals they let the compiler drop what is not needed.
@@ -99,7 +99,7 @@ private:
         return code.value(type, arguments_.value(argument, argument.name, geometry_of(size_, pass.size)));
     }
 
-    Draft& draft_;
+    PlanBuilder& builder_;
     const Filter& filter_;
     const Preparation& preparation_;
     Arguments arguments_;
@@ -116,8 +116,9 @@ bool takes_picture(const Filter& filter, const Preparation::Pass& pass) {
     return signature_of(filter, pass).front().type == "Picture";
 }
 
-void add_short_filter(Draft& draft, const Filter& filter, const Preparation& preparation, Size input) {
-    ShortFilter(draft, filter, preparation, input).add();
+void add_short_filter(PlanBuilder& builder, const Filter& filter, const Preparation& preparation,
+                      Size input) {
+    ShortFilter(builder, filter, preparation, input).add();
 }
 
 } // namespace pixelmill

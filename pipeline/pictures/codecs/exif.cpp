@@ -123,9 +123,9 @@ void Exif::erase_if(const std::function<bool(Tag, const Value&)>& unwanted) {
 }
 
 /// Lays out a block: each directory, then its long values, then the directories that it points to.
-class Exif::Writer {
+class Exif::ContainerWriter {
 public:
-    explicit Writer(const Exif& exif) : exif_(exif) {
+    explicit ContainerWriter(const Exif& exif) : exif_(exif) {
         if (exif.has(maker_note) && exif.maker_note_offset_ != 0) {
             note_start_ = exif.maker_note_offset_;
             note_end_ = note_start_ + exif.values_.at(maker_note).bytes.size();
@@ -193,7 +193,7 @@ private:
 };
 
 std::string Exif::bytes() const {
-    return empty() ? std::string() : Writer(*this).block;
+    return empty() ? std::string() : ContainerWriter(*this).block;
 }
 
 } // namespace pixelmill

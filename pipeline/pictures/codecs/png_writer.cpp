@@ -115,7 +115,7 @@ private:
         png::append_chunk(frame_chunks_,
                           {"fcTL", big_endian_bytes(sequence_++) + big_endian_bytes(size.width) +
                                        big_endian_bytes(size.height) + std::string(8, '\0') +
-                                       delay_bytes(frame.stamp.duration) + std::string(2, '\0')});
+                                       delay_bytes(frame.properties.duration) + std::string(2, '\0')});
         for (const png::Chunk& chunk : png::chunks_of(plain)) {
             if (frames_ == 0)
                 png::append_chunk(chunk.type == "IDAT" ? frame_chunks_ : file_, chunk);

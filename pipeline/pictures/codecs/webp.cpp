@@ -124,7 +124,8 @@ public:
         const auto rounded = [](Time time) {
             return std::chrono::round<std::chrono::milliseconds>(time).count();
         };
-        const auto duration = rounded(frame.stamp.time + frame.stamp.duration) - rounded(frame.stamp.time);
+        const auto duration =
+            rounded(frame.properties.time + frame.properties.duration) - rounded(frame.properties.time);
         const WebPMuxFrameInfo info{.bitstream = data,
                                     .duration =
                                         static_cast<int>(std::clamp<std::int64_t>(duration, 1, 0xFFFFFF)),

@@ -1,0 +1,86 @@
+#include "cli/client/status_text.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace pixelmill {
+namespace {
+
+using Row = std::vector<std::string>;
+
+std::string cell(const nlohmann::json& object, const char* key) {
+    const nlohmann::json& value = object.at(key);
+    return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+std::string aligned(const std::vector<Row>& rows) {
+    std::vector<std::size_t> widths(rows.front().size());
+    for (const Row& row : rows)
+        for (std::size_t i = 0; i < row.size(); ++i)
+            widths[i] = std::max(widths[i], row[i].size());
+    std::string text;
+    for (const Row& row : rows) {
+        for (std::size_t i = 0; i < row.size(); ++i)
+            text += fmt::format("{:{}}", row[i], widths[i] + 2);
+        text.replace(text.find_last_not_of(' ') + 1, std::string::npos, "\n");
+    }
+    return text;
+}
+
+std::string error_lines(const nlohmann::json& list) {
+    std::string text;
+    for (const auto& item : list)
+        if (!cell(item, "error").empty())
+            text += fmt::format("{}: {}\n", cell(item, "name"), cell(item, "error"));
+    return text;
+}
+
+std::string stream_table(const nlohmann::json& streams) {
+    std::vector<Row> rows{{"STREAM", "STATE", "SIZE", "FPS", "DELAY", "FRAMES", "DROPPED", "RECONNECTS",
+                           "READERS", "SETTINGS"}};
+    for (const auto& stream : streams)
+        rows.push_back({cell(stream, "name"), cell(stream, "state"),
+                        stream.at("width") == 0 ? "-" : cell(stream, "width") + "x" + cell(stream, "height"),
+                        cell(stream, "fps"), fmt::format("{:.1f} ms", stream.at("delay_ms").get<double>()),
+                        cell(stream, "frames_out"), cell(stream, "frames_dropped"),
+                        cell(stream, "reconnects"), cell(stream, "readers"),
+                        stream.at("changed") == true ? "changed" : "config"});
+    return aligned(rows) + error_lines(streams);
+}
+
+std::string folder_table(const nlohmann::json& folders) {
+    std::vector<Row> rows{{"FOLDER", "WAITING", "DONE", "FAILED", "WORKING ON"}};
+    for (const auto& folder : folders)
+        rows.push_back({cell(folder, "name"), cell(folder, "waiting"), cell(folder, "done"),
+                        cell(folder, "failed"), cell(folder, "current")});
+    return aligned(rows) + error_lines(folders);
+}
+
+} // namespace
+
+std::string daemon_as_text(const nlohmann::json& status) {
+    std::string text = fmt::format("Pixelmill {} on {}\n", cell(status, "version"), cell(status, "device"));
+    if (status.at("healthy") == false)
+        text += "Frames have stopped flowing.\n";
+    if (!cell(status, "config_error").empty())
+        text += fmt::format("The last reload failed: {}\n", cell(status, "config_error"));
+    if (!status.at("streams").empty())
+        text += "\n" + stream_table(status.at("streams"));
+    if (!status.at("folders").empty())
+        text += "\n" + folder_table(status.at("folders"));
+    return text;
+}
+
+std::string stream_as_text(const nlohmann::json& stream) {
+    std::vector<Row> rows{{"input", cell(stream, "input")}};
+    for (const auto& filter : stream.at("filters"))
+        rows.push_back({fmt::format("filter {}", rows.size() - 1), filter.get<std::string>()});
+    for (const auto& output : stream.at("outputs"))
+        rows.push_back({cell(output, "kind"),
+                        cell(output, "target") + (output.at("working") == true ? "" : " (not working)")});
+    for (const auto& pass : stream.at("passes"))
+        rows.push_back({"pass", fmt::format("{}: {} ms", cell(pass, "name"), cell(pass, "ms"))});
+    return stream_table(nlohmann::json::array({stream})) + "\n" + aligned(rows);
+}
+
+} // namespace pixelmill

@@ -1,0 +1,72 @@
+#include "cli/commands/devices.hpp"
+
+#include "compute/driver_advice.hpp"
+
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+#include <spdlog/spdlog.h>
+
+namespace pixelmill {
+namespace {
+
+nlohmann::json device_json(const DeviceInfo& device, std::size_t number, bool is_default) {
+    return {{"number", number},
+            {"default", is_default},
+            {"usable", device.usable()},
+            {"name", device.name},
+            {"type", device.type_name()},
+            {"platform", device.platform},
+            {"driver", device.driver},
+            {"compute_units", device.compute_units},
+            {"memory_bytes", device.memory_bytes},
+            {"max_buffer_bytes", device.max_buffer_bytes},
+            {"local_memory_bytes", device.local_memory_bytes},
+            {"max_work_group", device.max_work_group},
+            {"max_work_items", device.max_work_items},
+            {"images", device.images},
+            {"max_image", {device.max_image.width, device.max_image.height}}};
+}
+
+void print_device(const DeviceInfo& device, std::size_t number, bool is_default) {
+    fmt::print("{}: {} ({}){}\n", number, device.name, device.type_name(), is_default ? ", the default" : "");
+    fmt::print("   platform     {}, driver {}\n", device.platform, device.driver);
+    if (!device.usable())
+        fmt::print("   not usable   {}\n", device.why_unusable);
+    fmt::print("   images       {}\n",
+               device.images ? fmt::format("up to {}x{}", device.max_image.width, device.max_image.height)
+                             : "none");
+    fmt::print("   work-groups  up to {} items, within {}, on {} compute units\n", device.max_work_group,
+               fmt::join(device.max_work_items, "x"), device.compute_units);
+    fmt::print("   memory       {} MiB, {} MiB in one buffer, {} KiB local\n", device.memory_bytes >> 20,
+               device.max_buffer_bytes >> 20, device.local_memory_bytes >> 10);
+}
+
+int show_devices(bool as_json) {
+    const std::vector<DeviceInfo> devices = list_devices();
+    if (as_json && devices.empty())
+        fmt::print("[]\n");
+    const std::size_t chosen = choose_device(devices, "auto"); // With none, this throws and says why.
+
+    auto list = nlohmann::json::array();
+    for (std::size_t number = 0; number < devices.size(); ++number) {
+        if (as_json)
+            list.push_back(device_json(devices[number], number, number == chosen));
+        else
+            print_device(devices[number], number, number == chosen);
+    }
+    if (as_json)
+        fmt::print("{}\n", list.dump(2));
+    for (const std::string& advice : driver_advice(devices))
+        spdlog::warn("{}", advice);
+    return 0;
+}
+
+} // namespace
+
+Command add_devices_command(CLI::App& app) {
+    CLI::App* parser = app.add_subcommand("devices", "List the OpenCL devices");
+    const CLI::Option* json = parser->add_flag("--json")->description("Print JSON");
+    return {parser, [json] { return show_devices(json->count() > 0); }};
+}
+
+} // namespace pixelmill

@@ -1,0 +1,195 @@
+#include "cli/commands/run.hpp"
+
+#include "av/location.hpp"
+#include "cli/commands/interruption.hpp"
+#include "cli/commands/progress_display.hpp"
+#include "cli/commands/report.hpp"
+#include "cli/commands/run_options.hpp"
+#include "cli/sole_reader.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/json.hpp"
+#include "core/standard_output.hpp"
+#include "core/waiting.hpp"
+#include "daemon/folders/job_process.hpp"
+#include "jobs/batch.hpp"
+#include "jobs/job_engine.hpp"
+
+#include <nlohmann/json.hpp>
+#include <spdlog/spdlog.h>
+
+#include <malloc.h>
+
+namespace pixelmill {
+namespace {
+
+bool is_batch(const RunOptions& options) {
+    const std::string& output = options.job.output.location;
+    std::error_code absent;
+    return options.inputs.size() > 1 || std::filesystem::is_directory(options.inputs.front(), absent) ||
+           (url_scheme(output).empty() && output != "null" &&
+            (output.ends_with('/') || std::filesystem::is_directory(output, absent)));
+}
+
+void require_folder_name(const std::string& output) {
+    std::error_code absent;
+    const std::filesystem::path path = output;
+    if (output != "null" && !is_directory(path, absent) &&
+        (output.empty() || output == "-" || !url_scheme(output).empty() || exists(path, absent) ||
+         can_write_extension(path.extension())))
+        throw UsageError("several inputs need a folder as their output, not {}", shown_location(output));
+}
+
+/// Without quotes, the values of a filter become further inputs.
+void refuse_stray_values(const RunOptions& options) {
+    std::error_code absent;
+    for (const std::string& input : options.inputs)
+        if (options.inputs.size() > 1 && !options.filters.empty() &&
+            input.find('=') < input.find_first_of("/:") && !std::filesystem::exists(input, absent))
+            throw UsageError(
+                "there is no file '{0}'; put a filter in quotes with its values: -f \"NAME {0}\"", input);
+}
+
+/// Each file's codecs allocate what the last one's have freed. Getting it from the system again takes 5% of a
+/// batch of short clips.
+void keep_freed_memory() {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TOP_PAD, 64 << 20);
+}
+
+ProgressReading progress_of(const Totals& totals) {
+    return {.frames = totals.streams.frames_out, .position = totals.streams.position, .share = totals.share};
+}
+
+Job job_of(const RunOptions& options) {
+    Job job = options.job;
+    for (const std::string& text : options.filters)
+        job.chain.push_back(Filter::parse(text));
+    job.device.timed = !options.report.empty();
+    return job;
+}
+
+class RunCommand {
+public:
+    RunCommand(const RunOptions& options, std::stop_token stop)
+        : options_(options), job_(job_of(options)), stop_(std::move(stop)), engine_(job_) {}
+
+    Stream::Outcome filter_one() {
+        if (!options_.extension.empty())
+            throw UsageError("--ext is for an output folder; end its name in /");
+        job_.input.location = options_.inputs.front();
+        const JobFiles files(job_);
+        std::shared_ptr<Source> source = open_job_input(job_, stop_);
+        if (!options_.listen.empty())
+            job_.output = output_to_reader(options_.listen, job_.output, stop_);
+        Progress progress;
+        try {
+            if (with_progress(progress, [&] {
+                    return run_job(engine_.access(), job_, files, std::move(source), progress, stop_);
+                }) == Stream::Outcome::stopped)
+                return Stream::Outcome::stopped;
+        } catch (const BrokenInput&) {
+            sum_up(progress.totals());
+            throw;
+        }
+        sum_up(progress.totals());
+        return Stream::Outcome::finished;
+    }
+
+    Stream::Outcome filter_many() {
+        require_folder_name(job_.output.location);
+        std::vector<BatchItem> items = list_batch(options_.inputs, job_.output.location, options_.extension);
+        if (items.empty())
+            throw Error("there is no video or picture among the inputs");
+        keep_freed_memory();
+        FileBatch batch(engine_.access(), job_, std::move(items));
+        if (with_progress(batch, [&] { return batch.run(stop_); }) == Stream::Outcome::stopped)
+            return Stream::Outcome::stopped;
+
+        const auto [filtered, skipped, failed] = batch.counts();
+        spdlog::info("files: {} filtered, {} done before, {} failed", filtered, skipped, failed);
+        sum_up(batch.totals(),
+               {{"files", {{"filtered", filtered}, {"skipped", skipped}, {"failed", failed}}}});
+        if (failed > 0 && batch.all_failures_are_of_usage())
+            throw UsageError("the settings do not suit {} of the files", failed);
+        if (failed > 0)
+            throw Error("{} of {} files failed", failed, filtered + skipped + failed);
+        return Stream::Outcome::finished;
+    }
+
+    [[nodiscard]] bool used_gpu() const {
+        return !engine_.device_name().empty() && !engine_.access()().on_cpu();
+    }
+
+private:
+    template <typename Counted, typename Work>
+    static Stream::Outcome with_progress(const Counted& counted, const Work& work) {
+        const ProgressDisplay display([&] { return progress_of(counted.totals()); });
+        return work();
+    }
+
+    void sum_up(const Totals& totals, const nlohmann::json& extras = nlohmann::json::object()) const {
+        const Time wall = Clock::now() - start_;
+        if (const std::int64_t frames = totals.streams.frames_out; frames > 0)
+            spdlog::info("{} frame{} in {:.2f} s, {:.0f} fps", frames, frames == 1 ? "" : "s",
+                         to_seconds(wall), frames / to_seconds(wall));
+        if (options_.report.empty())
+            return;
+        nlohmann::json report = make_report(totals, engine_.device_name(), wall);
+        report.update(extras);
+        write_file(options_.report, json_text(report, 2) + '\n');
+    }
+
+    const Clock::time_point start_ = Clock::now();
+    const RunOptions& options_;
+    Job job_;
+    const std::stop_token stop_;
+    JobEngine engine_;
+};
+
+void require_report_place(const RunOptions& options) {
+    std::error_code absent;
+    std::vector<std::string> others = options.inputs;
+    others.push_back(options.job.output.location);
+    for (const std::string& other : others)
+        if (std::filesystem::weakly_canonical(std::filesystem::absolute(other, absent), absent) ==
+            std::filesystem::weakly_canonical(std::filesystem::absolute(options.report), absent))
+            throw UsageError("the report would replace {}", other);
+}
+
+int run_job(const RunOptions& options) {
+    refuse_stray_values(options);
+    if (!options.report.empty())
+        require_report_place(options);
+    claim_standard_output();
+    const Interruption interruption;
+    try {
+        RunCommand command(options, interruption.token());
+        if ((is_batch(options) ? command.filter_many() : command.filter_one()) == Stream::Outcome::finished) {
+            // A GPU's driver takes a quarter of a second to free what the end of the process frees anyway.
+            if (command.used_gpu())
+                std::_Exit(0);
+            return 0;
+        }
+    } catch (const Error&) {
+        if (!interruption.token().stop_requested())
+            throw;
+    }
+    spdlog::warn("interrupted");
+    return interruption.exit_status();
+}
+
+} // namespace
+
+Command add_run_command(CLI::App& app) {
+    const auto options = std::make_shared<RunOptions>();
+    CLI::App& parser = *app.add_subcommand("run", "Filter files or a stream");
+    declare_run_options(parser, *options);
+    return {&parser, [options] { return run_job(*options); }};
+}
+
+Command add_job_command(CLI::App& app) {
+    return {app.add_subcommand("job")->group(""), []() -> int { answer_job(); }};
+}
+
+} // namespace pixelmill

@@ -1,0 +1,103 @@
+#include "cli/commands/run_options.hpp"
+
+#include "av/time_text.hpp"
+#include "cli/commands/device_options.hpp"
+#include "cli/commands/pairs_option.hpp"
+#include "core/text.hpp"
+
+#include <charconv>
+
+namespace pixelmill {
+namespace {
+
+void add_time_option(CLI::App& parser, const std::string& name, std::optional<Time>& time,
+                     const std::string& help) {
+    const auto store = [name, &time](const std::string& text) {
+        if (!(time = parse_time(text)))
+            throw CLI::ValidationError(name, "'" + text + "' is not a time such as 12.5 or 1:02:03");
+    };
+    parser.add_option_function<std::string>(name, store, help)->option_text("TIME");
+}
+
+Shard parse_shard(const std::string& text) {
+    const auto read = [](std::string_view digits, std::size_t& number) {
+        const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+        return error == std::errc{} && end == digits.end();
+    };
+    Shard shard;
+    const auto parts = split(text, '/');
+    if (parts.size() != 2 || !read(parts[0], shard.number) || !read(parts[1], shard.count) ||
+        shard.number >= shard.count)
+        throw CLI::ValidationError("--shard", "'" + text + "' is not K/N with K from 0 to N-1, such as 0/4");
+    return shard;
+}
+
+void add_work_options(CLI::App& parser, Job& job) {
+    parser
+        .add_option("-j,--jobs", job.jobs,
+                    "Segments or files at once; by default what the cores and memory allow")
+        ->check(CLI::Range(1, 1024))
+        ->option_text("N");
+    parser
+        .add_option_function<std::string>(
+            "--shard", [&job](const std::string& text) { job.shard = parse_shard(text); },
+            "Do only this share of the segments or files; K counts from 0")
+        ->option_text("K/N");
+    parser
+        .add_option_function<std::string>(
+            "--decoder",
+            [&job](const std::string& name) { job.input.decoding = named<Decoding>(decoding_names, name); },
+            "Where video is decoded")
+        ->check(CLI::IsMember(decoding_names))
+        ->option_text("auto|software|hardware");
+}
+
+} // namespace
+
+void declare_run_options(CLI::App& parser, RunOptions& options) {
+    InputOptions& input = options.job.input;
+    OutputOptions& output = options.job.output;
+    parser
+        .add_option("IN", options.inputs,
+                    "A file, a URL, a /dev/video* camera, - or test:; or files and folders")
+        ->required();
+    CLI::App& destination = *parser.add_option_group("Destination")->require_option(1);
+    destination.add_option("-o,--output", output.location, "A file, a folder, a URL, - or null")
+        ->option_text("OUT");
+    destination.add_option("--listen", options.listen, "Serve every frame to one reader on this socket")
+        ->option_text("ADDRESS");
+    parser
+        .add_option("-f,--filter", options.filters,
+                    "A built-in or a .cl file, then key=value words; repeat it for a chain")
+        ->allow_extra_args(false)
+        ->option_text("FILTER");
+    parser.add_option("--codec", output.codec, "An FFmpeg encoder")->option_text("NAME");
+    add_pairs_option(parser, "-x,--encoder-option", output.encoder_options,
+                     "An encoder option, such as crf=23");
+    parser.add_option("--format", output.format, "An FFmpeg muxer, rgba for raw pixels, or frames")
+        ->option_text("NAME");
+    parser
+        .add_option_function<std::string>(
+            "--ext",
+            [&options](const std::string& name) {
+                options.extension = name.starts_with('.') ? name : '.' + name;
+            },
+            "For an output folder: the container, such as mkv")
+        ->option_text("EXT");
+    parser.add_flag_callback(
+        "--no-audio", [&output] { output.audio = false; }, "Leave out the audio");
+    parser.add_flag("--overwrite", output.overwrite, "Replace an existing output");
+    add_time_option(parser, "--start", input.start, "Begin this far into the input");
+    add_time_option(parser, "--duration", input.duration, "Stop after this much video");
+    parser.add_option("--input-format", input.format, "An FFmpeg demuxer, or frames")->option_text("NAME");
+    add_pairs_option(parser, "--input-option", input.options, "A demuxer or protocol option");
+    parser.add_option("--fps", options.job.fps, "Drop frames beyond this rate")
+        ->check(CLI::Range(0.001, 1e6))
+        ->option_text("N");
+    add_work_options(parser, options.job);
+    add_device_options(parser, options.job.device);
+    parser.add_option("--report", options.report, "Write the times of each stage and pass")
+        ->option_text("FILE.json");
+}
+
+} // namespace pixelmill

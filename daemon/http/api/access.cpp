@@ -1,0 +1,68 @@
+#include "daemon/http/api/access.hpp"
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+#include <unistd.h>
+
+#include <array>
+
+namespace pixelmill {
+namespace {
+
+std::string header_of(const HttpRequest& request, const std::string& name) {
+    const auto found = request.headers.find(name);
+    return found == request.headers.end() ? "" : found->second;
+}
+
+/// The time depends on the length of `given` alone.
+bool is_token(std::string_view given, std::string_view token) {
+    if (token.empty())
+        return false;
+    volatile std::size_t difference = given.size() ^ token.size();
+    for (std::size_t i = 0; i < given.size(); ++i)
+        difference = difference | static_cast<unsigned char>(given[i] ^ token[i % token.size()]);
+    return difference == 0;
+}
+
+} // namespace
+
+void Tokens::set(std::string control, std::string view) {
+    const std::scoped_lock lock(mutex_);
+    const auto replace = [](Token& token, std::string text) {
+        if (token.text != text)
+            std::exchange(token, {.text = std::move(text)}).replaced.request_stop();
+    };
+    replace(control_, std::move(control));
+    replace(view_, std::move(view));
+}
+
+Grant Tokens::grant_for(const HttpRequest& request) const {
+    const std::string authorization = header_of(request, "authorization");
+    std::string_view given = authorization;
+    if (lower_case(take_word(given)) != "bearer")
+        return {};
+    const std::scoped_lock lock(mutex_);
+    const bool control = is_token(trimmed(given), control_.text);
+    const bool view = is_token(trimmed(given), view_.text);
+    if (control)
+        return {Access::control, control_.replaced.get_token()};
+    return view ? Grant{Access::view, view_.replaced.get_token()} : Grant{};
+}
+
+std::string fresh_token() {
+    std::array<std::uint64_t, 2> bits{};
+    if (getentropy(bits.data(), sizeof bits) != 0)
+        throw Error("cannot make a token: {}", errno_text());
+    return fmt::format("{:016x}{:016x}", bits[0], bits[1]);
+}
+
+bool from_other_origin(const HttpRequest& request) {
+    // This holds behind a proxy that rewrites Host, but browsers send it only to HTTPS and loopback.
+    if (const std::string site = header_of(request, "sec-fetch-site"); !site.empty())
+        return site != "same-origin" && site != "none";
+    const std::string origin = header_of(request, "origin");
+    return !origin.empty() && !origin.ends_with("://" + header_of(request, "host"));
+}
+
+} // namespace pixelmill

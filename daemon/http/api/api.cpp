@@ -1,0 +1,162 @@
+#include "daemon/http/api/api.hpp"
+
+#include "core/embedded.hpp"
+#include "core/text.hpp"
+#include "daemon/http/api/call.hpp"
+
+#include <fmt/ranges.h>
+
+namespace pixelmill {
+
+const EmbeddedFiles& console_files();
+
+namespace {
+
+std::optional<HttpResponse> console_file(std::string_view path) {
+    static const Options types{{".html", "text/html"},
+                               {".css", "text/css"},
+                               {".js", "text/javascript"},
+                               {".json", "application/json"},
+                               {".svg", "image/svg+xml"}};
+    const auto file = console_files().find(path == "/" ? "index.html" : path.substr(1));
+    if (file == console_files().end())
+        return std::nullopt;
+    const auto type = types.find(std::filesystem::path(file->first).extension());
+    HttpResponse response =
+        text_response(std::string(file->second), type == types.end() ? "text/plain" : type->second);
+    response.headers["content-security-policy"] = "default-src 'self'; img-src 'self' blob:; base-uri "
+                                                  "'none'; form-action 'none'; frame-ancestors 'none'";
+    response.headers["referrer-policy"] = "no-referrer";
+    return response;
+}
+
+/// The variable segments, if the path fits the route.
+std::optional<Options> match_route(const Route& route, const std::vector<std::string_view>& segments) {
+    const auto wanted = split(route.path, '/');
+    if (wanted.size() != segments.size())
+        return std::nullopt;
+    Options variables;
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+        if (wanted[i].starts_with('{'))
+            variables.emplace(wanted[i].substr(1, wanted[i].size() - 2), segments[i]);
+        else if (wanted[i] != segments[i])
+            return std::nullopt;
+    }
+    return variables;
+}
+
+/// Names and numbers are all that the API takes in a URL, so nothing needs decoding.
+Options query_of(std::string_view target) {
+    Options query;
+    if (const auto mark = target.find('?'); mark != std::string_view::npos)
+        for (const std::string_view pair : split(target.substr(mark + 1), '&'))
+            query.emplace(pair.substr(0, pair.find('=')), pair.substr(pair.find('=') + 1));
+    return query;
+}
+
+HttpResponse want_token() {
+    HttpResponse response = http_error(401, "send the token as 'Authorization: Bearer TOKEN'");
+    response.headers["www-authenticate"] = "Bearer";
+    return response;
+}
+
+HttpResponse follow_route(const Route& route, const Call& call) try {
+    if (route.access != Access::anyone && from_other_origin(call.request))
+        return http_error(403, "requests from pages of other origins are refused");
+    if (call.access < route.access)
+        return call.access == Access::anyone ? want_token() : http_error(403, "this token can only look");
+    return route.answer(call);
+} catch (const NotFound& error) {
+    return http_error(404, error.what());
+} catch (const PreconditionFailed& error) {
+    return http_error(412, error.what());
+} catch (const UsageError& error) {
+    return http_error(400, error.what());
+} catch (const Error& error) {
+    return http_error(409, error.what());
+} catch (const std::exception& error) {
+    return http_error(500, error.what());
+}
+
+HttpResponse answer_request(Daemon& daemon, const HttpRequest& request, Access access) {
+    const std::string_view path = std::string_view(request.target).substr(0, request.target.find('?'));
+    const auto segments = split(path, '/');
+    std::vector<std::string_view> methods;
+    for (const Route& route : api_routes()) {
+        const auto variables = match_route(route, segments);
+        if (variables && route.method == request.method)
+            return follow_route(route, {daemon, request, access, *variables, query_of(request.target)});
+        if (variables)
+            methods.push_back(route.method);
+    }
+
+    if (auto file = request.method == "GET" && path.starts_with('/') ? console_file(path) : std::nullopt)
+        return std::move(*file);
+    if (access == Access::anyone)
+        return want_token();
+    if (methods.empty())
+        return http_error(404, "there is no such route");
+    const std::string allowed = fmt::to_string(fmt::join(methods, ", "));
+    HttpResponse response = http_error(405, "this route takes " + allowed);
+    response.headers["allow"] = allowed;
+    return response;
+}
+
+/// A request that will be refused takes no place in a limited pool.
+HttpPool pool_for(const HttpRequest& request, Access access) {
+    if (request.method != "GET")
+        return access == Access::control ? HttpPool::slow : HttpPool::quick;
+    const std::filesystem::path path = request.target.substr(0, request.target.find('?'));
+    if (access == Access::anyone ||
+        (path.extension() != ".jpg" && path.extension() != ".png" && path.extension() != ".mjpeg"))
+        return HttpPool::quick;
+    // A picture from the middle of the chain has programs of its own to build.
+    return access == Access::control && query_of(request.target).contains("filters") ? HttpPool::slow
+                                                                                     : HttpPool::pictures;
+}
+
+} // namespace
+
+const std::vector<Route>& api_routes() {
+    using enum Access;
+    static const std::vector<Route> routes{
+        {"GET", "/healthz", anyone, api::get_health},
+        {"GET", "/metrics", view, api::get_metrics},
+        {"GET", "/api/status", view, api::get_status},
+        {"POST", "/api/reload", control, api::reload},
+        {"GET", "/api/streams", view, api::get_streams},
+        {"GET", "/api/streams/{name}", view, api::get_stream},
+        {"PUT", "/api/streams/{name}", control, api::put_stream},
+        {"PATCH", "/api/streams/{name}", control, api::patch_stream},
+        {"DELETE", "/api/streams/{name}", control, api::delete_stream},
+        {"POST", "/api/streams/{name}/restart", control, api::restart_stream},
+        {"POST", "/api/streams/{name}/revert", control, api::revert_stream},
+        {"GET", "/api/streams/{name}/config.toml", control, api::get_stream_toml},
+        {"GET", "/api/streams/{name}/snapshot.jpg", view, api::get_jpeg},
+        {"GET", "/api/streams/{name}/snapshot.png", view, api::get_png},
+        {"GET", "/api/streams/{name}/live.mjpeg", view, api::get_mjpeg},
+        {"PUT", "/api/streams/{name}/filters", control, api::put_filters},
+        {"POST", "/api/streams/{name}/filters", control, api::add_filter},
+        {"PUT", "/api/streams/{name}/filters/{index}", control, api::put_filter},
+        {"PATCH", "/api/streams/{name}/filters/{index}", control, api::patch_filter},
+        {"DELETE", "/api/streams/{name}/filters/{index}", control, api::delete_filter},
+        {"GET", "/api/filters", view, api::get_built_in_filters},
+        {"GET", "/api/filters/{name}/source", view, api::get_built_in_source},
+        {"GET", "/api/kernels", control, api::get_kernels},
+        {"GET", "/api/kernels/{name}", control, api::get_kernel},
+        {"PUT", "/api/kernels/{name}", control, api::put_kernel},
+        {"DELETE", "/api/kernels/{name}", control, api::delete_kernel},
+    };
+    return routes;
+}
+
+HttpDispatch dispatch_request(Daemon& daemon, const HttpRequest& without_body, const Grant& grant) {
+    return {.pool = pool_for(without_body, grant.access),
+            .reads_body = grant.access == Access::control,
+            .revoked = grant.revoked,
+            .handler = [&daemon, access = grant.access](const HttpRequest& request) {
+                return answer_request(daemon, request, access);
+            }};
+}
+
+} // namespace pixelmill

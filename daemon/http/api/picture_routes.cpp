@@ -1,0 +1,83 @@
+#include "config/stream_table.hpp"
+#include "daemon/http/api/call.hpp"
+
+namespace pixelmill::api {
+namespace {
+
+PreviewOptions wish_of(const Call& call, StillKind kind) {
+    return {.kind = kind, .width = call.number("width", 16, max_frame_side).value_or(max_frame_side)};
+}
+
+/// Answers with `use` of the latest frame, once there is one later than `after`. At the deadline an earlier
+/// one will do. No thread waits meanwhile.
+struct WhenFrameArrives {
+    std::shared_ptr<Preview> preview;
+    std::function<HttpResponse(const Frame&)> use;
+    Time after = Time::min();
+    Clock::time_point deadline = Clock::now() + std::chrono::seconds(5);
+
+    HttpResponse operator()() const {
+        const auto [frame, finished, changed] = preview->state();
+        const bool late = Clock::now() >= deadline;
+        if (frame && (frame->properties.time > after || (late && !finished)))
+            return use(*frame);
+        if (finished || late)
+            return http_error(503, "the stream has no picture at the moment");
+        return {.more = HttpContinuation{.time = deadline, .sooner = changed, .next = *this}};
+    }
+};
+
+HttpResponse still_response(const Frame& frame, StillKind kind, std::string bytes) {
+    return {.headers = {{"content-type", kind == StillKind::jpeg ? "image/jpeg" : "image/png"},
+                        {"pixelmill-placeholder", frame.properties.placeholder ? "true" : "false"}},
+            .body = std::move(bytes)};
+}
+
+HttpResponse snapshot(const Call& call, StillKind kind) {
+    const auto stream = call.supervisor().find(call.name());
+    if (const auto count = call.number("filters", 0, max_filters)) {
+        if (call.access != Access::control) // A crop, too, may hide something.
+            return http_error(403, "this token sees only the finished picture");
+        const std::optional<Frame> frame = stream->picture_after(*count, wish_of(call, kind));
+        return frame ? still_response(*frame, kind, encode_still(*frame, kind))
+                     : http_error(503, call.name() + " has no picture at the moment");
+    }
+    const auto preview = stream->preview(wish_of(call, kind));
+    return WhenFrameArrives{
+        preview, [=](const Frame& frame) { return still_response(frame, kind, preview->encode(frame)); }}();
+}
+
+/// The parts from the first frame later than `after`. A slow client gets the latest frame whenever it is
+/// ready.
+HttpResponse mjpeg_parts(const std::shared_ptr<Preview>& preview, Time interval, Time after) {
+    const Clock::time_point next_due = Clock::now() + interval;
+    const auto send = [=](const Frame& frame) -> HttpResponse {
+        const std::string jpeg = preview->encode(frame);
+        return {.body = fmt::format("--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {}\r\n\r\n{}\r\n",
+                                    jpeg.size(), jpeg),
+                .more = HttpContinuation{
+                    .time = next_due,
+                    .next = std::bind_front(mjpeg_parts, preview, interval, frame.properties.time)}};
+    };
+    return WhenFrameArrives{preview, send, after}();
+}
+
+} // namespace
+
+HttpResponse get_jpeg(const Call& call) {
+    return snapshot(call, StillKind::jpeg);
+}
+
+HttpResponse get_png(const Call& call) {
+    return snapshot(call, StillKind::png);
+}
+
+HttpResponse get_mjpeg(const Call& call) {
+    const Time interval = from_seconds(1.0 / call.number("fps", 1, 1000).value_or(1000));
+    auto preview = call.supervisor().find(call.name())->preview(wish_of(call, StillKind::jpeg));
+    return {.headers = {{"content-type", "multipart/x-mixed-replace; boundary=frame"}},
+            .more = HttpContinuation{
+                .next = std::bind_front(mjpeg_parts, std::move(preview), interval, Time::min())}};
+}
+
+} // namespace pixelmill::api

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "daemon/net/network.hpp"
+
+#include <vector>
+
+namespace pixelmill {
+
+/// The readers of one listening socket. Thread-safe.
+class ClientSet {
+public:
+    /// Connections beyond this are closed at once.
+    static constexpr std::size_t max_readers = 128;
+
+    /// Throws Error.
+    ClientSet(Network& network, const Address& address, ReaderQueue::Limits limits);
+
+    /// Those that are still connected.
+    [[nodiscard]] std::vector<std::shared_ptr<Reader>> readers() const;
+    void expel(const std::shared_ptr<Reader>& reader);
+    /// Lets go of the readers, and of the socket.
+    void dismiss();
+
+private:
+    struct Seats;
+    std::shared_ptr<Seats> seats_; ///< The listener's handler refers to them, and may outlast this.
+    std::shared_ptr<Listener> listener_;
+};
+
+} // namespace pixelmill

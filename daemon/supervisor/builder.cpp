@@ -1,0 +1,49 @@
+#include "daemon/supervisor/builder.hpp"
+
+#include "av/input/input.hpp"
+#include "compute/driver_advice.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/process.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <mutex>
+
+namespace pixelmill {
+namespace {
+
+void build_in_child(const std::string& device, const std::string& source) {
+    static std::mutex one_at_a_time; // A compiler takes a core and hundreds of megabytes.
+    const std::scoped_lock lock(one_at_a_time);
+    Process child({"/proc/self/exe", "build", device, "/dev/stdin"}, {}, source);
+    const auto exit = child.wait(std::chrono::minutes(2));
+    if (!exit || exit->status != 0)
+        throw Error("the compiler has crashed or hung: {}", child.errors());
+    if (!child.output().empty())
+        throw UsageError("{}", child.output());
+}
+
+} // namespace
+
+std::unique_ptr<Engine> open_live_engine(const DeviceChoice& choice) {
+    auto engine = std::make_unique<Engine>(choice, load_picture);
+    if (engine->on_cpu())
+        engine->delegate_builds(
+            [device = choice.device](const std::string& source) { build_in_child(device, source); });
+    if (engine->on_cpu() && choice.device == "auto")
+        for (const std::string& advice : driver_advice(list_devices()))
+            spdlog::warn("filtering on the CPU. {}", advice);
+    return engine;
+}
+
+void build_program(const std::string& device, const std::filesystem::path& source) {
+    const Engine engine({.device = device}, load_picture);
+    try {
+        engine.build(read_file(source, 1 << 30));
+    } catch (const UsageError& error) {
+        fmt::print("{}\n", error.what());
+    }
+}
+
+} // namespace pixelmill

@@ -1,0 +1,131 @@
+#include "daemon/supervisor/daemon.hpp"
+
+#include "config/config_file.hpp"
+#include "daemon/http/api/api.hpp"
+#include "daemon/supervisor/builder.hpp"
+#include "daemon/supervisor/file_watch.hpp"
+#include "daemon/supervisor/systemd.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <malloc.h>
+
+namespace pixelmill {
+namespace {
+
+constexpr Time housekeeping_interval = std::chrono::milliseconds(100);
+constexpr unsigned rounds_between_trims = 50;
+
+CrashLog open_ledger(const Settings& settings) {
+    CrashLog crash_log(settings.state_folder() / "crashes");
+    report_crashes_to(crash_log.report_file());
+    return crash_log;
+}
+
+auto keys_for_a_restart(const Settings& settings) {
+    return std::tuple(settings.control, settings.state_dir, settings.device.device, settings.device.storage,
+                      settings.http ? settings.http->listen : "");
+}
+
+} // namespace
+
+Daemon::Daemon(const Settings& settings, ConfigReader read_config, std::string token)
+    : started_with_(settings), read_config_(std::move(read_config)), token_(std::move(token)),
+      control_listener_(network_.listen(Address::parse(settings.control, settings.folder))),
+      http_listener_(settings.http ? network_.listen(Address::parse(settings.http->listen, settings.folder))
+                                   : nullptr),
+      crash_log_(open_ledger(settings)), engine_(open_live_engine(settings.device)),
+      supervisor_(*engine_, network_, crash_log_, settings), watchdog_(supervisor_, network_, crash_log_),
+      folders_(settings) {
+    read_tokens(settings);
+    http_.serve(control_listener_, [this](const HttpRequest& request) {
+        return dispatch_request(*this, request, {Access::control});
+    });
+    if (http_listener_)
+        http_.serve(http_listener_, [this](const HttpRequest& request) {
+            return dispatch_request(*this, request, tokens_.grant_for(request));
+        });
+}
+
+void Daemon::run(Signals& signals) {
+    const std::stop_token stop = signals.stop();
+    // On the signals' thread, because this one may be waiting for a hung device.
+    const std::stop_callback finish(stop, [this] {
+        notify_systemd("STOPPING=1");
+        for (const auto& [name, stream] : supervisor_.streams())
+            stream->finish_outputs();
+    });
+    spdlog::info("ready, on {}", device_name());
+    notify_systemd("READY=1\nSTATUS=Running on " + device_name());
+
+    FileWatch files(supervisor_, started_with_.folder);
+    for (unsigned round = 1; sleep_for(housekeeping_interval, stop); ++round) {
+        try {
+            if (signals.take_hangup())
+                reload();
+        } catch (const std::exception&) { // It has been reported.
+        }
+        files.poll();
+        for (const auto& [name, stream] : supervisor_.streams())
+            stream->tend();
+        if (round % rounds_between_trims == 0)
+            malloc_trim(0); // Gives back what closed connections and codecs have left between live blocks.
+    }
+}
+
+void Daemon::reload() {
+    const std::scoped_lock lock(reloading_);
+    const auto now = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now().time_since_epoch());
+    notify_systemd(fmt::format("RELOADING=1\nMONOTONIC_USEC={}", now.count()));
+    try {
+        apply_config();
+    } catch (const std::exception& error) {
+        report_config(error.what());
+        throw;
+    }
+    report_config({});
+}
+
+void Daemon::apply_config() {
+    const Settings settings = read_config_();
+    read_tokens(settings); // First, so that no mistake in a stream keeps a withdrawn token valid.
+    if (keys_for_a_restart(settings) != keys_for_a_restart(started_with_))
+        spdlog::warn("changes to control, state_dir, device, storage and http.listen apply after a restart");
+    const FolderTable before = supervisor_.folders();
+    for (const auto& [name, folder] : settings.folders) {
+        try {
+            if (!before.contains(name) || before.at(name) != folder)
+                LoadedStream::load(*engine_, {.filters = folder.filters}, settings.folder, {},
+                                   [](const Chain&) {});
+        } catch (const UsageError& error) {
+            throw UsageError("{}: {}", name, error.what());
+        }
+    }
+    supervisor_.reload(settings, [&] { folders_.update(settings.folders); });
+}
+
+void Daemon::read_tokens(const Settings& settings) {
+    const HttpSettings http = settings.http.value_or(HttpSettings{});
+    const auto token_in = [&](const std::string& file, const std::string& otherwise) {
+        return file.empty() ? otherwise : read_token(settings.folder / file);
+    };
+    tokens_.set(token_in(http.token_file, token_), token_in(http.view_token_file, {}));
+}
+
+void Daemon::report_config(const std::string& error) {
+    if (error.empty())
+        spdlog::info("reloaded");
+    else
+        spdlog::error("cannot reload: {}; what was running runs on", error);
+    notify_systemd(fmt::format("READY=1\nSTATUS=Running on {}{}", device_name(),
+                               error.empty() ? "" : "; the last reload failed"));
+    const std::scoped_lock lock(mutex_);
+    config_error_ = error;
+}
+
+std::string Daemon::config_error() const {
+    const std::scoped_lock lock(mutex_);
+    return config_error_;
+}
+
+} // namespace pixelmill

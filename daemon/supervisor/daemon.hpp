@@ -1,0 +1,68 @@
+// The daemon's threads:
+//
+//   main          starts everything; then reloads on SIGHUP and polls the kernel files
+//   signals       waits for signals, and ends the process if the others do not
+//   watchdog      takes no lock that is held while the device works
+//   network       accepts connections and writes to readers (a few, shared by all streams)
+//   HTTP          one reads and writes all connections, and three small pools run the handlers
+//   folders       scans the watched folders, and waits for the process that filters a file
+//   per stream    one reads the input, those of stream/stream.hpp filter, one runs each encoder, and one
+//                 writes each push or recording
+#pragma once
+
+#include "daemon/folders/watched_folders.hpp"
+#include "daemon/http/api/access.hpp"
+#include "daemon/http/http_server.hpp"
+#include "daemon/supervisor/signals.hpp"
+#include "daemon/supervisor/watchdog.hpp"
+
+namespace pixelmill {
+
+class Daemon {
+public:
+    /// Reads the config as it is now. Throws UsageError.
+    using ConfigReader = std::function<Settings()>;
+
+    /// Opens the sockets and the device, and starts the streams. `token` stands in for a token file.
+    /// Throws Error.
+    Daemon(const Settings& settings, ConfigReader read_config, std::string token = {});
+
+    /// Returns after a signal to stop.
+    void run(Signals& signals);
+
+    // The rest is thread-safe.
+    /// If it throws, what was running runs on.
+    void reload();
+    /// Why the last reload failed, if it did.
+    [[nodiscard]] std::string config_error() const;
+    [[nodiscard]] bool healthy() const { return watchdog_.healthy(); }
+    [[nodiscard]] const std::string& device_name() const { return engine_->device_name(); }
+    [[nodiscard]] Supervisor& supervisor() { return supervisor_; }
+    [[nodiscard]] const WatchedFolders& folders() const { return folders_; }
+
+private:
+    void read_tokens(const Settings& settings);
+    void apply_config();
+    void report_config(const std::string& error);
+
+    const Settings started_with_;
+    const ConfigReader read_config_;
+    const std::string token_;
+    Tokens tokens_;
+    std::mutex reloading_;
+    mutable std::mutex mutex_;
+    std::string config_error_;
+
+    Network network_;
+    // Opened first, so that a second daemon is turned away before it touches the state.
+    std::shared_ptr<Listener> control_listener_;
+    std::shared_ptr<Listener> http_listener_;
+    CrashLog crash_log_;
+    std::unique_ptr<Engine> engine_;
+    Supervisor supervisor_;
+    Watchdog watchdog_;
+    WatchedFolders folders_;
+    HttpServer http_;
+};
+
+} // namespace pixelmill

@@ -1,0 +1,179 @@
+#include "daemon/supervisor/live_stream.hpp"
+
+#include "core/error.hpp"
+#include "daemon/supervisor/inputs.hpp"
+#include "filter/parse/filter_file.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace pixelmill {
+
+std::string_view StreamStatus::state() const {
+    if (!loaded->fault.empty() || !runner.error.empty())
+        return loaded->disabled ? "disabled" : "failed";
+    constexpr std::array names{"connecting", "live", "down", "finished"};
+    return names.at(static_cast<std::size_t>(source.state));
+}
+
+std::string StreamStatus::error() const {
+    for (const std::string* error : {&loaded->fault, &runner.error, &source.error, &refusal})
+        if (!error->empty())
+            return *error;
+    for (const auto& [settings, output] : outputs)
+        if (!output.error.empty())
+            return output.error;
+    return {};
+}
+
+int StreamStatus::readers() const {
+    int count = 0;
+    for (const auto& [settings, output] : outputs)
+        count += output.readers;
+    return count;
+}
+
+LiveStream::LiveStream(std::string name, Context context, LoadedStream loaded)
+    : name_(std::move(name)), context_(std::move(context)), source_(std::make_shared<LiveSource>(name_)),
+      outputs_({.stream = name_,
+                .network = context_.network,
+                .folder = context_.folder,
+                .state_dir = context_.state_dir,
+                .sound = [source = source_] { return source->sound(); }}),
+      runner_(context_.engine, source_), loaded_(std::make_shared<LoadedStream>(std::move(loaded))) {
+    set_outputs(loaded_->outputs());
+    source_->connect(opener(loaded_->settings.input));
+    start(*loaded_);
+}
+
+/// A mask is made for one camera and its outputs. So no frame of the old input passes the new chain, or the
+/// other way round, and outputs that go or come see only the chain that they were meant for.
+void LiveStream::apply(LoadedStream loaded) {
+    const auto before = this->loaded();
+    const auto next = std::make_shared<const LoadedStream>(std::move(loaded));
+    const StreamSettings& old = before->settings;
+    const StreamSettings& wanted = next->settings;
+    const bool new_input = wanted.input != old.input || (wanted != old && runner_.status().finished);
+    const bool new_chain = !next->has_chain_of(*before);
+    if (new_input || new_chain) {
+        std::vector<OutputSettings> staying = before->outputs();
+        std::erase_if(staying,
+                      [&](const auto& output) { return std::ranges::count(wanted.outputs, output) == 0; });
+        set_outputs(staying);
+    }
+    if (new_chain && !new_input && next->fault.empty())
+        runner_.set_chain(next->chain);
+    {
+        const std::scoped_lock lock(mutex_);
+        loaded_ = next;
+    }
+    if (new_input)
+        reconnect();
+    else if (wanted.fps != old.fps || (new_chain && !next->fault.empty()))
+        start(*next);
+    set_outputs(next->outputs());
+}
+
+void LiveStream::reconnect() {
+    const auto current = loaded();
+    runner_.stop();
+    if (runner_.status().finished) { // The end of a file has closed them.
+        previews_.finish();
+        set_outputs({});
+    }
+    source_->connect(opener(current->settings.input));
+    start(*current);
+    set_outputs(current->outputs());
+}
+
+void LiveStream::start(const LoadedStream& loaded) {
+    if (!loaded.fault.empty())
+        spdlog::error("{}: {}; it sends no pictures meanwhile", name_, loaded.fault);
+    *poll_rate_ = loaded.settings.fps.value_or(0);
+    runner_.start(loaded.fault.empty() ? std::optional(loaded.chain) : std::nullopt, loaded.settings.fps);
+}
+
+void LiveStream::stop() {
+    runner_.stop();
+    runner_.finish_sinks();
+    source_->disconnect();
+}
+
+void LiveStream::set_outputs(const std::vector<OutputSettings>& wanted) {
+    outputs_.update(wanted);
+    const auto sinks = outputs_.sinks();
+    std::erase_if(attached_, [&](const auto& sink) {
+        const bool gone = std::ranges::count(sinks, sink) == 0;
+        if (gone)
+            runner_.detach(sink);
+        return gone;
+    });
+    for (const auto& sink : sinks) {
+        if (std::ranges::count(attached_, sink) > 0)
+            continue;
+        runner_.attach(sink);
+        attached_.push_back(sink);
+    }
+}
+
+InputOpener LiveStream::opener(const InputSettings& input) const {
+    if (!input.parent())
+        return camera_opener(context_.engine, input, context_.folder, poll_rate_);
+    return [find = context_.find, name = *input.parent()](const std::stop_token&) {
+        const auto parent = find(name);
+        return connect_to_stream({parent, &parent->runner_}, parent->source_);
+    };
+}
+
+void LiveStream::set_refusal(const std::string& refusal) {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(refusal_, refusal) != refusal && !refusal.empty())
+        spdlog::error("{}: {}; it goes on as it was", name_, refusal);
+}
+
+void LiveStream::tend() {
+    previews_.expire();
+    const std::int64_t frames = runner_.status().stats.frames_out;
+    const auto now = Clock::now();
+    const std::scoped_lock lock(mutex_);
+    if (const double seconds = to_seconds(now - counted_at_); seconds >= 1) {
+        rate_ = static_cast<double>(frames - std::exchange(frames_counted_, frames)) / seconds;
+        counted_at_ = now;
+    }
+}
+
+std::shared_ptr<const LoadedStream> LiveStream::loaded() const {
+    const std::scoped_lock lock(mutex_);
+    return loaded_;
+}
+
+StreamStatus LiveStream::status() const {
+    StreamStatus status{
+        .name = name_, .source = source_->status(), .runner = runner_.status(), .outputs = outputs_.status()};
+    const std::scoped_lock lock(mutex_);
+    status.loaded = loaded_;
+    status.rate = rate_;
+    status.refusal = refusal_;
+    return status;
+}
+
+Frame LiveStream::picture_after(std::size_t count, PreviewOptions wish) const {
+    const auto current = loaded();
+    const Chain& chain = current->chain;
+    if (!current->fault.empty())
+        throw Error("{}: {}", name_, current->fault);
+    if (count > chain.size())
+        throw UsageError("{} has only {} filters", name_, chain.size());
+    const auto end = chain.begin() + static_cast<std::ptrdiff_t>(count);
+    if (std::any_of(end, chain.end(), [](const Filter& filter) { return filter.file().hides_areas; }))
+        throw Error("{}: no picture is shown from before a mask", name_);
+    // Just after a change to the stream that this one reads, wait for a frame of its new chain.
+    auto frame = source_->latest();
+    for (const auto limit = Clock::now() + std::chrono::seconds(5);
+         frame && frame->properties.generation.outdated() && Clock::now() < limit; frame = source_->latest())
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    if (!frame || current != loaded())
+        throw Error("{} has no picture at the moment", name_);
+    return filter_frame(context_.engine, *frame, {chain.begin(), end}, wish, name_);
+}
+
+} // namespace pixelmill

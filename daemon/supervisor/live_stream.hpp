@@ -1,0 +1,91 @@
+#pragma once
+
+#include "daemon/outputs/output_set.hpp"
+#include "daemon/supervisor/loaded_stream.hpp"
+#include "live/previews.hpp"
+
+namespace pixelmill {
+
+struct StreamStatus {
+    std::string name;
+    std::shared_ptr<const LoadedStream> loaded;
+    LiveSourceStatus source;
+    RunnerStatus runner;
+    std::vector<std::pair<OutputSettings, OutputStatus>> outputs;
+    double rate = 0;     ///< Frames out in the last second.
+    std::string refusal; ///< Why it does not run what its files say now.
+
+    /// connecting, live, down, finished, failed or disabled.
+    [[nodiscard]] std::string_view state() const;
+    /// The gravest of its troubles, or nothing.
+    [[nodiscard]] std::string error() const;
+    [[nodiscard]] std::int64_t dropped() const { return source.dropped + runner.stats.frames_dropped; }
+    [[nodiscard]] int readers() const;
+};
+
+/// One stream of the daemon: its input, chain, outputs and previews.
+class LiveStream {
+public:
+    struct Context {
+        Engine& engine;
+        Network& network;
+        std::filesystem::path folder; ///< Where relative paths start.
+        std::filesystem::path state_dir;
+        /// Finds the stream behind `stream:NAME`. Thread-safe. Throws Error.
+        std::function<std::shared_ptr<LiveStream>(const std::string&)> find;
+    };
+
+    /// Throws Error if an output cannot be opened.
+    LiveStream(std::string name, Context context, LoadedStream loaded);
+
+    // One thread at a time calls these four.
+    /// Changes what differs. A chain that cannot run leaves "no signal", so call `check_chain` first, and
+    /// hold the sockets of the new outputs open.
+    void apply(LoadedStream loaded);
+    /// Filters no frame until a new chain is applied.
+    void pause() { runner_.stop(); }
+    /// Connects to the input again, and plays a file from its start.
+    void reconnect();
+    /// Ends its threads.
+    void stop();
+
+    // The rest is thread-safe.
+    /// Closes recordings and connections. Never waits for the device.
+    void finish_outputs() const { outputs_.finish(); }
+    /// Throws Error if `chain` cannot run on the frames that are coming.
+    void check_chain(const Chain& chain) { runner_.check_chain(chain); }
+    void build_ahead(const Chain& chain) { runner_.build_ahead(chain); }
+    void set_refusal(const std::string& refusal);
+    /// Call it a few times a second.
+    void tend();
+
+    [[nodiscard]] std::shared_ptr<const LoadedStream> loaded() const;
+    /// Never waits for the device.
+    [[nodiscard]] StreamStatus status() const;
+    [[nodiscard]] std::shared_ptr<Preview> preview(PreviewOptions wish) { return previews_.open(wish); }
+    /// The latest picture after the first `count` filters. Throws Error if that would leave out a mask.
+    [[nodiscard]] Frame picture_after(std::size_t count, PreviewOptions wish) const;
+
+private:
+    void start(const LoadedStream& loaded);
+    void set_outputs(const std::vector<OutputSettings>& wanted);
+    [[nodiscard]] InputOpener opener(const InputSettings& input) const;
+
+    const std::string name_;
+    const Context context_;
+    const std::shared_ptr<LiveSource> source_;
+    const std::shared_ptr<std::atomic<double>> poll_rate_ = std::make_shared<std::atomic<double>>();
+    OutputSet outputs_;
+    std::vector<std::shared_ptr<Sink>> attached_; ///< Of the outputs.
+    StreamRunner runner_;
+    Previews previews_{runner_};
+
+    mutable std::mutex mutex_;
+    std::shared_ptr<const LoadedStream> loaded_;
+    std::string refusal_;
+    double rate_ = 0;
+    std::int64_t frames_counted_ = 0;
+    Clock::time_point counted_at_ = Clock::now();
+};
+
+} // namespace pixelmill

@@ -1,0 +1,118 @@
+#include "daemon/supervisor/loaded_stream.hpp"
+
+#include "av/input/subtitle_file.hpp"
+#include "core/fingerprint.hpp"
+#include "filter/check/validation.hpp"
+#include "filter/dependencies.hpp"
+#include "filter/parse/filter_file.hpp"
+#include "filter/parse/words.hpp"
+#include "stream/trial.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <thread>
+
+namespace pixelmill {
+namespace {
+
+std::vector<std::filesystem::path> assets_of(const Chain& chain) {
+    std::vector<std::filesystem::path> assets;
+    for (const Dependency& file : dependencies_of(chain))
+        if (file.kind != Dependency::Kind::code)
+            assets.push_back(file.path);
+    return assets;
+}
+
+std::string code_of(const Filter& filter) {
+    return filter.text() + '\0' + filter.file().source.code + '\0';
+}
+
+bool may_hide_areas(std::string_view text, const std::filesystem::path& folder) try {
+    return FilterFile::find(take_shell_word(text), folder)->hides_areas;
+} catch (const Error&) {
+    return true;
+}
+
+} // namespace
+
+LoadedStream LoadedStream::load(const Engine& engine, StreamSettings settings,
+                                const std::filesystem::path& folder, const KnownFilters& known,
+                                const std::function<void(const Chain&)>& meanwhile) {
+    LoadedStream loaded{.settings = std::move(settings)};
+    Chain untried;
+    std::string code;
+    for (const std::string& text : loaded.settings.filters) {
+        const auto found = known.find(text);
+        loaded.chain.push_back(found != known.end() ? found->second
+                                                    : untried.emplace_back(Filter::parse(text, folder)));
+        code += code_of(loaded.chain.back());
+    }
+    loaded.revision = fingerprint_of(code + state_of_files(assets_of(loaded.chain)));
+    validate_chain(
+        loaded.chain, [&](const std::string& path) { return engine.load_picture(path); }, load_subtitles);
+    std::jthread beside;
+    if (!std::ranges::all_of(untried, [](const Filter& filter) { return filter.file().built_in; }))
+        beside = std::jthread(meanwhile, loaded.chain);
+    validate_kernels(engine, untried);
+    return loaded;
+}
+
+KnownFilters LoadedStream::known_filters() const {
+    KnownFilters known;
+    for (std::size_t i = 0; i < chain.size(); ++i)
+        known.try_emplace(settings.filters[i], chain[i]);
+    return known;
+}
+
+std::string LoadedStream::kernel_fingerprint() const {
+    std::string code;
+    for (const Filter& filter : chain)
+        if (!filter.file().built_in)
+            code += code_of(filter);
+    return code.empty() ? code : fingerprint_of(code);
+}
+
+std::vector<std::filesystem::path> LoadedStream::files(const std::filesystem::path& folder) const {
+    std::vector<std::filesystem::path> paths;
+    std::ranges::transform(dependencies_of(chain), std::back_inserter(paths), &Dependency::path);
+    if (chain.empty())
+        for (std::string_view text : settings.filters)
+            paths.push_back((folder / take_shell_word(text)).lexically_normal());
+    return paths;
+}
+
+std::string with_absolute_paths(const std::string& text, const std::filesystem::path& folder) {
+    const Filter filter = Filter::parse(text, folder);
+    const FilterFile& file = filter.file();
+    std::string result = shell_quoted(file.built_in ? filter.name() : file.source.paths.front().native());
+    auto values = filter.given();
+    for (const Dependency& read : dependencies_of(filter))
+        if (values.contains(read.key))
+            values[read.key] = read.path;
+    for (const auto& [key, value] : values)
+        result += fmt::format(" {}={}", shell_quoted(key), shell_quoted(value));
+    return result;
+}
+
+std::string state_of_files(const std::vector<std::filesystem::path>& files) {
+    std::string state;
+    for (const std::filesystem::path& file : files) {
+        struct stat status {};
+        stat(file.c_str(), &status); // A missing file leaves zeros.
+        state += fmt::format("{} {} {}.{};", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                             status.st_mtim.tv_nsec);
+    }
+    return state;
+}
+
+std::vector<std::size_t> places_of_masks(const LoadedStream& loaded, const std::filesystem::path& folder) {
+    std::vector<std::size_t> places;
+    for (std::size_t i = 0; i < loaded.settings.filters.size(); ++i)
+        if (loaded.chain.empty() ? may_hide_areas(loaded.settings.filters[i], folder)
+                                 : loaded.chain[i].file().hides_areas)
+            places.push_back(i);
+    return places;
+}
+
+} // namespace pixelmill

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "config/settings.hpp"
+#include "filter/engine.hpp"
+#include "filter/filter.hpp"
+
+namespace pixelmill {
+
+/// Filters that have been read and tried, by the text that stands for them in a stream's table.
+using KnownFilters = std::map<std::string, Filter>;
+
+/// A stream's settings, with its filters as they were when their files were read.
+struct LoadedStream {
+    StreamSettings settings;
+    Chain chain;           ///< Empty if it could not be read.
+    std::string revision;  ///< Differs when the filters, or the files that they read, do.
+    std::string fault;     ///< Why the chain must not run.
+    bool disabled = false; ///< The fault is that it has crashed the daemon.
+    bool shut_in = false;  ///< The fault is that its outputs cannot be opened.
+    // The supervisor sets these when the stream gets the recipe.
+    std::string etag;               ///< Differs when the settings do.
+    std::vector<std::size_t> masks; ///< See `places_of_masks`.
+
+    /// Reads and tries the filters that are not `known`. While a kernel is tried, another thread calls
+    /// `meanwhile` with the chain. Throws UsageError.
+    static LoadedStream load(const Engine& engine, StreamSettings settings,
+                             const std::filesystem::path& folder, const KnownFilters& known,
+                             const std::function<void(const Chain&)>& meanwhile);
+
+    [[nodiscard]] std::vector<OutputSettings> outputs() const {
+        return shut_in ? std::vector<OutputSettings>{} : settings.outputs;
+    }
+    /// Whether it filters as `other` does, or fails as it does.
+    [[nodiscard]] bool has_chain_of(const LoadedStream& other) const {
+        return revision == other.revision && fault == other.fault;
+    }
+    [[nodiscard]] KnownFilters known_filters() const;
+    /// Stands for the users' kernels and their parameters. Empty if all filters are built in.
+    [[nodiscard]] std::string kernel_fingerprint() const;
+    /// The kernels, LUTs and pictures that the filters read, or would.
+    [[nodiscard]] std::vector<std::filesystem::path> files(const std::filesystem::path& folder) const;
+};
+
+/// The places in the settings of the filters that hide areas, or cannot be read and so may.
+std::vector<std::size_t> places_of_masks(const LoadedStream& loaded, const std::filesystem::path& folder);
+
+/// A filter's text as it reads the same from any folder. Throws UsageError.
+std::string with_absolute_paths(const std::string& text, const std::filesystem::path& folder);
+
+/// Differs once any of these files has been written, replaced or removed.
+std::string state_of_files(const std::vector<std::filesystem::path>& files);
+
+} // namespace pixelmill

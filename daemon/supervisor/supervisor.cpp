@@ -1,0 +1,370 @@
+#include "daemon/supervisor/supervisor.hpp"
+
+#include "config/stream_table.hpp"
+#include "core/text.hpp"
+#include "filter/parse/filter_file.hpp"
+#include "stream/trial.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <random>
+
+namespace pixelmill {
+namespace {
+
+/// Random, since the viewing token sees it: a digest of the settings would let it test guesses at a password.
+std::string fresh_etag() {
+    std::random_device random;
+    return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+} // namespace
+
+Supervisor::Supervisor(Engine& engine, Network& network, CrashLog& crash_log, Settings config)
+    : engine_(engine),
+      crash_log_(crash_log), context_{.engine = engine,
+                                      .network = network,
+                                      .folder = config.folder,
+                                      .state_dir = config.state_folder(),
+                                      .find = [this](const auto& name) { return find(name); }},
+      kernels_(context_.state_dir / "kernels"), config_(std::move(config)),
+      changes_(context_.state_dir / "streams", context_.folder) {
+    changes_.rebase(config_.streams);
+    note_changes();
+    const ChangeStore::Merged merged = changes_.applied_to(config_.streams);
+    conflicts_ = merged.conflicts;
+    LoadedStreams loaded_streams;
+    std::vector<Suspect> suspects;
+    for (const auto& [name, settings] : merged.streams) {
+        loaded_streams[name] = load_or_note_fault(name, settings);
+        if (const std::string fingerprint = loaded_streams[name].kernel_fingerprint(); !fingerprint.empty())
+            suspects.push_back({name, fingerprint});
+    }
+    crash_log_.settle(suspects);
+    try {
+        for (const std::string& name : parents_first(merged.streams))
+            start(name, with_verdict(name, loaded_streams.at(name)));
+    } catch (...) {
+        dismiss_all();
+        throw;
+    }
+}
+
+Supervisor::~Supervisor() {
+    dismiss_all();
+}
+
+/// A stored change must not keep the daemon from starting, since only a running one can take it back.
+void Supervisor::start(const std::string& name, const LoadedStream& loaded) {
+    try {
+        install(name, loaded);
+    } catch (const Error& error) {
+        if (!changed(name))
+            throw Error("{}: {}", name, error.what());
+        install(name, {.settings = loaded.settings, .fault = error.what(), .shut_in = true});
+    }
+}
+
+Supervisor::Streams Supervisor::streams() const {
+    const std::scoped_lock lock(mutex_);
+    return streams_;
+}
+
+std::shared_ptr<LiveStream> Supervisor::find(const std::string& name) const {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = streams_.find(name); found != streams_.end())
+        return found->second;
+    std::vector<std::string> names;
+    for (const auto& entry : streams_)
+        names.push_back(entry.first);
+    throw NotFound("there is no stream '{}'{}", name, suggestion(name, names));
+}
+
+bool Supervisor::changed(const std::string& name) const {
+    const std::scoped_lock lock(mutex_);
+    return changed_.contains(name);
+}
+
+bool Supervisor::configured(const std::string& name) const {
+    const std::scoped_lock lock(mutex_);
+    return configured_.contains(name);
+}
+
+FolderTable Supervisor::folders() const {
+    const std::scoped_lock lock(mutex_);
+    return folders_;
+}
+
+bool Supervisor::put(const std::string& name, const StreamSettings& settings) {
+    require_name(name);
+    std::ranges::for_each(settings.outputs, require_usable);
+    const std::scoped_lock turn(turn_);
+    const bool fresh = !streams().contains(name);
+    change(name, settings, {});
+    return fresh;
+}
+
+void Supervisor::remove(const std::string& name) {
+    const std::scoped_lock turn(turn_);
+    std::ignore = find(name);
+    for (const auto& [other, settings] : running())
+        if (settings.input.parent() == name)
+            throw Error("stream {} reads {}; remove it first", other, name);
+    record(name, std::nullopt);
+    dismiss(name);
+}
+
+void Supervisor::revert(const std::string& name) {
+    const std::scoped_lock turn(turn_);
+    if (config_.streams.contains(name))
+        return change(name, config_.streams.at(name), {});
+    if (!changed(name) || streams().contains(name))
+        throw NotFound("the config has no stream '{}'", name);
+    record(name, std::nullopt);
+}
+
+void Supervisor::restart(const std::string& name) {
+    const std::scoped_lock turn(turn_);
+    const auto stream = find(name);
+    crash_log_.pardon(name);
+    reread(name);
+    stream->reconnect();
+}
+
+void Supervisor::edit(const std::string& name, const std::function<void(StreamSettings&)>& edit) {
+    const std::scoped_lock turn(turn_);
+    const auto loaded = find(name)->loaded();
+    StreamSettings settings = loaded->settings;
+    edit(settings);
+    if (settings.outputs != loaded->settings.outputs)
+        std::ranges::for_each(settings.outputs, require_usable);
+    change(name, settings, loaded->known_filters());
+}
+
+void Supervisor::set_parameters(const std::string& name, std::size_t index, const Options& values) {
+    const std::scoped_lock turn(turn_);
+    const auto loaded = find(name)->loaded();
+    StreamSettings settings = loaded->settings;
+    if (index >= settings.filters.size())
+        throw NotFound("{} has no filter {}; they count from 0", name, index);
+
+    KnownFilters known = loaded->known_filters();
+    std::string& text = settings.filters[index];
+    if (known.contains(text)) { // The running text of a kernel stays, whatever its file holds by now.
+        const Filter filter = known.at(text).with(values);
+        if (!filter.file().built_in && values_can_harm(filter.file()))
+            validate_kernels(engine_, {filter});
+        text = filter.text();
+        known.insert_or_assign(text, filter);
+    } else {
+        text = Filter::parse(text, config_.folder, values).text();
+    }
+    change(name, settings, known);
+}
+
+void Supervisor::reload(const Settings& config, const std::function<void()>& commit) {
+    const StreamTable& configured = config.streams;
+    const std::scoped_lock turn(turn_);
+    const StreamTable before = running();
+    const auto [wanted, conflicts] = changes_.applied_to(configured);
+    if (!conflicts.empty())
+        throw Error("{}: {}", conflicts.begin()->first, conflicts.begin()->second);
+    require_consistent(wanted);
+    LoadedStreams loaded_streams;
+    for (const auto& [name, settings] : wanted) {
+        try {
+            if (entry_of(before, name) != settings)
+                loaded_streams[name] = load(name, settings);
+        } catch (const UsageError& error) {
+            throw UsageError("{}: {}", name, error.what());
+        }
+    }
+    apply(loaded_streams, wanted, commit);
+
+    config_.streams = configured;
+    config_.folders = config.folders;
+    conflicts_.clear();
+    changes_.rebase(configured);
+    note_changes();
+    // The trouble of a stream whose table is unchanged is in its files, not in the config.
+    for (const std::string& name : parents_first(wanted))
+        loaded_streams.contains(name) ? find(name)->set_refusal({}) : reread(name);
+}
+
+void Supervisor::refresh(const std::string& name) {
+    const std::scoped_lock turn(turn_);
+    if (streams().contains(name))
+        reread(name);
+}
+
+LoadedStream Supervisor::load(const std::string& name, const StreamSettings& settings,
+                              const KnownFilters& known) const {
+    const auto build_ahead = [&](const Chain& chain) {
+        if (const Streams all = streams(); all.contains(name))
+            all.at(name)->build_ahead(chain);
+    };
+    return with_verdict(name, LoadedStream::load(engine_, settings, context_.folder, known, build_ahead));
+}
+
+LoadedStream Supervisor::load_or_note_fault(const std::string& name, const StreamSettings& settings) const {
+    if (conflicts_.contains(name))
+        return {.settings = settings, .fault = conflicts_.at(name)};
+    try {
+        return load(name, settings);
+    } catch (const Error& error) {
+        return {.settings = settings, .fault = error.what()};
+    }
+}
+
+/// A stream that cannot run may have several faults, which are repaired one at a time. So it takes settings
+/// that leave it unable to run, if each filter that is new in them is right by itself.
+LoadedStream Supervisor::load_or_repair(const std::string& name, const StreamSettings& settings,
+                                        const KnownFilters& known) const {
+    try {
+        return load(name, settings, known);
+    } catch (const UsageError& error) {
+        const auto before = streams().contains(name) ? find(name)->loaded() : nullptr;
+        if (!before || before->fault.empty() || !before->chain.empty())
+            throw;
+        for (const std::string& text : settings.filters)
+            if (std::ranges::count(before->settings.filters, text) == 0)
+                LoadedStream::load(engine_, {.filters = {text}}, context_.folder, {}, [](const Chain&) {});
+        return {.settings = settings, .fault = error.what()};
+    }
+}
+
+StreamTable Supervisor::running() const {
+    StreamTable table;
+    for (const auto& [name, stream] : streams())
+        table[name] = stream->loaded()->settings;
+    return table;
+}
+
+void Supervisor::require_consistent(const StreamTable& streams) const {
+    if (streams.size() > max_streams)
+        throw UsageError("more streams than the limit of {}", max_streams);
+    TargetClaims claims(config_);
+    for (const auto& [name, settings] : streams) {
+        require_real_input(streams, name);
+        if (settings.filters.size() > max_filters)
+            throw UsageError("{} has more filters than the limit of {}", name, max_filters);
+        for (const OutputSettings& output : settings.outputs)
+            claims.claim(name, output);
+    }
+}
+
+void Supervisor::change(const std::string& name, StreamSettings settings, const KnownFilters& known) {
+    // The config's edit has been waiting, and may hold a mask too, so a change must settle the conflict.
+    if (conflicts_.contains(name))
+        settings = changes_.merge(name, config_.streams.at(name), settings);
+    StreamTable table = running();
+    table[name] = settings;
+    require_consistent(table);
+    apply({{name, load_or_repair(name, settings, known)}}, table, [&] { record(name, settings); });
+}
+
+/// Makes `table` the running streams, of which `loaded_streams` are new or changed. All that can fail comes
+/// before `commit`, and no stream changes until after it, so a refused change is never seen, not even for a
+/// frame.
+void Supervisor::apply(const LoadedStreams& loaded_streams, const StreamTable& table,
+                       const std::function<void()>& commit) {
+    const Streams before = streams();
+    std::vector<std::vector<std::shared_ptr<Listener>>> sockets;
+    std::vector<std::shared_ptr<LiveStream>> to_pause;
+    for (const auto& [name, loaded] : loaded_streams) {
+        sockets.push_back(reserve_sockets(context_.network, loaded.outputs(), context_.folder));
+        if (!before.contains(name) || loaded.has_chain_of(*before.at(name)->loaded()))
+            continue;
+        if (gets_other_frames(name, loaded_streams, table))
+            to_pause.push_back(before.at(name));
+        else if (loaded.fault.empty())
+            before.at(name)->check_chain(loaded.chain);
+    }
+    commit();
+
+    // A mask may be moving between a stream and one that reads it. No frame may pass both without it.
+    std::ranges::for_each(to_pause, &LiveStream::pause);
+    for (const auto& [name, stream] : before)
+        if (!table.contains(name))
+            dismiss(name);
+    for (const std::string& name : parents_first(table))
+        if (loaded_streams.contains(name))
+            install(name, loaded_streams.at(name));
+}
+
+/// Whether a running stream's input changes, or a stream that its frames come through does.
+bool Supervisor::gets_other_frames(const std::string& name, const LoadedStreams& loaded_streams,
+                                   const StreamTable& table) const {
+    for (auto parent = table.at(name).input.parent(); parent && table.contains(*parent);
+         parent = table.at(*parent).input.parent())
+        if (loaded_streams.contains(*parent))
+            return true;
+    return table.at(name).input != find(name)->loaded()->settings.input;
+}
+
+LoadedStream Supervisor::with_verdict(const std::string& name, LoadedStream loaded) const {
+    if (crash_log_.disables({name, loaded.kernel_fingerprint()})) {
+        loaded.disabled = true;
+        loaded.fault = fmt::format("disabled, because the daemon crashed or hung while its kernel ran: "
+                                   "change the kernel, or run `pixelmill ctl restart {}`",
+                                   name);
+    }
+    return loaded;
+}
+
+void Supervisor::install(const std::string& name, LoadedStream loaded) {
+    const auto before = streams().contains(name) ? find(name)->loaded() : nullptr;
+    loaded.etag = before && before->settings == loaded.settings ? before->etag : fresh_etag();
+    loaded.masks = places_of_masks(loaded, context_.folder);
+    if (before)
+        return find(name)->apply(std::move(loaded));
+    const auto stream = std::make_shared<LiveStream>(name, context_, std::move(loaded));
+    const std::scoped_lock lock(mutex_);
+    streams_[name] = stream;
+}
+
+void Supervisor::reread(const std::string& name) {
+    const auto stream = find(name);
+    const auto loaded = stream->loaded();
+    const StreamSettings& settings = loaded->settings;
+    try {
+        apply({{name, loaded->fault.empty() ? load(name, settings) : load_or_note_fault(name, settings)}},
+              running(), [] {});
+        stream->set_refusal({});
+    } catch (const Error& error) {
+        stream->set_refusal(error.what());
+    }
+}
+
+void Supervisor::dismiss(const std::string& name) {
+    const auto stream = find(name);
+    {
+        const std::scoped_lock lock(mutex_);
+        streams_.erase(name);
+    }
+    stream->stop();
+}
+
+/// Side by side, since each may take a moment to leave its camera and close its recordings.
+void Supervisor::dismiss_all() {
+    std::vector<std::jthread> threads;
+    for (const auto& entry : streams())
+        threads.emplace_back([this, name = entry.first] { dismiss(name); });
+}
+
+void Supervisor::record(const std::string& name, const std::optional<StreamSettings>& settings) {
+    changes_.record(name, config_.streams, settings);
+    conflicts_.erase(name);
+    note_changes();
+}
+
+void Supervisor::note_changes() {
+    const std::scoped_lock lock(mutex_);
+    changed_ = changes_.names();
+    folders_ = config_.folders;
+    configured_.clear();
+    for (const auto& entry : config_.streams)
+        configured_.insert(entry.first);
+}
+
+} // namespace pixelmill

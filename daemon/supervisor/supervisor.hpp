@@ -1,0 +1,109 @@
+#pragma once
+
+#include "core/error.hpp"
+#include "daemon/state/change_store.hpp"
+#include "daemon/state/crash_log.hpp"
+#include "daemon/state/kernel_store.hpp"
+#include "daemon/supervisor/kernel_users.hpp"
+#include "daemon/supervisor/live_stream.hpp"
+
+namespace pixelmill {
+
+/// There is no such stream, filter or kernel.
+class NotFound : public Error {
+public:
+    using Error::Error;
+};
+
+/// Keeps the running streams in step with the config, the API's changes and the kernel files. Thread-safe.
+///
+/// Changes take turns. One that throws has changed nothing, and one that returns is on the disk.
+class Supervisor {
+public:
+    using Streams = std::map<std::string, std::shared_ptr<LiveStream>>;
+    using Turn = std::unique_lock<std::recursive_mutex>;
+
+    /// Starts the streams. One whose filters cannot run shows "no signal". Throws Error.
+    Supervisor(Engine& engine, Network& network, CrashLog& crash_log, Settings config);
+    ~Supervisor();
+
+    // These never wait for a change or for the device.
+    [[nodiscard]] Streams streams() const;
+    /// Throws NotFound.
+    [[nodiscard]] std::shared_ptr<LiveStream> find(const std::string& name) const;
+    /// Whether the API has added or changed this stream.
+    [[nodiscard]] bool changed(const std::string& name) const;
+    /// Whether the config has it, so that it can be reverted.
+    [[nodiscard]] bool configured(const std::string& name) const;
+    [[nodiscard]] const KernelStore& kernels() const { return kernels_; }
+    [[nodiscard]] KernelUsers users_of(const std::filesystem::path& kernel) const;
+    /// The config's watched folders.
+    [[nodiscard]] FolderTable folders() const;
+
+    /// Keeps other threads' changes waiting, so that the caller can look at the state and then change it.
+    [[nodiscard]] Turn take_turn() { return Turn(turn_); }
+
+    /// Returns whether the stream is new.
+    bool put(const std::string& name, const StreamSettings& settings);
+    void remove(const std::string& name);
+    /// Gives up the API's changes, and goes back to the stream's table in the config if there is one.
+    void revert(const std::string& name);
+    /// Connects to the input again, and gives a disabled stream another chance.
+    void restart(const std::string& name);
+    /// The filters that stay keep the code that they run, whatever their files hold by now.
+    void edit(const std::string& name, const std::function<void(StreamSettings&)>& edit);
+    void set_parameters(const std::string& name, std::size_t index, const Options& values);
+    /// Also brings it to the streams that use it. Returns warnings.
+    std::set<std::string> save_kernel(const std::string& name, std::string_view text);
+    void remove_kernel(const std::string& name);
+
+    /// Takes the streams of a new config: all of them, or none. `commit` is called once nothing else can
+    /// refuse the config, and may still do so by throwing.
+    void reload(const Settings& config, const std::function<void()>& commit);
+    /// Reads a stream's filter files again. A failure is shown in its status.
+    void refresh(const std::string& name);
+
+private:
+    using LoadedStreams = std::map<std::string, LoadedStream>;
+
+    [[nodiscard]] LoadedStream load(const std::string& name, const StreamSettings& settings,
+                                    const KnownFilters& known = {}) const;
+    [[nodiscard]] LoadedStream load_or_note_fault(const std::string& name,
+                                                  const StreamSettings& settings) const;
+    [[nodiscard]] LoadedStream load_or_repair(const std::string& name, const StreamSettings& settings,
+                                              const KnownFilters& known) const;
+    [[nodiscard]] StreamTable running() const;
+    void require_consistent(const StreamTable& streams) const;
+    void start(const std::string& name, const LoadedStream& loaded);
+    void change(const std::string& name, StreamSettings settings, const KnownFilters& known);
+    void apply(const LoadedStreams& loaded_streams, const StreamTable& table,
+               const std::function<void()>& commit);
+    [[nodiscard]] bool gets_other_frames(const std::string& name, const LoadedStreams& loaded_streams,
+                                         const StreamTable& table) const;
+    [[nodiscard]] LoadedStream with_verdict(const std::string& name, LoadedStream loaded) const;
+    void install(const std::string& name, LoadedStream loaded);
+    void reread(const std::string& name);
+    void dismiss(const std::string& name);
+    void dismiss_all();
+    void record(const std::string& name, const std::optional<StreamSettings>& settings);
+    void record_differences(const StreamTable& table);
+    void note_changes();
+
+    Engine& engine_;
+    CrashLog& crash_log_;
+    const LiveStream::Context context_;
+    const KernelStore kernels_;
+
+    std::recursive_mutex turn_; ///< Held for a whole change. Lock it before `mutex_`.
+    Settings config_;
+    ChangeStore changes_;
+    std::map<std::string, std::string> conflicts_; ///< Between the two, found at the start.
+
+    mutable std::mutex mutex_;
+    Streams streams_;
+    std::set<std::string> changed_;
+    std::set<std::string> configured_;
+    FolderTable folders_;
+};
+
+} // namespace pixelmill

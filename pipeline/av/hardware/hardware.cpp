@@ -1,0 +1,112 @@
+#include "av/hardware/hardware.hpp"
+
+#include "av/hardware/cuda.hpp"
+#include "av/input/input.hpp"
+#include "av/libav_log.hpp"
+#include "av/libav_versions.hpp"
+#include "core/error.hpp"
+#include "core/waiting.hpp"
+
+extern "C" {
+#include <libavutil/hwcontext.h>
+}
+
+#include <algorithm>
+#include <mutex>
+
+namespace pixelmill {
+namespace {
+
+/// A device that does not open may do so later, once its driver has loaded or its memory is free.
+constexpr Time device_retry_interval = std::chrono::seconds(2);
+
+struct HardwareDevice {
+    AVBufferRef* context = nullptr; ///< Never freed: at exit its driver may be gone.
+    std::string failure;            ///< Why there is no context.
+    Clock::time_point next_attempt;
+};
+
+HardwareDevice hardware_device(AVHWDeviceType type) {
+    static std::mutex mutex;
+    static auto& devices = *new std::map<AVHWDeviceType, HardwareDevice>;
+    const std::scoped_lock lock(mutex);
+    HardwareDevice& device = devices[type];
+    if (device.context || Clock::now() < device.next_attempt)
+        return device;
+
+    const LibavErrors errors;
+    if (const int result = av_hwdevice_ctx_create(&device.context, type, nullptr, nullptr, 0); result < 0)
+        device = {.failure = errors.explain(result), .next_attempt = Clock::now() + device_retry_interval};
+    else if (type == AV_HWDEVICE_TYPE_CUDA)
+        cuda::use_a_queue_for_each_thread(*device.context);
+    return device;
+}
+
+AVBufferRef* decoding_device() {
+    AVBufferRef* nvdec = hardware_device(AV_HWDEVICE_TYPE_CUDA).context;
+    return nvdec ? nvdec : hardware_device(AV_HWDEVICE_TYPE_VAAPI).context;
+}
+
+} // namespace
+
+bool has_video_engine() {
+    return decoding_device() != nullptr;
+}
+
+bool decode_in_hardware(AVCodecContext& decoder) {
+    if (!one_of(decoder.codec_id, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_VP9}) ||
+        !avcodec_get_hw_config(decoder.codec, 0) || decoder.field_order > AV_FIELD_PROGRESSIVE ||
+        !has_video_engine())
+        return false;
+    decoder.hw_device_ctx = allocated(av_buffer_ref(decoding_device()));
+    return true;
+}
+
+std::shared_ptr<void> register_for_downloads(void* data, std::size_t bytes) {
+    AVBufferRef* device = hardware_device(AV_HWDEVICE_TYPE_CUDA).context;
+    return device ? cuda::register_memory(*device, data, bytes) : nullptr;
+}
+
+OwnedFrame with_spare_rows(const AVFrame& frame) {
+    const auto require = [](int result) { check(result, "cannot copy", "a frame"); };
+    OwnedFrame copy = make_frame();
+    copy->format = frame.format;
+    copy->width = frame.width;
+    copy->height = FFALIGN(frame.height, 32);
+    require(av_frame_get_buffer(copy.get(), 1));
+    std::memset(copy->buf[0]->data, 0, copy->buf[0]->size);
+    copy->height = frame.height;
+    require(av_frame_copy(copy.get(), &frame));
+    require(av_frame_copy_props(copy.get(), &frame));
+    return copy;
+}
+
+void prepare_uploads(AVCodecContext& encoder) {
+    const AVCodecHWConfig* config = avcodec_get_hw_config(encoder.codec, 0);
+    if (!config || std::ranges::count(abilities_of(*encoder.codec).pixel_formats, encoder.pix_fmt) > 0)
+        return;
+    const HardwareDevice device = hardware_device(config->device_type);
+    if (!device.context)
+        throw Error("the encoder {} needs a {} device, and none opens: {}", encoder.codec->name,
+                    av_hwdevice_get_type_name(config->device_type), device.failure);
+
+    encoder.hw_frames_ctx = allocated(av_hwframe_ctx_alloc(device.context));
+    auto& pool = *reinterpret_cast<AVHWFramesContext*>(encoder.hw_frames_ctx->data);
+    pool.format = config->pix_fmt;
+    pool.sw_format = encoder.pix_fmt;
+    pool.width = encoder.width;
+    pool.height = encoder.height;
+    encoder.pix_fmt = config->pix_fmt;
+    check(av_hwframe_ctx_init(encoder.hw_frames_ctx), "cannot make frames for", encoder.codec->name);
+}
+
+OwnedFrame upload(const AVFrame& frame, const AVCodecContext& encoder) {
+    const auto require = [&](int result) { check(result, "cannot upload a frame to", encoder.codec->name); };
+    OwnedFrame uploaded = make_frame();
+    require(av_hwframe_get_buffer(encoder.hw_frames_ctx, uploaded.get(), 0));
+    require(av_hwframe_transfer_data(uploaded.get(), &frame, 0));
+    require(av_frame_copy_props(uploaded.get(), &frame));
+    return uploaded;
+}
+
+} // namespace pixelmill

@@ -1,0 +1,31 @@
+// Video engines on graphics cards, through libav's hardware contexts. A process has one context of each kind.
+#pragma once
+
+#include "av/libav.hpp"
+
+namespace pixelmill {
+
+/// Sets up a decoder, before it is opened, to use NVDEC or VAAPI. Returns false if the machine has neither,
+/// or the codec's standard lets hardware give other pixels than software.
+bool decode_in_hardware(AVCodecContext& decoder);
+
+/// While the result lives, the video engine writes straight into this memory, if it can.
+std::shared_ptr<void> register_for_downloads(void* data, std::size_t bytes);
+
+/// Whether this is an encoder of a small board, such as the Raspberry Pi's `h264_v4l2m2m`.
+inline bool is_v4l2_encoder(const AVCodec& codec) {
+    return std::string_view(codec.name).ends_with("_v4l2m2m");
+}
+
+/// A copy of the frame with packed rows, and with spare ones up to a multiple of 32. libav reads as many rows
+/// for a V4L2 encoder as its driver has rounded the height up to.
+OwnedFrame with_spare_rows(const AVFrame& frame);
+
+/// Gives an encoder that takes frames only on its device, as VAAPI's do, a pool of them. Its size and
+/// `pix_fmt` must be set. Other encoders are left alone. Throws Error.
+void prepare_uploads(AVCodecContext& encoder);
+
+/// A copy of the frame in the pool from `prepare_uploads`.
+OwnedFrame upload(const AVFrame& frame, const AVCodecContext& encoder);
+
+} // namespace pixelmill

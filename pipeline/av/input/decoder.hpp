@@ -1,0 +1,77 @@
+#pragma once
+
+#include "av/container_info.hpp"
+#include "av/input/decoder_memory.hpp"
+#include "av/libav_log.hpp"
+
+#include <algorithm>
+#include <deque>
+
+namespace pixelmill {
+
+struct DecoderOptions {
+    /// Each frame comes out as soon as its packet is in. Otherwise threads work on several frames at once.
+    bool low_delay = false;
+    int threads = 0;               ///< 0 to suit the machine.
+    bool hardware = false;         ///< Use a graphics card's video engine, if one can decode the track.
+    bool quiet = false;            ///< Keep the decoder's complaints out of the log.
+    std::optional<FramePool> pool; ///< Where the frames should lie.
+    std::string text_encoding;     ///< Of subtitles, as iconv names it. Empty for UTF-8.
+};
+
+/// What libav's callbacks reach through a decoder's `opaque`.
+struct DecoderHooks : ConcealmentCount {
+    explicit DecoderHooks(FramePool pool) : ConcealmentCount(0), memory(std::move(pool)) {}
+    DecoderMemory memory;
+};
+
+/// An open libavcodec decoder for `track`. Throws Error, naming `input`.
+OwnedCodec open_decoder(const Track& track, std::string_view input, const DecoderOptions& options = {},
+                        DecoderHooks* hooks = nullptr);
+
+struct DecodedSubtitle : AVSubtitle {
+    DecodedSubtitle() : AVSubtitle{} {}
+    DecodedSubtitle(const DecodedSubtitle&) = delete;
+    DecodedSubtitle& operator=(const DecodedSubtitle&) = delete;
+    ~DecodedSubtitle() { avsubtitle_free(this); }
+};
+
+/// Decodes video or sound. Packets that do not decode are counted and passed over. When hardware fails,
+/// software takes over from the last keyframe, so that no frame is lost.
+class Decoder {
+public:
+    Decoder(Track track, std::string input, const DecoderOptions& options = {});
+
+    /// Call it when `receive` has nothing more. A null packet ends the stream.
+    void send(const AVPacket* packet);
+    /// In host memory. Null when the decoder needs another packet, or has been drained.
+    OwnedFrame receive();
+    /// Forgets all packets, as a seek requires. The memory for frames and the counts stay.
+    void restart();
+
+    [[nodiscard]] std::int64_t patched_frames() const { return std::max(flagged_frames_, hooks_.load()); }
+    /// Those that were patched up, and those that were passed over.
+    [[nodiscard]] std::int64_t bad_packets() const { return failures_ + patched_frames(); }
+
+private:
+    void submit(const AVPacket* packet);
+    void forget_up_to(std::int64_t pts);
+    void handle_failure(int code);
+    void fall_back(std::string_view reason);
+    /// Null if the frame is not to be handed on.
+    OwnedFrame admit(OwnedFrame frame);
+
+    const Track track_;
+    const std::string input_;
+    DecoderOptions options_;
+    std::int64_t failures_ = 0;
+    std::int64_t flagged_frames_ = 0;
+    DecoderHooks hooks_;
+    OwnedCodec context_;
+
+    std::deque<OwnedPacket> recent_; ///< What software would need to go on. A null packet is the end.
+    std::deque<OwnedPacket> replay_;
+    std::int64_t delivered_ = AV_NOPTS_VALUE; ///< The time of the latest frame from hardware.
+};
+
+} // namespace pixelmill

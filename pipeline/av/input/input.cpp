@@ -1,0 +1,277 @@
+#include "av/input/input.hpp"
+
+#include "av/frames_pipe.hpp"
+#include "av/hardware/hardware_decode_policy.hpp"
+#include "av/input/decoder.hpp"
+#include "av/input/frame_import.hpp"
+#include "av/input/input_description.hpp"
+#include "av/input/picture_input.hpp"
+#include "av/input/timeline.hpp"
+#include "av/libav_versions.hpp"
+#include "core/error.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <deque>
+#include <set>
+
+namespace pixelmill {
+namespace {
+
+/// Sound from this long before a cut is kept, since decoders need a run-up.
+constexpr Time sound_run_up = std::chrono::milliseconds(200);
+/// Past the end of an excerpt, how much more of the picture is skipped in search of sound that lags behind.
+constexpr Time sound_lag = std::chrono::seconds(3);
+/// Containers round times to the millisecond, and so do people.
+constexpr Time cut_tolerance = std::chrono::microseconds(501);
+
+/// Demuxes, decodes, repairs the times and cuts. Until `read` hands them on, times are on the input's clock.
+class DecodedInput final : public Source {
+public:
+    DecodedInput(const InputOptions& options, const std::stop_token& stop)
+        : address_(input_address(options)), frame_timeout_(options.frame_timeout),
+          companions_only_(options.companions_only),
+          interrupt_(stop, options.first_frame_timeout, options.keyframe_timeout),
+          demuxer_(open_demuxer(address_, interrupt_, options.start)), clock_(frame_clock(*demuxer_)),
+          seat_(options.decoding, *demuxer_->video().codecpar),
+          decoder_(track_of(demuxer_->video()), address_.name,
+                   {.low_delay = demuxer_->live() || demuxer_->still(),
+                    .threads = options.decoder_threads,
+                    .hardware = seat_.in_hardware(),
+                    .quiet = options.start.has_value(),
+                    .pool = options.pool}),
+          importer_(track_of(demuxer_->video()), address_.name),
+          timeline_({.tick = to_time(1, clock_), .may_leap = demuxer_->may_leap()}) {
+        const Time beginning = beginning_of(*demuxer_);
+        start_ = beginning + options.start.value_or(Time{});
+        excerpt_ = {.beginning = beginning, .duration = options.duration, .cut_at_start = start_ > beginning};
+        if (options.duration) {
+            end_ = start_ + *options.duration;
+            excerpt_.pictures_end = *end_ - cut_tolerance;
+        }
+
+        while (!first_time_ && advance()) {
+        }
+        if (!first_time_)
+            fail_without_frames();
+        excerpt_.first_frame = *first_time_;
+        excerpt_.origin = choose_origin(*first_time_);
+        info_ = describe_input(address_, *demuxer_, excerpt_);
+        info_.first_format = std::get<Frame>(ready_.back()).format;
+    }
+
+    [[nodiscard]] const SourceInfo& info() const override { return info_; }
+
+    std::optional<Item> read(const std::stop_token& stop) override {
+        interrupt_.stop = stop;
+        while (ready_.empty())
+            if (stop.stop_requested() || !advance())
+                return std::nullopt;
+        auto next = std::move(ready_.front());
+        ready_.pop_front();
+
+        if (auto* frame = std::get_if<Frame>(&next)) {
+            frame->properties.time = on_frame_clock(frame->properties.time, excerpt_.origin, clock_);
+            return std::move(*frame);
+        }
+        auto& packet = std::get<OwnedPacket>(next);
+        const std::int64_t shift = to_ticks(excerpt_.origin, packet->time_base);
+        packet->pts -= shift;
+        packet->dts -= shift;
+        return std::make_shared<const Packet>(Packet{std::move(packet)});
+    }
+
+    [[nodiscard]] std::optional<std::string> broke_off() const override {
+        if (!demuxer_->fault() || picture_over_)
+            return std::nullopt;
+        return fmt::format("{} breaks off at {:.2f} s: {}", address_.name,
+                           to_seconds(picture_end_ - excerpt_.beginning), *demuxer_->fault());
+    }
+
+private:
+    /// Does one step of the work. Returns false when there is none left.
+    bool advance() {
+        const bool decoding = !picture_over_ && !(companions_only_ && first_time_);
+        if (OwnedFrame frame = decoding ? decoder_.receive() : nullptr) {
+            take_frame(std::move(frame));
+            return true;
+        }
+        if (draining_) {
+            report_damage();
+            return false;
+        }
+        // Only a frame shows that the input works. The time that its reader has taken since does not count.
+        if (std::exchange(frame_decoded_, false))
+            interrupt_.allow(frame_timeout_);
+        OwnedPacket packet = picture_over_ && unfinished_sound_.empty() ? nullptr : demuxer_->read();
+        if (!packet) {
+            draining_ = true;
+            decoder_.send(nullptr);
+        } else if (packet->stream_index != demuxer_->video().index) {
+            take_companion(std::move(packet));
+        } else if (!picture_over_ && companions_only_ && first_time_) {
+            skim(*packet);
+        } else if (!picture_over_) {
+            flagged_packets_ += (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
+            decoder_.send(packet.get());
+        } else if ((skipped_ += frame_length(*demuxer_, packet->duration)) > sound_lag) {
+            unfinished_sound_.clear();
+        }
+        return true;
+    }
+
+    /// Follows the picture without decoding it.
+    void skim(const AVPacket& packet) {
+        const auto time = stated_time(packet.pts, packet.time_base);
+        if (time > picture_end_) {
+            picture_end_ = timeline_.place_frame(time, frame_length(*demuxer_, packet.duration)).time;
+            picture_over_ = end_ && picture_end_ >= *end_;
+        }
+    }
+
+    std::optional<Time> time_of(const AVFrame& frame) {
+        if (demuxer_->timed_by_arrival()) {
+            const Time now = Clock::now().time_since_epoch();
+            first_arrival_ = first_arrival_.value_or(now);
+            return on_frame_clock(now, *first_arrival_, clock_);
+        }
+        if (demuxer_->context().iformat->flags & AVFMT_NOTIMESTAMPS)
+            return std::nullopt;
+        return stated_time(frame.best_effort_timestamp, demuxer_->video().time_base);
+    }
+
+    void take_frame(OwnedFrame decoded) {
+        frame_decoded_ = true;
+        const Time duration = frame_length(*demuxer_, frame_duration(*decoded));
+        const auto placed = timeline_.place_frame(time_of(*decoded), duration);
+        picture_end_ = placed.time + duration;
+        if (excerpt_.cut_at_start && placed.time < start_ - cut_tolerance)
+            return;
+        if (excerpt_.pictures_end && placed.time >= *excerpt_.pictures_end) {
+            picture_over_ = true;
+            return;
+        }
+
+        ready_.emplace_back(
+            importer_.import(std::move(decoded),
+                             {.time = placed.time, .duration = duration, .after_break = placed.after_break}));
+        first_time_ = first_time_.value_or(placed.time);
+    }
+
+    void take_companion(OwnedPacket packet) {
+        const AVStream& stream = *demuxer_->context().streams[packet->stream_index];
+        if (stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
+            return;
+        if (packet->flags & AV_PKT_FLAG_CORRUPT) {
+            ++flagged_packets_;
+            if (!(demuxer_->context().iformat->flags & AVFMT_TS_DISCONT))
+                return; // It is cut short. In MPEG-TS the flag also marks whole packets after a joint.
+        }
+
+        const AVRational base = packet->time_base;
+        const bool sound = stream.codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
+        const auto stated = stated_time(packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts, base);
+        const Time duration = stated_time(packet->duration, base).value_or(Time{});
+        Time time = picture_end_;
+        if (sound)
+            time = timeline_.place_sound(stream.index, stated, duration);
+        else if (stated)
+            time = timeline_.place_sparse(*stated);
+
+        // The origin may lie up to a frame after the start, and the sound then ends as much later.
+        if (end_ && time >= *end_ + frame_length(*demuxer_, 0)) {
+            unfinished_sound_.erase(stream.index);
+            return;
+        }
+        if (sound)
+            unfinished_sound_.insert(stream.index);
+        if (excerpt_.cut_at_start && time + duration < start_ - sound_run_up)
+            return;
+        packet->pts = packet->dts = to_ticks(time, base);
+        ready_.emplace_back(std::move(packet));
+    }
+
+    /// The output starts with a picture, unless sound or subtitles really come first.
+    [[nodiscard]] Time choose_origin(Time first_frame) const {
+        const bool alone = demuxer_->context().nb_streams == 1;
+        if (alone || first_frame < start_ ||
+            (excerpt_.cut_at_start && first_frame - start_ < frame_length(*demuxer_, 0)))
+            return first_frame;
+        return to_time(to_ticks(start_, clock_), clock_);
+    }
+
+    [[noreturn]] void fail_without_frames() const {
+        const std::string& name = address_.name;
+        if (interrupt_.stop.stop_requested())
+            throw Error("cannot read {}: interrupted", name);
+        if (demuxer_->fault())
+            throw Error("cannot read {}: {}", name, *demuxer_->fault());
+        if (picture_over_)
+            throw Error("{} has no frame within the given start and duration", name);
+        if (excerpt_.cut_at_start && decoder_.bad_packets() == 0)
+            throw Error("{} ends before the start, {:g} s", name, to_seconds(start_ - excerpt_.beginning));
+        throw Error("cannot read {}: no frame of its video decodes", name);
+    }
+
+    void report_damage() {
+        // The demuxer and the decoder mostly object to the same packets.
+        if (first_time_ && !companions_only_ && !std::exchange(damage_reported_, true))
+            report_damaged_packets(address_.name, std::max(flagged_packets_, decoder_.bad_packets()));
+    }
+
+    const InputAddress address_;
+    const std::optional<Time> frame_timeout_;
+    const bool companions_only_;
+    Interrupt interrupt_;
+    const std::unique_ptr<Demuxer> demuxer_;
+    const AVRational clock_;
+    const HardwareDecodePolicy seat_;
+    Decoder decoder_;
+    FrameImporter importer_;
+    Timeline timeline_;
+
+    Time start_{};
+    std::optional<Time> end_;
+    Excerpt excerpt_;
+    SourceInfo info_;
+
+    std::deque<std::variant<Frame, OwnedPacket>> ready_;
+    std::optional<Time> first_time_;
+    std::optional<Time> first_arrival_;
+    bool frame_decoded_ = false; ///< Since the demuxer was last read.
+    Time picture_end_{};
+    bool picture_over_ = false;      ///< A frame past `end_` has come.
+    std::set<int> unfinished_sound_; ///< Tracks that have yet to pass `end_`.
+    Time skipped_{};
+    bool draining_ = false;
+    std::int64_t flagged_packets_ = 0;
+    bool damage_reported_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Source> open_input(const InputOptions& options, const std::stop_token& stop) {
+    if (options.format == "frames")
+        return open_frames_input(options);
+    if (auto pictures = open_picture_input(options))
+        return pictures;
+    return std::make_unique<DecodedInput>(options, stop);
+}
+
+void report_damaged_packets(std::string_view input, std::int64_t count) {
+    if (count > 0)
+        spdlog::warn("{}: {} damaged packet{} patched up or passed over", input, count,
+                     count == 1 ? " was" : "s were");
+}
+
+Frame load_picture(const std::string& path) {
+    // A path from a filter is a file, even if it looks like a URL or standard input.
+    const auto input = open_input({.location = std::filesystem::absolute(path).lexically_normal()});
+    if (const auto cause = input->broke_off(); cause && input->info().picture)
+        throw Error("{}", *cause);
+    while (true)
+        if (auto item = input->read({}).value(); std::holds_alternative<Frame>(item))
+            return std::get<Frame>(std::move(item));
+}
+
+} // namespace pixelmill

@@ -1,0 +1,142 @@
+#include "av/input/input_address.hpp"
+
+#include "av/input/self_contained.hpp"
+#include "av/location.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+extern "C" {
+#include <libavutil/parseutils.h>
+}
+
+#include <algorithm>
+
+namespace pixelmill {
+namespace {
+
+constexpr std::string_view pattern_prefix = "test:";
+
+Tags pattern_settings(const InputOptions& input) {
+    const Time wanted = input.start.value_or(Time{}) + input.duration.value_or(std::chrono::seconds(10));
+    Tags settings{{"size", "1280x720"},
+                  {"rate", "30"},
+                  {"duration", std::to_string(to_seconds(wanted) + (input.duration ? 1 : 0))}};
+    const auto set = [&](const std::string& key, std::string_view value) {
+        if (!settings.contains(key))
+            throw UsageError("test: has no option '{}'; it has size, rate and duration", key);
+        settings[key] = value;
+    };
+    for (const auto& [key, value] : input.options)
+        set(key, value);
+
+    std::string inline_options = input.location.substr(pattern_prefix.size());
+    std::ranges::replace_if(
+        inline_options, [](char c) { return c == ':' || c == ',' || c == '&'; }, ' ');
+    std::string_view rest = inline_options;
+    for (std::string_view word; !(word = take_word(rest)).empty();) {
+        const std::size_t equals = word.find('=');
+        set(equals == std::string_view::npos ? "size" : std::string(word.substr(0, equals)),
+            word.substr(equals + 1));
+    }
+    return settings;
+}
+
+/// Only parsed numbers go into the graph's text.
+InputAddress pattern_address(const InputOptions& input) {
+    Tags settings = pattern_settings(input);
+    Size size;
+    if (av_parse_video_size(&size.width, &size.height, settings["size"].c_str()) < 0 ||
+        std::max(size.width, size.height) > max_frame_side)
+        throw UsageError("test: size must be like 1280x720, at most {} a side, not '{}'", max_frame_side,
+                         settings["size"]);
+    AVRational rate{};
+    if (av_parse_video_rate(&rate, settings["rate"].c_str()) < 0)
+        throw UsageError("test: rate must be like 25 or 30000/1001, not '{}'", settings["rate"]);
+    const bool endless = settings["duration"] == "inf";
+    const double seconds = parse_number(settings["duration"]).value_or(0);
+    if (!endless && (seconds <= 0 || seconds > 1e9))
+        throw UsageError("test: duration must be seconds or 'inf', not '{}'", settings["duration"]);
+
+    const bool odd = size.width % 2 != 0 || size.height % 2 != 0;
+    return {.kind = InputAddress::Kind::pattern,
+            .url = fmt::format(
+                "testsrc2=s={}x{}:r={}/{}:d={:.6f},format={},setparams=range=tv:colorspace=smpte170m",
+                size.width, size.height, rate.num, rate.den, endless ? -1e-6 : seconds,
+                odd ? "yuv444p" : "yuv420p"),
+            .name = input.location,
+            .format = "lavfi",
+            .duration = endless ? std::nullopt : std::optional(from_seconds(seconds))};
+}
+
+void address_url(InputAddress& address, const Url& url) {
+    const std::string& scheme = url.scheme();
+    address.kind = InputAddress::Kind::url;
+    address.url = url.with_secrets();
+    address.name = url.shown();
+    address.live = scheme.starts_with("rt") || one_of(scheme, {"srt", "udp", "rist"});
+    if (scheme.starts_with("rtsp"))
+        address.defaults["rtsp_transport"] = "tcp";
+}
+
+void address_path(InputAddress& address, const std::string& location) {
+    const bool standard = location == "-";
+    address.file = standard ? "/dev/stdin" : location;
+    if (standard)
+        address.name = "standard input";
+    address.url = "file:" + address.file.string();
+
+    std::error_code absent;
+    const auto status = std::filesystem::status(address.file, absent);
+    if (is_directory(status))
+        throw Error("cannot read {}: it is a folder", address.name);
+    const auto numbered = NumberedName::parse(location);
+    if (is_mistyped_url(location) && !(numbered && has_existing_folder(location)))
+        refuse_mistyped_url();
+    if (!exists(status) && numbered) {
+        address.url = "file:" + numbered->pattern();
+        address.defaults["pattern_type"] = "sequence";
+        address.defaults["start_number_range"] = "10000";
+    } else if (is_fifo(status) || (standard && !is_regular_file(status))) {
+        address.kind = InputAddress::Kind::pipe;
+        address.url = location;
+    } else {
+        if (absent && !address.options.contains("pattern_type"))
+            throw Error("cannot read {}: {}", address.name, absent.message());
+        address.defaults["pattern_type"] = "none";
+    }
+}
+
+} // namespace
+
+InputAddress input_address(const InputOptions& options) {
+    const std::string& location = options.location;
+    std::error_code absent;
+    if (location.starts_with(pattern_prefix) && !std::filesystem::exists(location, absent))
+        return pattern_address(options);
+
+    InputAddress address{.url = location,
+                         .name = shown_location(location),
+                         .format = options.format,
+                         .options = options.options};
+    register_devices();
+    const AVInputFormat* format = av_find_input_format(options.format.c_str());
+    if (const std::optional<Url> url = Url::parse(location)) {
+        address_url(address, *url);
+    } else if (is_video_device(location)) {
+        address.kind = InputAddress::Kind::camera;
+        address.format = format ? options.format : "v4l2";
+        address.live = true;
+    } else if (format && format->priv_class && AV_IS_INPUT_DEVICE(format->priv_class->category)) {
+        address.kind = options.format == "lavfi" ? InputAddress::Kind::pattern : InputAddress::Kind::camera;
+        address.live = address.kind == InputAddress::Kind::camera;
+    } else {
+        address_path(address, location);
+    }
+    if (options.self_contained) {
+        address.defaults["format_whitelist"] = self_contained_formats();
+        address.defaults["protocol_whitelist"] = "file";
+    }
+    return address;
+}
+
+} // namespace pixelmill

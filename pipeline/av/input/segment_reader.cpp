@@ -1,0 +1,119 @@
+#include "av/input/segment_reader.hpp"
+
+#include "av/input/decoder.hpp"
+#include "av/input/frame_import.hpp"
+#include "av/input/input_description.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace pixelmill {
+namespace {
+
+class SeekingReader final : public SegmentReader {
+public:
+    SeekingReader(const InputOptions& options, SourceInfo source, const FrameIndex& survey)
+        : options_(options), address_(input_address(options)), info_(std::move(source)), frame_index_(survey),
+          importer_(info_.container_info->video, info_.name, info_.first_format.value()) {}
+
+    [[nodiscard]] const SourceInfo& info() const override { return info_; }
+    [[nodiscard]] std::int64_t damaged_frames() const override {
+        return decoder_ ? decoder_->patched_frames() : 0;
+    }
+
+    void select(FrameRange frames) override {
+        placed_ = placed_ && frames.first == left_.first;
+        left_ = frames;
+    }
+
+    std::optional<Item> read(const std::stop_token& stop) override {
+        interrupt_.stop = stop;
+        if (left_.size() > 0 && !std::exchange(placed_, true))
+            seek();
+        while (left_.size() > 0 && !stop.stop_requested()) {
+            if (OwnedFrame decoded = decoder_->receive()) {
+                if (const auto time = time_of(decoded->best_effort_timestamp); !time || *time >= start_)
+                    return expected(std::move(decoded), time);
+            } else if (std::exchange(drained_, !feed())) {
+                throw NotCuttable("not all of its frames decode");
+            }
+        }
+        return std::nullopt;
+    }
+
+private:
+    [[nodiscard]] std::optional<Time> time_of(std::int64_t ticks) const {
+        const ContainerInfo& file = *info_.container_info;
+        const auto stated = stated_time(ticks, file.video.time_base);
+        return stated ? std::optional(on_frame_clock(*stated, file.origin, to_libav(info_.time_base)))
+                      : stated;
+    }
+
+    /// Opening a file costs more than seeking in it, so the demuxer stays for the next segment.
+    void seek() {
+        start_ = frame_index_.frames.at(left_.first).time;
+        const auto later = std::ranges::upper_bound(frame_index_.keyframes, start_);
+        entry_ = later == frame_index_.keyframes.begin() ? std::nullopt : std::optional(later[-1]);
+        const Time target = entry_.value_or(start_) + info_.container_info->origin;
+        if (!demuxer_ || !demuxer_->seek(target))
+            demuxer_ = open_demuxer(address_, interrupt_, target - info_.container_info->beginning);
+        if (decoder_)
+            decoder_->restart();
+        else
+            decoder_.emplace(info_.container_info->video, info_.name,
+                             DecoderOptions{.threads = options_.decoder_threads,
+                                            .hardware = options_.decoding == Decoding::hardware,
+                                            .quiet = true,
+                                            .pool = options_.pool});
+        drained_ = false;
+    }
+
+    /// Returns false at the end of the file.
+    bool feed() {
+        while (const OwnedPacket packet = demuxer_->read()) {
+            if (packet->stream_index != demuxer_->video().index || (entry_ && time_of(packet->pts) != entry_))
+                continue;
+            entry_.reset();
+            decoder_->send(packet.get());
+            return true;
+        }
+        decoder_->send(nullptr);
+        return false;
+    }
+
+    Frame expected(OwnedFrame decoded, std::optional<Time> time) {
+        const IndexedFrame& promised = frame_index_.frames[left_.first++];
+        if (time != promised.time)
+            throw NotCuttable("its frames are not those that its packets promise");
+
+        Frame frame =
+            importer_.import(std::move(decoded), {.time = promised.time, .duration = promised.duration});
+        if (frame.format.field_order != info_.first_format->field_order)
+            throw NotCuttable("only a part of it is interlaced");
+        return frame;
+    }
+
+    const InputOptions options_;
+    const InputAddress address_;
+    const SourceInfo info_;
+    const FrameIndex& frame_index_;
+    Interrupt interrupt_;
+    std::unique_ptr<Demuxer> demuxer_;
+    std::optional<Decoder> decoder_;
+    FrameImporter importer_;
+
+    FrameRange left_;
+    bool placed_ = false; ///< The decoder is on its way to the first of `left_`.
+    Time start_{};
+    std::optional<Time> entry_; ///< The keyframe to start decoding at, until it has come.
+    bool drained_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<SegmentReader> SegmentReader::open(const InputOptions& options, const SourceInfo& source,
+                                                   const FrameIndex& survey) {
+    return std::make_unique<SeekingReader>(options, source, survey);
+}
+
+} // namespace pixelmill

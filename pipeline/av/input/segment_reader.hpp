@@ -1,0 +1,22 @@
+#pragma once
+
+#include "av/input/frame_index.hpp"
+
+namespace pixelmill {
+
+/// Reads parts of a surveyed file, one after another. Each frame is checked against the survey, so that it
+/// is the one that a single pass would yield: if it is not, `read` throws NotCuttable.
+class SegmentReader : public Source {
+public:
+    /// The reader yields no packets. `survey` must outlive it.
+    static std::unique_ptr<SegmentReader> open(const InputOptions& options, const SourceInfo& source,
+                                               const FrameIndex& survey);
+
+    /// The frames that `read` yields next. If they follow the last ones, it goes on without seeking.
+    virtual void select(FrameRange frames) = 0;
+
+    /// How many of the frames so far had to be patched up.
+    [[nodiscard]] virtual std::int64_t damaged_frames() const = 0;
+};
+
+} // namespace pixelmill

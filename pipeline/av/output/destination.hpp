@@ -1,0 +1,50 @@
+#pragma once
+
+#include "av/libav.hpp"
+#include "av/output/output.hpp"
+#include "core/files.hpp"
+
+namespace pixelmill {
+
+/// Where an output's bytes go. A file appears under its name only when it is committed.
+class Destination {
+public:
+    /// Throws Error if the place is taken, is the input, or cannot be written.
+    Destination(const OutputOptions& options, const SourceInfo& source, bool in_place = false);
+
+    /// For libav.
+    [[nodiscard]] const std::string& url() const { return url_; }
+    /// For messages; holds no password.
+    [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] const Tags& tls_options() const { return tls_options_; }
+    /// Whether it is a file, in which a muxer may go back.
+    [[nodiscard]] bool seekable() const { return pending_.has_value(); }
+    /// Where a seekable destination's bytes are until it is committed.
+    [[nodiscard]] std::filesystem::path pending_file() const { return pending_.value().path(); }
+
+    void commit();
+
+private:
+    std::string url_;
+    std::string name_;
+    Tags tls_options_;
+    bool overwrite_;
+    std::function<void(const std::filesystem::path&)> before_commit_;
+    std::optional<PendingFile> pending_;
+};
+
+/// With the format "rgba" turned into a muxer, an encoder and its options.
+OutputOptions with_shorthands_expanded(OutputOptions options);
+/// Throws UsageError.
+const AVOutputFormat& container_of(const OutputOptions& options);
+
+/// A link stays, and the file that it leads to is replaced.
+std::filesystem::path behind_links(std::filesystem::path path);
+
+/// Whether this is standard output, a pipe or a device.
+bool is_stream_location(const std::string& location);
+
+/// Throws Error if `file` is what `source` reads, or exists and may not be overwritten.
+void require_replaceable(const std::filesystem::path& file, const SourceInfo& source, bool overwrite);
+
+} // namespace pixelmill

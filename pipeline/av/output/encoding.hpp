@@ -1,0 +1,34 @@
+#pragma once
+
+#include "av/libav.hpp"
+#include "core/video_format.hpp"
+
+namespace pixelmill {
+
+/// An encoder with the user's options, for one container.
+struct Encoding {
+    const AVCodec* codec = nullptr;
+    const AVOutputFormat* container = nullptr;
+    /// libav's, and also `pix_fmt`, and `q` for a constant quantiser.
+    Tags options;
+
+    /// The encoder or codec called `name`. Without a name, what players expect in the container for a picture
+    /// like `offered`. Throws UsageError if there is none, it lacks an option, or the container cannot hold
+    /// it.
+    static Encoding choose(const std::string& name, Tags options, const AVOutputFormat& container,
+                           const VideoFormat& offered = {});
+
+    /// Whether the codec or the options rule out any loss.
+    [[nodiscard]] bool lossless() const;
+    /// Whether the encoder needs a device, which may be absent now and there later.
+    [[nodiscard]] bool in_hardware() const;
+    /// The user's options on top of our defaults, as libav takes them.
+    [[nodiscard]] Tags settings(const VideoFormat& format, double frame_rate) const;
+
+    /// The format nearest to `offered` that this encodes well: an answer for `Sink::accept`.
+    [[nodiscard]] VideoFormat fit(const VideoFormat& offered) const;
+    /// What the encoder is given for frames in a format from `fit`.
+    [[nodiscard]] AVPixelFormat pixels_for(const VideoFormat& format) const;
+};
+
+} // namespace pixelmill

@@ -1,0 +1,97 @@
+#include "av/output/output.hpp"
+
+#include "av/frames_pipe.hpp"
+#include "av/location.hpp"
+#include "av/output/container.hpp"
+#include "av/output/encoding_sink.hpp"
+#include "av/output/file_writer.hpp"
+#include "av/output/pictures.hpp"
+#include "av/protocol_options.hpp"
+#include "pictures/picture_info.hpp"
+
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+
+namespace pixelmill {
+namespace {
+
+class NullSink final : public Sink {
+public:
+    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override { return offered; }
+    void write(const Frame& /*frame*/) override {}
+};
+
+OutputFormat::Aspect aspect_in(const AVOutputFormat& container) {
+    return one_of(container.name, {"gif", "apng"}) ? OutputFormat::Aspect::square
+                                                   : OutputFormat::Aspect::kept;
+}
+
+class Film final : public EncodingSink {
+public:
+    Film(const OutputOptions& options, const AVOutputFormat& container, const SourceInfo& source)
+        : EncodingSink(std::make_shared<OutputFormat>(options, container, source, aspect_in(container)),
+                       options.encoder_threads),
+          writer_(options, container, source) {}
+
+    void carry(const PacketPtr& packet) override { writer_.carry(*packet); }
+
+private:
+    void start(const Track& video) override { writer_.start(video); }
+    void complete() override { writer_.finish(); }
+
+    void take(Packets packets) override {
+        for (OwnedPacket& packet : packets)
+            writer_.write(std::move(packet));
+    }
+
+    FileWriter writer_;
+};
+
+void warn_of_unread_parts(const SourceInfo& source) {
+    if (source.picture && !source.picture->left_out.empty())
+        spdlog::warn("{}: leaving out {}", source.name, fmt::join(source.picture->left_out, "; "));
+}
+
+} // namespace
+
+std::unique_ptr<Sink> open_output(const OutputOptions& options, const SourceInfo& source) {
+    if (options.location == "null")
+        return std::make_unique<NullSink>();
+    if (is_mistyped_url(options.location) && !has_existing_folder(options.location))
+        refuse_mistyped_url();
+    OutputOptions settled = with_shorthands_expanded(options);
+    if (!url_scheme(options.location).empty())
+        settled.tls_options = take_tls_options(settled.encoder_options);
+    if (options.format == "frames")
+        return open_frames_output(settled, source);
+    const AVOutputFormat& container = container_of(settled);
+    warn_of_unread_parts(source);
+    if (auto pictures = open_pictures(settled, container, source))
+        return pictures;
+    if (one_of(container.name, {"avif"}))
+        settled = with_quality_for_av1(settled);
+    return std::make_unique<Film>(settled, container, source);
+}
+
+std::optional<std::filesystem::path> output_file(const OutputOptions& options) {
+    if (options.location == "null" || options.format == "frames" || !url_scheme(options.location).empty() ||
+        is_stream_location(options.location))
+        return std::nullopt;
+    const AVOutputFormat& container = container_of(with_shorthands_expanded(options));
+    const bool numbered = !options.literal && NumberedName::parse(options.location);
+    if (holds_single_pictures(container) ? numbered : container.flags & AVFMT_NOFILE)
+        return std::nullopt;
+    return behind_links(options.location);
+}
+
+bool is_picture_extension(const std::string& extension) {
+    const AVOutputFormat* container = container_for_extension(extension);
+    return container && holds_single_pictures(*container);
+}
+
+bool can_write_extension(const std::string& extension) {
+    const AVOutputFormat* container = container_for_extension(extension);
+    return extension == ".rgba" || (container && holds_pictures(*container));
+}
+
+} // namespace pixelmill

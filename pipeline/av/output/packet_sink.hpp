@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/source.hpp"
+
+namespace pixelmill {
+
+struct Track;
+
+/// The tracks of an encoded live stream. They are replaced when the encoder or the camera's sound changes.
+struct LiveTracks {
+    std::shared_ptr<const Track> video;
+    std::shared_ptr<const Track> sound; ///< Null for none.
+};
+
+struct LivePacket {
+    enum class Kind { keyframe, frame, sound };
+
+    Kind kind = Kind::frame;
+    Time time{};
+    std::size_t bytes = 0;
+    PacketPtr packet;
+    std::shared_ptr<const LiveTracks> tracks;
+    Generation generation; ///< Of the frame that was encoded.
+
+    /// Whether a reader, a file or a connection may begin with this packet.
+    [[nodiscard]] bool can_start() const { return kind == Kind::keyframe && !generation.outdated(); }
+};
+
+struct OutputStatus {
+    bool working = true; ///< False while it connects, and after a failure.
+    std::string error;
+    int readers = 0;
+    std::int64_t dropped = 0; ///< Frames, summed over the readers.
+};
+
+/// Takes the packets of a LiveEncoder. No call blocks. Thread-safe.
+class PacketSink {
+public:
+    enum class Demand { nothing, packets, keyframe };
+
+    virtual ~PacketSink() = default;
+
+    /// Asked before each frame is encoded. `keyframe` means that someone is waiting to start.
+    [[nodiscard]] virtual Demand demand() = 0;
+    virtual void send(const LivePacket& packet) = 0;
+    /// Sends what is queued, and closes.
+    virtual void finish() = 0;
+    [[nodiscard]] virtual OutputStatus status() = 0;
+};
+
+} // namespace pixelmill

@@ -1,0 +1,164 @@
+#include "av/output/segmented_output.hpp"
+
+#include "av/output/container.hpp"
+#include "av/output/encoding_sink.hpp"
+#include "av/output/file_writer.hpp"
+#include "av/output/segment_file.hpp"
+
+#include <algorithm>
+
+namespace pixelmill {
+namespace {
+
+const AVOutputFormat& joinable_container(const OutputOptions& options) {
+    const AVOutputFormat& container = container_of(options);
+    if (container.flags & AVFMT_NOFILE || one_of(container.name, {"gif", "apng", "avif"}))
+        throw NotCuttable("{} cannot be joined", container.name);
+    return container;
+}
+
+/// The encoders whose streams start afresh at a keyframe, and which may run many times at once.
+bool can_be_joined(const Encoding& encoding) {
+    const AVCodec& codec = *encoding.codec;
+    if (encoding.options.contains("flags") && encoding.options.at("flags").find("pass") != std::string::npos)
+        return false;
+    return one_of(codec.name, {"libx264", "libx264rgb", "libx265", "libvpx", "libvpx-vp9", "libsvtav1",
+                               "libaom-av1", "ffv1"}) ||
+           (codec_is(codec.id, AV_CODEC_PROP_INTRA_ONLY) && !codec.wrapper_name);
+}
+
+/// What a decoder is set up with, once for the whole file.
+std::string headers_of(const Track& video) {
+    return {video.codec->extradata, video.codec->extradata + video.codec->extradata_size};
+}
+
+class SegmentSink final : public EncodingSink {
+public:
+    SegmentSink(const std::shared_ptr<OutputFormat>& format, std::string headers,
+                const std::filesystem::path& file, std::size_t frames, int threads)
+        : EncodingSink(format, threads, frames), headers_(std::move(headers)), file_(file, format->output()) {
+    }
+
+private:
+    void start(const Track& video) override {
+        if (headers_of(video) != headers_)
+            throw NotCuttable("the encoder's headers differ from one segment to the next");
+    }
+
+    void take(Packets packets) override {
+        for (const OwnedPacket& packet : packets)
+            file_.write(*packet);
+    }
+
+    void complete() override { file_.commit(); }
+
+    const std::string headers_;
+    SegmentFileWriter file_;
+};
+
+/// The input's other tracks, handed to a writer in step with the video.
+class CompanionFeed {
+public:
+    CompanionFeed(std::unique_ptr<Source> source, FileWriter& writer, std::stop_token stop)
+        : source_(std::move(source)), writer_(writer), stop_(std::move(stop)) {}
+
+    void carry_past(Time time) {
+        while (source_ && reached_ <= time) {
+            const auto item = source_->read(stop_);
+            if (!item) {
+                if (const auto fault = source_->broke_off())
+                    throw Error("{}", *fault);
+                source_.reset();
+            } else if (const auto* packet = std::get_if<PacketPtr>(&*item)) {
+                reached_ = to_time((*packet)->data->dts, (*packet)->data->time_base);
+                writer_.carry(**packet);
+            }
+        }
+    }
+
+private:
+    std::unique_ptr<Source> source_;
+    FileWriter& writer_;
+    const std::stop_token stop_;
+    Time reached_ = Time::min();
+};
+
+} // namespace
+
+struct SegmentedOutput::State {
+    const OutputOptions options;
+    const SourceInfo source;
+    const AVOutputFormat& container = joinable_container(options);
+    const std::shared_ptr<OutputFormat> format = std::make_shared<OutputFormat>(options, container, source);
+    std::optional<Track> video;
+    std::optional<FileWriter> writer;
+};
+
+SegmentedOutput::SegmentedOutput(const OutputOptions& options, const SourceInfo& source)
+    : state_(new State{.options = with_shorthands_expanded(options), .source = source}) {}
+
+SegmentedOutput::~SegmentedOutput() = default;
+
+VideoFormat SegmentedOutput::accept(const VideoFormat& offered) {
+    VideoFormat format = state_->format->accept(offered);
+    if (!state_->video) {
+        if (const Encoding& encoding = state_->format->encoding(); !can_be_joined(encoding))
+            throw NotCuttable("what {} encodes cannot be joined", encoding.codec->name);
+        state_->video = state_->format->open_encoder(1).track();
+    }
+    return format;
+}
+
+std::string SegmentedOutput::signature() const {
+    return fmt::format("{} {} {}", state_->format->encoding().codec->name, avcodec_version() >> 16,
+                       headers_of(state_->video.value()));
+}
+
+std::unique_ptr<Sink> SegmentedOutput::open_segment(const std::filesystem::path& file, std::size_t frames,
+                                                    int threads) const {
+    return std::make_unique<SegmentSink>(state_->format, headers_of(state_->video.value()), file, frames,
+                                         threads);
+}
+
+bool SegmentedOutput::is_whole(const std::filesystem::path& file) {
+    try {
+        for (SegmentFileReader reader(file); reader.read();) {
+        }
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+void SegmentedOutput::require_place() const {
+    require_replaceable(state_->options.location, state_->source, state_->options.overwrite);
+}
+
+void SegmentedOutput::prepare_join() {
+    state_->writer.emplace(state_->options, state_->container, state_->source);
+}
+
+bool SegmentedOutput::join(const std::vector<std::filesystem::path>& segments, InputOptions input,
+                           const std::stop_token& stop) {
+    FileWriter& writer = state_->writer.value();
+    const Track& video = state_->video.value();
+    writer.start(video);
+    input.companions_only = true;
+    CompanionFeed container_info(
+        state_->source.container_info->others.empty() ? nullptr : open_input(input, stop), writer, stop);
+    for (const std::filesystem::path& segment : segments) {
+        SegmentFileReader reader(segment);
+        while (OwnedPacket packet = stop.stop_requested() ? nullptr : reader.read()) {
+            packet->time_base = video.time_base;
+            container_info.carry_past(to_time(packet->dts, video.time_base));
+            writer.write(std::move(packet));
+        }
+    }
+    container_info.carry_past(Time::max());
+    if (stop.stop_requested())
+        return false;
+    writer.finish();
+    return true;
+}
+
+} // namespace pixelmill

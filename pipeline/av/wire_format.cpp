@@ -1,0 +1,155 @@
+#include "av/wire_format.hpp"
+
+#include "core/error.hpp"
+
+#include <algorithm>
+#include <climits>
+
+namespace pixelmill::wire {
+namespace {
+
+constexpr std::string_view magic = "PXMF";
+constexpr unsigned version = 1;
+constexpr unsigned placeholder_flag = 1;
+constexpr unsigned after_break_flag = 2;
+
+/// In the order of pixel_names.
+constexpr std::array layouts{pixels::rgba8, pixels::bgr8, pixels::grey8, pixels::yuv420};
+
+struct Slot {
+    int offset;
+    int bytes;
+};
+
+namespace slot {
+constexpr Slot magic{0, 4}, version{4, 2}, header_size{6, 2}, pixels{8, 4}, width{12, 4}, height{16, 4};
+constexpr Slot stride{20, 4}, pixel_bytes{24, 4}, flags{28, 4}, sequence{32, 8}, time{40, 8};
+constexpr Slot decoded_at{48, 8}, aspect_num{56, 4}, aspect_den{60, 4};
+} // namespace slot
+
+void store(Header& header, Slot slot, std::uint64_t value) {
+    for (int i = 0; i < slot.bytes; ++i)
+        header[slot.offset + i] = value >> (8 * i);
+}
+
+std::int64_t load(const Header& header, Slot slot) {
+    std::uint64_t value = 0;
+    for (int i = 0; i < slot.bytes; ++i)
+        value |= std::uint64_t{header[slot.offset + i]} << (8 * i);
+    return static_cast<std::int64_t>(value);
+}
+
+int load_int(const Header& header, Slot slot) {
+    return static_cast<int>(std::min<std::int64_t>(load(header, slot), INT_MAX));
+}
+
+/// Bytes that are not printable become '?', since the text goes into messages.
+std::string load_text(const Header& header, Slot slot) {
+    std::string text(header.begin() + slot.offset, header.begin() + slot.offset + slot.bytes);
+    std::ranges::replace_if(
+        text, [](char c) { return c < ' ' || c > '~'; }, '?');
+    return text;
+}
+
+void require_layout(const Announcement& frame) {
+    const VideoFormat& format = frame.format;
+    const int row = format.pixels.row_bytes(0, format.size.width);
+    const bool planar = format.pixels.plane_count() > 1;
+    constexpr int most_padding = 4096;
+    if (frame.stride < row || frame.stride > row + (planar ? 0 : most_padding))
+        throw Error("a frame header gives {} bytes per row, where {} pixels take {}", frame.stride,
+                    format.size.width, row);
+    const std::size_t bytes =
+        planar ? packed_bytes(format) : static_cast<std::size_t>(frame.stride) * format.size.height;
+    if (frame.pixel_bytes != bytes)
+        throw Error("a frame header gives {} bytes of pixels, where {}x{} takes {}", frame.pixel_bytes,
+                    format.size.width, format.size.height, bytes);
+}
+
+} // namespace
+
+const std::vector<std::string>& pixel_names() {
+    static const std::vector<std::string> names{"RGBA", "BGR3", "GREY", "YU12"};
+    return names;
+}
+
+VideoFormat sent_as(const VideoFormat& offered, std::string_view name) {
+    const auto found = std::ranges::find(pixel_names(), name);
+    if (found == pixel_names().end())
+        throw UsageError("the pixel format '{}' is not RGBA, BGR3, GREY or YU12", name);
+    VideoFormat format = offered.stored_as(layouts[found - pixel_names().begin()]);
+
+    // The header has no room for these, so they are fixed.
+    if (format.pixels.model == PixelFormat::Model::yuv)
+        format.colour.matrix = customary_matrix(format.size);
+    format.chroma_siting = ChromaSiting::left;
+    format.spatial = {};
+    format.colour.full_range = format.pixels.model != PixelFormat::Model::yuv;
+    return format;
+}
+
+std::string_view nearest_name(const PixelFormat& pixels) {
+    const auto* found = std::ranges::find(layouts, pixels);
+    return pixel_names()[found == layouts.end() ? 0 : found - layouts.begin()];
+}
+
+Header write_header(const Frame& frame) {
+    const VideoFormat& format = frame.format;
+    const FrameProperties& properties = frame.properties;
+    Header header{};
+    std::ranges::copy(magic, header.begin() + slot::magic.offset);
+    store(header, slot::version, version);
+    store(header, slot::header_size, header.size());
+    std::ranges::copy(nearest_name(format.pixels), header.begin() + slot::pixels.offset);
+    store(header, slot::width, format.size.width);
+    store(header, slot::height, format.size.height);
+    store(header, slot::stride, frame.planes[0].stride);
+    store(header, slot::pixel_bytes, packed_bytes(format));
+    store(header, slot::flags,
+          (properties.placeholder ? placeholder_flag : 0) | (properties.after_break ? after_break_flag : 0));
+    store(header, slot::sequence, properties.index);
+    store(header, slot::time, properties.time.count());
+    store(header, slot::decoded_at, Time(properties.decoded_at.time_since_epoch()).count());
+    store(header, slot::aspect_num, format.sample_aspect.num);
+    store(header, slot::aspect_den, format.sample_aspect.den);
+    return header;
+}
+
+std::span<const std::uint8_t> pixels_of(const Frame& frame) {
+    return {frame.planes[0].data, packed_bytes(frame.format)};
+}
+
+Announcement read_header(const Header& header) {
+    if (load_text(header, slot::magic) != magic)
+        throw Error("a frame starts with '{}', not '{}'", load_text(header, slot::magic), magic);
+    if (load(header, slot::version) != version)
+        throw Error("a frame has version {}; this Pixelmill reads {}", load(header, slot::version), version);
+    if (load(header, slot::header_size) < std::ssize(header))
+        throw Error("a frame header gives its size as {}, not 64", load(header, slot::header_size));
+
+    VideoFormat picture{.size = {load_int(header, slot::width), load_int(header, slot::height)}};
+    require_frame_size(picture.size, "a frame header");
+    if (const Rational aspect{load_int(header, slot::aspect_num), load_int(header, slot::aspect_den)};
+        aspect.num > 0 && aspect.den > 0)
+        picture.sample_aspect = aspect;
+
+    Announcement frame{.extra_header_bytes = load(header, slot::header_size) - header.size(),
+                       .stride = load_int(header, slot::stride),
+                       .pixel_bytes = static_cast<std::size_t>(load(header, slot::pixel_bytes))};
+    try {
+        frame.format = sent_as(picture, load_text(header, slot::pixels));
+    } catch (const UsageError& error) {
+        throw Error("a frame header: {}", error.what());
+    }
+    require_layout(frame);
+
+    const auto flags = load(header, slot::flags);
+    frame.properties = {.time = Time(load(header, slot::time)),
+                        .decoded_at =
+                            std::chrono::system_clock::time_point(Time(load(header, slot::decoded_at))),
+                        .placeholder = (flags & placeholder_flag) != 0,
+                        .after_break = (flags & after_break_flag) != 0};
+    return frame;
+}
+
+} // namespace pixelmill::wire

@@ -1,0 +1,105 @@
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "filter/builtin/polygon.hpp"
+#include "filter/builtin/preparation.hpp"
+#include "filter/parse/filter_file.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pixelmill {
+namespace {
+
+bool lies_on_one_line(const Polygon& polygon) {
+    const Corner start = polygon[0];
+    const Corner far = std::ranges::max(
+        polygon, {}, [&](Corner corner) { return std::hypot(corner.x - start.x, corner.y - start.y); });
+    return std::ranges::all_of(polygon, [&](Corner corner) {
+        return std::abs((far.x - start.x) * (corner.y - start.y) - (far.y - start.y) * (corner.x - start.x)) <
+               1e-6;
+    });
+}
+
+std::vector<Polygon> read_polygons(const Filter& filter, Size size) {
+    const std::string text = filter.value("polygon").value_or("");
+    std::vector<Polygon> polygons;
+    for (const std::string_view group : split(text, ';')) {
+        const Numbers numbers = filter.file().parameter("polygon")->numbers(group);
+        if (numbers.size() < 6 || numbers.size() % 2 != 0)
+            throw UsageError("polygon: '{}' is not x,y of three or more corners", group);
+        Polygon& polygon = polygons.emplace_back();
+        for (std::size_t i = 0; i < numbers.size(); i += 2)
+            polygon.push_back({numbers[i] * size.width, numbers[i + 1] * size.height});
+        if (lies_on_one_line(polygon))
+            throw UsageError("polygon: the corners of '{}' lie on one line, so it would hide nothing", group);
+    }
+    return polygons;
+}
+
+/// The smallest rectangle around some pixels.
+struct MaskBounds {
+    int left = max_frame_side, top = max_frame_side, right = 0, bottom = 0;
+
+    void add(int row, int first, int end) {
+        *this = {std::min(left, first), std::min(top, row), std::max(right, end), std::max(bottom, row + 1)};
+    }
+};
+
+struct MaskCover {
+    Bytes bits; ///< As mask.cl describes them.
+    MaskBounds bounds;
+    int longest_side = 0; ///< Of any one polygon.
+};
+
+/// Pixels that share a chroma sample are covered together, or the others would show the hidden ones' colour.
+MaskCover cover_polygons(const std::vector<Polygon>& polygons, const VideoFormat& format) {
+    const auto [width, height] = format.size;
+    const int columns = 1 << format.pixels.chroma_shift_x;
+    const int rows = !format.pixels.chroma_shift_y                   ? 1
+                     : format.field_order == FieldOrder::progressive ? 2
+                                                                     : 4;
+    const std::size_t stride = (width + 31) / 32 * sizeof(std::uint32_t);
+
+    MaskCover cover{Bytes(stride * height)};
+    for (const Polygon& polygon : polygons) {
+        MaskBounds own;
+        scan_polygon(polygon, format.size, [&](int row, int first, int end) {
+            first -= first % columns;
+            end += end % columns;
+            for (int y = row - row % rows; y < std::min(row - row % rows + rows, format.size.height); ++y) {
+                for (int x = first; x < end; ++x)
+                    cover.bits[y * stride + x / 8] |= 1 << x % 8;
+                own.add(y, first, end);
+                cover.bounds.add(y, first, end);
+            }
+        });
+        cover.longest_side = std::max({cover.longest_side, own.right - own.left, own.bottom - own.top});
+    }
+    return cover;
+}
+
+} // namespace
+
+void host::mask(const Filter& filter, const Setting& setting, Preparation& preparation) {
+    const Size size = setting.input.size;
+    MaskCover cover = cover_polygons(read_polygons(filter, size), setting.input);
+    preparation.values["covered"] = std::move(cover.bits);
+    preparation.passes = {{"solid", size}};
+    if (filter.value("style") == "solid" || cover.longest_side == 0)
+        return;
+
+    constexpr int smallest_cell = 16;
+    const auto parts = [](int length, int part) { return (length + part - 1) / part; };
+    const int cell = std::max(parts(cover.longest_side, whole(filter, "cells")), smallest_cell);
+    const auto [left, top, right, bottom] = cover.bounds;
+    const Size cells{parts(right - left, cell), parts(bottom - top, cell)};
+    preparation.passes = {
+        {"strips", {std::min(cells.width * cell, size.width - left), cells.height}, Texel::rgba16},
+        {"averages", cells},
+        {"obscure", size}};
+    preparation.values["corner"] = numbers_of(left, top);
+    preparation.set("cell", cell);
+    preparation.set("blurred", filter.value("style") == "blur");
+}
+
+} // namespace pixelmill

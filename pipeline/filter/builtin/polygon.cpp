@@ -1,0 +1,50 @@
+#include "filter/builtin/polygon.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pixelmill {
+
+// A pixel is reached if an edge passes through it, or else if it lies wholly inside, and then its centre
+// does.
+void scan_polygon(const Polygon& polygon, Size size, const std::function<void(int, int, int)>& cover) {
+    // A fraction that falls on the line between two pixels does so only within rounding.
+    constexpr double slack = 1e-6;
+    const auto pixels_within = [](double a, double b, int count) {
+        return std::pair(std::max(static_cast<int>(std::floor(std::min(a, b) + slack)), 0),
+                         std::min(static_cast<int>(std::ceil(std::max(a, b) - slack)), count));
+    };
+    const auto cover_between = [&](int row, double a, double b) {
+        if (const auto [first, end] = pixels_within(a, b, size.width); first < end)
+            cover(row, first, end);
+    };
+
+    // Where edges cross the middle of each row, and whether downwards or upwards.
+    std::vector<std::vector<std::pair<double, int>>> crossings(size.height);
+    for (std::size_t i = 0; i < polygon.size(); ++i) {
+        const Corner from = polygon[i];
+        const Corner to = polygon[(i + 1) % polygon.size()];
+        const auto x_at = [&](double y) {
+            return std::lerp(from.x, to.x, std::clamp((y - from.y) / (to.y - from.y), 0.0, 1.0));
+        };
+        const auto [first, end] = pixels_within(from.y, to.y, size.height);
+        for (int row = first; row < end; ++row) {
+            if (from.y == to.y)
+                cover_between(row, from.x, to.x);
+            else
+                cover_between(row, x_at(row), x_at(row + 1));
+            if ((from.y <= row + 0.5) != (to.y <= row + 0.5))
+                crossings[row].emplace_back(x_at(row + 0.5), to.y > from.y ? 1 : -1);
+        }
+    }
+
+    for (int row = 0; row < size.height; ++row) {
+        std::ranges::sort(crossings[row]);
+        int winding = 0;
+        for (std::size_t i = 0; i + 1 < crossings[row].size(); ++i)
+            if ((winding += crossings[row][i].second) != 0)
+                cover_between(row, crossings[row][i].first, crossings[row][i + 1].first);
+    }
+}
+
+} // namespace pixelmill

@@ -1,0 +1,123 @@
+#include "filter/builtin/preparation.hpp"
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "filter/parse/expression.hpp"
+#include "filter/parse/filter_file.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pixelmill {
+namespace {
+
+auto host_function(const std::string& name) {
+    static const std::map<std::string_view, host::Function*> functions{
+        {"convolve", host::convolve},
+        {"crop", host::crop},
+        {"deinterlace", host::deinterlace},
+        {"dewarp", host::dewarp},
+        {"gaussian", host::gaussian},
+        {"lut", host::lut},
+        {"mask", host::mask},
+        {"median", host::median},
+        {"overlay", host::overlay},
+        {"pad", host::pad},
+        {"rotate", host::rotate},
+        {"scale", host::scale},
+        {"subtitles", host::subtitles},
+        {"text", host::text},
+        {"tonemap", host::tonemap},
+    };
+    const auto function = functions.find(name);
+    if (function == functions.end())
+        throw UsageError("there is no host function '{}'", name);
+    return function->second;
+}
+
+Size evaluate_size(const Filter& filter, Size input, const FilterFile::Extent& extent) {
+    const auto side = [&](const std::string& expression) {
+        constexpr double far_beyond = 1e9;
+        const double value = std::floor(evaluate_for(filter, input, expression) + 1e-6);
+        return static_cast<int>(std::clamp(value, 1.0, far_beyond));
+    };
+    return {side(extent[0]), side(extent[1])};
+}
+
+std::vector<Preparation::Pass> declared_passes(const Filter& filter, Size input) {
+    const FilterFile& file = filter.file();
+    std::vector<FilterFile::Pass> declared = file.passes;
+    if (const auto chosen = filter.value("kernel"); !file.short_form() && (chosen || declared.empty()))
+        declared = {{.function = chosen.value_or("")}};
+    if (declared.back().size.empty())
+        declared.back().size = file.size;
+
+    std::vector<Preparation::Pass> passes;
+    Size size = input;
+    for (const FilterFile::Pass& pass : declared) {
+        if (!pass.size.empty())
+            size = evaluate_size(filter, input, pass.size);
+        passes.push_back({pass.function, size, pass.texel});
+    }
+    return passes;
+}
+
+/// Whether a grey picture is still grey after the filter.
+bool stays_grey(const Filter& filter) {
+    const auto is_coloured = [&](const Parameter& parameter) {
+        if (parameter.kind != Parameter::Kind::colour)
+            return false;
+        const Numbers colour = filter.numbers(parameter.name);
+        return colour[0] != colour[1] || colour[1] != colour[2];
+    };
+    const FilterFile& file = filter.file();
+    return filter.on_grey() || (file.keeps_grey && std::ranges::none_of(file.parameters, is_coloured));
+}
+
+} // namespace
+
+double evaluate_for(const Filter& filter, Size size, const std::string& expression) {
+    const double value = evaluate(expression, [&](const std::string& name) -> double {
+        if (const auto number = parse_number(filter.value(name).value_or("")))
+            return *number;
+        if (name != "width" && name != "height")
+            throw UsageError("'{}' in '{}' is not width, height or a parameter with a number", name,
+                             expression);
+        return name == "width" ? size.width : size.height;
+    });
+    if (!std::isfinite(value))
+        throw UsageError("'{}' divides by zero", expression);
+    return value;
+}
+
+Preparation prepare(const Filter& filter, const Setting& setting) {
+    const FilterFile& file = filter.file();
+    Preparation preparation{.passes = declared_passes(filter, setting.input.size), .result = setting.input};
+    preparation.set("has_alpha", setting.input.pixels.has_alpha());
+    const Colour& colour = setting.input.colour;
+    preparation.set("hdr_transfer", colour.hdr() ? static_cast<int>(colour.transfer) : 0);
+    if (!file.host.empty())
+        host_function(file.host)(filter, setting, preparation);
+
+    VideoFormat& result = preparation.result;
+    for (const Preparation::Pass& pass : preparation.passes) {
+        const auto within_limit = [](int side) { return side >= 1 && side <= max_frame_side; };
+        if (!within_limit(pass.size.width) || !within_limit(pass.size.height))
+            throw SizeError(within_limit(pass.size.width) ? SizeError::Side::height : SizeError::Side::width,
+                            fmt::format("a picture of {}x{} is outside the limit of 1 to {} pixels a side",
+                                        pass.size.width, pass.size.height, max_frame_side));
+        result.size = pass.size;
+    }
+    if (preparation.passes.empty())
+        return preparation;
+    if (result.pixels.model == PixelFormat::Model::grey && !stays_grey(filter)) {
+        const PixelFormat& grey = result.pixels;
+        result = result.stored_as(grey.has_alpha() ? pixels::planar_rgb(grey.depth).with_alpha()
+                                                   : pixels::planar_rgb(grey.depth));
+    }
+    if (file.makes_alpha)
+        result.pixels = result.pixels.with_alpha();
+    return preparation;
+}
+
+} // namespace pixelmill

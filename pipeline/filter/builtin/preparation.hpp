@@ -1,0 +1,80 @@
+// Most filters are a .cl file alone. One that needs a table, glyphs or a size from the host names a
+// function of this folder in a `//! host NAME` line.
+#pragma once
+
+#include "compute/texel.hpp"
+#include "core/frame.hpp"
+#include "core/subtitles.hpp"
+#include "filter/filter.hpp"
+#include "filter/parse/number_type.hpp"
+
+#include <variant>
+
+namespace pixelmill {
+
+/// Where a filter is about to run.
+struct Setting {
+    VideoFormat input;
+    std::string stream_name;
+    bool live = false;
+    SubtitleLoader load_subtitles; ///< Empty where a filter is only tried out.
+};
+
+Numbers numbers_of(auto... numbers) {
+    return {static_cast<double>(numbers)...};
+}
+
+/// What a filter does in one setting. Its `//!` lines fill it in, and then its host function changes it.
+struct Preparation {
+    /// Numbers take the type of the argument, and bytes go as they are.
+    /// A function is called for each frame, by one thread.
+    using Value = std::variant<Numbers, Bytes, std::function<Numbers(const FrameProperties&)>,
+                               std::function<Bytes(const FrameProperties&)>>;
+    /// By the argument's name.
+    using Values = std::map<std::string, Value>;
+
+    struct Pass {
+        std::string function; ///< Empty for the only kernel of a file.
+        Size size;            ///< Of the picture that it makes.
+        std::optional<Texel> texel;
+        Values values;              ///< For this pass alone.
+        bool walks_columns = false; ///< Along a row of its result, it reads down a column of its source.
+    };
+
+    std::vector<Pass> passes; ///< None, where the filter would change no pixel.
+    Values values;            ///< They come before parameters.
+    VideoFormat result;       ///< Its size follows the last pass.
+
+    /// Gives an argument one number, or a truth value as 0 or 1.
+    void set(const std::string& name, auto number) { values[name] = numbers_of(number); }
+};
+
+/// Throws UsageError.
+Preparation prepare(const Filter& filter, const Setting& setting);
+
+/// The value of an expression from a `//!` line, over the filter's parameters and the given `width` and
+/// `height`.
+double evaluate_for(const Filter& filter, Size size, const std::string& expression);
+
+/// The value of an integer parameter, or the position of a choice.
+inline int whole(const Filter& filter, const std::string& key) {
+    return static_cast<int>(filter.number(key));
+}
+
+/// The length of a table's line that `read_floats` and `read_ints` can read at any of `count` columns.
+constexpr int padded_to_lanes(int count) {
+    return (count + 15) / 16 * 16;
+}
+
+/// The nearest length that every encoder takes.
+int even_side(double length);
+
+namespace host {
+
+using Function = void(const Filter& filter, const Setting& setting, Preparation& preparation);
+
+Function convolve, crop, deinterlace, dewarp, gaussian, lut, mask, median, overlay, pad, rotate, scale,
+    subtitles, text, tonemap;
+
+} // namespace host
+} // namespace pixelmill

@@ -1,0 +1,43 @@
+#include "core/error.hpp"
+#include "filter/builtin/preparation.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace pixelmill {
+
+void host::convolve(const Filter& filter, const Setting& /*setting*/, Preparation& preparation) {
+    constexpr int widest = 63;
+    const Numbers weights = filter.numbers("weights");
+    const int side = static_cast<int>(std::lround(std::sqrt(weights.size())));
+    if (side * side != std::ssize(weights) || side % 2 == 0 || side > widest)
+        throw UsageError("weights: {0} numbers are not an odd square, such as 9 or 25, of up to {1}x{1}",
+                         weights.size(), widest);
+
+    double divisor = filter.number("divisor");
+    if (divisor == 0) {
+        // Decimal weights that cancel leave a rounding error.
+        const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+        divisor = std::abs(total) < 1e-9 ? 1 : total;
+    }
+
+    Numbers offsets;
+    Numbers factors;
+    for (int i = 0; i < side * side; ++i) {
+        if (weights[i] == 0)
+            continue;
+        for (const int offset : {i % side - side / 2, i / side - side / 2})
+            offsets.push_back(offset);
+        factors.push_back(weights[i] / divisor);
+    }
+    preparation.values["offsets"] = std::move(offsets);
+    preparation.values["factors"] = std::move(factors);
+}
+
+void host::median(const Filter& filter, const Setting& setting, Preparation& preparation) {
+    const int radius = whole(filter, "radius");
+    preparation.passes = {{radius == 1 ? "of_9" : "of_many", setting.input.size}};
+    preparation.set("depth", 8 * setting.input.pixels.sample_bytes());
+}
+
+} // namespace pixelmill

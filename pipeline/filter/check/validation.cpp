@@ -1,0 +1,48 @@
+#include "filter/check/validation.hpp"
+
+#include "core/error.hpp"
+#include "filter/builtin/preparation.hpp"
+#include "filter/dependencies.hpp"
+#include "filter/parse/filter_file.hpp"
+
+namespace pixelmill {
+namespace {
+
+/// A LUT or a font is read on the host, and so is no argument of the filter's code.
+bool is_picture_argument(const Filter& filter, const Dependency& file) {
+    return std::ranges::any_of(filter.file().outline.functions, [&](const Outline::Function& function) {
+        return std::ranges::any_of(function.signature, [&](const Argument& argument) {
+            return argument.name == file.key && argument.type == "Picture";
+        });
+    });
+}
+
+} // namespace
+
+// The chain is followed from two inputs of different sizes and shapes. Where both have come to the same width
+// or height, the chain has fixed that side, and a SizeError about it holds for every input.
+void validate_chain(const Chain& chain, const PictureLoader& load_picture,
+                    const SubtitleLoader& load_subtitles) {
+    std::array<VideoFormat, 2> pictures{VideoFormat{.size = {640, 360}}.stored_as(pixels::yuv420),
+                                        VideoFormat{.size = {398, 502}}.stored_as(pixels::yuv420)};
+    const auto starts = pictures;
+    for (const Filter& filter : chain) {
+        const bool fixed_width = pictures[0].size.width == pictures[1].size.width;
+        const bool fixed_height = pictures[0].size.height == pictures[1].size.height;
+        try {
+            for (const Dependency& file : dependencies_of(filter))
+                if (is_picture_argument(filter, file))
+                    load_picture(file.path);
+            for (VideoFormat& picture : pictures)
+                picture = prepare(filter, {.input = picture, .load_subtitles = load_subtitles}).result;
+        } catch (const SizeError& error) {
+            if (error.side == SizeError::Side::width ? fixed_width : fixed_height)
+                throw UsageError("{}: {}", filter.name(), error.what());
+            pictures = starts; // Nothing is known about the size after this filter.
+        } catch (const Error& error) {
+            throw UsageError("{}: {}", filter.name(), error.what());
+        }
+    }
+}
+
+} // namespace pixelmill

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "compute/texel.hpp"
+#include "filter/parse/outline.hpp"
+#include "filter/parse/parameter.hpp"
+#include "filter/parse/source_text.hpp"
+
+#include <memory>
+
+namespace pixelmill {
+
+/// A filter's code, and what its `//!` lines say. docs/kernels.md describes each line.
+struct FilterFile {
+    /// One expression for each dimension.
+    using Extent = std::vector<std::string>;
+
+    struct Pass {
+        std::string function;
+        Extent size;
+        std::optional<Texel> texel;
+    };
+
+    SourceText source;
+    Outline outline;
+    bool built_in = false;
+
+    std::string description;
+    std::string example;
+    std::vector<Parameter> parameters;
+    std::vector<Pass> passes;
+    Extent size;
+    std::string host; ///< The name of the C++ function that prepares the filter; see host/preparation.hpp.
+    bool makes_alpha = false;
+    bool keeps_grey = false;
+    bool hides_areas = false;      ///< No other picture of the scene may leave with its result.
+    bool changes_geometry = false; ///< A 360° or stereo layout no longer fits its result.
+    bool expects_sdr = false;
+    bool expects_fields = false;
+    bool ycbcr = false; ///< Its pixels hold Y, Cb and Cr in place of red, green and blue.
+
+    // For files of OpenCL kernels.
+    std::string input;
+    std::string output;
+    Extent range;
+    Extent group;
+    std::map<std::string, std::string> local_elements;
+    bool grey = false;
+
+    /// Throws UsageError, which names the file and line.
+    FilterFile(SourceText text, bool is_built_in);
+
+    /// A built-in's name, or a path that starts at `folder`. Throws UsageError.
+    static std::shared_ptr<const FilterFile> find(const std::string& name,
+                                                  const std::filesystem::path& folder = {});
+
+    [[nodiscard]] const Parameter* parameter(std::string_view name) const;
+    /// Whether it holds functions over `Pixel`, which are fused and vectorised, rather than OpenCL kernels.
+    [[nodiscard]] bool short_form() const { return !outline.has_kernels; }
+};
+
+} // namespace pixelmill

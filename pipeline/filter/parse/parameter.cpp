@@ -1,0 +1,201 @@
+#include "filter/parse/parameter.hpp"
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "filter/parse/number_type.hpp"
+#include "filter/parse/words.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+namespace pixelmill {
+namespace {
+
+using ParameterKind = Parameter::Kind;
+
+Numbers read_numbers(std::string_view text) {
+    Numbers numbers;
+    for (std::string_view piece : split(text, ',')) {
+        piece = trimmed(piece);
+        // As kernels spell them: 0.5f.
+        const auto number = parse_number(piece.ends_with('f') ? piece.substr(0, piece.size() - 1) : piece);
+        if (!number)
+            throw UsageError("'{}' is not a number", piece);
+        numbers.push_back(*number);
+    }
+    return numbers;
+}
+
+std::optional<bool> read_boolean(std::string_view text) {
+    static const std::map<std::string_view, bool> words{{"true", true}, {"yes", true},    {"on", true},
+                                                        {"1", true},    {"false", false}, {"no", false},
+                                                        {"off", false}, {"0", false}};
+    const auto word = words.find(text);
+    return word == words.end() ? std::nullopt : std::optional(word->second);
+}
+
+/// 0xRRGGBBAA, for a name or a hexadecimal colour.
+std::optional<std::uint32_t> read_colour_word(std::string_view text) {
+    static const std::map<std::string_view, std::uint32_t> names{
+        {"black", 0x000000ff}, {"white", 0xffffffff},   {"grey", 0x808080ff},   {"gray", 0x808080ff},
+        {"red", 0xff0000ff},   {"green", 0x00ff00ff},   {"blue", 0x0000ffff},   {"yellow", 0xffff00ff},
+        {"cyan", 0x00ffffff},  {"magenta", 0xff00ffff}, {"orange", 0xffa500ff}, {"purple", 0x800080ff},
+        {"pink", 0xffc0cbff},  {"brown", 0xa52a2aff},   {"transparent", 0}};
+    if (const auto name = names.find(text); name != names.end())
+        return name->second;
+
+    text.remove_prefix(text.starts_with('#') ? 1 : text.starts_with("0x") ? 2 : 0);
+    std::uint32_t word = 0;
+    const char* last = text.data() + text.size();
+    if ((text.size() != 6 && text.size() != 8) || std::from_chars(text.data(), last, word, 16).ptr != last)
+        return std::nullopt;
+    return text.size() == 6 ? word << 8 | 0xff : word;
+}
+
+Numbers read_colour(std::string_view text) {
+    Numbers levels;
+    if (const auto word = read_colour_word(lower_case(text)))
+        for (const int shift : {24, 16, 8, 0})
+            levels.push_back(*word >> shift & 0xff);
+    else if (text.find(',') != std::string_view::npos)
+        levels = read_numbers(text);
+    if (levels.size() == 3)
+        levels.push_back(255);
+    if (levels.size() != 4 || std::ranges::min(levels) < 0 || std::ranges::max(levels) > 255)
+        throw UsageError("'{}' is not a colour: use a name such as red, #RRGGBB[AA], or R,G,B[,A] up to 255",
+                         text);
+    for (double& level : levels)
+        level /= 255;
+    return levels;
+}
+
+void read_type(Parameter& parameter) {
+    static const std::map<std::string_view, ParameterKind> names{{"bool", ParameterKind::boolean},
+                                                                 {"colour", ParameterKind::colour},
+                                                                 {"color", ParameterKind::colour},
+                                                                 {"text", ParameterKind::text},
+                                                                 {"file", ParameterKind::file}};
+    const std::string_view type = parameter.type;
+    if (const auto name = names.find(type); name != names.end()) {
+        parameter.kind = name->second;
+    } else if (type.find('|') != std::string_view::npos) {
+        parameter.kind = ParameterKind::choice;
+        for (const std::string_view choice : split(type, '|'))
+            parameter.choices.emplace_back(choice);
+    } else if (type.ends_with("[]") && NumberType::named(type.substr(0, type.size() - 2))) {
+        parameter.kind = ParameterKind::list;
+    } else if (const auto number = NumberType::named(type)) {
+        parameter.kind =
+            number->kind == NumberType::Kind::floating ? ParameterKind::number : ParameterKind::integer;
+        parameter.length = number->length;
+    } else {
+        throw UsageError(
+            "'{}' is not a type: use float, int, a vector such as float2, a list such as float[], "
+            "bool, colour, text, file, or choices such as a|b",
+            type);
+    }
+}
+
+/// Whether `word` is a default rather than the start of the help.
+bool is_default(const Parameter& parameter, std::string_view word) {
+    if (word.starts_with('\'') || word.starts_with('"'))
+        return true;
+    const bool numeric = word.find_first_of("+-.0123456789") == 0;
+    switch (parameter.kind) {
+    case ParameterKind::text:
+    case ParameterKind::file:
+        return false;
+    case ParameterKind::boolean:
+        return read_boolean(word).has_value();
+    case ParameterKind::choice:
+        return std::ranges::count(parameter.choices, word) > 0;
+    case ParameterKind::colour:
+        return numeric || word.starts_with('#') || read_colour_word(word);
+    default:
+        return numeric;
+    }
+}
+
+Parameter::Range take_range(std::string_view& line) {
+    const std::size_t end = line.find(']');
+    const Numbers ends = end == std::string_view::npos ? Numbers{} : read_numbers(line.substr(1, end - 1));
+    if (ends.size() != 2 || ends[0] > ends[1])
+        throw UsageError("a range is written [LOW, HIGH]");
+    line.remove_prefix(end + 1);
+    return {ends[0], ends[1]};
+}
+
+Numbers read_quantities(const Parameter& parameter, std::string_view value) {
+    Numbers numbers;
+    if (parameter.kind != ParameterKind::list) {
+        numbers = read_numbers(value);
+        if (numbers.size() == 1)
+            numbers.resize(parameter.length, numbers[0]);
+        if (std::ssize(numbers) != parameter.length)
+            throw UsageError("it takes {} number{}, not {}{}", parameter.length,
+                             parameter.length == 1 ? "" : "s", numbers.size(),
+                             parameter.length == 1 ? " (the decimal mark is a point)" : "");
+    } else if (!value.empty()) {
+        for (const std::string_view group : split(value, ';'))
+            std::ranges::copy(read_numbers(group), std::back_inserter(numbers));
+    }
+
+    for (const double number : numbers) {
+        if (parameter.range && (number < parameter.range->low || number > parameter.range->high))
+            throw UsageError("{} is outside the range from {} to {}", number, parameter.range->low,
+                             parameter.range->high);
+        if (parameter.kind == ParameterKind::integer && number != std::floor(number))
+            throw UsageError("{} is not a whole number", number);
+    }
+    return numbers;
+}
+
+} // namespace
+
+Parameter Parameter::parse(std::string_view line) {
+    Parameter parameter;
+    parameter.name = take_word(line);
+    parameter.type = take_word(line);
+    const auto in_name = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
+    if (parameter.type.empty() || !std::ranges::all_of(parameter.name, in_name))
+        throw UsageError("write: param NAME TYPE [DEFAULT] [[LOW, HIGH]] [HELP]");
+    read_type(parameter);
+
+    if (std::string_view ahead = line; is_default(parameter, take_word(ahead)))
+        parameter.default_value = take_shell_word(line);
+    if (line.starts_with('['))
+        parameter.range = take_range(line);
+    parameter.help = trimmed(line);
+    if (parameter.default_value)
+        static_cast<void>(parameter.numbers(*parameter.default_value));
+    return parameter;
+}
+
+std::vector<double> Parameter::numbers(std::string_view value) const try {
+    switch (kind) {
+    case Kind::text:
+    case Kind::file:
+        return {};
+    case Kind::colour:
+        return read_colour(value);
+    case Kind::boolean:
+        if (const auto truth = read_boolean(lower_case(value)))
+            return {*truth ? 1.0 : 0.0};
+        throw UsageError("'{}' is neither true nor false", value);
+    case Kind::choice:
+        if (const auto choice = std::ranges::find(choices, value); choice != choices.end())
+            return {static_cast<double>(choice - choices.begin())};
+        throw UsageError("'{}' is not one of {}{}", value, fmt::join(choices, ", "),
+                         suggestion(value, choices));
+    default:
+        return read_quantities(*this, value);
+    }
+} catch (const UsageError& error) {
+    throw UsageError("{}: {}", name, error.what());
+}
+
+} // namespace pixelmill

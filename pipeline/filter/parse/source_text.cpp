@@ -1,0 +1,141 @@
+#include "filter/parse/source_text.hpp"
+
+#include "core/embedded.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "filter/parse/tokens.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pixelmill {
+
+const EmbeddedFiles& kernel_files();
+
+namespace {
+
+constexpr std::size_t max_source_bytes = 4 << 20;
+constexpr std::string_view filters_folder = "filters/";
+
+/// A file's name as a #line directive can hold it.
+std::string printable_name(std::string name) {
+    std::ranges::replace_if(
+        name, [](unsigned char c) { return c < ' ' || c == '"' || c == '\\' || c == '?'; }, '_');
+    return name;
+}
+
+class Includer {
+public:
+    explicit Includer(SourceText& result) : result_(result) {}
+
+    void add_file(const std::filesystem::path& path) {
+        result_.paths.push_back(path);
+        add(printable_name(path), read_text_file(path, max_source_bytes), &path);
+    }
+
+    void add_built_in(const std::string& name) {
+        add(name, std::string(kernel_files().at(std::string(filters_folder) + name)), nullptr);
+    }
+
+private:
+    void add(const std::string& name, const std::string& contents, const std::filesystem::path* path) {
+        const std::string_view text = result_.files.try_emplace(name, contents).first->second;
+        const auto directives = tokenize(text).directives;
+        const auto is_once = [](const Tokens& line) { return line.size() == 3 && line[2] == "once"; };
+        if (std::ranges::count(closed_, name) > 0)
+            return;
+        closed_.push_back(name);
+
+        std::size_t done = 0;
+        std::ptrdiff_t line = 1;
+        append(fmt::format("#line 1 \"{}\"\n", name));
+        for (const Tokens& directive : directives) {
+            if (directive.size() < 3 || directive[1] != "include" || directive[2].size() < 2)
+                continue;
+            const std::string_view before = text.substr(done, directive[0].data() - text.data() - done);
+            append(before);
+            line += std::ranges::count(before, '\n');
+            include(std::string(directive[2].substr(1, directive[2].size() - 2)), path,
+                    fmt::format("{}:{}", name, line));
+            append(fmt::format("\n#line {} \"{}\"\n", line, name));
+            done = directive[2].data() + directive[2].size() - text.data();
+        }
+        append(text.substr(done));
+        append("\n");
+        if (std::ranges::none_of(directives, is_once))
+            std::erase(closed_, name);
+    }
+
+    void include(const std::string& name, const std::filesystem::path* from, const std::string& place) {
+        const auto beside = from ? (from->parent_path() / name).lexically_normal() : std::filesystem::path();
+        if (std::error_code ignored; from && std::filesystem::is_regular_file(beside, ignored))
+            add_file(beside);
+        else if (kernel_files().contains(std::string(filters_folder) + name))
+            add_built_in(name);
+        else // The line may lie in a branch that the preprocessor skips.
+            append(fmt::format("#error there is no file \"{}\" beside {}", printable_name(name), place));
+    }
+
+    void append(std::string_view code) {
+        result_.code += code;
+        if (result_.code.size() > max_source_bytes)
+            throw UsageError("{} is longer than {} MiB with what it includes", result_.name,
+                             max_source_bytes >> 20);
+    }
+
+    SourceText& result_;
+    std::vector<std::string> closed_; ///< Files that are being included, or say `#pragma once`.
+};
+
+} // namespace
+
+SourceText SourceText::from_file(const std::filesystem::path& path) try {
+    SourceText source{.name = printable_name(path.lexically_normal())};
+    Includer(source).add_file(path.lexically_normal());
+    return source;
+} catch (const Error& error) {
+    throw UsageError("{}", error.what());
+}
+
+SourceText SourceText::built_in(const std::string& file_name) {
+    SourceText source{.name = file_name};
+    Includer(source).add_built_in(file_name);
+    return source;
+}
+
+std::vector<SourceLine> trace_lines(std::string_view code) {
+    std::vector<SourceLine> lines;
+    SourceLine next{"the prelude", 1};
+    for (std::string_view text : split(code, '\n')) {
+        lines.push_back({next.file, next.number++, text});
+        const auto number = take_word(text) == "#line" ? parse_number(take_word(text)) : std::nullopt;
+        if (number && text.size() > 2 && text.front() == '"')
+            next = {text.substr(1, text.rfind('"') - 1), static_cast<std::size_t>(std::abs(*number))};
+    }
+    return lines;
+}
+
+std::string describe_unclosed_brace(std::string_view code) {
+    const Token brace = unclosed_brace(tokenize(code).code);
+    if (brace.empty())
+        return "";
+    const std::string_view before = code.substr(0, brace.data() - code.data());
+    const SourceLine line = trace_lines(code).at(std::ranges::count(before, '\n'));
+    return fmt::format("{}:{}:{}: error: a '}}' is missing in the block that starts here", line.file,
+                       line.number, brace.data() - line.text.data() + 1);
+}
+
+std::string prelude_file(const std::string& name) {
+    return fmt::format("#line 1 \"prelude/{}\"\n{}", name, kernel_files().at("prelude/" + name));
+}
+
+std::vector<std::string> built_in_filters() {
+    std::vector<std::string> names;
+    for (const auto& [path, text] : kernel_files())
+        if (path.starts_with(filters_folder) && path.ends_with(".cl"))
+            names.push_back(std::filesystem::path(path).stem());
+    return names;
+}
+
+} // namespace pixelmill

@@ -1,0 +1,25 @@
+#include "jobs/job_engine.hpp"
+
+#include "stream/trial.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace pixelmill {
+
+JobEngine::JobEngine(const Job& job) {
+    auto opening = std::async(
+        std::launch::async, [device = job.device] { return std::make_unique<Engine>(device, load_picture); });
+    engine_ =
+        std::async(std::launch::deferred, [this, opening = std::move(opening), chain = job.chain]() mutable {
+            std::unique_ptr<Engine> engine = opening.get();
+            spdlog::info("filtering on {}", device_name_ = engine->device_name());
+            validate_kernels(*engine, chain);
+            return engine;
+        });
+}
+
+EngineAccess JobEngine::access() const {
+    return [this]() -> Engine& { return *engine_.get(); };
+}
+
+} // namespace pixelmill

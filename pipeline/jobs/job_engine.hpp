@@ -1,0 +1,26 @@
+#pragma once
+
+#include "jobs/run_job.hpp"
+
+#include <future>
+
+namespace pixelmill {
+
+/// Opens a job's device in the background, since a driver takes as long to start as an input to open.
+class JobEngine {
+public:
+    explicit JobEngine(const Job& job);
+    JobEngine(const JobEngine&) = delete;
+    JobEngine& operator=(const JobEngine&) = delete;
+
+    /// Its first call also tries the users' kernels of the chain.
+    [[nodiscard]] EngineAccess access() const;
+    /// Empty if the engine was never needed.
+    [[nodiscard]] const std::string& device_name() const { return device_name_; }
+
+private:
+    std::shared_future<std::unique_ptr<Engine>> engine_;
+    std::string device_name_;
+};
+
+} // namespace pixelmill

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/descriptor.hpp"
+
+#include <filesystem>
+
+namespace pixelmill {
+
+/// The hidden folder beside an output that holds its unfinished file and its finished segments.
+///
+/// Any number of runs, on any machines, may be inside at once. Each holds a shared lock, files get their
+/// names only when whole, and only a run that finds itself alone removes anything.
+class PartsDirectory {
+public:
+    /// Throws Error.
+    explicit PartsDirectory(const std::filesystem::path& output);
+    /// Leaves only the segments that a later run can use.
+    ~PartsDirectory();
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+    /// The folder for the segments of the job with this fingerprint. Those of other jobs are removed.
+    std::filesystem::path shelf_for(const std::string& fingerprint);
+    /// The segments are of no more use, unless another run is working on them.
+    void note_output_is_whole();
+
+private:
+    [[nodiscard]] bool lock(short type, int command) const;
+    /// Removes all but the lock and the segments in the folders that `keep` chooses.
+    template <typename Keep>
+    void sweep(const Keep& keep) const;
+
+    const std::filesystem::path path_;
+    Descriptor lock_;
+    std::filesystem::path shelf_;
+    bool whole_ = false;
+};
+
+} // namespace pixelmill

@@ -1,0 +1,120 @@
+#include "jobs/run_job.hpp"
+
+#include "av/input/frame_index.hpp"
+#include "filter/parse/filter_file.hpp"
+#include "jobs/segmented_run.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace pixelmill {
+namespace {
+
+/// A live input has no end but the one that its user gives it.
+class EndedByStop final : public Source {
+public:
+    EndedByStop(std::shared_ptr<Source> source, const std::stop_token& stop)
+        : source_(std::move(source)), on_stop_(stop, [this] { end_.request_stop(); }) {}
+
+    [[nodiscard]] const SourceInfo& info() const override { return source_->info(); }
+    [[nodiscard]] std::optional<std::string> broke_off() const override { return source_->broke_off(); }
+
+    std::optional<Item> read(const std::stop_token& stop) override {
+        const std::stop_callback on_cancel(stop, [this] { end_.request_stop(); });
+        return source_->read(end_.get_token());
+    }
+
+private:
+    std::shared_ptr<Source> source_;
+    std::stop_source end_;
+    std::stop_callback<std::function<void()>> on_stop_;
+};
+
+Stream::Outcome run_in_one_pass(const EngineAccess& engine, const Job& job, const JobFiles& files,
+                                std::shared_ptr<Source> input, Progress& progress,
+                                const std::stop_token& stop) {
+    const SourceInfo info = input->info();
+    const std::shared_ptr<Source> source =
+        info.live ? std::make_shared<EndedByStop>(std::move(input), stop) : std::move(input);
+    const std::shared_ptr<Sink> sink =
+        open_output(files.guarded(job.output, JobFiles::Access::once), thinned(info, job.fps));
+    Stream stream(engine(), source, job.chain, {sink}, {.name = info.name, .fps = job.fps});
+    progress.begin({.duration = info.duration});
+    const Stream::Outcome outcome = progress.run(stream, info.live ? std::stop_token() : stop);
+    if (outcome == Stream::Outcome::stopped)
+        return outcome;
+    if (job.output.parts_directory
+            .empty()) // What has gone to a pipe cannot be taken back, but it is an error too.
+        files.require_unchanged(JobFiles::Access::once);
+    if (const auto cause = source->broke_off())
+        throw BrokenInput("{}", *cause);
+    return outcome;
+}
+
+Stream::Outcome run_somehow(const EngineAccess& engine, const Job& job, const JobFiles& files,
+                            std::shared_ptr<Source> source, PartsDirectory* parts_directory,
+                            Progress& progress, const std::stop_token& stop) {
+    const SourceInfo info = source->info();
+    try {
+        if (auto segments = SegmentedRun::plan(engine, job, files, info, parts_directory, stop)) {
+            source.reset();
+            return segments->run(progress, stop);
+        }
+    } catch (const NotCuttable& reason) {
+        spdlog::log(info.duration ? spdlog::level::info : spdlog::level::debug,
+                    "{} is filtered in one pass: {}", info.name, reason.what());
+    }
+    if (job.shard) {
+        spdlog::info("{} has no segments, so all is left to the run without --shard", info.name);
+        return Stream::Outcome::finished;
+    }
+    return run_in_one_pass(engine, job, files, source ? std::move(source) : open_job_input(job, stop),
+                           progress, stop);
+}
+
+} // namespace
+
+std::unique_ptr<Source> open_job_input(const Job& job, const std::stop_token& stop) {
+    InputOptions input = job.input;
+    input.keep_profile = holds_icc_profile(job.output);
+    return open_input(input, stop);
+}
+
+SourceInfo thinned(SourceInfo info, std::optional<double> fps) {
+    constexpr int precision = 1000;
+    if (fps && *fps < info.frame_rate.value()) {
+        const auto steps = static_cast<int>(std::lround(*fps * precision));
+        const int common = std::gcd(steps, precision);
+        info.frame_rate = {steps / common, precision / common};
+    }
+    return info;
+}
+
+Stream::Outcome run_job(const EngineAccess& engine, Job job, const JobFiles& files,
+                        std::shared_ptr<Source> source, Progress& progress, const std::stop_token& stop) {
+    job.output.masked =
+        std::ranges::any_of(job.chain, [](const Filter& filter) { return filter.file().hides_areas; });
+    const auto file = output_file(job.output);
+    if (!file) {
+        if (job.shard && job.output.location != "null")
+            throw UsageError("--shard needs an output that is one file, or a folder for a batch");
+        return run_somehow(engine, job, files, std::move(source), nullptr, progress, stop);
+    }
+    if (job.shard && !job.output.overwrite && is_regular_file(*file)) {
+        spdlog::info("{} exists, so there is nothing for this shard to do", job.output.location);
+        return Stream::Outcome::finished;
+    }
+
+    PartsDirectory parts_directory(*file);
+    job.output.parts_directory = parts_directory.path();
+    const Stream::Outcome outcome =
+        run_somehow(engine, job, files, std::move(source), &parts_directory, progress, stop);
+    if (outcome == Stream::Outcome::finished && !job.shard)
+        parts_directory.note_output_is_whole();
+    return outcome;
+}
+
+} // namespace pixelmill

@@ -1,0 +1,233 @@
+#include "jobs/segmented_run.hpp"
+
+#include "core/fingerprint.hpp"
+#include "jobs/parallel_for.hpp"
+#include "jobs/work_queue.hpp"
+#include "stream/rate_limit.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <atomic>
+#include <future>
+
+namespace pixelmill {
+namespace {
+
+/// Passes on only the frames whose index is in a range. It finishes no segment that may be from other files
+/// than the job began with.
+class WindowSink final : public Sink {
+public:
+    WindowSink(std::unique_ptr<Sink> sink, FrameRange window, const JobFiles& files)
+        : sink_(std::move(sink)), window_(window), files_(files) {}
+
+    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override { return sink_->accept(offered); }
+
+    void write(const Frame& frame) override {
+        if (const auto index = static_cast<std::size_t>(frame.properties.index);
+            index >= window_.first && index < window_.end)
+            sink_->write(frame);
+    }
+
+    void finish() override {
+        files_.require_unchanged(JobFiles::Access::repeatedly);
+        sink_->finish();
+    }
+
+private:
+    const std::unique_ptr<Sink> sink_;
+    const FrameRange window_;
+    const JobFiles& files_;
+};
+
+/// One stream keeps a small CPU device busy, in less memory than two.
+bool wants_parallel_decoding(const EngineAccess& engine, const Job& job) {
+    constexpr int few_cores = 4;
+    if (job.shard || job.jobs)
+        return job.shard || *job.jobs > 1;
+    return job.cores > few_cores || !engine().on_cpu();
+}
+
+bool wants_video_engine(const Job& job, const SourceInfo& source) {
+    const bool worthwhile = job.input.decoding == Decoding::automatic && job.jobs != 1 &&
+                            source.first_format->size.area() >= least_area_for_hardware;
+    return (worthwhile || job.input.decoding == Decoding::hardware) && has_video_engine();
+}
+
+} // namespace
+
+SegmentedRun::SegmentedRun(const Job& job, const JobFiles& files, SourceInfo source,
+                           PartsDirectory* parts_directory)
+    : job_(job), files_(files), source_(std::move(source)), parts_directory_(parts_directory) {
+    if (parts_directory)
+        output_.emplace(files.guarded(job.output, JobFiles::Access::repeatedly), thinned(source_, job.fps));
+}
+
+std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, const Job& job,
+                                                 const JobFiles& files, const SourceInfo& source,
+                                                 PartsDirectory* parts_directory,
+                                                 const std::stop_token& stop) {
+    const bool kept =
+        parts_directory && !is_picture_extension(std::filesystem::path(job.output.location).extension());
+
+    if (!source.first_format || source.picture || source.duration.value_or(Time::max()) < shortest_cut_file ||
+        !files.input() || !(kept || (job.output.location == "null" && wants_parallel_decoding(engine, job))))
+        return nullptr;
+
+    std::unique_ptr<SegmentedRun> run(new SegmentedRun(job, files, source, parts_directory));
+    if (run->output_ && !job.shard)
+        run->output_->require_place();
+    // The video engine's driver starts while the file is surveyed.
+    const auto card = std::async(std::launch::async, [&] { return wants_video_engine(job, source); });
+    run->cut(stop);
+    if (run->segments_.size() < 2 || stop.stop_requested())
+        return nullptr;
+    run->engine_ = &engine();
+    run->plan_chain();
+    return run;
+}
+
+void SegmentedRun::cut(const std::stop_token& stop) {
+    frame_index_ = survey_of(job_.input, source_, stop);
+    std::optional<RateLimit> limit;
+    if (job_.fps)
+        limit.emplace(*job_.fps);
+    for (const FrameRange decoded : segments_of(frame_index_)) {
+        const std::size_t first = admitted_.size();
+        for (std::size_t i = decoded.first; i < decoded.end; ++i)
+            if (FrameProperties properties{.time = frame_index_.frames[i].time,
+                                           .duration = frame_index_.frames[i].duration};
+                !limit || limit->admits(properties))
+                admitted_.push_back(i);
+        if (admitted_.size() > first)
+            segments_.push_back({first, admitted_.size()});
+    }
+}
+
+void SegmentedRun::plan_chain() {
+    const auto accept = [&](const VideoFormat& offered) {
+        offered_ = offered;
+        return output_ ? output_->accept(offered) : offered;
+    };
+    facts_ = facts_of(*make_plan(*engine_, {.input = *source_.first_format,
+                                            .chain = job_.chain,
+                                            .outputs = {accept},
+                                            .stream_name = source_.name,
+                                            .load_subtitles = source_.load_subtitles}));
+    if (facts_.recursions > 0)
+        throw NotCuttable("a filter reads its own earlier output");
+    for (const Notice& notice : facts_.notices)
+        notice.log(source_.name);
+}
+
+void SegmentedRun::open_shelf() {
+    const auto name_in = [&](JobFiles::Scheme scheme) {
+        return fingerprint_of(files_.fingerprint(job_, scheme) + output_->signature());
+    };
+    const std::string name = name_in(JobFiles::Scheme::current);
+    const std::filesystem::path legacy = parts_directory_->path() / name_in(JobFiles::Scheme::legacy);
+    if (std::error_code taken; files_.legacy_work_is_valid(legacy))
+        rename(legacy, parts_directory_->path() / name, taken);
+    shelf_ = parts_directory_->shelf_for(name);
+}
+
+std::filesystem::path SegmentedRun::file_of(std::size_t segment) const {
+    return shelf_ / fmt::format("{:09}-{}.segment", segments_[segment].first, segments_[segment].size());
+}
+
+std::vector<std::size_t> SegmentedRun::missing_segments(Progress::Outlook& outlook) const {
+    std::vector<std::size_t> missing;
+    for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
+        if (job_.shard && !job_.shard->has(segment))
+            continue;
+        const FrameRange frames = segments_[segment];
+        ++outlook.segments;
+        if (output_ && SegmentedOutput::is_whole(file_of(segment))) {
+            outlook.frames_reused += static_cast<std::int64_t>(frames.size());
+        } else {
+            const IndexedFrame& last = frame_index_.frames[admitted_[frames.end - 1]];
+            *outlook.duration +=
+                last.time + last.duration - frame_index_.frames[admitted_[frames.first]].time;
+            missing.push_back(segment);
+        }
+    }
+    return missing;
+}
+
+ThreadBudget SegmentedRun::thread_budget() const {
+    return ThreadBudget({.cores = job_.cores,
+                         .segments = static_cast<int>(segments_.size()),
+                         .jobs = job_.jobs,
+                         .jobs_within_memory = std::min(jobs_within_memory(*source_.first_format, false),
+                                                        jobs_within_memory(offered_, output_.has_value())),
+                         .video_engine = wants_video_engine(job_, source_),
+                         .encodes = output_.has_value()});
+}
+
+InputOptions SegmentedRun::input_for(int worker, const ThreadBudget& staff) const {
+    InputOptions input = job_.input;
+    if (input.decoding == Decoding::automatic)
+        input.decoding = worker < staff.in_hardware ? Decoding::hardware : Decoding::software;
+    input.decoder_threads = staff.decoder_threads;
+    input.pool = engine_->make_frame_pool();
+    return input;
+}
+
+void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentReader>& reader,
+                          int encoder_threads, Progress& progress, const std::stop_token& stop) {
+    const FrameRange own = segments_[segment];
+    const FrameRange fed{own.first - std::min<std::size_t>(own.first, facts_.earlier_frames),
+                         std::min(own.end + facts_.later_frames, admitted_.size())};
+    // Frames that are dropped must be checked too: they decide which of the later ones are.
+    reader->select(
+        {admitted_[fed.first], fed.end < admitted_.size() ? admitted_[fed.end] : frame_index_.frames.size()});
+
+    auto sink = output_ ? output_->open_segment(file_of(segment), own.size(), encoder_threads)
+                        : open_output(job_.output, source_);
+    Stream stream(*engine_, reader, job_.chain, {std::make_shared<WindowSink>(std::move(sink), own, files_)},
+                  {.name = source_.name,
+                   .fps = job_.fps,
+                   .first_index = static_cast<std::int64_t>(fed.first),
+                   .first_time = frame_index_.frames.front().time,
+                   .announced = facts_.notices});
+    progress.run(stream, stop, fed.size() - own.size());
+}
+
+Stream::Outcome SegmentedRun::run(Progress& progress, const std::stop_token& stop) try {
+    if (output_) {
+        open_shelf();
+        if (!job_.shard)
+            output_->prepare_join();
+    }
+    Progress::Outlook outlook{.duration = Time{}};
+    const std::vector<std::size_t> missing = missing_segments(outlook);
+    const ThreadBudget staff = thread_budget();
+    outlook.jobs = staff.jobs;
+    progress.begin(outlook);
+    if (outlook.frames_reused > 0)
+        spdlog::info("{}: {} of {} segments are done already", source_.name,
+                     outlook.segments - missing.size(), outlook.segments);
+
+    WorkQueue rota(missing.size(), staff.jobs);
+    std::atomic<std::int64_t> damaged = 0;
+    parallel_for(staff.jobs, stop, [&](int worker, const std::stop_token& halt) {
+        const std::shared_ptr<SegmentReader> reader =
+            SegmentReader::open(input_for(worker, staff), source_, frame_index_);
+        for (std::optional<std::size_t> turn; !halt.stop_requested() && (turn = rota.next(worker));)
+            filter(missing[*turn], reader, staff.encoder_threads(static_cast<int>(rota.company_of(*turn))),
+                   progress, halt);
+        damaged += reader->damaged_frames();
+    });
+    report_damaged_packets(source_.name, damaged);
+
+    std::vector<std::filesystem::path> files;
+    for (std::size_t segment = 0; segment < segments_.size(); ++segment)
+        files.push_back(file_of(segment));
+    const bool stopped =
+        stop.stop_requested() || (output_ && !job_.shard && !output_->join(files, job_.input, stop));
+    return stopped ? Stream::Outcome::stopped : Stream::Outcome::finished;
+} catch (const Error&) {
+    files_.require_unchanged(JobFiles::Access::repeatedly); // If so, that is the cause to report.
+    throw;
+}
+
+} // namespace pixelmill

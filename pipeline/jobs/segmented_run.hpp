@@ -1,0 +1,54 @@
+// A long file is cut at keyframes, and each segment is a stream of its own. A segment's stream also gets the
+// frames around it that its filters look at, and starts its count where a single pass would be.
+#pragma once
+
+#include "av/input/segment_reader.hpp"
+#include "av/output/segmented_output.hpp"
+#include "filter/plan/planner.hpp"
+#include "jobs/parts_directory.hpp"
+#include "jobs/run_job.hpp"
+#include "jobs/thread_budget.hpp"
+
+namespace pixelmill {
+
+class SegmentedRun {
+public:
+    /// Null where segments would bring nothing. Throws NotCuttable where they would, but cannot be had.
+    /// Without a workshop only the output "null" has segments.
+    static std::unique_ptr<SegmentedRun> plan(const EngineAccess& engine, const Job& job,
+                                              const JobFiles& files, const SourceInfo& source,
+                                              PartsDirectory* parts_directory, const std::stop_token& stop);
+
+    /// Does the segments that are missing, and joins all unless the job is a shard. Throws NotCuttable.
+    Stream::Outcome run(Progress& progress, const std::stop_token& stop);
+
+private:
+    SegmentedRun(const Job& job, const JobFiles& files, SourceInfo source, PartsDirectory* parts_directory);
+
+    void cut(const std::stop_token& stop);
+    void plan_chain();
+    void open_shelf();
+    [[nodiscard]] std::filesystem::path file_of(std::size_t segment) const;
+    /// The segments that this run must do. The others' frames are added to the outlook.
+    [[nodiscard]] std::vector<std::size_t> missing_segments(Progress::Outlook& outlook) const;
+    [[nodiscard]] ThreadBudget thread_budget() const;
+    [[nodiscard]] InputOptions input_for(int worker, const ThreadBudget& staff) const;
+    void filter(std::size_t segment, const std::shared_ptr<SegmentReader>& reader, int encoder_threads,
+                Progress& progress, const std::stop_token& stop);
+
+    const Job& job_;
+    const JobFiles& files_;
+    const SourceInfo source_;
+    PartsDirectory* const parts_directory_;
+    Engine* engine_ = nullptr;
+    std::optional<SegmentedOutput> output_; ///< Nothing for "null".
+    std::filesystem::path shelf_;
+
+    FrameIndex frame_index_;
+    std::vector<std::size_t> admitted_; ///< The surveyed frames that enter the chain.
+    std::vector<FrameRange> segments_;  ///< Of `admitted_`.
+    PlanFacts facts_;
+    VideoFormat offered_; ///< By the chain, for the first frame.
+};
+
+} // namespace pixelmill

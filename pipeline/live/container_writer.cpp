@@ -1,0 +1,105 @@
+#include "live/container_writer.hpp"
+
+#include "core/waiting.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace pixelmill {
+namespace {
+
+constexpr std::size_t writer_queue_bytes = 32 << 20;
+constexpr std::size_t writer_queue_packets = 1024;
+/// Keyframes that are meant to fall on a segment's end miss it by rounding.
+constexpr Time segment_tolerance = std::chrono::milliseconds(50);
+
+} // namespace
+
+ContainerWriter::ContainerWriter(std::string stream, NextTarget next_target, std::optional<Time> segment)
+    : stream_(std::move(stream)), next_target_(std::move(next_target)), segment_(segment),
+      queue_(writer_queue_packets), thread_([this](const std::stop_token& stop) { work(stop); }) {}
+
+ContainerWriter::~ContainerWriter() {
+    queue_.close();
+    std::unique_lock lock(mutex_);
+    ended_.wait_for(lock, std::chrono::seconds(status_.working ? 1 : 0), [&] { return over_; });
+}
+
+void ContainerWriter::send(const LivePacket& packet) {
+    const std::scoped_lock lock(mutex_);
+    const bool full = queued_bytes_ > writer_queue_bytes || queue_.size() == writer_queue_packets;
+    skipping_ = full || demand_ == Demand::nothing || (skipping_ && !packet.can_start());
+    if (skipping_) {
+        status_.dropped += packet.kind == LivePacket::Kind::sound ? 0 : 1;
+        return;
+    }
+    if (packet.kind == LivePacket::Kind::keyframe)
+        demand_ = Demand::packets;
+    queued_bytes_ += packet.bytes;
+    queue_.push(packet);
+}
+
+OutputStatus ContainerWriter::status() {
+    const std::scoped_lock lock(mutex_);
+    return status_;
+}
+
+void ContainerWriter::work(const std::stop_token& stop) {
+    for (Backoff backoff; !stop.stop_requested();) {
+        const auto started = Clock::now();
+        try {
+            write_containers(stop);
+            break;
+        } catch (const std::exception& error) {
+            if (!stop.stop_requested())
+                report(error.what());
+        }
+        demand_ = Demand::nothing;
+        sleep_for(backoff.after(Clock::now() - started), stop);
+        while (queue_.size() > 0)
+            take();
+        demand_ = Demand::keyframe;
+    }
+    const std::scoped_lock lock(mutex_);
+    demand_ = Demand::nothing;
+    over_ = true;
+    ended_.notify_all();
+}
+
+void ContainerWriter::write_containers(const std::stop_token& stop) {
+    std::optional<LiveMuxer> muxer;
+    Time end = Time::max();
+    while (const auto packet = take()) {
+        const bool keyframe = packet->kind == LivePacket::Kind::keyframe;
+        if (keyframe && (!muxer || muxer->tracks() != packet->tracks || packet->time >= end)) {
+            muxer.reset();
+            muxer.emplace(next_target_(), packet->tracks, packet->time, stop);
+            end = segment_ ? packet->time + *segment_ - segment_tolerance : Time::max();
+        }
+        if (!muxer)
+            continue;
+        muxer->write(*packet);
+        report({});
+        if (packet->kind == LivePacket::Kind::frame && packet->time >= end)
+            demand_ = Demand::keyframe;
+    }
+}
+
+std::optional<LivePacket> ContainerWriter::take() {
+    auto packet = queue_.pop();
+    const std::scoped_lock lock(mutex_);
+    queued_bytes_ -= packet ? packet->bytes : 0;
+    return packet;
+}
+
+void ContainerWriter::report(const std::string& error) {
+    const std::scoped_lock lock(mutex_);
+    status_.working = error.empty();
+    if (std::exchange(status_.error, error) == error)
+        return;
+    if (error.empty())
+        spdlog::info("{}: the output works again", stream_);
+    else
+        spdlog::warn("{}: {}; trying again", stream_, error);
+}
+
+} // namespace pixelmill

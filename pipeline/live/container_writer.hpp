@@ -1,0 +1,50 @@
+#pragma once
+
+#include "av/output/live_muxer.hpp"
+#include "core/queue.hpp"
+
+#include <atomic>
+#include <thread>
+
+namespace pixelmill {
+
+/// Sends packets to a server, a device or a series of files, on a thread of its own. After a failure it
+/// pauses and starts again at a keyframe, for ever.
+class ContainerWriter final : public PacketSink {
+public:
+    /// Says where the next container goes. Called on the writer's thread. Throws Error.
+    using NextTarget = std::function<LiveTarget()>;
+
+    /// With `segment`, a new container starts after that long.
+    ContainerWriter(std::string stream, NextTarget next_target, std::optional<Time> segment = {});
+    /// Gives what is queued a second to leave.
+    ~ContainerWriter() override;
+
+    [[nodiscard]] Demand demand() override { return demand_; }
+    void send(const LivePacket& packet) override;
+    void finish() override { queue_.close(); }
+    [[nodiscard]] OutputStatus status() override;
+
+private:
+    void work(const std::stop_token& stop);
+    void write_containers(const std::stop_token& stop);
+    std::optional<LivePacket> take();
+    void report(const std::string& error);
+
+    const std::string stream_;
+    const NextTarget next_target_;
+    const std::optional<Time> segment_;
+    Queue<LivePacket> queue_;
+    std::atomic<Demand> demand_ = Demand::keyframe;
+
+    std::mutex mutex_;
+    std::condition_variable ended_;
+    bool over_ = false;
+    bool skipping_ = true; ///< Until the next keyframe.
+    std::size_t queued_bytes_ = 0;
+    OutputStatus status_{.working = false};
+
+    std::jthread thread_;
+};
+
+} // namespace pixelmill

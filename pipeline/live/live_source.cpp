@@ -1,0 +1,226 @@
+#include "live/live_source.hpp"
+
+#include "av/container_info.hpp"
+#include "core/error.hpp"
+#include "live/no_signal.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace pixelmill {
+namespace {
+
+using State = LiveSourceStatus::State;
+
+constexpr Time placeholder_interval = std::chrono::milliseconds(200);
+/// A camera that is merely waiting for its next keyframe needs no placeholder.
+constexpr Time connect_grace = std::chrono::seconds(3);
+/// Encoders count in ticks of 90 kHz or milliseconds, and their times must rise too.
+constexpr Time least_step = std::chrono::milliseconds(1);
+
+/// The processor time that this thread has used since the last call.
+Time thread_time_spent() {
+    thread_local Time counted{};
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    const Time total = std::chrono::seconds(now.tv_sec) + Time(now.tv_nsec);
+    return total - std::exchange(counted, total);
+}
+
+PacketPtr shifted(const Packet& packet, Time offset) {
+    OwnedPacket copy = share_packet(*packet.data);
+    copy->pts = copy->dts = copy->pts + to_ticks(offset, copy->time_base);
+    return std::make_shared<Packet>(Packet{std::move(copy)});
+}
+
+} // namespace
+
+LiveSource::LiveSource(std::string name)
+    : info_{.name = std::move(name), .frame_rate = {30, 1}, .time_base = {1, 1'000'000'000}, .live = true},
+      latest_{.format = VideoFormat{.size = {1280, 720}}.stored_as(pixels::yuv420)},
+      last_{.duration = from_seconds(1 / info_.frame_rate.value())} {}
+
+void LiveSource::connect(InputOpener opener) {
+    disconnect();
+    items_.reset();
+    {
+        const std::scoped_lock lock(mutex_);
+        status_.state = State::connecting;
+        status_.error.clear();
+    }
+    thread_ = std::jthread(
+        [this, opener = std::move(opener)](const std::stop_token& stop) { keep_connected(opener, stop); });
+}
+
+void LiveSource::disconnect() {
+    thread_ = {};
+}
+
+void LiveSource::keep_connected(const InputOpener& opener, const std::stop_token& stop) {
+    Backoff backoff;
+    std::optional<Pacer> pacer; // Kept only while a file repeats.
+    while (!stop.stop_requested()) {
+        std::optional<Clock::time_point> opened;
+        try {
+            InputConnection feed = opener(stop);
+            opened = Clock::now();
+            const Shift shift{.seamless = pacer.has_value()};
+            pacer = pacer.value_or(Pacer(feed.pace));
+            play(feed, *pacer, shift, stop);
+            if (feed.at_end == InputConnection::AtEnd::finish && !stop.stop_requested()) {
+                const std::scoped_lock lock(mutex_);
+                status_.state = State::finished;
+                return items_.close();
+            }
+        } catch (const std::exception& error) {
+            if (stop.stop_requested())
+                return;
+            go_down(error.what());
+            pacer.reset();
+            sleep_for(backoff.after(opened ? Clock::now() - *opened : Time{}), stop);
+            const std::scoped_lock lock(mutex_);
+            ++status_.reconnects;
+        }
+    }
+}
+
+void LiveSource::play(InputConnection& feed, Pacer& pacer, Shift shift, const std::stop_token& stop) {
+    const SourceInfo& info = feed.source->info();
+    {
+        const std::scoped_lock lock(mutex_);
+        sound_ = feed.sound;
+    }
+    std::optional<Time> previous;
+    while (auto item = feed.source->read(stop)) {
+        if (const auto* packet = std::get_if<PacketPtr>(&*item)) {
+            const auto track = feed.sound();
+            if (shift.offset && track && track->index == (*packet)->data->stream_index)
+                items_.push(shifted(**packet, *shift.offset));
+            continue;
+        }
+
+        auto& frame = std::get<Frame>(*item);
+        FrameProperties& properties = frame.properties;
+        if (info.frame_rate.num > 0)
+            properties.duration = from_seconds(1 / info.frame_rate.value());
+        Time step = previous ? properties.time - *previous : properties.duration;
+        if (previous && pacer.leaps(step, Clock::now())) {
+            shift = {};
+            step = {};
+        }
+        previous = properties.time;
+
+        const auto due = pacer.due(step, Clock::now());
+        if (due > Clock::now()) {
+            if (!sleep_until(due, stop))
+                return;
+            properties.decoded_at = std::chrono::system_clock::now();
+        }
+        publish(std::move(frame), shift);
+    }
+
+    // A file that is cut short will stay so, but a download may succeed next time.
+    const auto cause = feed.source->broke_off();
+    const bool local = info.container_info && !info.container_info->file.empty();
+    if (feed.at_end == InputConnection::AtEnd::reconnect || (cause && !local))
+        throw Error("{}", cause.value_or(info.name + ": the stream has ended"));
+}
+
+void LiveSource::publish(Frame frame, Shift& shift) {
+    const std::scoped_lock lock(mutex_);
+    FrameProperties& properties = frame.properties;
+    if (!shift.offset) {
+        shift.offset = (shift.seamless ? last_.time + last_.duration : time_now()) - properties.time;
+        properties.after_break = !shift.seamless && (status_.frames > 0 || last_.placeholder);
+    }
+    properties.time = std::max(properties.time + *shift.offset, last_.time + least_step);
+
+    if (properties.placeholder) {
+        status_.state = State::down;
+        status_.error = "the stream that it reads has no signal";
+    } else {
+        if (std::exchange(status_.state, State::live) != State::live)
+            spdlog::info("{}: receiving {}x{}", info_.name, frame.format.size.width,
+                         frame.format.size.height);
+        status_.error.clear();
+        status_.size = frame.format.size;
+        ++status_.frames;
+        status_.decode_time += thread_time_spent();
+    }
+    latest_ = frame;
+    last_ = properties;
+    last_at_ = Clock::now();
+    items_.push(std::move(frame));
+}
+
+void LiveSource::go_down(const std::string& error) {
+    const std::scoped_lock lock(mutex_);
+    status_.state = State::down;
+    if (std::exchange(status_.error, error) != error)
+        spdlog::warn("{}: {}; trying again", info_.name, error);
+}
+
+std::optional<Source::Item> LiveSource::read(const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+        const bool ended = items_.closed();
+        auto item = items_.pop(stop, Clock::now() + placeholder_interval);
+        if (!item && ended)
+            break;
+        if (!item)
+            queue_placeholder();
+        else if (const auto* frame = std::get_if<Frame>(&*item); frame && (muted_ || !frame->memory))
+            return placeholder(frame->properties);
+        else if (!muted_)
+            return item;
+    }
+    return std::nullopt;
+}
+
+/// It goes through the buffer, as a frame without pixels, so that it keeps its place among the real ones.
+void LiveSource::queue_placeholder() {
+    const std::scoped_lock lock(mutex_);
+    const bool overdue = last_.placeholder || Clock::now() - last_at_ > connect_grace;
+    if (status_.state != State::down && !(status_.state == State::connecting && overdue))
+        return;
+    last_ = {.time = std::max(time_now(), last_.time + least_step),
+             .duration = last_.duration,
+             .decoded_at = std::chrono::system_clock::now(),
+             .placeholder = true};
+    last_at_ = Clock::now();
+    items_.push(Frame{.properties = last_});
+}
+
+Frame LiveSource::placeholder(FrameProperties properties) {
+    std::unique_lock lock(mutex_);
+    const bool current = std::exchange(picture_for_, latest_.format) == latest_.format;
+    lock.unlock();
+    if (!picture_ || !current)
+        picture_ = no_signal_picture(picture_for_);
+    properties.placeholder = true;
+    picture_->properties = properties;
+    return *picture_;
+}
+
+Time LiveSource::time_now() const {
+    return last_.time + (Clock::now() - last_at_);
+}
+
+LiveSourceStatus LiveSource::status() const {
+    const std::scoped_lock lock(mutex_);
+    LiveSourceStatus status = status_;
+    status.dropped = items_.dropped_frames();
+    return status;
+}
+
+std::optional<Frame> LiveSource::latest() const {
+    const std::scoped_lock lock(mutex_);
+    return status_.state == State::live ? std::optional(latest_) : std::nullopt;
+}
+
+std::shared_ptr<const Track> LiveSource::sound() const {
+    std::unique_lock lock(mutex_);
+    const AudioTrackGetter sound = sound_;
+    lock.unlock();
+    return sound ? sound() : nullptr;
+}
+
+} // namespace pixelmill

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "av/output/still.hpp"
+#include "live/stream_runner.hpp"
+
+namespace pixelmill {
+
+struct PreviewOptions {
+    StillKind kind = StillKind::jpeg;
+    int width = max_frame_side;                              ///< At most.
+    auto operator<=>(const PreviewOptions&) const = default; // NOLINT(modernize-use-nullptr): a false alarm.
+};
+
+/// Keeps the latest frame of a stream, which the device has scaled and converted for a still. Thread-safe.
+class Preview final : public Sink {
+public:
+    explicit Preview(PreviewOptions wish) : wish_(wish) {}
+
+    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override;
+    void write(const Frame& frame) override;
+    void finish() override;
+
+    struct State {
+        std::optional<Frame> frame; ///< The latest, if the current chain has made it.
+        bool finished = false;
+        std::stop_token changed; ///< Requested at the next frame, or at the end.
+    };
+    [[nodiscard]] State state() const;
+
+    /// A frame of this preview as a JPEG or PNG file. All viewers of a frame share the work.
+    std::string encode(const Frame& frame);
+
+private:
+    const PreviewOptions wish_;
+    mutable std::mutex mutex_;
+    std::optional<Frame> frame_;
+    bool finished_ = false;
+    std::stop_source changed_;
+
+    std::mutex encoding_; ///< Guards the next two, so that encoding never holds up the stream.
+    std::optional<Time> encoded_time_;
+    std::string encoded_;
+};
+
+/// Attaches previews to a stream while someone looks. Thread-safe.
+class Previews {
+public:
+    static constexpr std::size_t max_sizes = 8;
+
+    explicit Previews(StreamRunner& runner) : runner_(runner) {}
+
+    /// The preview stays attached for as long as the result is held, and a few seconds more. Throws Error.
+    std::shared_ptr<Preview> open(PreviewOptions wish);
+    /// Detaches those that nobody has wanted for a while.
+    void expire();
+    void finish();
+
+private:
+    struct Entry {
+        std::shared_ptr<Preview> preview;
+        std::weak_ptr<Preview> loan;
+        Clock::time_point wanted_at;
+    };
+
+    StreamRunner& runner_;
+    std::mutex mutex_;
+    std::map<PreviewOptions, Entry> entries_;
+};
+
+/// Passes one frame through a chain of its own. Throws Error.
+Frame filter_frame(Engine& engine, const Frame& frame, const Chain& chain, PreviewOptions wish,
+                   const std::string& name);
+
+} // namespace pixelmill
