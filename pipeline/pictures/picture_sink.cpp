@@ -61,9 +61,10 @@ public:
         if (full())
             return;
         written_ = true;
-        if (arrangement_ != Arrangement::files)
+        if (arrangement_ == Arrangement::animation || arrangement_ == Arrangement::pages)
             return writing([&] { add(frame, writer_); });
 
+        // A single picture goes this way too: a large AVIF takes longer than a job may spend on one frame.
         encoding_.push_back(std::async(std::launch::async, [this, frame] {
             std::unique_ptr<PictureWriter> writer;
             add(frame, writer);

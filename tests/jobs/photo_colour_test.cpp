@@ -31,6 +31,16 @@ TEST_CASE_METHOD(PhotoStudio, "colours are converted for video, and for other ou
     CHECK(distance(stored("c.bmp"), red) <= 3);
 }
 
+TEST_CASE_METHOD(PhotoStudio,
+                 "a video's own profile is kept in MP4 and in pictures, and else named in a warning") {
+    shell(make_wide +
+          std::string("cat wide.png | pixelmill run - -o a.mp4; pixelmill run a.mp4 -o b.mov\n"
+                      "pixelmill run b.mov -o c.png; exiftool -b -ICC_Profile wide.png > wide.icc\n"
+                      "exiftool -b -ICC_Profile c.png | cmp - wide.icc"));
+    CHECK(distance(in_chain("c.png"), red) <= 4);
+    CHECK_THAT(shell("pixelmill run a.mp4 -o d.mkv").errors, Contains("leaving out the video's ICC profile"));
+}
+
 TEST_CASE_METHOD(PhotoStudio, "a picture that a filter takes is read like an input") {
     shell(make_wide + std::string("heif-enc -q 90 wide.png -o logo.heic; convert plain.png -negate in.png"));
     CHECK(distance(in_chain("in.png -f 'overlay file=logo.heic x=0 y=0'"), red) <= 4);

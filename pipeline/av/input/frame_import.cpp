@@ -206,7 +206,9 @@ void FrameImporter::update_colour(const AVFrame& frame) {
                 colour.light_level = read_light_level(bytes);
     }
 
-    const std::string_view profile = frame_data(frame, AV_FRAME_DATA_ICC_PROFILE);
+    std::string_view profile = frame_data(frame, AV_FRAME_DATA_ICC_PROFILE);
+    if (profile.empty())
+        profile = track_.side_data_bytes(AV_PKT_DATA_ICC_PROFILE);
     if (profile.empty())
         colour.icc_profile.reset();
     else if (!colour.icc_profile || *colour.icc_profile != profile)

@@ -37,6 +37,8 @@ FileWriter::FileWriter(const OutputOptions& options, const AVOutputFormat& conta
                        const SourceInfo& source)
     : container_(container), container_info_(copied_from(source, options)), live_(source.live),
       destination_(options, source, container.flags & AVFMT_NOFILE) {
+    if (source.first_format && !source.first_format->colour.hdr())
+        icc_profile_ = source.first_format->colour.icc_profile;
     for (const Track& track : container_info_->others) {
         if (options.audio || track.codec->codec_type != AVMEDIA_TYPE_AUDIO)
             board(track);
@@ -91,6 +93,8 @@ Tags FileWriter::muxer_settings(const Track& video) const {
         std::ranges::any_of(output_tracks_, [](const auto& entry) { return !!entry.second.track.cover; });
     if (!cover && needs_free_form_tags(lasting_tags(container_info_->metadata)))
         flags += "+use_metadata_tags";
+    if (icc_profile_)
+        flags += "+write_colr+prefer_icc";
     // Edit lists count in this clock, and so would move the picture by up to a millisecond.
     settings["movie_timescale"] = std::to_string(video.time_base.den * (1 + 9999 / video.time_base.den));
     return settings;
@@ -111,6 +115,11 @@ void FileWriter::start(const Track& video) {
         spatial_boxes_.emplace(described);
     else if (SpatialBoxes::needed(container_, described))
         spdlog::warn("{}: leaving out the 360° and stereo tags, which mov holds only in a file", name());
+    if (icc_profile_ && is_quicktime(container_))
+        described.side_data[AV_PKT_DATA_ICC_PROFILE] = *icc_profile_;
+    else if (icc_profile_ &&
+             !one_of(video.codec->codec_id, {AV_CODEC_ID_PNG, AV_CODEC_ID_APNG, AV_CODEC_ID_MJPEG}))
+        spdlog::warn("{}: leaving out the video's ICC profile, which mp4 and mov can hold", name());
     muxer.add(described);
     for (auto& [input_index, output_track] : output_tracks_)
         output_track.index = muxer.add(output_track.track);

@@ -40,6 +40,7 @@ private:
     const AVOutputFormat& container_;
     const std::shared_ptr<const ContainerInfo> container_info_;
     const bool live_;
+    std::shared_ptr<const std::string> icc_profile_; ///< Of a video. A picture's has been applied.
     Destination destination_;
 
     std::mutex mutex_;

@@ -20,7 +20,7 @@ public:
     struct Tag {
         Directory directory = Directory::main;
         std::uint16_t number = 0;
-        auto operator<=>(const Tag&) const = default;
+        auto operator<=>(const Tag&) const = default; // NOLINT(modernize-use-nullptr): a false alarm
     };
     static constexpr Tag orientation{Directory::main, 0x0112};
     static constexpr Tag x_resolution{Directory::main, 0x011A};

@@ -188,7 +188,7 @@ std::unique_ptr<PictureReader> open_exr_reader(std::string_view bytes, PictureRe
 }
 
 std::unique_ptr<PictureWriter> open_exr_writer(const PictureWriteOptions& /*options*/,
-                                               Metadata /*metadata*/) {
+                                               const Metadata& /*metadata*/) {
     return std::make_unique<ExrWriter>();
 }
 

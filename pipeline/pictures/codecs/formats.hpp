@@ -17,7 +17,8 @@ using OpenReader = std::unique_ptr<PictureReader>(std::string_view bytes, Pictur
 OpenReader open_jpeg_reader, open_png_reader, open_webp_reader, open_tiff_reader, open_heif_reader,
     open_exr_reader;
 
-using OpenWriter = std::unique_ptr<PictureWriter>(const PictureWriteOptions& options, Metadata metadata);
+using OpenWriter = std::unique_ptr<PictureWriter>(const PictureWriteOptions& options,
+                                                  const Metadata& metadata);
 OpenWriter open_jpeg_writer, open_png_writer, open_webp_writer, open_tiff_writer, open_heif_writer,
     open_exr_writer;
 

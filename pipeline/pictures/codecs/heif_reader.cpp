@@ -19,18 +19,20 @@ public:
                                                      static_cast<int>(ids_.size()));
         heif_item_id primary = 0;
         heif::require(heif_context_get_primary_image_ID(context_.get(), &primary));
-        std::erase(ids_, primary);
+        // The primary picture comes first, unless it is only a thumbnail of another.
+        std::stable_partition(ids_.begin(), ids_.end(), [&](heif_item_id id) { return id == primary; });
+        if (ids_.empty())
+            throw Error("it holds no picture");
         // A gain map by ISO 21496 has this brand, and libheif may list it as a picture.
         if (bytes.substr(0, picture_signature_bytes).find("tmap") != std::string::npos) {
             info_.left_out.insert("a gain map");
-            ids_.clear();
+            ids_.resize(1);
         }
-        ids_.insert(ids_.begin(), primary);
         info_.frames = ids_.size();
         if (bytes.find("mpvd") != std::string::npos)
             note_extra_pictures(bytes.substr(bytes.find("mpvd"), picture_signature_bytes), info_);
 
-        const heif::ImageHandle handle = handle_of(primary);
+        const heif::ImageHandle handle = handle_of(ids_.front());
         read_metadata(*handle);
         note_auxiliary_pictures(*handle);
     }
@@ -65,8 +67,6 @@ public:
 
 private:
     [[nodiscard]] heif::ImageHandle handle_of(heif_item_id id) const {
-        if (id == ids_.front()) // It may be missing from libheif's list, which the other call searches.
-            return heif::make<heif::ImageHandle>(heif_context_get_primary_image_handle, context_.get());
         return heif::make<heif::ImageHandle>(heif_context_get_image_handle, context_.get(), id);
     }
 

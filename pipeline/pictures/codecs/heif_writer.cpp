@@ -125,8 +125,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<PictureWriter> open_heif_writer(const PictureWriteOptions& options, Metadata metadata) {
-    return std::make_unique<HeifWriter>(options, std::move(metadata));
+std::unique_ptr<PictureWriter> open_heif_writer(const PictureWriteOptions& options,
+                                                const Metadata& metadata) {
+    return std::make_unique<HeifWriter>(options, metadata);
 }
 
 } // namespace pixelmill

@@ -137,8 +137,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<PictureWriter> open_jpeg_writer(const PictureWriteOptions& options, Metadata metadata) {
-    return std::make_unique<JpegWriter>(options, std::move(metadata));
+std::unique_ptr<PictureWriter> open_jpeg_writer(const PictureWriteOptions& options,
+                                                const Metadata& metadata) {
+    return std::make_unique<JpegWriter>(options, metadata);
 }
 
 } // namespace pixelmill

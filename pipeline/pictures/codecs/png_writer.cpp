@@ -135,8 +135,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<PictureWriter> open_png_writer(const PictureWriteOptions& options, Metadata metadata) {
-    return std::make_unique<PngWriter>(options, std::move(metadata));
+std::unique_ptr<PictureWriter> open_png_writer(const PictureWriteOptions& options, const Metadata& metadata) {
+    return std::make_unique<PngWriter>(options, metadata);
 }
 
 } // namespace pixelmill

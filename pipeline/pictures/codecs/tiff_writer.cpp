@@ -91,8 +91,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<PictureWriter> open_tiff_writer(const PictureWriteOptions& options, Metadata metadata) {
-    return std::make_unique<TiffWriter>(options, std::move(metadata));
+std::unique_ptr<PictureWriter> open_tiff_writer(const PictureWriteOptions& options,
+                                                const Metadata& metadata) {
+    return std::make_unique<TiffWriter>(options, metadata);
 }
 
 } // namespace pixelmill

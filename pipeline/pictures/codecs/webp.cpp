@@ -187,7 +187,8 @@ std::unique_ptr<PictureReader> open_webp_reader(std::string_view bytes, PictureR
     return std::make_unique<WebpReader>(bytes, options);
 }
 
-std::unique_ptr<PictureWriter> open_webp_writer(const PictureWriteOptions& options, Metadata metadata) {
+std::unique_ptr<PictureWriter> open_webp_writer(const PictureWriteOptions& options,
+                                                const Metadata& metadata) {
     return std::make_unique<WebpWriter>(options, metadata);
 }
 
