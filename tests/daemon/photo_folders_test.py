@@ -31,6 +31,7 @@ class PhotoFolders(Case):
         def ended() -> Any:
             status, = daemon.must("GET", "/api/status").json()["folders"]
             return status if status["done"] + status["failed"] == 2 else None
-        self.assertIn("broken.heic", wait_for(ended, "both files")["error"])
+        report: Any = wait_for(ended, "both files")
+        self.assertIn("broken.heic", report["error"])
         self.assertEqual(self.shell("exiftool -s3 -Make -ThumbnailImage out/photo.jpg"), "Acme\n")
         self.assertEqual(self.shell("identify -format %Q out/photo.jpg"), "75")
