@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -73,6 +74,11 @@ class Bench:
 
     def wants(self, row: str) -> bool:
         return re.search(self.options.only, row) is not None
+
+    def empty_folder(self, name: str) -> Path:
+        shutil.rmtree(self.work / name, ignore_errors=True)
+        (self.work / name).mkdir()
+        return self.work / name
 
     # Inputs. Each is made once, and kept in the work folder.
 

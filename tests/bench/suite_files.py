@@ -49,10 +49,7 @@ def short_clips(bench: Bench, height: int, count: int = 200, timed_for_ffmpeg: i
     name = f"{count} one-second clips, {height}p, to x264"
     if not bench.wants(name):
         return
-    inputs, outputs = bench.work / "clips", bench.work / "filtered"
-    for folder in (inputs, outputs):
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
+    inputs, outputs = bench.empty_folder("clips"), bench.empty_folder("filtered")
     second = bench.clip(height, 30).path
     for number in range(count):
         shutil.copy(second, inputs / f"{number}.mp4")

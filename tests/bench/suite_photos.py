@@ -35,10 +35,7 @@ def run(bench: Bench) -> None:
     name = f"{count} 12-megapixel JPEGs, scale and sharpen"
     if not bench.wants(name):
         return
-    inputs, outputs = bench.work / "photos", bench.work / "scaled"
-    for folder in (inputs, outputs):
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
+    inputs, outputs = bench.empty_folder("photos"), bench.empty_folder("scaled")
     photo = make_photo(bench)
     files = [inputs / f"{number}.jpg" for number in range(count)]
     for file in files:
