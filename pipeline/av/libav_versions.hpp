@@ -27,6 +27,9 @@ inline constexpr AVPacketSideDataType frame_cropping_data =
     AV_PKT_DATA_NB; ///< A type that libav does not use.
 #endif
 
+/// The AAC encoder gives 6.1 and 7.1 numbers that do not fit in an ADTS header.
+inline constexpr bool aac_layouts_outgrow_adts = LIBAVCODEC_VERSION_MAJOR >= 62;
+
 inline void set_thread_safe_allocator(AVCodecContext& decoder,
                                       decltype(AVCodecContext::get_buffer2) allocator) {
     decoder.get_buffer2 = allocator;

@@ -71,9 +71,13 @@ Encoder open_sound_encoder(const AVCodecParameters& sound, const AVOutputFormat&
     context->bit_rate = std::int64_t{channels} * std::min(96'000, 4 * context->sample_rate);
     if (codec->id == AV_CODEC_ID_AC3)
         context->bit_rate = std::min<std::int64_t>(context->bit_rate, 448'000); // The most on a DVD.
-    const Tags separate_channels{{"mapping_family", "255"}};                    // For Opus.
-    return {std::move(context), channels > most_surround_channels ? separate_channels : Tags{}, container,
-            output};
+    Tags settings;
+    if (codec->id == AV_CODEC_ID_OPUS && channels > most_surround_channels)
+        settings["mapping_family"] = "255"; // Channels without speakers' positions.
+    if (codec->id == AV_CODEC_ID_AAC && channels > 6 && is_transport_stream(container) &&
+        aac_layouts_outgrow_adts)
+        settings["aac_pce"] = "1"; // The layout is described inside the audio instead.
+    return {std::move(context), settings, container, output};
 }
 
 /// libavfilter wants a speaker for each channel. Where a layout names none, any will do.

@@ -125,13 +125,14 @@ void FileWriter::start(const Track& video) {
         output_track.index = muxer.add(output_track.track);
     muxer.describe(lasting_tags(container_info_->metadata), container_info_->chapters);
     muxer.start();
+    started_ = true;
     for (auto& [input_index, output_track] : output_tracks_)
         write(output_track, std::exchange(output_track.early, {}));
 }
 
 void FileWriter::write(OutputTrack& output_track, Packets packets) {
     for (OwnedPacket& packet : packets)
-        if (muxer_)
+        if (started_)
             muxer_->write(output_track.index, std::move(packet));
         else
             output_track.early.push_back(std::move(packet));

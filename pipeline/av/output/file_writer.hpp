@@ -46,6 +46,7 @@ private:
     std::mutex mutex_;
     std::map<int, OutputTrack> output_tracks_; ///< By their index in the input.
     std::optional<Muxer> muxer_;
+    bool started_ = false; ///< Packets may still come after `start` has failed.
     std::optional<SpatialBoxes> spatial_boxes_;
 };
 
