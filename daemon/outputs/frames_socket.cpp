@@ -21,7 +21,7 @@ void FramesSocket::write(const Frame& frame) {
     const Message message{
         .head = {header.begin(), header.end()}, .body = wire::pixels_of(frame), .owner = frame.memory};
     auto readers = clients_.readers();
-    if (frame.properties.generation.outdated())
+    if (frame.side_data.generation.outdated())
         std::erase_if(readers, [&](const auto& reader) { return !started_.contains(reader); });
     for (const auto& reader : readers)
         dropped_ += reader->send_latest(message);

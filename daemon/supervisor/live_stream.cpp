@@ -169,7 +169,7 @@ Frame LiveStream::picture_after(std::size_t count, PreviewOptions wish) const {
     // Just after a change to the stream that this one reads, wait for a frame of its new chain.
     auto frame = source_->latest();
     for (const auto limit = Clock::now() + std::chrono::seconds(5);
-         frame && frame->properties.generation.outdated() && Clock::now() < limit; frame = source_->latest())
+         frame && frame->side_data.generation.outdated() && Clock::now() < limit; frame = source_->latest())
         std::this_thread::sleep_for(std::chrono::milliseconds(10));
     if (!frame || current != loaded())
         throw Error("{} has no picture at the moment", name_);

@@ -34,7 +34,7 @@ public:
 
     /// Hold it while enqueueing a frame's commands. A GPU's driver takes a lock for each call, and many
     /// streams get far more done if they take turns by the frame.
-    [[nodiscard]] std::unique_lock<std::mutex> take_turn() {
+    [[nodiscard]] std::unique_lock<std::mutex> lock_for_enqueue() {
         return is_cpu() ? std::unique_lock<std::mutex>() : std::unique_lock(turn_);
     }
 

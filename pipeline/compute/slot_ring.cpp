@@ -5,10 +5,11 @@
 namespace pixelmill {
 namespace {
 
-/// A megabyte takes 40 microseconds, as does an event between two queues.
+/// Copying a megabyte takes 40 microseconds, and so does an event between two queues. So a smaller frame
+/// gains nothing from a queue of its own.
 constexpr std::size_t least_bytes_to_overlap = 1 << 20;
 
-/// For a frame whose planes lie in one block, in order. A decoder may have padded them.
+/// From the first byte of a frame to its last. Its planes must lie in one block, in order, and may be padded.
 std::size_t bytes_spanned(const Frame& frame) {
     const auto& [size, pixels] = std::tie(frame.format.size, frame.format.pixels);
     const int last = pixels.plane_count() - 1;
@@ -18,7 +19,7 @@ std::size_t bytes_spanned(const Frame& frame) {
            pixels.row_bytes(last, size.width);
 }
 
-/// The planes of such a frame whose bytes are in `buffer`.
+/// Where the planes of such a frame lie, once those bytes are in `buffer`.
 DevicePlanes planes_within(const cl::Buffer& buffer, const Frame& frame) {
     DevicePlanes planes{.buffers = {buffer, buffer, buffer, buffer}};
     for (int i = 0; i < frame.format.pixels.plane_count(); ++i) {
@@ -45,28 +46,30 @@ void InFlightFrame::wait() const {
 SlotRing::SlotRing(Device& device)
     : device_(device), kernel_queue_(device.make_queue()), staging_(device.pinned().make_pool()) {}
 
-std::unique_ptr<InFlightFrame> SlotRing::begin(const Frame* input) {
+std::unique_ptr<InFlightFrame> SlotRing::begin(std::vector<Frame> inputs) {
     current_ = (current_ + 1) % slot_count;
     prerequisites_ = std::exchange(slots_[current_].outputs_free, {});
     targets_.clear();
 
-    auto in_flight = std::make_unique<InFlightFrame>();
-    if (input && (device_.works_in_host_memory() || device_.pinned().holds(*input))) {
-        in_flight->input = *input;
-    } else if (input) {
-        in_flight->input = staging_.make(input->format);
-        copy_pixels(*input, in_flight->input);
+    for (Frame& input : inputs) {
+        if (device_.works_in_host_memory() || device_.pinned().holds(input))
+            continue;
+        Frame pinned = staging_.make(input.format);
+        copy_pixels(input, pinned);
+        input = std::move(pinned);
     }
+    auto in_flight = std::make_unique<InFlightFrame>();
+    in_flight->inputs = std::move(inputs);
     return in_flight;
 }
 
-const cl::CommandQueue& SlotRing::made(cl::CommandQueue& queue) const {
+const cl::CommandQueue& SlotRing::created_on_demand(cl::CommandQueue& queue) const {
     if (!queue())
         queue = device_.make_queue();
     return queue;
 }
 
-const cl::Buffer& SlotRing::sized(SlotBuffer& slot_buffer, std::size_t bytes) {
+const cl::Buffer& SlotRing::resized(SlotBuffer& slot_buffer, std::size_t bytes) {
     if (slot_buffer.bytes != bytes)
         slot_buffer = {{device_.context(), CL_MEM_READ_WRITE, bytes}, bytes};
     return slot_buffer.buffer;
@@ -89,25 +92,31 @@ DevicePlanes SlotRing::wrap_input(const Frame& frame) const {
     return planes;
 }
 
-DevicePlanes SlotRing::upload(InFlightFrame& in_flight) {
-    if (device_.works_in_host_memory())
-        return wrap_input(in_flight.input);
-
+std::vector<DevicePlanes> SlotRing::upload(InFlightFrame& in_flight) {
     Slot& slot = slots_[current_];
-    const std::size_t bytes = bytes_spanned(in_flight.input);
-    const cl::Buffer& buffer = sized(slot.input, bytes);
-    const void* pixels = in_flight.input.planes[0].data;
-    if (bytes < least_bytes_to_overlap) {
-        kernel_queue_.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, pixels, nullptr,
-                                         device_.timed() ? &in_flight.uploads.emplace_back() : nullptr);
-    } else {
-        made(upload_queue_)
-            .enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, pixels, &slot.input_free,
-                                &in_flight.uploads.emplace_back());
-        upload_queue_.flush();
-        prerequisites_.push_back(in_flight.uploads.back());
+    slot.inputs.resize(std::max<std::size_t>(in_flight.inputs.size(), 1));
+    std::vector<DevicePlanes> planes;
+    for (const Frame& input : in_flight.inputs) {
+        if (device_.works_in_host_memory()) {
+            planes.push_back(wrap_input(input));
+            continue;
+        }
+        const std::size_t bytes = bytes_spanned(input);
+        const cl::Buffer& buffer = resized(slot.inputs[planes.size()], bytes);
+        const void* pixels = input.planes[0].data;
+        if (bytes < least_bytes_to_overlap) {
+            kernel_queue_.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, pixels, nullptr,
+                                             device_.timed() ? &in_flight.uploads.emplace_back() : nullptr);
+        } else {
+            created_on_demand(upload_queue_)
+                .enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, pixels, &slot.inputs_free,
+                                    &in_flight.uploads.emplace_back());
+            upload_queue_.flush();
+            prerequisites_.push_back(in_flight.uploads.back());
+        }
+        planes.push_back(planes_within(buffer, input));
     }
-    return planes_within(buffer, in_flight.input);
+    return planes;
 }
 
 DevicePlanes SlotRing::add_output(InFlightFrame& in_flight, const VideoFormat& format) {
@@ -125,7 +134,7 @@ DevicePlanes SlotRing::add_output(InFlightFrame& in_flight, const VideoFormat& f
         targets_.emplace_back(device_.context(), CL_MEM_WRITE_ONLY | CL_MEM_USE_HOST_PTR, bytes,
                               frame.planes[0].data);
     else
-        targets_.push_back(sized(slots_[current_].outputs[number], bytes));
+        targets_.push_back(resized(slots_[current_].outputs[number], bytes));
     return planes_within(targets_.back(), frame);
 }
 
@@ -142,12 +151,12 @@ void SlotRing::end(InFlightFrame& in_flight) {
         void* pixels = in_flight.outputs[i].planes[0].data;
         cl::Event* done = &in_flight.downloads.emplace_back();
         if (device_.works_in_host_memory()) {
-            // Mapping is what obliges a driver to show the kernels' writes in the host's memory. It copies
-            // nothing.
+            // OpenCL makes the kernels' writes visible to the host only when the buffer is mapped. Mapping it
+            // copies nothing.
             void* mapped = kernel_queue_.enqueueMapBuffer(targets_[i], CL_FALSE, CL_MAP_READ, 0, bytes);
             kernel_queue_.enqueueUnmapMemObject(targets_[i], mapped, nullptr, done);
         } else if (overlaps) {
-            made(download_queue_)
+            created_on_demand(download_queue_)
                 .enqueueReadBuffer(targets_[i], CL_FALSE, 0, bytes, pixels, &last_kernel, done);
             slot.outputs_free = {*done};
         } else {
@@ -157,8 +166,8 @@ void SlotRing::end(InFlightFrame& in_flight) {
     kernel_queue_.flush();
     if (overlaps)
         download_queue_.flush();
-    if (in_flight.input.memory && !device_.works_in_host_memory())
-        slot.input_free = last_kernel;
+    if (!in_flight.inputs.empty() && !device_.works_in_host_memory())
+        slot.inputs_free = last_kernel;
     targets_.clear();
 }
 

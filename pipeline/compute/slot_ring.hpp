@@ -32,14 +32,14 @@ public:
     /// Blocks until `outputs` hold their pixels. Throws cl::Error if a command failed.
     void wait() const;
 
-    Frame input;
+    std::vector<Frame> inputs;
     std::vector<Frame> outputs;
     std::vector<cl::Event> uploads;
     std::vector<cl::Event> kernels;
     std::vector<cl::Event> downloads;
 };
 
-/// For one thread. For each frame: `begin`, perhaps `upload`, kernels on `queue()`, and `end`.
+/// For one thread. For each frame, call `begin` and `upload`, enqueue kernels on `queue()`, and call `end`.
 class SlotRing {
 public:
     /// Enough for each queue to have a frame of its own.
@@ -47,14 +47,14 @@ public:
 
     explicit SlotRing(Device& device);
 
-    /// Takes the next slot, and puts `input`, if there is one, where the device can fetch it. Kernels that
-    /// are enqueued from now on wait until the slot is free.
-    std::unique_ptr<InFlightFrame> begin(const Frame* input);
-    /// Kernels that are enqueued from now on wait for the upload.
-    DevicePlanes upload(InFlightFrame& in_flight);
-    /// Adds a frame to the transit's outputs, and returns where kernels write it.
+    /// Takes the next slot, and copies each input to pinned memory if the device needs that. Kernels that are
+    /// enqueued from now on wait until the slot is free.
+    std::unique_ptr<InFlightFrame> begin(std::vector<Frame> inputs);
+    /// Returns where kernels read each input. Kernels that are enqueued from now on wait for the uploads.
+    std::vector<DevicePlanes> upload(InFlightFrame& in_flight);
+    /// Adds a frame to `in_flight.outputs`, and returns where kernels write it.
     DevicePlanes add_output(InFlightFrame& in_flight, const VideoFormat& format);
-    /// Downloads the outputs after the transit's last kernel, and starts all three queues.
+    /// Downloads the outputs after the frame's last kernel, and starts all three queues.
     void end(InFlightFrame& in_flight);
 
     [[nodiscard]] const cl::CommandQueue& queue() const { return kernel_queue_; }
@@ -67,15 +67,15 @@ private:
         std::size_t bytes = 0;
     };
     struct Slot {
-        SlotBuffer input;
+        std::vector<SlotBuffer> inputs;
         std::vector<SlotBuffer> outputs;
-        std::vector<cl::Event> input_free;
+        std::vector<cl::Event> inputs_free;
         std::vector<cl::Event> outputs_free;
     };
 
     /// The queues for transfers take milliseconds to make, and small frames never need them.
-    const cl::CommandQueue& made(cl::CommandQueue& queue) const;
-    const cl::Buffer& sized(SlotBuffer& slot_buffer, std::size_t bytes);
+    const cl::CommandQueue& created_on_demand(cl::CommandQueue& queue) const;
+    const cl::Buffer& resized(SlotBuffer& slot_buffer, std::size_t bytes);
     [[nodiscard]] DevicePlanes wrap_input(const Frame& frame) const;
 
     Device& device_;
@@ -87,7 +87,7 @@ private:
     std::array<Slot, slot_count> slots_;
     std::size_t current_ = 0;
     std::vector<cl::Event> prerequisites_;
-    std::vector<cl::Buffer> targets_; ///< Behind the current transit's outputs.
+    std::vector<cl::Buffer> targets_; ///< The buffers that kernels write the current outputs to.
 };
 
 } // namespace pixelmill

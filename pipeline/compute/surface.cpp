@@ -30,7 +30,7 @@ int SurfaceSpec::texel_bytes() const {
 }
 
 std::size_t SurfaceSpec::header_bytes() const {
-    return storage == Storage::framed ? sizeof(SurfaceHeader) : 0;
+    return storage == Storage::emulated_image ? sizeof(SurfaceHeader) : 0;
 }
 
 Surface::Surface(Device& device, const SurfaceSpec& spec) : spec_(spec) {

@@ -6,15 +6,15 @@
 namespace pixelmill {
 
 enum class Storage {
-    image,  ///< A real image2d_t.
-    framed, ///< A buffer that stands in for one: a header with the size, then packed rows.
-    packed, ///< Packed rows alone, for kernels that take a pointer to pixels.
+    image,          ///< A real image2d_t.
+    emulated_image, ///< A buffer that stands in for one: a header with the size, then packed rows.
+    packed,         ///< Packed rows alone, for kernels that take a pointer to pixels.
 };
 
 struct SurfaceSpec {
     Size size;
     Texel texel = Texel::rgba8;
-    Storage storage = Storage::framed;
+    Storage storage = Storage::emulated_image;
 
     [[nodiscard]] int texel_bytes() const;
     [[nodiscard]] std::size_t header_bytes() const;

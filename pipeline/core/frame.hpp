@@ -29,16 +29,21 @@ struct FrameProperties {
     std::chrono::system_clock::time_point decoded_at;
     /// When the camera took it, as far as the source knows; set by the stream.
     std::chrono::system_clock::time_point recorded_at;
-    std::shared_ptr<const std::string> captions; ///< Closed captions (ATSC A/53) that came with it, or null.
-    bool placeholder = false;                    ///< Stands in for a source that is down.
+    bool placeholder = false; ///< Stands in for a source that is down.
     bool after_break = false; ///< The first frame after the source was down or jumped in time.
-    Generation generation;    ///< Of the chains that it has passed; set by the stream.
+};
+
+/// What travels with a frame besides its pixels and its time. Each output of a plan gets that of its input.
+struct SideData {
+    Generation generation;                       ///< Of the chains that it has passed; set by the stream.
+    std::shared_ptr<const std::string> captions; ///< Closed captions (ATSC A/53) that came with it, or null.
 };
 
 /// A picture in host memory. Copies share the pixels, which nobody changes once the frame is handed on.
 struct Frame {
     VideoFormat format;
     FrameProperties properties;
+    SideData side_data;
     std::array<Plane, 4> planes{};
     std::shared_ptr<FrameMemory> memory;
     /// The picture as it was decoded, if PixelFormat cannot describe that, for lossless encoders to take

@@ -94,9 +94,8 @@ void SegmentedRun::cut(const std::stop_token& stop) {
     for (const FrameRange decoded : segments_of(frame_index_)) {
         const std::size_t first = admitted_.size();
         for (std::size_t i = decoded.first; i < decoded.end; ++i)
-            if (FrameProperties properties{.time = frame_index_.frames[i].time,
-                                           .duration = frame_index_.frames[i].duration};
-                !limit || limit->admits(properties))
+            if (Frame frame{.properties = {frame_index_.frames[i].time, frame_index_.frames[i].duration}};
+                !limit || limit->admits(frame))
                 admitted_.push_back(i);
         if (admitted_.size() > first)
             segments_.push_back({first, admitted_.size()});

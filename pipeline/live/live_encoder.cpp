@@ -41,8 +41,8 @@ public:
                     !owner_.encoding_.options.contains("g");
         if (keyframe)
             keyframe_due_ = frame.properties.time + live_keyframe_interval;
-        if (generations_.empty() || generations_.back().second != frame.properties.generation)
-            generations_.emplace_back(frame.properties.time, frame.properties.generation);
+        if (generations_.empty() || generations_.back().second != frame.side_data.generation)
+            generations_.emplace_back(frame.properties.time, frame.side_data.generation);
         send(encoder_.encode(frame,
                              keyframe ? VideoEncoder::Keyframe::now : VideoEncoder::Keyframe::when_due));
     }

@@ -168,7 +168,7 @@ std::optional<Source::Item> LiveSource::read(const std::stop_token& stop) {
         if (!item)
             queue_placeholder();
         else if (const auto* frame = std::get_if<Frame>(&*item); frame && (muted_ || !frame->memory))
-            return placeholder(frame->properties);
+            return placeholder(*frame);
         else if (!muted_)
             return item;
     }
@@ -189,14 +189,15 @@ void LiveSource::queue_placeholder() {
     items_.push(Frame{.properties = last_});
 }
 
-Frame LiveSource::placeholder(FrameProperties properties) {
+Frame LiveSource::placeholder(const Frame& replaced) {
     std::unique_lock lock(mutex_);
     const bool current = std::exchange(picture_for_, latest_.format) == latest_.format;
     lock.unlock();
     if (!picture_ || !current)
         picture_ = no_signal_picture(picture_for_);
-    properties.placeholder = true;
-    picture_->properties = properties;
+    picture_->properties = replaced.properties;
+    picture_->properties.placeholder = true;
+    picture_->side_data = replaced.side_data;
     return *picture_;
 }
 

@@ -54,7 +54,7 @@ private:
     void publish(Frame frame, Shift& shift);
     void go_down(const std::string& error);
     void queue_placeholder();
-    Frame placeholder(FrameProperties properties);
+    Frame placeholder(const Frame& replaced);
     [[nodiscard]] Time time_now() const;
 
     const SourceInfo info_;

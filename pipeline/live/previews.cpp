@@ -39,7 +39,7 @@ void Preview::finish() {
 
 Preview::State Preview::state() const {
     const std::scoped_lock lock(mutex_);
-    const bool current = frame_ && !frame_->properties.generation.outdated();
+    const bool current = frame_ && !frame_->side_data.generation.outdated();
     return {current ? frame_ : std::nullopt, finished_, changed_.get_token()};
 }
 

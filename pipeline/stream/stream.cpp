@@ -94,7 +94,7 @@ private:
             if (!frame) {
                 for (const auto route = router.current(); const auto& sink : route->sinks)
                     sink->carry(std::get<PacketPtr>(*item));
-            } else if (!limit || limit->admits(frame->properties)) {
+            } else if (!limit || limit->admits(*frame)) {
                 const auto& start_date = source_->info().recorded_at;
                 FrameProperties& properties = frame->properties;
                 newest_index_ = properties.index = index++;
@@ -126,7 +126,7 @@ private:
                 break;
             const auto wanted = router.route_for(*frame);
             // A chain is a new reader of the stream before it, and may rely on that stream's new mask.
-            Generation& generation = frame->properties.generation;
+            Generation& generation = frame->side_data.generation;
             if ((!route || route->generation != wanted->generation) && generation.outdated()) {
                 places_.pop();
                 continue;

@@ -31,8 +31,8 @@ inline std::string mutated(std::string text, std::mt19937& random) {
 /// PIXELMILL_FUZZ_ROUNDS makes it go on for longer.
 inline void for_mutations(const std::vector<std::string>& samples,
                           const std::function<bool(const std::string&)>& holds) {
-    const char* setting = std::getenv("PIXELMILL_FUZZ_ROUNDS");
-    const long rounds = setting ? std::stol(setting) : 3000;
+    const char* context = std::getenv("PIXELMILL_FUZZ_ROUNDS");
+    const long rounds = context ? std::stol(context) : 3000;
     std::mt19937 random(1);
     long refused = 0;
     for (long round = 0; round < rounds; ++round) {

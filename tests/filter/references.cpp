@@ -1,6 +1,6 @@
 #include "tests/filter/references.hpp"
 
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/test.hpp"

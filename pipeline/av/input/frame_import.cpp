@@ -164,10 +164,10 @@ Frame FrameImporter::import(OwnedFrame decoded, FrameProperties properties) {
     apply_crop(*decoded, format_);
 
     properties.decoded_at = std::chrono::system_clock::now();
-    if (const std::string_view captions = frame_data(*decoded, AV_FRAME_DATA_A53_CC); !captions.empty())
-        properties.captions = std::make_shared<const std::string>(captions);
 
-    Frame frame{.format = format_, .properties = std::move(properties)};
+    Frame frame{.format = format_, .properties = properties};
+    if (const std::string_view captions = frame_data(*decoded, AV_FRAME_DATA_A53_CC); !captions.empty())
+        frame.side_data.captions = std::make_shared<const std::string>(captions);
     for (int plane = 0; plane < layout.plane_count(); ++plane)
         frame.planes[plane] = {.data = decoded->data[plane], .stride = decoded->linesize[plane]};
     frame.memory = DecoderMemory::behind(*decoded);

@@ -84,8 +84,8 @@ OwnedFrame export_frame(const Frame& frame) {
         attach_side_data(*result, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL, side_data_bytes(*colour.light_level));
     if (colour.icc_profile)
         attach_side_data(*result, AV_FRAME_DATA_ICC_PROFILE, *colour.icc_profile);
-    if (frame.properties.captions)
-        attach_side_data(*result, AV_FRAME_DATA_A53_CC, *frame.properties.captions);
+    if (frame.side_data.captions)
+        attach_side_data(*result, AV_FRAME_DATA_A53_CC, *frame.side_data.captions);
     return result;
 }
 

@@ -36,11 +36,11 @@ std::string Caption::for_frame(const FrameProperties& properties) const {
     return text.substr(1);
 }
 
-Caption caption_of(const Filter& filter, const Setting& setting) {
+Caption caption_of(const Filter& filter, const FilterContext& context) {
     using enum Caption::Clock;
-    Caption caption{.pattern = filter.value("text").value_or(""), .name = setting.stream_name};
-    const auto usual = setting.live ? wall : caption.shows_date() ? recording : play;
-    caption.clock = std::array{usual, wall, play, recording}.at(whole(filter, "clock"));
+    Caption caption{.pattern = filter.value("text").value_or(""), .name = context.stream_name};
+    const auto usual = context.live ? wall : caption.shows_date() ? recording : play;
+    caption.clock = std::array{usual, wall, play, recording}.at(int_value(filter, "clock"));
     if (caption.pattern.empty())
         caption.pattern = caption.clock == play ? "%T" : "%F %T";
     return caption;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 
 namespace pixelmill {
 
@@ -21,6 +21,6 @@ struct Caption {
 };
 
 /// What a `text` filter writes.
-Caption caption_of(const Filter& filter, const Setting& setting);
+Caption caption_of(const Filter& filter, const FilterContext& context);
 
 } // namespace pixelmill

@@ -1,5 +1,5 @@
 #include "core/error.hpp"
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -23,7 +23,7 @@ struct FisheyeView {
 
 FisheyeView read_view(const Filter& filter, const VideoFormat& input) {
     FisheyeView view{.panorama = filter.value("view") == "panorama",
-                     .facing = std::array{0, -1, 1}.at(whole(filter, "mount"))};
+                     .facing = std::array{0, -1, 1}.at(int_value(filter, "mount"))};
     double across = filter.number("fov");
     if (across == 0)
         across = !view.panorama ? 90 : view.facing != 0 ? 360 : filter.number("lens_fov");
@@ -31,7 +31,7 @@ FisheyeView read_view(const Filter& filter, const VideoFormat& input) {
         throw UsageError("fov: a flat view spans less than 180 degrees; view=panorama spans more");
     view.across = across * degree;
 
-    view.size = {whole(filter, "width"), whole(filter, "height")};
+    view.size = {int_value(filter, "width"), int_value(filter, "height")};
     if (view.size.width == 0)
         view.size.width = input.size.width;
     const double shape = view.panorama && view.facing != 0 ? across / 90 : input.shape();
@@ -40,7 +40,7 @@ FisheyeView read_view(const Filter& filter, const VideoFormat& input) {
     return view;
 }
 
-void add_directions(const FisheyeView& view, Preparation& preparation) {
+void add_directions(const FisheyeView& view, FilterSetup& setup) {
     const double step = (view.panorama ? view.across : 2 * std::tan(view.across / 2)) / view.size.width;
     Numbers column_x;
     Numbers column_z;
@@ -55,9 +55,9 @@ void add_directions(const FisheyeView& view, Preparation& preparation) {
         rows.push_back(view.panorama ? std::cos(down - view.elevation()) : 1);
         rows.push_back(view.panorama ? std::sin(down - view.elevation()) : down);
     }
-    preparation.values["column_x"] = std::move(column_x);
-    preparation.values["column_z"] = std::move(column_z);
-    preparation.values["rows"] = std::move(rows);
+    setup.values["column_x"] = std::move(column_x);
+    setup.values["column_z"] = std::move(column_z);
+    setup.values["rows"] = std::move(rows);
 }
 
 /// The 3x3 matrix from a direction in the view to one from the lens, row by row.
@@ -81,22 +81,22 @@ Numbers view_to_lens(const Filter& filter, const FisheyeView& view) {
 
 } // namespace
 
-void host::dewarp(const Filter& filter, const Setting& setting, Preparation& preparation) {
-    const FisheyeView view = read_view(filter, setting.input);
-    add_directions(view, preparation);
-    preparation.values["m"] = view_to_lens(filter, view);
-    preparation.passes[0].size = view.size;
-    preparation.result.sample_aspect = {1, 1};
+void host::dewarp(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
+    const FisheyeView view = read_view(filter, context.input);
+    add_directions(view, setup);
+    setup.values["m"] = view_to_lens(filter, view);
+    setup.passes[0].size = view.size;
+    setup.result.sample_aspect = {1, 1};
 
-    const auto [width, height] = setting.input.size;
-    const double aspect = setting.input.sample_aspect.value();
+    const auto [width, height] = context.input.size;
+    const double aspect = context.input.sample_aspect.value();
     const double radius = filter.number("circle") * std::min<double>(width * aspect, height) / 2;
     const double widest = filter.number("lens_fov") * degree / 2;
     const double scale = radius / (widest * (1 + filter.number("distortion") * widest * widest));
     const Numbers centre = filter.numbers("centre");
-    preparation.values["middle"] = Numbers{centre[0] * width - 0.5, centre[1] * height - 0.5};
-    preparation.values["pixels_per_radian"] = Numbers{scale / aspect, scale};
-    preparation.set("widest", widest);
+    setup.values["middle"] = Numbers{centre[0] * width - 0.5, centre[1] * height - 0.5};
+    setup.values["pixels_per_radian"] = Numbers{scale / aspect, scale};
+    setup.set("widest", widest);
 }
 
 } // namespace pixelmill

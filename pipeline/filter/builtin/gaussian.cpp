@@ -46,21 +46,21 @@ struct RoundTrip {
 } // namespace
 
 /// The passes that kernels/filters/gaussian.h describes, for the filter's `sigma`.
-void host::gaussian(const Filter& filter, const Setting& setting, Preparation& preparation) {
+void host::gaussian(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const double sigma = filter.number("sigma");
     if (sigma < least_wide_sigma) {
-        preparation.values["weights"] = narrow_weights(sigma);
+        setup.values["weights"] = narrow_weights(sigma);
         return;
     }
 
-    const Size size = setting.input.size;
+    const Size size = context.input.size;
     const RoundTrip across(size.width, sigma);
     const RoundTrip down(size.height, sigma);
     const Size small{across.shrink.length, down.shrink.length};
-    preparation.passes = {{"shrink_down", {size.width, small.height}, {}, down.shrink.tables()},
-                          {"resize_across", small, {}, across.shrink.tables()},
-                          {"resize_across", {size.width, small.height}, {}, across.grow.tables()},
-                          {"grow_down", size, {}, down.grow.tables()}};
+    setup.passes = {{"shrink_down", {size.width, small.height}, {}, down.shrink.tables()},
+                    {"resize_across", small, {}, across.shrink.tables()},
+                    {"resize_across", {size.width, small.height}, {}, across.grow.tables()},
+                    {"grow_down", size, {}, down.grow.tables()}};
 }
 
 } // namespace pixelmill

@@ -1,5 +1,5 @@
 #include "core/error.hpp"
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,21 +9,21 @@ namespace pixelmill {
 namespace {
 
 /// A border that is not opaque needs alpha.
-void allow_for_border(const Filter& filter, Preparation& preparation) {
+void allow_for_border(const Filter& filter, FilterSetup& setup) {
     if (filter.numbers("color")[3] < 1)
-        preparation.result.pixels = preparation.result.pixels.with_alpha();
+        setup.result.pixels = setup.result.pixels.with_alpha();
 }
 
-void rotate_by_quarters(int quarters, const VideoFormat& input, Preparation& preparation) {
+void rotate_by_quarters(int quarters, const VideoFormat& input, FilterSetup& setup) {
     if (quarters == 0) {
-        preparation.passes.clear();
+        setup.passes.clear();
     } else if (quarters == 2) {
-        preparation.passes = {{"half_turn", input.size}};
+        setup.passes = {{"half_turn", input.size}};
     } else {
-        preparation.passes = {
+        setup.passes = {
             {.function = "quarter", .size = {input.size.height, input.size.width}, .walks_columns = true}};
-        preparation.set("clockwise", quarters == 1);
-        preparation.result.sample_aspect = {input.sample_aspect.den, input.sample_aspect.num};
+        setup.set("clockwise", quarters == 1);
+        setup.result.sample_aspect = {input.sample_aspect.den, input.sample_aspect.num};
     }
 }
 
@@ -33,51 +33,51 @@ int even_side(double length) {
     return 2 * static_cast<int>(std::clamp<double>(std::round(length / 2), 1, max_frame_side));
 }
 
-void host::crop(const Filter& filter, const Setting& setting, Preparation& preparation) {
+void host::crop(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     // The start and length along one side.
     const auto stretch = [&](SizeError::Side side, const std::string& start_key,
                              const std::string& length_key, int room) {
-        const int start = whole(filter, start_key);
+        const int start = int_value(filter, start_key);
         const int length =
-            whole(filter, length_key) > 0 ? whole(filter, length_key) : room - std::max(start, 0);
+            int_value(filter, length_key) > 0 ? int_value(filter, length_key) : room - std::max(start, 0);
         if (length < 1 || std::max(start, 0) + length > room)
             throw SizeError(side,
                             fmt::format("{} and {} reach beyond the picture, which is {}x{}", start_key,
-                                        length_key, setting.input.size.width, setting.input.size.height));
+                                        length_key, context.input.size.width, context.input.size.height));
         return std::pair(start < 0 ? (room - length) / 2 : start, length);
     };
-    const auto [left, width] = stretch(SizeError::Side::width, "x", "width", setting.input.size.width);
-    const auto [top, height] = stretch(SizeError::Side::height, "y", "height", setting.input.size.height);
-    if (Size{width, height} == setting.input.size)
-        return preparation.passes.clear();
-    preparation.passes[0].size = {width, height};
-    preparation.values["corner"] = numbers_of(left, top);
+    const auto [left, width] = stretch(SizeError::Side::width, "x", "width", context.input.size.width);
+    const auto [top, height] = stretch(SizeError::Side::height, "y", "height", context.input.size.height);
+    if (Size{width, height} == context.input.size)
+        return setup.passes.clear();
+    setup.passes[0].size = {width, height};
+    setup.values["corner"] = numbers_of(left, top);
 }
 
-void host::rotate(const Filter& filter, const Setting& setting, Preparation& preparation) {
+void host::rotate(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const double degrees = filter.number("angle");
     if (std::fmod(degrees, 90) == 0)
-        return rotate_by_quarters(static_cast<int>(degrees / 90 + 4) % 4, setting.input, preparation);
+        return rotate_by_quarters(static_cast<int>(degrees / 90 + 4) % 4, context.input, setup);
 
     // The turn is of the picture as it is shown, whatever the shape of its pixels.
-    const double aspect = setting.input.sample_aspect.value();
+    const double aspect = context.input.sample_aspect.value();
     const double cosine = std::cos(degrees * std::numbers::pi / 180);
     const double sine = std::sin(degrees * std::numbers::pi / 180);
-    preparation.values["back"] = Numbers{cosine, sine / aspect, -sine * aspect, cosine};
+    setup.values["back"] = Numbers{cosine, sine / aspect, -sine * aspect, cosine};
 
-    Size size = setting.input.size;
+    Size size = context.input.size;
     if (filter.number("expand") != 0) {
         const auto even_above = [](double side) { return 2 * static_cast<int>(std::ceil(side / 2)); };
         size = {even_above(size.width * std::abs(cosine) + size.height * std::abs(sine) / aspect),
                 even_above(size.width * std::abs(sine) * aspect + size.height * std::abs(cosine))};
     }
-    preparation.passes = {{"oblique", size}};
-    allow_for_border(filter, preparation);
+    setup.passes = {{"oblique", size}};
+    allow_for_border(filter, setup);
 }
 
-void host::pad(const Filter& filter, const Setting& setting, Preparation& preparation) {
-    const Size picture = setting.input.size;
-    const Size asked{whole(filter, "width"), whole(filter, "height")};
+void host::pad(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
+    const Size picture = context.input.size;
+    const Size asked{int_value(filter, "width"), int_value(filter, "height")};
     const Size frame{asked.width ? asked.width : picture.width, asked.height ? asked.height : picture.height};
     if (frame.width < picture.width || frame.height < picture.height)
         throw SizeError(
@@ -85,9 +85,9 @@ void host::pad(const Filter& filter, const Setting& setting, Preparation& prepar
             fmt::format("a frame of {}x{} cannot hold the picture of {}x{}: scale or crop it first",
                         frame.width, frame.height, picture.width, picture.height));
     if (frame == picture)
-        return preparation.passes.clear();
-    preparation.passes[0].size = frame;
-    allow_for_border(filter, preparation);
+        return setup.passes.clear();
+    setup.passes[0].size = frame;
+    allow_for_border(filter, setup);
 }
 
 } // namespace pixelmill

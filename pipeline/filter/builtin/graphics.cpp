@@ -1,7 +1,7 @@
 // What is laid over the video: pictures and text.
 #include "core/text.hpp"
 #include "filter/builtin/caption.hpp"
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 #include "filter/builtin/text_renderer.hpp"
 
 #include <fmt/core.h>
@@ -24,15 +24,15 @@ struct Anchoring {
 };
 
 Anchoring anchoring_across(const Filter& filter) {
-    return {whole(filter, "anchor") % 3, whole(filter, "x")};
+    return {int_value(filter, "anchor") % 3, int_value(filter, "x")};
 }
 
 Anchoring anchoring_down(const Filter& filter) {
-    return {whole(filter, "anchor") / 3, whole(filter, "y")};
+    return {int_value(filter, "anchor") / 3, int_value(filter, "y")};
 }
 
 Size em_of(const Filter& filter, const VideoFormat& format) {
-    const int asked = whole(filter, "size");
+    const int asked = int_value(filter, "size");
     const int height = asked > 0 ? asked : std::max(format.size.height / 24, 12);
     const double width = std::clamp(height / format.sample_aspect.value(), 1.0, 4.0 * height);
     return {static_cast<int>(std::lround(width)), height};
@@ -49,9 +49,9 @@ std::string characters_of(const Caption& caption) {
 /// Makes each frame's label from a caption, anew only when its text has changed.
 class TextLabels {
 public:
-    TextLabels(const Filter& filter, const Setting& setting, std::vector<Font> fonts, Size em)
-        : caption_(caption_of(filter, setting)), fonts_(std::move(fonts)),
-          frame_(setting.input.size), margin_{em.width / 4, em.height / 12},
+    TextLabels(const Filter& filter, const FilterContext& context, std::vector<Font> fonts, Size em)
+        : caption_(caption_of(filter, context)), fonts_(std::move(fonts)),
+          frame_(context.input.size), margin_{em.width / 4, em.height / 12},
           metrics_(fonts_.front().metrics()), across_(anchoring_across(filter)),
           down_(anchoring_down(filter)), colour_(label_colour(filter.numbers("color"))),
           background_(label_colour(filter.numbers("background"))),
@@ -130,24 +130,24 @@ private:
 
 } // namespace
 
-void host::overlay(const Filter& filter, const Setting& /*setting*/, Preparation& preparation) {
+void host::overlay(const Filter& filter, const FilterContext& /*context*/, FilterSetup& setup) {
     const Anchoring across = anchoring_across(filter);
     const Anchoring down = anchoring_down(filter);
-    preparation.values["halves"] = numbers_of(across.halves, down.halves);
-    preparation.values["shift"] = numbers_of(across.shift, down.shift);
+    setup.values["halves"] = numbers_of(across.halves, down.halves);
+    setup.values["shift"] = numbers_of(across.shift, down.shift);
 }
 
-void host::text(const Filter& filter, const Setting& setting, Preparation& preparation) {
-    const Size em = em_of(filter, setting.input);
-    auto fonts = fonts_for(filter, em.height, characters_of(caption_of(filter, setting)));
+void host::text(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
+    const Size em = em_of(filter, context.input);
+    auto fonts = fonts_for(filter, em.height, characters_of(caption_of(filter, context)));
     // libass takes milliseconds to start, which it can do while the plan's programs are loaded.
     const std::shared_future labels = std::async(std::launch::async, [=, fonts = std::move(fonts)] {
                                           auto started =
-                                              std::make_unique<TextLabels>(filter, setting, fonts, em);
+                                              std::make_unique<TextLabels>(filter, context, fonts, em);
                                           started->for_frame({});
                                           return started;
                                       }).share();
-    preparation.values["label"] = [labels](const FrameProperties& properties) {
+    setup.values["label"] = [labels](const FrameProperties& properties) {
         return labels.get()->for_frame(properties);
     };
 }

@@ -1,6 +1,6 @@
 #include "filter/builtin/label.hpp"
 
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 
 #include <algorithm>
 #include <climits>

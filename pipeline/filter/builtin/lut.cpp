@@ -1,6 +1,6 @@
 #include "core/files.hpp"
 #include "filter/builtin/cube_file.hpp"
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,7 @@
 namespace pixelmill {
 namespace {
 
-void describe_grid(const std::string& name, const CubeFile::Table& table, Preparation::Values& values) {
+void describe_grid(const std::string& name, const CubeFile::Table& table, FilterSetup::Values& values) {
     Numbers scale(4);
     Numbers offset(4);
     for (int channel = 0; channel < 3; ++channel) {
@@ -24,7 +24,7 @@ void describe_grid(const std::string& name, const CubeFile::Table& table, Prepar
 }
 
 /// The two tables of 10-bit fields that lut.cl describes.
-void pack_cube(const CubeFile::Table& cube, bool deep, Preparation::Values& values) {
+void pack_cube(const CubeFile::Table& cube, bool deep, FilterSetup::Values& values) {
     float low = 0;
     float high = 1;
     for (const CubeFile::Triple& point : cube.points) {
@@ -55,11 +55,11 @@ void pack_cube(const CubeFile::Table& cube, bool deep, Preparation::Values& valu
     values["level_offset"] = Numbers{low};
 }
 
-Preparation::Values tables_of(const CubeFile& file, bool deep) {
+FilterSetup::Values tables_of(const CubeFile& file, bool deep) {
     Numbers curves;
     for (const CubeFile::Triple& point : file.curves.points)
         curves.insert(curves.end(), point.begin(), point.end());
-    Preparation::Values values{{"curves", std::move(curves)}};
+    FilterSetup::Values values{{"curves", std::move(curves)}};
     describe_grid("curves", file.curves, values);
     describe_grid("cube", file.cube, values);
     pack_cube(file.cube, deep, values);
@@ -68,7 +68,7 @@ Preparation::Values tables_of(const CubeFile& file, bool deep) {
 
 /// Each segment, file of a batch, preview and change of a value makes a new plan, and parsing 65 points takes
 /// 35 ms. So the latest tables are kept, by the hash of their text.
-Preparation::Values recent_tables(const std::string& text, const std::string& name, bool deep) {
+FilterSetup::Values recent_tables(const std::string& text, const std::string& name, bool deep) {
     constexpr std::size_t most_kept = 4;
     constexpr std::size_t longest_kept_text = 100 << 20;
     if (text.size() > longest_kept_text)
@@ -76,7 +76,7 @@ Preparation::Values recent_tables(const std::string& text, const std::string& na
 
     using Key = std::pair<std::size_t, bool>;
     static std::mutex mutex;
-    static std::list<std::pair<Key, Preparation::Values>> recent;
+    static std::list<std::pair<Key, FilterSetup::Values>> recent;
     const Key key(std::hash<std::string>()(text), deep);
     const std::scoped_lock lock(mutex);
     if (const auto kept = std::ranges::find(recent, key, &decltype(recent)::value_type::first);
@@ -91,10 +91,10 @@ Preparation::Values recent_tables(const std::string& text, const std::string& na
 
 } // namespace
 
-void host::lut(const Filter& filter, const Setting& setting, Preparation& preparation) {
+void host::lut(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const auto path = filter.path("file");
-    preparation.values.merge(
-        recent_tables(read_text_file(path, CubeFile::max_bytes), path, setting.input.pixels.depth > 8));
+    setup.values.merge(
+        recent_tables(read_text_file(path, CubeFile::max_bytes), path, context.input.pixels.depth > 8));
 }
 
 } // namespace pixelmill

@@ -1,7 +1,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "filter/builtin/filter_setup.hpp"
 #include "filter/builtin/polygon.hpp"
-#include "filter/builtin/preparation.hpp"
 #include "filter/parse/filter_file.hpp"
 
 #include <algorithm>
@@ -80,26 +80,26 @@ MaskCover cover_polygons(const std::vector<Polygon>& polygons, const VideoFormat
 
 } // namespace
 
-void host::mask(const Filter& filter, const Setting& setting, Preparation& preparation) {
-    const Size size = setting.input.size;
-    MaskCover cover = cover_polygons(read_polygons(filter, size), setting.input);
-    preparation.values["covered"] = std::move(cover.bits);
-    preparation.passes = {{"solid", size}};
+void host::mask(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
+    const Size size = context.input.size;
+    MaskCover cover = cover_polygons(read_polygons(filter, size), context.input);
+    setup.values["covered"] = std::move(cover.bits);
+    setup.passes = {{"solid", size}};
     if (filter.value("style") == "solid" || cover.longest_side == 0)
         return;
 
     constexpr int smallest_cell = 16;
     const auto parts = [](int length, int part) { return (length + part - 1) / part; };
-    const int cell = std::max(parts(cover.longest_side, whole(filter, "cells")), smallest_cell);
+    const int cell = std::max(parts(cover.longest_side, int_value(filter, "cells")), smallest_cell);
     const auto [left, top, right, bottom] = cover.bounds;
     const Size cells{parts(right - left, cell), parts(bottom - top, cell)};
-    preparation.passes = {
+    setup.passes = {
         {"strips", {std::min(cells.width * cell, size.width - left), cells.height}, Texel::rgba16},
         {"averages", cells},
         {"obscure", size}};
-    preparation.values["corner"] = numbers_of(left, top);
-    preparation.set("cell", cell);
-    preparation.set("blurred", filter.value("style") == "blur");
+    setup.values["corner"] = numbers_of(left, top);
+    setup.set("cell", cell);
+    setup.set("blurred", filter.value("style") == "blur");
 }
 
 } // namespace pixelmill

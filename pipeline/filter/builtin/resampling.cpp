@@ -4,7 +4,7 @@
 
 namespace pixelmill {
 
-Preparation::Values Resampling::tables() const {
+FilterSetup::Values Resampling::tables() const {
     const int taps = static_cast<int>(std::ceil(2 * reach));
     const std::size_t line = padded_to_lanes(length);
     Numbers first(line);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 
 namespace pixelmill {
 
@@ -13,7 +13,7 @@ struct Resampling {
     std::function<double(double distance)> weight; ///< In any unit.
 
     /// The arguments that kernels/filters/resampling.h describes.
-    [[nodiscard]] Preparation::Values tables() const;
+    [[nodiscard]] FilterSetup::Values tables() const;
 };
 
 } // namespace pixelmill

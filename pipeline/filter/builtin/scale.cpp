@@ -25,7 +25,7 @@ constexpr std::array<Window, 3> windows{{
     {3, [](double x) { return sinc(x) * sinc(x / 3); }},
 }};
 
-Preparation::Values scaling_tables(int from, int to, const Window& window) {
+FilterSetup::Values scaling_tables(int from, int to, const Window& window) {
     const double step = static_cast<double>(from) / to;
     // A window as wide as the result's pixels removes the detail that they cannot hold.
     const double stretch = std::max(step, 1.0);
@@ -65,17 +65,17 @@ Rational aspect_for(Size size, const VideoFormat& input) {
 
 } // namespace
 
-void host::scale(const Filter& filter, const Setting& setting, Preparation& preparation) {
-    const Size from = setting.input.size;
-    const Size to = scaled_size({whole(filter, "width"), whole(filter, "height")}, setting.input);
-    const Window& window = windows.at(whole(filter, "method"));
-    preparation.passes.clear();
+void host::scale(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
+    const Size from = context.input.size;
+    const Size to = scaled_size({int_value(filter, "width"), int_value(filter, "height")}, context.input);
+    const Window& window = windows.at(int_value(filter, "method"));
+    setup.passes.clear();
     if (to == from)
         return;
 
     // The pass across costs more for each pixel, so it gets the fewer rows.
     const auto add = [&](const char* function, Size size, int Size::*side) {
-        preparation.passes.push_back(
+        setup.passes.push_back(
             {.function = function, .size = size, .values = scaling_tables(from.*side, to.*side, window)});
     };
     if (to.height < from.height)
@@ -84,7 +84,7 @@ void host::scale(const Filter& filter, const Setting& setting, Preparation& prep
         add("across", {to.width, std::min(from.height, to.height)}, &Size::width);
     if (to.height > from.height)
         add("down", to, &Size::height);
-    preparation.result.sample_aspect = aspect_for(to, setting.input);
+    setup.result.sample_aspect = aspect_for(to, context.input);
 }
 
 } // namespace pixelmill

@@ -1,12 +1,12 @@
 #include "core/error.hpp"
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 
 #include <cmath>
 #include <numeric>
 
 namespace pixelmill {
 
-void host::convolve(const Filter& filter, const Setting& /*setting*/, Preparation& preparation) {
+void host::convolve(const Filter& filter, const FilterContext& /*context*/, FilterSetup& setup) {
     constexpr int widest = 63;
     const Numbers weights = filter.numbers("weights");
     const int side = static_cast<int>(std::lround(std::sqrt(weights.size())));
@@ -30,14 +30,14 @@ void host::convolve(const Filter& filter, const Setting& /*setting*/, Preparatio
             offsets.push_back(offset);
         factors.push_back(weights[i] / divisor);
     }
-    preparation.values["offsets"] = std::move(offsets);
-    preparation.values["factors"] = std::move(factors);
+    setup.values["offsets"] = std::move(offsets);
+    setup.values["factors"] = std::move(factors);
 }
 
-void host::median(const Filter& filter, const Setting& setting, Preparation& preparation) {
-    const int radius = whole(filter, "radius");
-    preparation.passes = {{radius == 1 ? "of_9" : "of_many", setting.input.size}};
-    preparation.set("depth", 8 * setting.input.pixels.sample_bytes());
+void host::median(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
+    const int radius = int_value(filter, "radius");
+    setup.passes = {{radius == 1 ? "of_9" : "of_many", context.input.size}};
+    setup.set("depth", 8 * context.input.pixels.sample_bytes());
 }
 
 } // namespace pixelmill

@@ -1,4 +1,4 @@
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 #include "filter/builtin/text_renderer.hpp"
 
 #include <cmath>
@@ -8,7 +8,7 @@ namespace pixelmill {
 namespace {
 
 int subtitle_size(const Filter& filter, Size frame) {
-    const int asked = whole(filter, "size");
+    const int asked = int_value(filter, "size");
     return asked > 0 ? asked : std::max(std::min(frame.width, frame.height) / 20, 12);
 }
 
@@ -60,14 +60,14 @@ private:
 
 } // namespace
 
-void host::subtitles(const Filter& filter, const Setting& setting, Preparation& preparation) {
+void host::subtitles(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const SubtitleChoice choice{.file = filter.value("file") == "" ? "" : filter.path("file"),
                                 .track = filter.value("track").value_or(""),
                                 .encoding = filter.value("encoding").value_or("")};
     const auto labels = std::make_shared<SubtitleLabels>(
-        setting.load_subtitles ? setting.load_subtitles(choice) : std::make_shared<const Subtitles>(),
-        fonts_for(filter, subtitle_size(filter, setting.input.size)).front(), filter, setting.input);
-    preparation.values["label"] = [labels](const FrameProperties& properties) {
+        context.load_subtitles ? context.load_subtitles(choice) : std::make_shared<const Subtitles>(),
+        fonts_for(filter, subtitle_size(filter, context.input.size)).front(), filter, context.input);
+    setup.values["label"] = [labels](const FrameProperties& properties) {
         return labels->for_frame(properties);
     };
 }

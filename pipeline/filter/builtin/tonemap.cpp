@@ -1,4 +1,4 @@
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -90,15 +90,15 @@ Numbers gamut_to_bt709(Primaries primaries) {
 
 } // namespace
 
-void host::tonemap(const Filter& filter, const Setting& setting, Preparation& preparation) {
-    const Colour& colour = setting.input.colour;
+void host::tonemap(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
+    const Colour& colour = context.input.colour;
     if (!colour.hdr())
-        return preparation.passes.clear();
+        return setup.passes.clear();
 
     const double white = filter.number("white");
     const double peak = filter.number("peak") > 0 ? filter.number("peak") : peak_nits(colour);
     const bool hlg = colour.transfer == Transfer::hlg;
-    auto& values = preparation.values;
+    auto& values = setup.values;
     values["root_of_light"] = fit_curve([&](double position) {
         return std::sqrt(hlg ? hlg_scene_light(position / 16) : pq_nits(position / 16) / white);
     });
@@ -110,8 +110,8 @@ void host::tonemap(const Filter& filter, const Setting& setting, Preparation& pr
         -7, [&](double light) { return rolled_off(light * white, peak, white) / (light * white); });
     // An SDR display follows ITU-R BT.1886.
     values["signal_of_root"] = fit_octaves(-16, [](double root) { return std::pow(root, 2 / 2.4); });
-    preparation.set("hlg", hlg);
-    preparation.result.colour = colour.tone_mapped();
+    setup.set("hlg", hlg);
+    setup.result.colour = colour.tone_mapped();
 }
 
 } // namespace pixelmill

@@ -2,7 +2,7 @@
 
 #include "compute/device.hpp"
 #include "core/frame_pool.hpp"
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 #include "filter/parse/tokens.hpp"
 #include "filter/plan/kernel_program.hpp"
 #include "filter/run/runner.hpp"
@@ -14,11 +14,11 @@
 namespace pixelmill {
 namespace {
 
-PlanRequest trial_request(const Filter& filter, Size size, float canvas_level) {
+PlanRequest trial_request(const Filter& filter, Size size, float clear_level) {
     return {.input = {.size = size, .pixels = pixels::rgba8},
             .chain = {filter},
             .outputs = {[](const VideoFormat& offered) { return offered.stored_as(pixels::rgba8); }},
-            .canvas_level = canvas_level};
+            .clear_level = clear_level};
 }
 
 struct TrialResult {
@@ -27,11 +27,11 @@ struct TrialResult {
     bool wrote_outside = false;
 };
 
-TrialResult run_guarded(const Engine& engine, const Filter& filter, Size size, float canvas_level,
+TrialResult run_guarded(const Engine& engine, const Filter& filter, Size size, float clear_level,
                         std::uint8_t fill) {
     const Guards& guards = engine.device().guard_buffers(fill);
     TrialResult result;
-    for (const Frame& frame : apply(engine, trial_request(filter, size, canvas_level),
+    for (const Frame& frame : apply(engine, trial_request(filter, size, clear_level),
                                     {trial_frame(size, 0), trial_frame(size, 1)})) {
         result.size = frame.format.size;
         result.pixels.resize(result.pixels.size() + result.size.area());
@@ -149,7 +149,7 @@ Findings inspect(const Engine& engine, const Filter& filter, const InspectionReq
 
 void require_compiles(const Engine& engine, const Filter& filter) {
     Device& device = engine.device();
-    const Layout layout{.storage = device.prefers_images() ? Storage::image : Storage::framed};
+    const Layout layout{.storage = device.prefers_images() ? Storage::image : Storage::emulated_image};
     explaining_opencl(device.info().name, [&] {
         if (!filter.file().short_form())
             return KernelProgram(device, filter, {}, layout).program;

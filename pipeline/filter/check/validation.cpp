@@ -1,7 +1,7 @@
 #include "filter/check/validation.hpp"
 
 #include "core/error.hpp"
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 #include "filter/dependencies.hpp"
 #include "filter/parse/filter_file.hpp"
 

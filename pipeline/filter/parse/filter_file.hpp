@@ -29,7 +29,7 @@ struct FilterFile {
     std::vector<Parameter> parameters;
     std::vector<Pass> passes;
     Extent size;
-    std::string host; ///< The name of the C++ function that prepares the filter; see host/preparation.hpp.
+    std::string host; ///< The name of the C++ function that prepares the filter; see host/setup.hpp.
     bool makes_alpha = false;
     bool keeps_grey = false;
     bool hides_areas = false;      ///< No other picture of the scene may leave with its result.

@@ -32,12 +32,12 @@ Geometry geometry_of(Size input, Size output) {
             {"rows", output.height}, {"input_width", input.width}, {"input_height", input.height}};
 }
 
-void Arguments::enter(const Preparation::Pass& pass, const std::string& function) {
+void Arguments::begin_pass(const FilterSetup::Pass& pass, const std::string& function) {
     pass_ = &pass;
     function_ = function;
 }
 
-void Arguments::note(const Argument& argument, std::string meaning) {
+void Arguments::describe(const Argument& argument, std::string meaning) {
     builder_.plan().facts.arguments.push_back({function_, declaration_of(argument), std::move(meaning)});
 }
 
@@ -62,9 +62,9 @@ std::optional<Numbers> Arguments::given_numbers(const std::string& name, const N
     return numbers;
 }
 
-std::optional<std::pair<Preparation::Value, std::string>>
+std::optional<std::pair<FilterSetup::Value, std::string>>
 Arguments::find(const std::string& name, const NumberType& type, bool array, const Geometry& geometry) const {
-    for (const Preparation::Values* values : {&pass_->values, &preparation_.values})
+    for (const FilterSetup::Values* values : {&pass_->values, &setup_.values})
         if (const auto prepared = values->find(name); prepared != values->end())
             return {{prepared->second, "prepared by the host"}};
     if (auto numbers = given_numbers(name, type, array))
@@ -103,7 +103,7 @@ Binding Arguments::value(const Argument& argument, const std::string& role, cons
                          declaration_of(argument), argument.name, array ? "1,2,3" : "1", argument.type,
                          array ? "[]" : "");
     auto& [value, meaning] = *found;
-    note(argument, meaning);
+    describe(argument, meaning);
 
     const auto encode = [type = *type, array, name = argument.name](const Numbers& numbers) {
         try {
@@ -130,13 +130,13 @@ Binding Arguments::value(const Argument& argument, const std::string& role, cons
         builder_.engine().device().make_buffer(std::max<std::size_t>(bytes.size(), type->bytes()), bytes));
 }
 
-Surface Arguments::picture_file(const Argument& argument, Layout layout) {
+PictureRef Arguments::picture_file(const Argument& argument, Layout layout) {
     if (filter_.value(argument.name).value_or("").empty())
         throw UsageError("the picture '{0}' has no value: add {0}=picture.png to the filter", argument.name);
     const std::string path = filter_.path(argument.name);
-    note(argument, "the picture in " + path);
+    describe(argument, "the picture in " + path);
     try {
-        return load_surface(builder_.engine(), path, layout);
+        return {add_picture_input(builder_, builder_.engine().load_picture(path), layout)};
     } catch (const Error& error) {
         throw UsageError("{}: {}", argument.name, error.what());
     }
@@ -156,20 +156,20 @@ std::map<std::string, PictureRef> Arguments::history(const std::map<std::string,
     PlanFacts& facts = builder_.plan().facts;
     std::map<std::string, PictureRef> pictures;
     if (taken.contains("previous")) {
-        pictures["previous"] = {builder_.remember(taken.at("previous")), -1};
+        pictures["previous"] = {builder_.store_with_history(taken.at("previous")), -1};
         ++facts.earlier_frames;
     }
     if (taken.contains("previous_output")) {
-        if (preparation_.result.size != input)
+        if (setup_.result.size != input)
             throw UsageError("a filter that reads previous_output must keep the picture's size");
-        pictures["previous_output"] = {builder_.add_primed_track(taken.at("previous_output")), -1};
+        pictures["previous_output"] = {builder_.add_feedback(taken.at("previous_output")), -1};
         ++facts.recursions;
     }
     if (taken.contains("original"))
-        pictures["original"] = {builder_.keep(taken.at("original"))};
+        pictures["original"] = {builder_.store(taken.at("original"))};
     if (taken.contains("next")) {
-        pictures["next"] = {builder_.keep(taken.at("next")), 1};
-        builder_.fall_behind();
+        pictures["next"] = {builder_.store(taken.at("next")), 1};
+        builder_.add_delay();
         ++facts.later_frames;
     }
     return pictures;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 #include "filter/plan/plan_builder.hpp"
 
 namespace pixelmill {
@@ -14,14 +14,14 @@ Geometry geometry_of(Size input, Size output);
 /// Its functions throw UsageError, which says how to give a value.
 class Arguments {
 public:
-    Arguments(PlanBuilder& builder, const Filter& filter, const Preparation& preparation)
-        : builder_(builder), filter_(filter), preparation_(preparation) {}
+    Arguments(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup)
+        : builder_(builder), filter_(filter), setup_(setup) {}
 
     /// A number, vector or array: from the host function, a parameter, or what the host knows by name.
     /// `role` is the name to look for, which is usually the argument's.
     Binding value(const Argument& argument, const std::string& role, const Geometry& geometry);
     /// The picture file that the parameter of this name gives.
-    Surface picture_file(const Argument& argument, Layout layout);
+    PictureRef picture_file(const Argument& argument, Layout layout);
 
     /// The pictures that filters know by name, for those that a filter takes, each in the layout that it
     /// wants. Call it before the filter's passes. The caller has `previous_output` written.
@@ -30,23 +30,24 @@ public:
     static std::optional<std::string> history_meaning(const std::string& name);
 
     /// Later calls are for this pass, which runs `function`.
-    void enter(const Preparation::Pass& pass, const std::string& function);
-    void note(const Argument& argument, std::string meaning);
+    void begin_pass(const FilterSetup::Pass& pass, const std::string& function);
+    void describe(const Argument& argument, std::string meaning);
 
 private:
     [[nodiscard]] std::optional<Numbers> given_numbers(const std::string& name, const NumberType& type,
                                                        bool array) const;
-    [[nodiscard]] std::optional<std::pair<Preparation::Value, std::string>>
+    [[nodiscard]] std::optional<std::pair<FilterSetup::Value, std::string>>
     find(const std::string& name, const NumberType& type, bool array, const Geometry& geometry) const;
 
     PlanBuilder& builder_;
     const Filter& filter_;
-    const Preparation& preparation_;
-    const Preparation::Pass* pass_ = nullptr;
+    const FilterSetup& setup_;
+    const FilterSetup::Pass* pass_ = nullptr;
     std::string function_;
 };
 
-/// Reads a picture file onto the device, upright. Defined by the planner, since that takes a plan of its own.
-Surface load_surface(const Engine& engine, const std::string& path, Layout layout);
+/// Adds a picture to the plan as a side input, and returns the intermediate that holds it. Defined in
+/// planner.cpp, which converts it and turns it upright as it does the main input.
+int add_picture_input(PlanBuilder& builder, Frame picture, Layout layout);
 
 } // namespace pixelmill

@@ -30,12 +30,12 @@ Geometry kernel_geometry(const KernelRoles& roles, Size input, const SurfaceSpec
 
 } // namespace
 
-KernelFilter::KernelFilter(PlanBuilder& builder, const Filter& filter, const Preparation& preparation)
-    : builder_(builder), filter_(filter), preparation_(preparation),
-      program_(builder.engine().device(), filter, preparation, builder.working()),
-      arguments_(builder, filter, preparation) {
-    for (const Preparation::Pass& pass : preparation.passes)
-        roles_.emplace_back(program_, filter, preparation, pass);
+KernelFilter::KernelFilter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup)
+    : builder_(builder), filter_(filter), setup_(setup),
+      program_(builder.engine().device(), filter, setup, builder.working_layout()),
+      arguments_(builder, filter, setup) {
+    for (const FilterSetup::Pass& pass : setup.passes)
+        roles_.emplace_back(program_, filter, setup, pass);
     require_known_parameters();
 }
 
@@ -59,33 +59,34 @@ bool KernelFilter::holds_8_bits() const {
 
 void KernelFilter::add(Size input) {
     if (filter_.on_grey())
-        builder_.change().shade("p = pm_grey(luma(p));");
+        builder_.extend_pass().shade("p = pm_grey(luma(p));");
     std::map<std::string, Layout> taken;
     for (const KernelRoles& roles : roles_)
         taken.insert(roles.pictures.begin(), roles.pictures.end());
     pictures_ = arguments_.history(taken, input);
 
     const KernelRoles& first = roles_.front();
-    int track = builder_.settle(first.input.empty() ? builder_.working() : first.pictures.at(first.input));
+    int intermediate = builder_.finish_pass(first.input.empty() ? builder_.working_layout()
+                                                                : first.pictures.at(first.input));
     for (std::size_t i = 0; i < roles_.size(); ++i) {
-        arguments_.enter(preparation_.passes[i], roles_[i].kernel);
-        track = add_pass(roles_[i], track, preparation_.passes[i].size);
+        arguments_.begin_pass(setup_.passes[i], roles_[i].kernel);
+        intermediate = add_pass(roles_[i], intermediate, setup_.passes[i].size);
         if (!Arguments::history_meaning(roles_[i].kernel))
-            pictures_[roles_[i].kernel] = {track};
+            pictures_[roles_[i].kernel] = {intermediate};
     }
 
-    const Texel texel = builder_.spec(track).texel;
+    const Texel texel = builder_.spec(intermediate).texel;
     if (texel == Texel::grey_float)
-        builder_.change().shade("p = pm_grey(unit(p.r));");
+        builder_.extend_pass().shade("p = pm_grey(unit(p.r));");
     else if (texel == Texel::rgba_float)
-        builder_.change().shade("p = clamped(p);");
+        builder_.extend_pass().shade("p = clamped(p);");
 }
 
 int KernelFilter::add_pass(const KernelRoles& roles, int source, Size size) {
     const Layout layout = roles.pictures.at(roles.output);
-    int target = builder_.add_track(size, layout);
+    int target = builder_.add_intermediate(size, layout);
     if (&roles == &roles_.back() && pictures_.contains("previous_output")) {
-        const int remembered = pictures_["previous_output"].track;
+        const int remembered = pictures_["previous_output"].intermediate;
         if (builder_.spec(remembered) != builder_.spec(target))
             throw UsageError("previous_output must have the type of '{}'", roles.output);
         target = remembered;
@@ -94,7 +95,7 @@ int KernelFilter::add_pass(const KernelRoles& roles, int source, Size size) {
     Pass pass{.name = roles_.size() > 1 ? filter_.name() + ' ' + roles.kernel : filter_.name(),
               .program = program_.program,
               .kernel = roles.kernel,
-              .canvas = PictureRef{target}};
+              .target = PictureRef{target}};
     const Size input = builder_.spec(source).size;
     if (roles.input == roles.output) {
         if (input != size)
@@ -105,10 +106,10 @@ int KernelFilter::add_pass(const KernelRoles& roles, int source, Size size) {
     const Geometry geometry = kernel_geometry(roles, input, builder_.spec(target));
     for (const Argument& argument : roles.signature) {
         if (argument.name == roles.output) {
-            arguments_.note(argument, pass.start_from ? "the input, changed in place" : "the output");
+            arguments_.describe(argument, pass.start_from ? "the input, changed in place" : "the output");
             pass.bindings.emplace_back(PictureRef{target});
         } else if (argument.name == roles.input) {
-            arguments_.note(argument, "the input");
+            arguments_.describe(argument, "the input");
             // Real images of any texel are read alike.
             const Layout wanted = roles.pictures.at(argument.name);
             const bool readable =
@@ -120,7 +121,7 @@ int KernelFilter::add_pass(const KernelRoles& roles, int source, Size size) {
     }
     set_kernel_range(pass, builder_.engine().device().info(), filter_, size);
     require_local_room(pass);
-    builder_.add(std::move(pass), target);
+    builder_.add_pass(std::move(pass), target);
     return target;
 }
 
@@ -131,7 +132,7 @@ Binding KernelFilter::bind(const KernelRoles& roles, const Argument& argument, c
         return bind_local(argument, geometry);
     if (argument.type == "sampler_t" || argument.type == "pm_sampler") {
         const std::string words = filter_.value(argument.name).value_or("nearest,edge");
-        arguments_.note(argument, "a sampler, " + words);
+        arguments_.describe(argument, "a sampler, " + words);
         return bind_sampler(builder_.engine().device(), program_.images.storage, words);
     }
     const bool is_index = is_ffmpeg_index(roles, argument) && !filter_.value(argument.name) &&
@@ -144,16 +145,16 @@ Binding KernelFilter::bind_picture(const Argument& argument, Layout layout) {
     if (known == pictures_.end() && layout.storage == Storage::packed)
         return arguments_.value(argument, argument.name, {}); // An array, which has no value.
     if (known == pictures_.end())
-        return arguments_.picture_file(argument, layout).memory();
+        return arguments_.picture_file(argument, layout);
 
-    arguments_.note(argument, Arguments::history_meaning(argument.name).value_or("that pass's result"));
-    const auto [track, frame] = known->second;
-    const SurfaceSpec& spec = builder_.spec(track);
+    arguments_.describe(argument, Arguments::history_meaning(argument.name).value_or("that pass's result"));
+    const auto [intermediate, frame] = known->second;
+    const SurfaceSpec& spec = builder_.spec(intermediate);
     if (spec.storage == layout.storage && (spec.texel == layout.texel || spec.storage == Storage::image))
         return known->second;
     if (frame != 0)
         throw UsageError("'{}' must have the same type in every pass", argument.name);
-    return PictureRef{builder_.convert(track, layout)};
+    return PictureRef{builder_.convert(intermediate, layout)};
 }
 
 LocalMemory KernelFilter::bind_local(const Argument& argument, const Geometry& geometry) {
@@ -173,7 +174,7 @@ LocalMemory KernelFilter::bind_local(const Argument& argument, const Geometry& g
     constexpr double beyond_any_device = 1e9;
     const double elements =
         std::clamp(std::ceil(evaluate_for(filter_, size, *expression)), 1.0, beyond_any_device);
-    arguments_.note(argument, fmt::format("local memory, {} elements", elements));
+    arguments_.describe(argument, fmt::format("local memory, {} elements", elements));
     return {static_cast<std::size_t>(elements) * type->bytes()};
 }
 

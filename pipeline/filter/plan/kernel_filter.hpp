@@ -8,8 +8,8 @@ namespace pixelmill {
 /// A filter that is a file of OpenCL kernels. Their own signatures say how they are called.
 class KernelFilter {
 public:
-    /// Builds the program, and leaves the draft as it is. Throws UsageError.
-    KernelFilter(PlanBuilder& builder, const Filter& filter, const Preparation& preparation);
+    /// Builds the program, and adds nothing to the plan. Throws UsageError.
+    KernelFilter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup);
 
     /// Whether its pictures have too few bits for HDR.
     [[nodiscard]] bool holds_8_bits() const;
@@ -18,7 +18,7 @@ public:
 
 private:
     void require_known_parameters() const;
-    /// Returns the track of the result.
+    /// Returns the intermediate of the result.
     int add_pass(const KernelRoles& roles, int source, Size size);
     Binding bind(const KernelRoles& roles, const Argument& argument, const Geometry& geometry);
     Binding bind_picture(const Argument& argument, Layout layout);
@@ -27,7 +27,7 @@ private:
 
     PlanBuilder& builder_;
     const Filter& filter_;
-    const Preparation& preparation_;
+    const FilterSetup& setup_;
     KernelProgram program_;
     std::vector<KernelRoles> roles_; ///< Of each pass.
     Arguments arguments_;

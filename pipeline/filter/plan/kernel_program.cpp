@@ -36,11 +36,10 @@ std::string image_prelude(Layout images) {
 
 } // namespace
 
-KernelProgram::KernelProgram(Device& device, const Filter& filter, const Preparation& preparation,
-                             Layout working)
+KernelProgram::KernelProgram(Device& device, const Filter& filter, const FilterSetup& setup, Layout working)
     : images(working) {
     const FilterFile& file = filter.file();
-    const auto& passes = preparation.passes;
+    const auto& passes = setup.passes;
     if (filter.on_grey())
         images.texel = Texel::grey_float;
     else if (std::ranges::any_of(

@@ -1,6 +1,6 @@
 #include "filter/plan/kernel_range.hpp"
 
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 #include "filter/parse/filter_file.hpp"
 
 #include <fmt/ranges.h>

@@ -35,30 +35,30 @@ bool sounds_like_output(std::string_view name) {
 
 } // namespace
 
-KernelRoles::KernelRoles(const KernelProgram& program, const Filter& filter, const Preparation& preparation,
-                         const Preparation::Pass& pass)
+KernelRoles::KernelRoles(const KernelProgram& program, const Filter& filter, const FilterSetup& setup,
+                         const FilterSetup::Pass& pass)
     : kernel(program.kernel_name(pass.function)), signature(program.program->kernels.at(kernel).signature) {
     const FilterFile& file = filter.file();
     std::vector<const Argument*> read;
     std::vector<const Argument*> written;
     for (Argument& argument : signature) {
         argument.type = file.outline.plain_type(argument.type);
-        const bool has_value = filter.value(argument.name) || preparation.values.contains(argument.name);
+        const bool has_value = filter.value(argument.name) || setup.values.contains(argument.name);
         const auto texel = has_value ? std::nullopt : buffer_texel(argument, filter.on_grey());
         if (!is_image(argument) && !texel)
             continue;
         pictures[argument.name] = texel ? Layout{*texel, Storage::packed} : program.images;
 
         const bool names_a_pass =
-            std::any_of(preparation.passes.data(), &pass,
-                        [&](const Preparation::Pass& earlier) { return earlier.function == argument.name; });
+            std::any_of(setup.passes.data(), &pass,
+                        [&](const FilterSetup::Pass& earlier) { return earlier.function == argument.name; });
         if (argument.name == file.input || argument.name == file.output)
             (argument.name == file.output ? output : input) = argument.name;
         else if (!has_value && !names_a_pass && !Arguments::history_meaning(argument.name))
             (is_written(argument) ? written : read).push_back(&argument);
     }
     for (const std::string* named : {&file.input, &file.output})
-        if (!named->empty() && !pictures.contains(*named) && preparation.passes.size() == 1)
+        if (!named->empty() && !pictures.contains(*named) && setup.passes.size() == 1)
             throw UsageError("a `//!` line names '{}', but the kernel '{}' has no such picture", *named,
                              kernel);
     if (!output.empty() && file.input == file.output)

@@ -15,8 +15,8 @@ struct KernelRoles {
     std::string output;
 
     /// Throws UsageError if the kernel has nothing to write to.
-    KernelRoles(const KernelProgram& program, const Filter& filter, const Preparation& preparation,
-                const Preparation::Pass& pass);
+    KernelRoles(const KernelProgram& program, const Filter& filter, const FilterSetup& setup,
+                const FilterSetup::Pass& pass);
 };
 
 } // namespace pixelmill

@@ -16,61 +16,72 @@ struct Interval {
     }
 };
 
-struct TrackUse {
+/// When an intermediate's pixels are needed.
+struct Lifetime {
     Interval passes;
-    Interval ages; ///< How many frames behind the plan's input its pictures are used.
+    Interval ages; ///< How many frames behind the plan's newest input frame they are used.
+    bool from_side_input = false;
 };
 
-std::vector<TrackUse> track_uses(const Plan& plan, std::size_t track_count) {
-    std::vector<TrackUse> uses(track_count);
+std::vector<Lifetime> lifetimes_of(const Plan& plan, std::size_t intermediate_count) {
+    std::vector<Lifetime> lifetimes(intermediate_count);
     for (int number = 0; const Pass& pass : plan.passes) {
-        const auto note = [&](const PictureRef& picture) {
-            uses[picture.track].passes.include(number);
-            uses[picture.track].ages.include(pass.delay - picture.frame);
+        const auto use = [&](const PictureRef& picture) {
+            Lifetime& lifetime = lifetimes[picture.intermediate];
+            lifetime.from_side_input |= pass.side_input.has_value();
+            lifetime.passes.include(number);
+            lifetime.ages.include(lifetime.from_side_input ? 0 : pass.delay - picture.frame);
+            // A side input's result is written once and read for every frame, so it cannot share a surface.
+            if (lifetime.from_side_input && !pass.side_input)
+                lifetime.passes = {0, INT_MAX};
         };
         for (const Binding& binding : pass.bindings)
             if (const auto* picture = std::get_if<PictureRef>(&binding))
-                note(*picture);
+                use(*picture);
         if (pass.start_from)
-            note(*pass.start_from);
+            use(*pass.start_from);
         ++number;
     }
-    return uses;
+    return lifetimes;
 }
 
 } // namespace
 
-void assign_surfaces(Plan& plan, const std::vector<SurfaceSpec>& tracks) {
-    const std::vector<TrackUse> uses = track_uses(plan, tracks.size());
-    std::vector<int> last_pass; // Of each surface.
-    const auto add_surface = [&](std::size_t track, int until) {
-        plan.tracks[track].push_back(static_cast<int>(plan.surfaces.size()));
-        plan.surfaces.push_back(tracks[track]);
+void assign_surfaces(Plan& plan, const std::vector<SurfaceSpec>& intermediates) {
+    const std::vector<Lifetime> lifetimes = lifetimes_of(plan, intermediates.size());
+    std::vector<int> last_pass; // That uses each surface.
+    const auto add_surface = [&](std::size_t intermediate, int until) {
+        plan.surfaces_of[intermediate].push_back(static_cast<int>(plan.surfaces.size()));
+        plan.surfaces.push_back(intermediates[intermediate]);
         last_pass.push_back(until);
     };
 
-    plan.tracks.resize(tracks.size());
-    for (std::size_t track = 0; track < tracks.size(); ++track) {
-        const auto [youngest, oldest] = uses[track].ages;
+    // An intermediate that is used for several frames at once gets a surface for each of them.
+    plan.surfaces_of.resize(intermediates.size());
+    for (std::size_t i = 0; i < intermediates.size(); ++i) {
+        const auto [youngest, oldest] = lifetimes[i].ages;
         for (int age = youngest; youngest < oldest && age <= oldest; ++age) {
-            add_surface(track, INT_MAX);
-            const SurfaceSpec& spec = tracks[track];
-            plan.memory += fmt::format("\n{}x{} {} {} {}", spec.size.width, spec.size.height,
-                                       static_cast<int>(spec.texel), static_cast<int>(spec.storage), age);
+            add_surface(i, INT_MAX);
+            const SurfaceSpec& spec = intermediates[i];
+            plan.history_key +=
+                fmt::format("\n{}x{} {} {} {}", spec.size.width, spec.size.height,
+                            static_cast<int>(spec.texel), static_cast<int>(spec.storage), age);
         }
     }
 
-    for (std::size_t track = 0; track < tracks.size(); ++track) {
-        if (uses[track].ages.first != uses[track].ages.last)
+    // Each of the others takes the first surface of its kind that is no longer in use.
+    for (std::size_t i = 0; i < intermediates.size(); ++i) {
+        if (lifetimes[i].ages.first != lifetimes[i].ages.last)
             continue;
-        const auto [first, last] = uses[track].passes;
+        const auto [first, last] = lifetimes[i].passes;
         std::size_t free = 0;
-        while (free < last_pass.size() && (last_pass[free] >= first || plan.surfaces[free] != tracks[track]))
+        while (free < last_pass.size() &&
+               (last_pass[free] >= first || plan.surfaces[free] != intermediates[i]))
             ++free;
         if (free == last_pass.size()) {
-            add_surface(track, last);
+            add_surface(i, last);
         } else {
-            plan.tracks[track] = {static_cast<int>(free)};
+            plan.surfaces_of[i] = {static_cast<int>(free)};
             last_pass[free] = last;
         }
     }

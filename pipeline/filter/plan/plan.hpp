@@ -1,3 +1,7 @@
+// A plan is a list of kernel launches, called passes, that turns input frames into output frames.
+//
+// A picture that one pass stores for another is an intermediate. Passes refer to intermediates by number,
+// and `assign_surfaces` decides which memory each gets, as a compiler assigns registers to variables.
 #pragma once
 
 #include "compute/surface.hpp"
@@ -8,27 +12,28 @@
 
 namespace pixelmill {
 
-/// A track is one picture for each frame, such as a filter's input. This names one of them.
+/// An intermediate, as it is for one frame.
 struct PictureRef {
-    int track = 0;
-    int frame = 0; ///< From the frame that the pass works on: -1 is the one before, 1 the next.
+    int intermediate = 0;
+    int frame = 0; ///< Relative to the frame that the pass works on: -1 is the one before, 1 the next.
 };
 
-/// A host frame's planes. They take six arguments: four buffers, offsets and strides.
+/// The planes of an input or output frame. They take six arguments: four buffers, offsets and strides.
 struct PlanesRef {
-    std::optional<std::size_t> output; ///< Nothing for the input.
+    std::optional<std::size_t> output; ///< Its position in `Plan::outputs`, or nothing for the pass's input.
 };
 
 struct LocalMemory {
     std::size_t bytes = 0;
 };
 
+/// An argument whose value the host computes for each frame.
 struct PerFrame {
     std::function<Bytes(const FrameProperties&)> bytes;
-    bool in_buffer = false;
+    bool in_buffer = false; ///< Whether the kernel takes a pointer to the bytes.
 };
 
-/// What a kernel's argument gets.
+/// The value of a kernel's argument.
 using Binding = std::variant<Bytes, cl::Memory, cl::Sampler, LocalMemory, PerFrame, PictureRef, PlanesRef>;
 
 /// One launch of a kernel.
@@ -39,34 +44,43 @@ struct Pass {
     std::vector<Binding> bindings;
     cl::NDRange global;
     cl::NDRange local;
-    int delay = 0;       ///< When frame N enters the plan, this pass works on frame N - delay.
-    bool primes = false; ///< Runs for the first frame alone, to make what stands in for the frame before it.
-    /// Cleared before the launch, for a kernel that need not write all of it; or else set to `start_from`.
-    std::optional<PictureRef> canvas;
+    /// The position in `Plan::side_inputs` of the input that it works on, or nothing for the main input.
+    std::optional<std::size_t> side_input;
+    int delay = 0; ///< When frame N enters the plan, this pass works on frame N - delay.
+    /// Such a pass makes the picture that filters get as "the frame before" when there is none yet.
+    bool first_frame_only = false;
+    /// The output of a user's kernel, which may leave pixels unwritten. Before the launch it is cleared, or
+    /// gets a copy of `start_from` if the kernel works in place.
+    std::optional<PictureRef> target;
     std::optional<PictureRef> start_from;
+
+    [[nodiscard]] bool runs_for_every_frame() const { return !side_input && !first_frame_only; }
 };
 
 /// Everything that happens to a frame on the device. Immutable.
 struct Plan {
     PlanFacts facts;
-    VideoFormat input;
+    VideoFormat input; ///< The main input, which has a new frame for each step.
+    /// The pictures that were given as arguments. A runner uploads each and runs its passes only once.
+    std::vector<Frame> side_inputs;
     std::vector<Pass> passes;
-    int delay = 0;
-    float canvas_level = 0;
+    int delay = 0;          ///< When frame N enters the plan, frame N - delay leaves it.
+    float clear_level = 0;  ///< The grey that a pass's `target` is cleared to.
     bool unfiltered = true; ///< No filter runs, so an output in the input's format is the input itself.
 
     std::vector<VideoFormat> outputs;      ///< No two are equal.
-    std::vector<std::size_t> output_order; ///< Which of them answers each output of the request.
+    std::vector<std::size_t> output_order; ///< For each output of the request, its position in `outputs`.
 
-    /// Tracks that outlive a frame have the first surfaces. The others share the rest.
+    /// Those that keep earlier frames come first, so that the next plan finds them in the same positions.
     std::vector<SurfaceSpec> surfaces;
-    std::vector<std::vector<int>> tracks; ///< The surfaces that each track's frames take in turn.
-    /// Stands for all that is remembered from frame to frame. A plan with the same can take over from this
-    /// one.
-    std::string memory;
+    /// For each intermediate, the surfaces that its frames use in rotation.
+    std::vector<std::vector<int>> surfaces_of;
+    /// Identifies the earlier frames that the plan keeps, and the filters that made them. A plan with the
+    /// same key can go on using those frames.
+    std::string history_key;
 };
 
-/// Fills in `surfaces` and `tracks`, from how the passes use the tracks.
-void assign_surfaces(Plan& plan, const std::vector<SurfaceSpec>& tracks);
+/// Fills in `surfaces` and `surfaces_of`. Intermediates share a surface if no pass needs both at once.
+void assign_surfaces(Plan& plan, const std::vector<SurfaceSpec>& intermediates);
 
 } // namespace pixelmill

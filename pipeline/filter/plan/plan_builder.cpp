@@ -13,63 +13,65 @@ Layout layout_of(const SurfaceSpec& spec) {
 
 PlanBuilder::PlanBuilder(const Engine& engine, const VideoFormat& input, Storage storage,
                          ChromaResampling chroma)
-    : engine_(engine), working_{input.pixels.depth > 8 || input.colour.hdr() ? Texel::rgba16 : Texel::rgba8,
-                                storage},
+    : engine_(engine), working_layout_{input.pixels.depth > 8 || input.colour.hdr() ? Texel::rgba16
+                                                                                    : Texel::rgba8,
+                                       storage},
       chroma_(chroma), plan_{.input = input} {
     read_input();
 }
 
 void PlanBuilder::read_input() {
-    begin(plan_.input.size).read_frame(plan_.input);
+    begin_pass(plan_.input.size).read_frame(plan_.input);
 }
 
-int PlanBuilder::add_track(Size size, Layout layout) {
-    tracks_.push_back({size, layout.texel, layout.storage});
-    return static_cast<int>(tracks_.size()) - 1;
+int PlanBuilder::add_intermediate(Size size, Layout layout) {
+    intermediates_.push_back({size, layout.texel, layout.storage});
+    return static_cast<int>(intermediates_.size()) - 1;
 }
 
-int PlanBuilder::keep(Layout layout) {
-    if (!kept_ || layout_of(spec(*kept_)) != layout)
-        keep_in(add_track(size_, layout));
-    return *kept_;
+int PlanBuilder::store(Layout layout) {
+    if (!stored_ || layout_of(spec(*stored_)) != layout)
+        store_in(add_intermediate(size_, layout));
+    return *stored_;
 }
 
-void PlanBuilder::keep_in(int track) {
-    open().store({track}, spec(track));
-    kept_ = track;
+void PlanBuilder::store_in(int intermediate) {
+    open_pass().store({intermediate}, spec(intermediate));
+    stored_ = intermediate;
 }
 
-int PlanBuilder::remember(Layout layout) {
-    // A primed track starts with an earlier filter's input, not with this picture.
-    if (kept_ && primed_.contains(*kept_))
-        change();
-    const int track = keep(layout);
-    prime(track);
-    return track;
+int PlanBuilder::store_with_history(Layout layout) {
+    // An intermediate that has a history already starts it with an earlier filter's input, and not with this
+    // picture. So another one is needed.
+    if (stored_ && with_history_.contains(*stored_))
+        extend_pass();
+    const int intermediate = store(layout);
+    initialise_history(intermediate);
+    return intermediate;
 }
 
-int PlanBuilder::add_primed_track(Layout layout) {
-    const int track = add_track(size_, layout);
-    prime(track);
-    return track;
+int PlanBuilder::add_feedback(Layout layout) {
+    const int intermediate = add_intermediate(size_, layout);
+    initialise_history(intermediate);
+    return intermediate;
 }
 
-void PlanBuilder::prime(int track) {
+void PlanBuilder::initialise_history(int intermediate) {
     LanePass pass = open_.value_or(LanePass(size_, chroma_));
     if (!open_)
-        pass.load({*kept_}, spec(*kept_));
-    pass.store({track, -1}, spec(track));
-    emit(pass, true);
-    primed_.insert(track);
+        pass.load({*stored_}, spec(*stored_));
+    pass.store({intermediate, -1}, spec(intermediate));
+    emit(pass).first_frame_only = true;
+    with_history_.insert(intermediate);
 }
 
-int PlanBuilder::convert(int track, Layout layout) {
-    const SurfaceSpec from = spec(track);
+int PlanBuilder::convert(int intermediate, Layout layout) {
+    const SurfaceSpec from = spec(intermediate);
     if (layout_of(from) == layout)
-        return track;
-    const int converted = add_track(from.size, layout);
+        return intermediate;
+    const int converted = add_intermediate(from.size, layout);
     LanePass pass(from.size, chroma_);
-    pass.load({track}, from);
+    pass.load({intermediate}, from);
     if (layout.texel == Texel::rgba8 || layout.texel == Texel::rgba16)
         pass.shade("p = clamped(p);");
     pass.store({converted}, spec(converted));
@@ -77,70 +79,85 @@ int PlanBuilder::convert(int track, Layout layout) {
     return converted;
 }
 
-LanePass& PlanBuilder::open() {
+int PlanBuilder::add_side_input(Frame frame, PlanBuilder conversion, Layout layout) {
+    const int first = static_cast<int>(intermediates_.size());
+    const int result = first + conversion.finish_pass(layout);
+    std::ranges::copy(conversion.intermediates_, std::back_inserter(intermediates_));
+    for (Pass& pass : conversion.plan_.passes) {
+        pass.side_input = plan_.side_inputs.size();
+        for (Binding& binding : pass.bindings)
+            if (auto* picture = std::get_if<PictureRef>(&binding))
+                picture->intermediate += first;
+        plan_.passes.push_back(std::move(pass));
+    }
+    plan_.side_inputs.push_back(std::move(frame));
+    return result;
+}
+
+LanePass& PlanBuilder::open_pass() {
     if (!open_)
-        open_.emplace(size_, chroma_).load({*kept_}, spec(*kept_));
+        open_.emplace(size_, chroma_).load({*stored_}, spec(*stored_));
     return *open_;
 }
 
-LanePass& PlanBuilder::change() {
-    LanePass& pass = open();
-    kept_.reset();
+LanePass& PlanBuilder::extend_pass() {
+    LanePass& pass = open_pass();
+    stored_.reset();
     return pass;
 }
 
-int PlanBuilder::settle(Layout layout) {
-    const int track = keep(layout);
+int PlanBuilder::finish_pass(Layout layout) {
+    const int intermediate = store(layout);
     if (open_)
         emit(*std::exchange(open_, std::nullopt));
-    return track;
+    return intermediate;
 }
 
-LanePass& PlanBuilder::begin(Size size) {
+LanePass& PlanBuilder::begin_pass(Size size) {
     size_ = size;
-    kept_.reset();
+    stored_.reset();
     return open_.emplace(size, chroma_);
 }
 
-void PlanBuilder::add(Pass pass, int track) {
+void PlanBuilder::add_pass(Pass pass, int result) {
     pass.delay = plan_.delay;
     plan_.passes.push_back(std::move(pass));
-    resume(track);
+    continue_from(result);
 }
 
-void PlanBuilder::resume(int track) {
-    size_ = spec(track).size;
-    kept_ = track;
+void PlanBuilder::continue_from(int intermediate) {
+    size_ = spec(intermediate).size;
+    stored_ = intermediate;
 }
 
-void PlanBuilder::fall_behind() {
-    settle(layout_of(spec(*kept_)));
+void PlanBuilder::add_delay() {
+    finish_pass(layout_of(spec(*stored_)));
     ++plan_.delay;
 }
 
-void PlanBuilder::write(const VideoFormat& format) {
-    if (open().would_repeat_filters(format))
-        settle(working_);
-    open().write_frame(plan_.outputs.size(), format);
+void PlanBuilder::write_output(const VideoFormat& format) {
+    if (open_pass().would_repeat_filters(format))
+        finish_pass(working_layout_);
+    open_pass().write_frame(plan_.outputs.size(), format);
     plan_.outputs.push_back(format);
     emit(*std::exchange(open_, std::nullopt));
 }
 
-void PlanBuilder::emit(const LanePass& pass, bool primes) {
-    Pass& built = plan_.passes.emplace_back(pass.build(engine_.device(), working_.storage));
+Pass& PlanBuilder::emit(const LanePass& pass) {
+    Pass& built = plan_.passes.emplace_back(pass.build(engine_.device(), working_layout_.storage));
     built.delay = plan_.delay;
-    built.primes = primes;
+    return built;
 }
 
 bool PlanBuilder::has_image_beyond(Size limit) const {
-    return std::ranges::any_of(tracks_, [&](const SurfaceSpec& track) {
-        return track.storage == Storage::image &&
-               (track.size.width > limit.width || track.size.height > limit.height);
+    return std::ranges::any_of(intermediates_, [&](const SurfaceSpec& intermediate) {
+        return intermediate.storage == Storage::image &&
+               (intermediate.size.width > limit.width || intermediate.size.height > limit.height);
     });
 }
 
 Plan PlanBuilder::finish() && {
-    assign_surfaces(plan_, tracks_);
+    assign_surfaces(plan_, intermediates_);
     return std::move(plan_);
 }
 

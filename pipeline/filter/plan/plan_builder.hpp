@@ -6,72 +6,79 @@
 
 namespace pixelmill {
 
-/// How a picture lies on the device, whatever its size.
+/// How a picture is stored on the device, whatever its size.
 struct Layout {
     Texel texel = Texel::rgba8;
-    Storage storage = Storage::framed;
+    Storage storage = Storage::emulated_image;
     bool operator==(const Layout&) const = default;
 };
 
-/// A plan in the making. It follows "the picture": the result of all that has been added so far.
-/// The picture flows through an open pass for as long as it can, and is stored only when something needs
-/// that.
+/// Builds a plan step by step. "The current picture" is the result of all steps so far. Steps are fused into
+/// one open pass for as long as possible, and the picture is stored only when something needs it in memory.
 class PlanBuilder {
 public:
     /// Starts with the conversion of the input. `storage` is that of pictures between filters.
     PlanBuilder(const Engine& engine, const VideoFormat& input, Storage storage, ChromaResampling chroma);
 
     [[nodiscard]] const Engine& engine() const { return engine_; }
-    [[nodiscard]] Layout working() const { return working_; }
+    /// The layout of pictures between filters.
+    [[nodiscard]] Layout working_layout() const { return working_layout_; }
     [[nodiscard]] Plan& plan() { return plan_; }
-    [[nodiscard]] const SurfaceSpec& spec(int track) const { return tracks_[track]; }
+    [[nodiscard]] const SurfaceSpec& spec(int intermediate) const { return intermediates_[intermediate]; }
 
-    int add_track(Size size, Layout layout);
-    /// A track that holds the picture. Its current frame can be read only by a later pass.
-    int keep(Layout layout);
-    /// The same, for a track whose earlier frame is read. Before the first frame, it holds that frame.
-    int remember(Layout layout);
-    /// A new track that holds the picture before the first frame. The caller has it written.
-    int add_primed_track(Layout layout);
-    void keep_in(int track);
-    /// Another track's pictures in `layout`. No pass may be open.
-    int convert(int track, Layout layout);
+    // Each of these returns an intermediate.
 
-    /// The open pass, for steps that change the picture.
-    LanePass& change();
-    /// Keeps the picture, ends the open pass, and returns the track.
-    int settle(Layout layout);
-    /// Opens a pass that makes the picture anew, from tracks.
-    LanePass& begin(Size size);
-    /// Adds a finished pass that leaves the picture in `track`.
-    void add(Pass pass, int track);
-    /// Opens a pass that converts the input. The plan must not have fallen behind.
+    int add_intermediate(Size size, Layout layout);
+    /// Has the open pass store the current picture. Only a later pass can read it for the same frame.
+    int store(Layout layout);
+    /// The same, for a filter that reads the frame before. The first frame gets itself as the one before.
+    int store_with_history(Layout layout);
+    /// For a filter that reads its own output for the frame before. The first frame gets the current picture
+    /// instead. The caller must have the filter's output written to it.
+    int add_feedback(Layout layout);
+    /// Stores the current picture, and ends the open pass.
+    int finish_pass(Layout layout);
+    /// Adds a pass that copies an intermediate to `layout`, unless it has that already. No pass may be open.
+    int convert(int intermediate, Layout layout);
+    /// Adds `frame` as another input, and takes over the passes of `conversion`, which was built for it.
+    /// Returns that builder's current picture. This builder's open pass stays open, and may read it.
+    int add_side_input(Frame frame, PlanBuilder conversion, Layout layout);
+
+    /// Has the open pass store the current picture in an intermediate that exists already.
+    void store_in(int intermediate);
+    /// Returns the open pass, opening one if need be, for steps that change the current picture.
+    LanePass& extend_pass();
+    /// Opens a pass that starts with no picture, and computes one from intermediates.
+    LanePass& begin_pass(Size size);
+    /// Adds a complete pass, which leaves the current picture in `result`.
+    void add_pass(Pass pass, int result);
+    /// Opens a pass that converts the input to RGBA. It must come before any `add_delay`.
     void read_input();
-    /// Goes back to a picture that was settled.
-    void resume(int track);
-    /// Later passes run one frame behind, so that they can read the next frame of earlier tracks.
-    void fall_behind();
-    /// Ends the open pass in the conversion to an output.
-    void write(const VideoFormat& format);
+    /// Makes the result of an earlier `finish_pass` the current picture again.
+    void continue_from(int intermediate);
+    /// Makes later passes run one frame behind, so that they can read the next frame of earlier results.
+    void add_delay();
+    /// Ends the open pass with the conversion to an output.
+    void write_output(const VideoFormat& format);
 
     [[nodiscard]] bool has_image_beyond(Size limit) const;
     Plan finish() &&;
 
 private:
-    LanePass& open();
-    void prime(int track);
-    void emit(const LanePass& pass, bool primes = false);
+    LanePass& open_pass();
+    void initialise_history(int intermediate);
+    Pass& emit(const LanePass& pass);
 
     const Engine& engine_;
-    Layout working_;
+    Layout working_layout_;
     ChromaResampling chroma_;
     Plan plan_;
-    std::vector<SurfaceSpec> tracks_;
-    std::set<int> primed_;
+    std::vector<SurfaceSpec> intermediates_;
+    std::set<int> with_history_; ///< The intermediates that `initialise_history` was called for.
 
-    Size size_;
+    Size size_; ///< Of the current picture.
     std::optional<LanePass> open_;
-    std::optional<int> kept_; ///< The track that holds the picture. With no open pass, there is one.
+    std::optional<int> stored_; ///< The intermediate with the current picture. Set whenever no pass is open.
 };
 
 } // namespace pixelmill

@@ -2,7 +2,6 @@
 
 #include "filter/plan/kernel_filter.hpp"
 #include "filter/plan/short_filter.hpp"
-#include "filter/run/executor.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -43,7 +42,7 @@ public:
     Planner(const Engine& engine, const PlanRequest& request, Storage storage)
         : request_(request), builder_(engine, request.input, storage, chroma_resampling(request)),
           format_(request.input) {
-        builder_.plan().canvas_level = request.canvas_level;
+        builder_.plan().clear_level = request.clear_level;
         warn_of_extra_layers();
         turn_upright();
         for (const Filter& filter : request.chain)
@@ -71,7 +70,9 @@ public:
             return;
         }
 
-        const auto branch = [&] { return std::pair(builder_.settle(builder_.working()), format_); };
+        const auto branch = [&] {
+            return std::pair(builder_.finish_pass(builder_.working_layout()), format_);
+        };
         const bool all_deinterlaced = std::ranges::all_of(distinct, &Output::deinterlaced);
         std::array<std::pair<int, VideoFormat>, 2> pictures; // As the chain leaves it, and deinterlaced.
         if (distinct.size() != 1 && (distinct.empty() || !all_deinterlaced))
@@ -83,8 +84,8 @@ public:
 
         pictures[1] = branch();
         for (const Output& output : distinct) {
-            const auto& [track, format] = pictures.at(output.deinterlaced ? 1 : 0);
-            builder_.resume(track);
+            const auto& [intermediate, format] = pictures.at(output.deinterlaced ? 1 : 0);
+            builder_.continue_from(intermediate);
             format_ = format;
             add_output(output.format);
         }
@@ -133,7 +134,7 @@ private:
         if (format_.spatial != SpatialTags{} && output.spatial == SpatialTags{})
             warn("leaving out the 360° and stereo tags, which an output cannot hold");
         unfuse();
-        builder_.write(output);
+        builder_.write_output(output);
     }
 
     void warn(std::string text) { builder_.plan().facts.notices.push_back({std::move(text), true}); }
@@ -184,7 +185,7 @@ private:
 
     void unfuse() {
         if (!request_.fuse)
-            builder_.settle(builder_.working());
+            builder_.finish_pass(builder_.working_layout());
     }
 
     /// Calls `work`, and names the filter in its errors. The compiler's name their files themselves.
@@ -201,58 +202,58 @@ private:
         }
     }
 
-    [[nodiscard]] Preparation prepared(const Filter& filter) const {
+    [[nodiscard]] FilterSetup prepared(const Filter& filter) const {
         return naming(filter, [&] {
             return prepare(filter, {format_, request_.stream_name, request_.live, request_.load_subtitles});
         });
     }
 
     /// Adds what the filter needs before it, and prepares it for the picture that it then gets.
-    Preparation meet_needs(const Filter& filter) {
+    FilterSetup meet_needs(const Filter& filter) {
         const FilterFile& file = filter.file();
-        Preparation preparation = prepared(filter);
+        FilterSetup setup = prepared(filter);
         const VideoFormat prepared_for = format_;
 
         const auto looks_around = [&](const auto& pass) {
             return !file.short_form() || takes_picture(filter, pass);
         };
-        if (interlaced() && !file.expects_fields && std::ranges::any_of(preparation.passes, looks_around))
+        if (interlaced() && !file.expects_fields && std::ranges::any_of(setup.passes, looks_around))
             deinterlace(filter.name() + " may look at neighbouring rows");
 
-        const auto holds_8_bits = [&] { return KernelFilter(builder_, filter, preparation).holds_8_bits(); };
+        const auto holds_8_bits = [&] { return KernelFilter(builder_, filter, setup).holds_8_bits(); };
         if (format_.colour.hdr() && !file.short_form() && naming(filter, holds_8_bits))
             tone_map(filter.name() + " works on 8 bits");
         if (format_ != prepared_for)
-            preparation = prepared(filter);
-        return preparation;
+            setup = prepared(filter);
+        return setup;
     }
 
     void add(const Filter& filter) {
         const FilterFile& file = filter.file();
         if (format_.colour.hdr() && file.expects_sdr && !(file.parameter("hdr") && filter.number("hdr") != 0))
             tone_map(filter.name() + " expects SDR");
-        const Preparation preparation = meet_needs(filter);
+        const FilterSetup setup = meet_needs(filter);
         const PlanFacts& facts = builder_.plan().facts;
         const auto remembering = [&] { return facts.earlier_frames + facts.later_frames + facts.recursions; };
         const int remembering_before = remembering();
 
         // Even a step that changes nothing would clamp the colours to RGB.
-        if (preparation.passes.empty() || (file.built_in && filter.name() == "copy")) {
-            format_ = preparation.result;
+        if (setup.passes.empty() || (file.built_in && filter.name() == "copy")) {
+            format_ = setup.result;
         } else {
             unfuse();
             if (file.ycbcr)
-                builder_.change().to_ycbcr();
+                builder_.extend_pass().to_ycbcr();
             builder_.engine().check_size(filter, format_.size);
             naming(filter, [&] {
                 if (file.short_form())
-                    add_short_filter(builder_, filter, preparation, format_.size);
+                    add_short_filter(builder_, filter, setup, format_.size);
                 else
-                    KernelFilter(builder_, filter, preparation).add(format_.size);
+                    KernelFilter(builder_, filter, setup).add(format_.size);
             });
             if (file.ycbcr)
-                builder_.change().from_ycbcr();
-            note_change(filter, preparation.result);
+                builder_.extend_pass().from_ycbcr();
+            note_change(filter, setup.result);
         }
 
         // A filter's memory outlasts a change of its own values, but not of anything before it, such as a
@@ -260,7 +261,7 @@ private:
         upstream_ += fmt::format("\n{:x}{}", std::hash<std::string>()(file.source.code),
                                  file.hides_areas ? filter.text() : "");
         if (remembering() != remembering_before)
-            builder_.plan().memory = upstream_;
+            builder_.plan().history_key = upstream_;
         upstream_ += filter.text();
     }
 
@@ -279,7 +280,7 @@ void Notice::log(std::string_view stream_name) const {
 std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& request) {
     const Device& device = engine.device();
     return explaining_opencl(device.info().name, [&] {
-        for (const Storage storage : {Storage::image, Storage::framed}) {
+        for (const Storage storage : {Storage::image, Storage::emulated_image}) {
             if (storage == Storage::image && !device.prefers_images())
                 continue;
             Planner planner(engine, request, storage);
@@ -292,21 +293,12 @@ std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& r
     });
 }
 
-Surface load_surface(const Engine& engine, const std::string& path, Layout layout) {
-    const Frame frame = engine.load_picture(path);
-    const PlanRequest request{.input = frame.format};
-    Planner planner(engine, request, layout.storage);
-    PlanBuilder& builder = planner.builder();
+int add_picture_input(PlanBuilder& builder, Frame picture, Layout layout) {
+    const PlanRequest request{.input = picture.format};
+    Planner planner(builder.engine(), request, layout.storage);
     if (layout.texel == Texel::grey_float)
-        builder.change().shade("p = pm_grey(luma(p));");
-    const int track = builder.settle(layout);
-
-    Executor executor(engine.device());
-    executor.use(std::make_shared<const Plan>(std::move(builder).finish()));
-    executor.step(&frame).in_flight->wait();
-    while (executor.holds_frames())
-        executor.step(nullptr).in_flight->wait();
-    return executor.surface(track, 0);
+        planner.builder().extend_pass().shade("p = pm_grey(luma(p));");
+    return builder.add_side_input(std::move(picture), std::move(planner.builder()), layout);
 }
 
 } // namespace pixelmill

@@ -20,7 +20,7 @@ struct PlanRequest {
     SubtitleLoader load_subtitles; ///< Without it, `subtitles` draws nothing.
     bool fuse = true;              ///< Without it, each filter and conversion is a pass of its own.
     /// The grey of pixels that a kernel leaves unwritten. Trials vary it to find them.
-    float canvas_level = 0;
+    float clear_level = 0;
 };
 
 /// Something that a plan does unasked, such as deinterlacing, and why.

@@ -5,7 +5,7 @@
 namespace pixelmill {
 namespace {
 
-const Signature& signature_of(const Filter& filter, const Preparation::Pass& pass) {
+const Signature& signature_of(const Filter& filter, const FilterSetup::Pass& pass) {
     const Outline::Function* function = filter.file().outline.function(pass.function);
     if (!function)
         throw UsageError("the function '{}' is missing", pass.function);
@@ -14,25 +14,25 @@ const Signature& signature_of(const Filter& filter, const Preparation::Pass& pas
 
 class ShortFilter {
 public:
-    ShortFilter(PlanBuilder& builder, const Filter& filter, const Preparation& preparation, Size input)
-        : builder_(builder), filter_(filter), preparation_(preparation),
-          arguments_(builder, filter, preparation), layout_(builder.working()), size_(input) {}
+    ShortFilter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup, Size input)
+        : builder_(builder), filter_(filter), setup_(setup), arguments_(builder, filter, setup),
+          layout_(builder.working_layout()), size_(input) {}
 
     void add() {
-        for (const Preparation::Pass& pass : preparation_.passes)
+        for (const FilterSetup::Pass& pass : setup_.passes)
             for (const Argument& argument : signature_of(filter_, pass))
                 if (argument.type == "Picture" && &argument != &signature_of(filter_, pass).front())
-                    taken_[argument.name] = builder_.working();
+                    taken_[argument.name] = builder_.working_layout();
         pictures_ = arguments_.history(taken_, size_);
 
-        for (const Preparation::Pass& pass : preparation_.passes)
-            add_pass(pass, &pass == &preparation_.passes.back());
+        for (const FilterSetup::Pass& pass : setup_.passes)
+            add_pass(pass, &pass == &setup_.passes.back());
         if (taken_.contains("previous_output"))
-            builder_.keep_in(pictures_["previous_output"].track);
+            builder_.store_in(pictures_["previous_output"].intermediate);
     }
 
 private:
-    void add_pass(const Preparation::Pass& pass, bool last) {
+    void add_pass(const FilterSetup::Pass& pass, bool last) {
         const Signature& signature = signature_of(filter_, pass);
         const auto is_this_frames = [&](const Argument& argument) {
             return argument.type == "Picture" && pictures_.contains(argument.name) &&
@@ -40,52 +40,53 @@ private:
         };
         std::optional<PictureRef> source;
         if (takes_picture(filter_, pass))
-            source = {builder_.settle(layout_)};
+            source = {builder_.finish_pass(layout_)};
         else if (pass.size != size_)
             throw UsageError("'{}' changes the size, so it must take a Picture, not a Pixel", pass.function);
         else if (std::ranges::any_of(signature, is_this_frames))
-            builder_.settle(layout_);
-        LanePass& code = source ? builder_.begin(pass.size) : builder_.change();
+            builder_.finish_pass(layout_);
+        LanePass& code = source ? builder_.begin_pass(pass.size) : builder_.extend_pass();
 
         if (pass.walks_columns)
             code.work_in_tiles();
 
-        arguments_.enter(pass, pass.function);
-        arguments_.note(signature[0], "the input");
-        std::vector<std::string> expressions{source ? code.picture(*source, builder_.spec(source->track))
-                                                    : "p"};
+        arguments_.begin_pass(pass, pass.function);
+        arguments_.describe(signature[0], "the input");
+        std::vector<std::string> expressions{
+            source ? code.picture(*source, builder_.spec(source->intermediate)) : "p"};
         for (std::size_t i = 1; i < signature.size(); ++i)
             expressions.push_back(bind(code, signature[i], pass));
         code.call(filter_, pass.function, expressions);
 
-        layout_.texel = last ? builder_.working().texel : pass.texel.value_or(builder_.working().texel);
+        layout_.texel =
+            last ? builder_.working_layout().texel : pass.texel.value_or(builder_.working_layout().texel);
         if (layout_.texel == Texel::rgba8 || layout_.texel == Texel::rgba16)
             code.shade("p = clamped(p);");
         size_ = pass.size;
         if (taken_.contains(pass.function))
-            pictures_[pass.function] = {builder_.keep(layout_)};
+            pictures_[pass.function] = {builder_.store(layout_)};
     }
 
-    std::string bind(LanePass& code, Argument argument, const Preparation::Pass& pass) {
+    std::string bind(LanePass& code, Argument argument, const FilterSetup::Pass& pass) {
         if (argument.type == "Place") {
-            arguments_.note(argument, "where the pixels lie");
+            arguments_.describe(argument, "where the pixels lie");
             return "at";
         }
         if (argument.type == "Picture") {
             const auto known = pictures_.find(argument.name);
             if (known == pictures_.end()) {
-                const Surface surface = arguments_.picture_file(argument, builder_.working());
-                return code.picture(surface.memory(), surface.spec());
+                const PictureRef file = arguments_.picture_file(argument, builder_.working_layout());
+                return code.picture(file, builder_.spec(file.intermediate));
             }
-            arguments_.note(argument,
-                            Arguments::history_meaning(argument.name).value_or("that pass's result"));
-            return code.picture(known->second, builder_.spec(known->second.track));
+            arguments_.describe(argument,
+                                Arguments::history_meaning(argument.name).value_or("that pass's result"));
+            return code.picture(known->second, builder_.spec(known->second.intermediate));
         }
 
         // These change only with the format, and as literals they let the compiler drop what is not needed.
         if (argument.name == "has_alpha" || argument.name == "hdr_transfer") {
-            const double fact = std::get<Numbers>(preparation_.values.at(argument.name))[0];
-            arguments_.note(argument, fmt::format("from the host, {}", fact));
+            const double fact = std::get<Numbers>(setup_.values.at(argument.name))[0];
+            arguments_.describe(argument, fmt::format("from the host, {}", fact));
             return fmt::to_string(fact);
         }
 
@@ -101,7 +102,7 @@ private:
 
     PlanBuilder& builder_;
     const Filter& filter_;
-    const Preparation& preparation_;
+    const FilterSetup& setup_;
     Arguments arguments_;
     std::map<std::string, Layout> taken_;
     std::map<std::string, PictureRef> pictures_;
@@ -112,13 +113,12 @@ private:
 
 } // namespace
 
-bool takes_picture(const Filter& filter, const Preparation::Pass& pass) {
+bool takes_picture(const Filter& filter, const FilterSetup::Pass& pass) {
     return signature_of(filter, pass).front().type == "Picture";
 }
 
-void add_short_filter(PlanBuilder& builder, const Filter& filter, const Preparation& preparation,
-                      Size input) {
-    ShortFilter(builder, filter, preparation, input).add();
+void add_short_filter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup, Size input) {
+    ShortFilter(builder, filter, setup, input).add();
 }
 
 } // namespace pixelmill

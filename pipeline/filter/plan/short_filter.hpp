@@ -5,9 +5,9 @@
 namespace pixelmill {
 
 /// Adds a filter in the short form, fused with its neighbours wherever it takes single pixels.
-void add_short_filter(PlanBuilder& builder, const Filter& filter, const Preparation& preparation, Size input);
+void add_short_filter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup, Size input);
 
 /// Whether a pass takes a `Picture` first, and so may read any of its pixels.
-bool takes_picture(const Filter& filter, const Preparation::Pass& pass);
+bool takes_picture(const Filter& filter, const FilterSetup::Pass& pass);
 
 } // namespace pixelmill

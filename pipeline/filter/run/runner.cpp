@@ -1,118 +1,204 @@
 #include "filter/run/runner.hpp"
 
-#include "filter/run/executor.hpp"
+#include "compute/slot_ring.hpp"
+#include "filter/plan/plan.hpp"
 
 #include <algorithm>
 
 namespace pixelmill {
+namespace {
 
-struct PendingFrame::State : Executor::Work {};
+template <typename... Cases>
+struct Overloaded : Cases... {
+    using Cases::operator()...;
+};
+template <typename... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
 
-PendingFrame::PendingFrame(std::unique_ptr<State> state) : state_(std::move(state)) {}
+} // namespace
+
+PendingFrame::PendingFrame(std::shared_ptr<const Plan> plan, std::unique_ptr<InFlightFrame> in_flight)
+    : plan_(std::move(plan)), in_flight_(std::move(in_flight)) {}
 PendingFrame::PendingFrame(PendingFrame&& other) noexcept = default;
 PendingFrame& PendingFrame::operator=(PendingFrame&& other) noexcept = default;
 PendingFrame::~PendingFrame() = default;
 
 std::vector<Frame> PendingFrame::wait() {
-    InFlightFrame& in_flight = *state_->in_flight;
-    explaining_opencl("filtering", [&] { in_flight.wait(); });
-    in_flight.input = {};
+    explaining_opencl("filtering", [&] { in_flight_->wait(); });
+    in_flight_->inputs.clear();
     std::vector<Frame> frames;
-    if (!in_flight.outputs.empty())
-        for (const std::size_t output : state_->plan->output_order)
-            frames.push_back(in_flight.outputs[output]);
+    if (!in_flight_->outputs.empty())
+        for (const std::size_t output : plan_->output_order)
+            frames.push_back(in_flight_->outputs[output]);
     return frames;
 }
 
+struct Runner::Launch {
+    cl::Kernel kernel;
+    bool has_constants = false; ///< A kernel keeps its arguments from one launch to the next.
+    std::map<cl_uint, std::pair<Bytes, cl::Buffer>> arrays; ///< The latest value of each per-frame array.
+
+    void set_array(const cl::Context& context, cl_uint index, Bytes bytes) {
+        auto& [contents, buffer] = arrays[index];
+        bytes.resize(std::max<std::size_t>(bytes.size(), 1));
+        if (bytes != contents) {
+            // A new buffer, because earlier frames may still be reading the old one.
+            contents = std::move(bytes);
+            buffer = {context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, contents.size(), contents.data()};
+        }
+        kernel.setArg(index, buffer);
+    }
+};
+
 Runner::Runner(const Engine& engine)
-    : engine_(engine), executor_(explaining_opencl(engine.device_name(), [&] {
-          return std::make_unique<Executor>(engine.device());
-      })) {}
+    : device_(engine.device()),
+      ring_(explaining_opencl(device_.info().name, [&] { return std::make_unique<SlotRing>(device_); })) {}
 
 Runner::~Runner() = default;
 
 std::vector<PendingFrame> Runner::use(std::shared_ptr<const Plan> plan) {
-    std::vector<PendingFrame> jobs =
-        executor_->can_continue_with(*plan) ? std::vector<PendingFrame>() : drain();
-    explaining_opencl(engine_.device_name(), [&] { executor_->use(std::move(plan)); });
-    return jobs;
-}
+    const bool continues = plan_ && plan_->input == plan->input && plan_->history_key == plan->history_key &&
+                           plan_->delay == plan->delay;
+    std::vector<PendingFrame> drained = continues ? std::vector<PendingFrame>() : drain();
 
-PendingFrame Runner::step(const Frame* frame) {
-    return explaining_opencl(engine_.device_name(), [&] {
-        return PendingFrame(
-            std::make_unique<PendingFrame::State>(PendingFrame::State{executor_->step(frame)}));
+    std::vector<Launch> launches;
+    std::vector<Surface> surfaces;
+    explaining_opencl(device_.info().name, [&] {
+        for (const Pass& pass : plan->passes)
+            launches.push_back({cl::Kernel(pass.program->handle, pass.kernel.c_str())});
+        for (const SurfaceSpec& spec : plan->surfaces) {
+            const std::size_t i = surfaces.size();
+            const bool reusable = i < surfaces_.size() && surfaces_[i].spec() == spec;
+            surfaces.push_back(reusable ? surfaces_[i] : Surface(device_, spec));
+        }
     });
+    plan_ = std::move(plan);
+    launches_ = std::move(launches);
+    surfaces_ = std::move(surfaces);
+    side_inputs_uploaded_ = false;
+    return drained;
 }
 
 PendingFrame Runner::submit(const Frame& frame) {
-    return step(&frame);
+    return explaining_opencl(device_.info().name, [&] { return step(&frame); });
 }
 
 std::vector<PendingFrame> Runner::drain() {
-    std::vector<PendingFrame> jobs;
-    while (executor_->holds_frames())
-        jobs.push_back(step(nullptr));
-    executor_->forget_frames();
-    return jobs;
+    std::vector<PendingFrame> pending;
+    while (!held_back_.empty())
+        pending.push_back(explaining_opencl(device_.info().name, [&] { return step(nullptr); }));
+    steps_ = frames_ = 0;
+    return pending;
 }
 
-void DeviceClock::cover(Time start, Time end) {
-    // Merges the stretch with those that it touches.
-    auto next = covered_.upper_bound(end);
-    while (next != covered_.begin() && std::prev(next)->second >= start) {
-        const auto [other_start, other_end] = *std::prev(next);
-        timings_.busy -= other_end - other_start;
-        start = std::min(start, other_start);
-        end = std::max(end, other_end);
-        covered_.erase(std::prev(next));
-    }
-    covered_.emplace(start, end);
-    timings_.busy += end - start;
+PendingFrame Runner::step(const Frame* input) {
+    if (plan_->passes.empty())
+        return {plan_, std::make_unique<InFlightFrame>()};
 
-    constexpr std::size_t more_than_in_flight = 256;
-    if (covered_.size() > more_than_in_flight)
-        covered_.erase(covered_.begin());
-}
-
-void DeviceClock::add(const PendingFrame& job) {
-    const auto& [plan, in_flight, passes] = static_cast<const Executor::Work&>(*job.state_);
-    if (passes.empty() && !plan->passes.empty())
-        return; // The device is not timed.
-    if (plan_.lock() != plan) {
-        plan_ = plan;
-        timings_.passes.clear();
-        for (const Pass& pass : plan->passes)
-            if (!pass.primes)
-                timings_.passes.push_back({pass.name});
+    // The side inputs, if they are due, and then the main one.
+    const bool with_side_inputs = !side_inputs_uploaded_;
+    std::vector<Frame> frames = with_side_inputs ? plan_->side_inputs : std::vector<Frame>();
+    if (input)
+        frames.push_back(*input);
+    PendingFrame pending(plan_, ring_->begin(std::move(frames)));
+    InFlightFrame& in_flight = *pending.in_flight_;
+    const auto lock = device_.lock_for_enqueue();
+    const std::vector<DevicePlanes> inputs = ring_->upload(in_flight);
+    if (input) {
+        held_back_.emplace_back(input->properties, input->side_data);
+        ++frames_;
     }
 
-    const auto measure = [&](const cl::Event& event) {
-        const auto at = [&](cl_profiling_info moment) {
-            cl_ulong nanoseconds = 0;
-            clGetEventProfilingInfo(event(), moment, sizeof nanoseconds, &nanoseconds, nullptr);
-            return Time(nanoseconds);
-        };
-        const Time start = at(CL_PROFILING_COMMAND_START);
-        const Time end = std::max(start, at(CL_PROFILING_COMMAND_END));
-        cover(start, end);
-        return end - start;
-    };
-    for (const cl::Event& event : in_flight->uploads)
-        timings_.upload += measure(event);
-    for (const cl::Event& event : in_flight->downloads)
-        timings_.download += measure(event);
-    for (std::size_t i = 0; i < passes.size(); ++i) {
-        const Time time = measure(in_flight->kernels[i]);
-        timings_.kernels += time;
-        if (plan->passes[passes[i]].primes)
+    const bool one_comes_out = steps_ >= plan_->delay;
+    std::vector<DevicePlanes> outputs;
+    for (std::size_t i = 0; one_comes_out && i < plan_->outputs.size(); ++i) {
+        outputs.push_back(ring_->add_output(in_flight, plan_->outputs[i]));
+        Frame& output = in_flight.outputs.back();
+        std::tie(output.properties, output.side_data) = held_back_.front();
+        if (input && plan_->unfiltered && plan_->outputs[i] == plan_->input)
+            output.original = input->original;
+    }
+
+    for (std::size_t number = 0; number < plan_->passes.size(); ++number) {
+        const Pass& pass = plan_->passes[number];
+        const std::int64_t frame = steps_ - pass.delay;
+        if (pass.side_input && with_side_inputs)
+            set_arguments(number, frame, {}, &inputs[*pass.side_input], outputs);
+        else if (!pass.side_input && frame >= 0 && frame < (pass.first_frame_only ? 1 : frames_))
+            set_arguments(number, frame, held_back_[held_back_.size() - (frames_ - frame)].first,
+                          input ? &inputs.back() : nullptr, outputs);
+        else
             continue;
-        const auto earlier = plan->passes.begin() + passes[i];
-        DeviceTimings::Pass& pass =
-            timings_.passes[std::ranges::count(plan->passes.begin(), earlier, false, &Pass::primes)];
-        pass.time += time;
-        pass.frames += i == 0 || passes[i - 1] != passes[i] ? 1 : 0;
+        enqueue(number, frame, pending);
     }
+    ring_->end(in_flight);
+
+    side_inputs_uploaded_ = true;
+    ++steps_;
+    if (one_comes_out)
+        held_back_.pop_front();
+    return pending;
+}
+
+void Runner::set_arguments(std::size_t pass, std::int64_t frame, const FrameProperties& properties,
+                           const DevicePlanes* input, const std::vector<DevicePlanes>& outputs) {
+    Launch& launch = launches_[pass];
+    cl::Kernel& kernel = launch.kernel;
+    cl_uint index = 0;
+    const bool first_launch = !std::exchange(launch.has_constants, true);
+    const auto set_constant = [&](const auto&... value) {
+        if (first_launch)
+            kernel.setArg(index, value...);
+        ++index;
+    };
+    const Overloaded set{
+        [&](const Bytes& bytes) { set_constant(bytes.size(), bytes.data()); },
+        [&](const cl::Memory& memory) { set_constant(memory); },
+        [&](const cl::Sampler& sampler) { set_constant(sampler); },
+        [&](const LocalMemory& memory) { set_constant(cl::Local(memory.bytes)); },
+        [&](const PerFrame& value) {
+            if (Bytes bytes = value.bytes(properties); value.in_buffer)
+                launch.set_array(device_.context(), index++, std::move(bytes));
+            else
+                kernel.setArg(index++, bytes.size(), bytes.data());
+        },
+        [&](const PictureRef& picture) { kernel.setArg(index++, surface(picture, frame).memory()); },
+        [&](const PlanesRef& which) {
+            const DevicePlanes& planes = which.output ? outputs[*which.output] : *input;
+            for (const cl::Buffer& buffer : planes.buffers)
+                kernel.setArg(index++, buffer);
+            kernel.setArg(index++, planes.offsets);
+            kernel.setArg(index++, planes.strides);
+        }};
+    for (const Binding& binding : plan_->passes[pass].bindings)
+        std::visit(set, binding);
+}
+
+void Runner::enqueue(std::size_t number, std::int64_t frame, PendingFrame& pending) {
+    const Pass& pass = plan_->passes[number];
+    const cl::CommandQueue& queue = ring_->queue();
+    std::vector<cl::Event>& events = pending.in_flight_->kernels;
+    const auto event_if = [&](bool wanted) { return wanted ? &events.emplace_back() : nullptr; };
+    if (pass.start_from)
+        surface(*pass.target, frame)
+            .copy_from(queue, surface(*pass.start_from, frame), event_if(device_.timed()));
+    else if (pass.target)
+        surface(*pass.target, frame).clear(queue, plan_->clear_level, event_if(device_.timed()));
+
+    // Each event takes time to make, and the ring needs only that of a step's last kernel.
+    const bool may_be_last = plan_->delay > 0 || number + 1 == plan_->passes.size();
+    const std::vector<cl::Event> prerequisites = ring_->take_prerequisites();
+    queue.enqueueNDRangeKernel(launches_[number].kernel, cl::NullRange, pass.global, pass.local,
+                               &prerequisites, event_if(device_.timed() || may_be_last));
+    if (device_.timed())
+        pending.timed_passes_.resize(events.size(), number);
+}
+
+const Surface& Runner::surface(const PictureRef& picture, std::int64_t frame) const {
+    const std::int64_t wanted =
+        std::min(frame + picture.frame, frames_ - 1); // The last frame is its own next.
+    const std::vector<int>& rotation = plan_->surfaces_of[picture.intermediate];
+    return surfaces_[rotation[(wanted + std::ssize(rotation)) % std::ssize(rotation)]];
 }
 
 std::vector<Frame> apply(const Engine& engine, const PlanRequest& request, const std::vector<Frame>& frames) {
@@ -121,8 +207,8 @@ std::vector<Frame> apply(const Engine& engine, const PlanRequest& request, const
     std::vector<Frame> results;
     for (const Frame& frame : frames)
         std::ranges::move(runner.submit(frame).wait(), std::back_inserter(results));
-    for (PendingFrame& job : runner.drain())
-        std::ranges::move(job.wait(), std::back_inserter(results));
+    for (PendingFrame& pending : runner.drain())
+        std::ranges::move(pending.wait(), std::back_inserter(results));
     return results;
 }
 

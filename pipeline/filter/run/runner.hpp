@@ -1,11 +1,18 @@
+// Other layers include this header, so it only declares the types that hold OpenCL's handles.
 #pragma once
 
 #include "filter/plan/planner.hpp"
 #include "filter/run/timings.hpp"
 
+#include <deque>
+
 namespace pixelmill {
 
-class Executor;
+class InFlightFrame;
+class SlotRing;
+class Surface;
+struct DevicePlanes;
+struct PictureRef;
 
 /// Work that is on the device. Destroying it waits for that work.
 class PendingFrame {
@@ -21,45 +28,48 @@ public:
 private:
     friend class Runner;
     friend class DeviceClock;
-    struct State;
-    explicit PendingFrame(std::unique_ptr<State> state);
-    std::unique_ptr<State> state_;
+    PendingFrame(std::shared_ptr<const Plan> plan, std::unique_ptr<InFlightFrame> in_flight);
+
+    std::shared_ptr<const Plan> plan_;
+    std::unique_ptr<InFlightFrame> in_flight_;
+    std::vector<std::size_t>
+        timed_passes_; ///< The pass of each kernel event. Empty unless the device is timed.
 };
 
-/// Sends frames through plans without waiting for them. For one thread; its jobs may go to another.
-/// Its functions throw Error.
+/// Enqueues a plan's passes for each frame without waiting for them, and owns the surfaces that they work on.
+/// For one thread, though another may wait for the pending frames. Its functions throw Error.
 class Runner {
 public:
     explicit Runner(const Engine& engine);
     ~Runner();
 
-    /// Changes the plan. Returns the jobs for frames that the old one held back and the new one cannot take
-    /// over.
+    /// Changes the plan. If the new one cannot go on with the frames that the old one kept, the old one is
+    /// drained first, and those frames are returned.
     std::vector<PendingFrame> use(std::shared_ptr<const Plan> plan);
     /// The frame must have the plan's input format.
     PendingFrame submit(const Frame& frame);
-    /// The jobs for all frames that are held back. Afterwards no filter remembers any frame.
+    /// Finishes all frames that are held back. Afterwards no filter sees any frame from before.
     std::vector<PendingFrame> drain();
 
 private:
-    PendingFrame step(const Frame* frame);
+    struct Launch;
 
-    const Engine& engine_;
-    std::unique_ptr<Executor> executor_;
-};
+    /// Takes in a frame, or none while draining, and moves each frame that is held back one step on.
+    PendingFrame step(const Frame* input);
+    void set_arguments(std::size_t pass, std::int64_t frame, const FrameProperties& properties,
+                       const DevicePlanes* input, const std::vector<DevicePlanes>& outputs);
+    void enqueue(std::size_t number, std::int64_t frame, PendingFrame& pending);
+    [[nodiscard]] const Surface& surface(const PictureRef& picture, std::int64_t frame) const;
 
-/// Adds up the device's time for finished jobs.
-class DeviceClock {
-public:
-    void add(const PendingFrame& job);
-    [[nodiscard]] const DeviceTimings& timings() const { return timings_; }
-
-private:
-    void cover(Time start, Time end);
-
-    DeviceTimings timings_;
-    std::weak_ptr<const Plan> plan_;
-    std::map<Time, Time> covered_; ///< The latest stretches in which the device was busy.
+    Device& device_;
+    std::unique_ptr<SlotRing> ring_;
+    std::shared_ptr<const Plan> plan_;
+    std::vector<Launch> launches_; ///< One for each pass.
+    std::vector<Surface> surfaces_;
+    bool side_inputs_uploaded_ = false;
+    std::int64_t steps_ = 0;
+    std::int64_t frames_ = 0;                                    ///< How many have been taken in.
+    std::deque<std::pair<FrameProperties, SideData>> held_back_; ///< Of those that have not come out yet.
 };
 
 /// Filters some frames from start to end, for the request's only output.

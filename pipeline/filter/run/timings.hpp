@@ -3,10 +3,15 @@
 #include "core/time.hpp"
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace pixelmill {
+
+class PendingFrame;
+struct Plan;
 
 /// Time on the device, from OpenCL's events, summed over frames.
 struct DeviceTimings {
@@ -21,6 +26,20 @@ struct DeviceTimings {
     Time download{};
     Time busy{};              ///< While at least one of the three ran. Their sum exceeds it by their overlap.
     std::vector<Pass> passes; ///< Of the latest plan.
+};
+
+/// Adds up the device's time for finished frames.
+class DeviceClock {
+public:
+    void add(const PendingFrame& finished);
+    [[nodiscard]] const DeviceTimings& timings() const { return timings_; }
+
+private:
+    void add_busy_interval(Time start, Time end);
+
+    DeviceTimings timings_;
+    std::weak_ptr<const Plan> plan_;
+    std::map<Time, Time> busy_intervals_; ///< The end of each of the latest, by its start. None overlap.
 };
 
 } // namespace pixelmill

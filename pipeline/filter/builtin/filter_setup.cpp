@@ -1,4 +1,4 @@
-#include "filter/builtin/preparation.hpp"
+#include "filter/builtin/filter_setup.hpp"
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -44,7 +44,7 @@ Size evaluate_size(const Filter& filter, Size input, const FilterFile::Extent& e
     return {side(extent[0]), side(extent[1])};
 }
 
-std::vector<Preparation::Pass> declared_passes(const Filter& filter, Size input) {
+std::vector<FilterSetup::Pass> declared_passes(const Filter& filter, Size input) {
     const FilterFile& file = filter.file();
     std::vector<FilterFile::Pass> declared = file.passes;
     if (const auto chosen = filter.value("kernel"); !file.short_form() && (chosen || declared.empty()))
@@ -52,7 +52,7 @@ std::vector<Preparation::Pass> declared_passes(const Filter& filter, Size input)
     if (declared.back().size.empty())
         declared.back().size = file.size;
 
-    std::vector<Preparation::Pass> passes;
+    std::vector<FilterSetup::Pass> passes;
     Size size = input;
     for (const FilterFile::Pass& pass : declared) {
         if (!pass.size.empty())
@@ -90,17 +90,17 @@ double evaluate_for(const Filter& filter, Size size, const std::string& expressi
     return value;
 }
 
-Preparation prepare(const Filter& filter, const Setting& setting) {
+FilterSetup prepare(const Filter& filter, const FilterContext& context) {
     const FilterFile& file = filter.file();
-    Preparation preparation{.passes = declared_passes(filter, setting.input.size), .result = setting.input};
-    preparation.set("has_alpha", setting.input.pixels.has_alpha());
-    const Colour& colour = setting.input.colour;
-    preparation.set("hdr_transfer", colour.hdr() ? static_cast<int>(colour.transfer) : 0);
+    FilterSetup setup{.passes = declared_passes(filter, context.input.size), .result = context.input};
+    setup.set("has_alpha", context.input.pixels.has_alpha());
+    const Colour& colour = context.input.colour;
+    setup.set("hdr_transfer", colour.hdr() ? static_cast<int>(colour.transfer) : 0);
     if (!file.host.empty())
-        host_function(file.host)(filter, setting, preparation);
+        host_function(file.host)(filter, context, setup);
 
-    VideoFormat& result = preparation.result;
-    for (const Preparation::Pass& pass : preparation.passes) {
+    VideoFormat& result = setup.result;
+    for (const FilterSetup::Pass& pass : setup.passes) {
         const auto within_limit = [](int side) { return side >= 1 && side <= max_frame_side; };
         if (!within_limit(pass.size.width) || !within_limit(pass.size.height))
             throw SizeError(within_limit(pass.size.width) ? SizeError::Side::height : SizeError::Side::width,
@@ -108,8 +108,8 @@ Preparation prepare(const Filter& filter, const Setting& setting) {
                                         pass.size.width, pass.size.height, max_frame_side));
         result.size = pass.size;
     }
-    if (preparation.passes.empty())
-        return preparation;
+    if (setup.passes.empty())
+        return setup;
     if (result.pixels.model == PixelFormat::Model::grey && !stays_grey(filter)) {
         const PixelFormat& grey = result.pixels;
         result = result.stored_as(grey.has_alpha() ? pixels::planar_rgb(grey.depth).with_alpha()
@@ -117,7 +117,7 @@ Preparation prepare(const Filter& filter, const Setting& setting) {
     }
     if (file.makes_alpha)
         result.pixels = result.pixels.with_alpha();
-    return preparation;
+    return setup;
 }
 
 } // namespace pixelmill

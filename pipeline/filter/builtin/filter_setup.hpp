@@ -13,7 +13,7 @@
 namespace pixelmill {
 
 /// Where a filter is about to run.
-struct Setting {
+struct FilterContext {
     VideoFormat input;
     std::string stream_name;
     bool live = false;
@@ -24,8 +24,8 @@ Numbers numbers_of(auto... numbers) {
     return {static_cast<double>(numbers)...};
 }
 
-/// What a filter does in one setting. Its `//!` lines fill it in, and then its host function changes it.
-struct Preparation {
+/// What a filter does in one context. Its `//!` lines fill it in, and then its host function changes it.
+struct FilterSetup {
     /// Numbers take the type of the argument, and bytes go as they are.
     /// A function is called for each frame, by one thread.
     using Value = std::variant<Numbers, Bytes, std::function<Numbers(const FrameProperties&)>,
@@ -50,14 +50,14 @@ struct Preparation {
 };
 
 /// Throws UsageError.
-Preparation prepare(const Filter& filter, const Setting& setting);
+FilterSetup prepare(const Filter& filter, const FilterContext& context);
 
 /// The value of an expression from a `//!` line, over the filter's parameters and the given `width` and
 /// `height`.
 double evaluate_for(const Filter& filter, Size size, const std::string& expression);
 
 /// The value of an integer parameter, or the position of a choice.
-inline int whole(const Filter& filter, const std::string& key) {
+inline int int_value(const Filter& filter, const std::string& key) {
     return static_cast<int>(filter.number(key));
 }
 
@@ -71,7 +71,7 @@ int even_side(double length);
 
 namespace host {
 
-using Function = void(const Filter& filter, const Setting& setting, Preparation& preparation);
+using Function = void(const Filter& filter, const FilterContext& context, FilterSetup& setup);
 
 Function convolve, crop, deinterlace, dewarp, gaussian, lut, mask, median, overlay, pad, rotate, scale,
     subtitles, text, tonemap;
