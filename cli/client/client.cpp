@@ -8,7 +8,7 @@
 #include "core/video_format.hpp"
 #include "daemon/net/network.hpp"
 #include "daemon/supervisor/loaded_stream.hpp"
-#include "filter/parse/words.hpp"
+#include "filter/parse/shell_words.hpp"
 
 #include <nlohmann/json.hpp>
 

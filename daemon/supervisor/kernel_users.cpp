@@ -2,7 +2,7 @@
 
 #include "core/error.hpp"
 #include "filter/parse/filter_file.hpp"
-#include "filter/parse/words.hpp"
+#include "filter/parse/shell_words.hpp"
 
 #include <algorithm>
 

@@ -5,7 +5,7 @@
 #include "filter/check/validation.hpp"
 #include "filter/dependencies.hpp"
 #include "filter/parse/filter_file.hpp"
-#include "filter/parse/words.hpp"
+#include "filter/parse/shell_words.hpp"
 #include "stream/trial.hpp"
 
 #include <sys/stat.h>

@@ -8,7 +8,7 @@
 #include "daemon/supervisor/systemd.hpp"
 #include "filter/check/validation.hpp"
 #include "filter/parse/filter_file.hpp"
-#include "filter/parse/words.hpp"
+#include "filter/parse/shell_words.hpp"
 #include "stream/trial.hpp"
 
 #include <malloc.h>

@@ -12,7 +12,7 @@ Pixel adjust(Pixel p, float brightness, float contrast, float saturation, float 
     p.r *= 1.0f + 0.3f * temperature;
     p.b *= 1.0f - 0.3f * temperature;
 
-    // eq works on video levels, where black is 16 and white 235.
+    // FFmpeg's eq filter, whose values these follow, works on video levels, where black is 16 and white 235.
     const lane before = luma(p);
     lane level = before * (219.0f / 255) + 16.0f / 255;
     level = (level - 0.5f) * contrast + (0.5f + brightness);

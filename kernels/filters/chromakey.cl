@@ -14,7 +14,8 @@ typedef struct {
     lane blue, red;
 } Chroma;
 
-// Of the colour at full brightness. Dark colours are raised less, since theirs is mostly noise.
+// The chroma that the colour would have at full brightness. Dark colours are raised less, since their chroma is mostly
+// noise.
 INLINE Chroma lit_chroma(Pixel p)
 {
     const lane gain = 1.0f / greater(greater(p.r, p.g), greater(p.b, 0.25f)), grey = luma(p);
@@ -29,7 +30,7 @@ Pixel chromakey(Pixel p, float4 color, float similarity, float softness, float d
     const lane blue = own.blue - key.blue, red = own.red - key.red;
     p.a *= unit((sqrt(0.5f * (blue * blue + red * red)) - similarity) * (1.0f / (softness + 1e-6f)));
 
-    // Spill is what the screen's strongest channel has above both others.
+    // Spill from the screen is the amount by which the key colour's strongest channel exceeds both other channels.
     if (color.y >= color.x && color.y >= color.z)
         p.g -= despill * greater(p.g - greater(p.r, p.b), 0.0f);
     else if (color.z >= color.x)

@@ -32,7 +32,8 @@ INLINE lane from_fields(const Column *c)
     const lane fine = 2785.0f * still - 1900.5f * (woven[1] + woven[3]) + 508.0f * (woven[0] + woven[4]);
     const lane guess = magnitude(above - below) > change + 1e-6f ? (coarse + fine) * (1.0f / 8192) : from_rows(c);
 
-    // The guess may stray from the woven value as far as there is motion, or as the weave would comb.
+    // The result may differ from a plain weave of the fields by as much as the pixel has changed over time, or by as
+    // much as the weave would show combing.
     const lane motion = 0.5f * greater(change, greater(
         magnitude(c->earlier[0] - above) + magnitude(c->earlier[1] - below),
         magnitude(c->later[0] - above) + magnitude(c->later[1] - below)));

@@ -70,12 +70,13 @@ typedef struct {
 INLINE void add_candidate(Sum *sum, __local const float *own, __local const float *other, lane distance,
                           float per_variance)
 {
-    // About exp(-distance / 1.3), from where noise alone explains the distance.
+    // The weight is 1 while noise alone explains the distance, and then falls like exp(-distance / 1.3).
     const lane luma_weight = squared(squared(unit(1.25f - distance * (1.0f / 5.2f))));
     sum->luma += luma_weight * lanes_at(other);
     sum->luma_weight += luma_weight;
 
-    // Chroma has less detail to lose. Its own difference counts too, or colours of equal luma would run together.
+    // Chroma has less detail, so it can be smoothed more. Its own difference is part of its weight, or different
+    // colours of equal luma would be mixed.
     const lane blue = lanes_at(other + PLANE), red = lanes_at(other + 2 * PLANE);
     const lane tint = squared(blue - lanes_at(own + PLANE)) + squared(red - lanes_at(own + 2 * PLANE));
     const lane chroma_weight = unit(1.3f - distance * (1.0f / 27) - tint * (per_variance / 40));

@@ -17,7 +17,7 @@
 //! changes geometry
 #include "warp.h"
 
-// The angle from the z axis, for a direction that lies `aside` from it. Right to 0.00001.
+// The angle between the z axis and a direction that lies `aside` from that axis. Accurate to 0.00001.
 INLINE lane angle_from_axis(lane aside, lane z)
 {
     const lane along = magnitude(z);

@@ -1,6 +1,6 @@
-// A Gaussian blur, all but its last pass. The host chooses one of two ways:
-// - A narrow one goes `across`, and then down. `weights` holds those of the centre and of one side.
-// - A wide one takes the same time at any width. Half of its variance is spent in shrinking the picture, and
+// The passes of a Gaussian blur except the last, which each filter writes itself. The host chooses the method:
+// - A narrow blur goes `across`, and then down. `weights` holds those of the centre and of one side.
+// - A wide blur takes the same time at any width. Half of its variance is spent in shrinking the picture, and
 //   half in growing it again: `shrink_down`, `resize_across` twice, and then down.
 #include "resampling.h"
 

@@ -13,7 +13,7 @@ INLINE lane scene_to_hlg(lane scene)
     return scene <= 1.0f / 12 ? sqrt(3.0f * scene) : bright;
 }
 
-// SDR graphics as they belong in video with this transfer code of H.273. In HDR their white is 203 nits, by
+// Converts SDR graphics for video with this transfer code of H.273. In HDR their white is 203 nits, by
 // ITU-R BT.2408, and not the brightest that a display can give.
 INLINE Pixel graphics_in(int transfer, Pixel p)
 {

@@ -17,8 +17,8 @@ INLINE lane curve(lane value, __global const float *curves, int size, float scal
     return low + (high - low) * (position - to_lane(below));
 }
 
-// Gathers are what a table costs, so one word holds the upper 10 bits of all three channels.
-// A second table holds the next 10, and is read only where the result has bits to show them.
+// Most of the time goes into scattered loads, so one word holds the upper 10 bits of all three channels.
+// A second table holds the next 10, and is read only where the result needs that precision.
 INLINE Pixel add_corner(Pixel sum, __global const uint *cube, int size, int fine, lane_int index, lane weight)
 {
     lane_uint word = gather(cube, index);

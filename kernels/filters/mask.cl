@@ -44,8 +44,9 @@ Pixel strips(Picture source, Place at, int2 corner, int cell)
 
 INLINE lane coarse(lane value, float steps) { return to_lane(floor_int(value * steps + 0.5f)) / steps; }
 
-// Exact averages would let someone test guesses at a text, or follow one pixel through a cell's others.
-// Luma and colour are rounded apart, so that grey stays grey.
+// The averages are rounded coarsely. Exact ones would let someone test guesses at a hidden text, or work out one pixel
+// from the other pixels of its cell.
+// Luma and chroma are rounded separately, so that grey stays grey.
 Pixel averages(Picture source, Place at, int cell)
 {
     Pixel mean = plain(0.0f);

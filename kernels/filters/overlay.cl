@@ -30,7 +30,8 @@ INLINE Pixel resampled(Picture picture, lane x, float y, float step)
     return rgba(sum.r * gain, sum.g * gain, sum.b * gain, sum.a / (reach * reach));
 }
 
-// `halves` says how many halves of the free room lie to the left and above, and `shift` moves it from there.
+// `halves` places the picture: 0, 1 or 2 halves of the free space lie to its left and above it. `shift` moves it from
+// there, in pixels.
 Pixel overlay(Pixel p, Picture file, Place at, int2 halves, int2 shift, float scale, float opacity, int hdr_transfer)
 {
     int2 size = size_of(file);

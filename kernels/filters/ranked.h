@@ -1,8 +1,9 @@
 // Pixels that can be put in order, channel by channel. A CPU compares them as they are stored, in 8 or 16 bits,
 // and so takes all channels in one instruction.
 //
-// `median_by_bits` finds the largest level that at most half of a square lies below, from its highest bit down.
-// `depth` is that of the picture.
+// `median_by_bits` finds the median of a square of pixels one bit at a time, from the highest: it is the largest level
+// with at most half of the pixels below it.
+// `depth` is the picture's number of bits.
 
 #define WIDEST 11
 
@@ -44,7 +45,7 @@ INLINE void order(Picture picture, Ranked *low, Ranked *high)
     }
 }
 
-// A comparison gives -1 for true. Two sums keep two chains of instructions in flight.
+// A comparison gives -1 for true. There are two independent sums, so that the CPU can work on both at once.
 #define below_as(levels, i, n) __builtin_astype(__builtin_astype(square[n][i], levels) < guess, levels)
 #define search_as(level, lanes, n) { \
         typedef level levels __attribute__((ext_vector_type(lanes))); \

@@ -1,5 +1,5 @@
-// Resampling along one direction. For each column or row of the result, the host gives the `first` one of the
-// source that it takes from, and `weights` for `taps` of them, in a table with one line of `count` for each tap.
+// Resampling along one direction. Each column or row of the result is a weighted sum of `taps` of the source's,
+// starting at its entry in `first`. `weights` has one line of `count` numbers for each tap.
 
 // A transparent pixel's colour must not show in its neighbours, so colours may be weighted `by_alpha`.
 INLINE Pixel add_tap(Pixel sum, Pixel p, lane weight, bool by_alpha)

@@ -14,7 +14,8 @@ INLINE lane likeness(lane squared_difference, float limit)
 
 INLINE lane squared(lane value) { return value * value; }
 
-// The mean of similar neighbours. Chroma takes only the far ones, since the near ones may share its sample.
+// The mean of similar neighbours. Chroma uses only the distant ones, since the near ones may share a subsampled chroma
+// sample with this pixel.
 INLINE Pixel smoothed(Picture source, Place at, Pixel own, float noise)
 {
     Pixel sum = own;
@@ -35,7 +36,8 @@ INLINE Pixel smoothed(Picture source, Place at, Pixel own, float noise)
     return rgba(sum.r / luma_weight, sum.g * chroma_gain, sum.b * chroma_gain, own.a);
 }
 
-// Goes `share` of the way. A step of less than half a level would be rounded away, and leave a ghost for ever.
+// Moves `share` of the way from `from` to `to`, but by a minimum step. A step of less than half a level would be lost
+// in rounding, and an old picture would never fade completely.
 INLINE lane approach(lane from, lane to, lane share)
 {
     const lane gap = to - from, step = gap * share, least = lesser(greater(gap, -0.6f / 255), 0.6f / 255);
@@ -48,7 +50,7 @@ Pixel tdenoise(Picture source, Picture previous_output, Place at, float strength
     const Pixel now = load(source, at.x, at.y), before = load(previous_output, at.x, at.y);
     const Pixel smooth = smoothed(source, at, now, noise);
 
-    // Noise cancels in the change of five pixels together, and motion does not.
+    // In the summed change of five pixels, noise cancels out and motion does not.
     lane drift = now.r - before.r;
     UNROLL for (int i = 0; i < 4; i++) {
         const int x = at.x + (i == 0) - (i == 1), y = at.y + (i == 2) - (i == 3);

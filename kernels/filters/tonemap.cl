@@ -16,7 +16,8 @@ INLINE lane follow(__global const float *curve, lane position)
          + t * t * (pick(curve + 32, piece) + t * pick(curve + 48, piece));
 }
 
-// The position on a curve that has one piece for each doubling from 2^lowest on: a float's bits are just that.
+// The position on a curve that has one piece for each doubling from 2^lowest on. A float's exponent gives the piece,
+// and its mantissa the position within it.
 INLINE lane octaves(lane value, int lowest)
 {
     return to_lane(pm_reinterpret(greater(value, 0.0f), int) - ((127 + lowest) << 23)) * 0x1p-23f;
@@ -48,11 +49,11 @@ Pixel tonemap(Pixel p, bool hlg, __global const float *root_of_light, __global c
               __global const float *gamut, __global const float *roll_off, __global const float *signal_of_root)
 {
     p = rgba(decoded(p.r, root_of_light), decoded(p.g, root_of_light), decoded(p.b, root_of_light), p.a);
-    if (hlg) // Its signal is the scene's light, and not yet a display's.
+    if (hlg) // HLG encodes the scene's light, which must be converted to a display's.
         p = scaled(p, follow(display_gain, octaves(0.2627f * p.r + 0.6780f * p.g + 0.0593f * p.b, -16)));
     p = to_bt709(p, gamut);
 
-    // One gain for all channels keeps the hue, and taking it from the brightest leaves none to clip.
+    // Using one gain for all channels keeps the hue. It is chosen for the brightest channel, so that none is clipped.
     p = scaled(p, follow(roll_off, octaves(greater(p.r, greater(p.g, p.b)), -7)));
     return rgba(encoded(p.r, signal_of_root), encoded(p.g, signal_of_root), encoded(p.b, signal_of_root), p.a);
 }

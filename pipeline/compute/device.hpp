@@ -19,10 +19,10 @@ public:
     [[nodiscard]] const DeviceInfo& info() const { return info_; }
     /// Whether it gets the code for a CPU.
     [[nodiscard]] bool is_cpu() const { return info_.type == DeviceInfo::Type::cpu && !info_.emulates_gpu(); }
-    /// Whether pictures lie in real images, rather than in buffers behind the prelude.
+    /// Whether pictures are stored in OpenCL images, rather than in buffers that emulate them.
     [[nodiscard]] bool prefers_images() const { return prefers_images_; }
-    /// Whether kernels work on host frames where they lie. Forcing images on a CPU also forces
-    /// the copies, so that it runs all that a GPU does.
+    /// Whether kernels read and write host frames directly. Forcing images on a CPU turns this off too, so
+    /// that a CPU can test the whole path of a GPU.
     [[nodiscard]] bool works_in_host_memory() const { return is_cpu() && !prefers_images_; }
 
     [[nodiscard]] const cl::Context& context() const { return context_; }
@@ -32,10 +32,11 @@ public:
     [[nodiscard]] cl::CommandQueue make_queue() const;
     [[nodiscard]] const PinnedMemory& pinned() const { return pinned_; }
 
-    /// Hold it while enqueueing a frame's commands. A GPU's driver takes a lock for each call, and many
-    /// streams get far more done if they take turns by the frame.
+    /// Hold it while enqueueing a frame's commands. A GPU's driver takes its own lock for each call. With
+    /// many streams, it is much faster if each enqueues a whole frame at a time than if they compete for that
+    /// lock.
     [[nodiscard]] std::unique_lock<std::mutex> lock_for_enqueue() {
-        return is_cpu() ? std::unique_lock<std::mutex>() : std::unique_lock(turn_);
+        return is_cpu() ? std::unique_lock<std::mutex>() : std::unique_lock(enqueue_mutex_);
     }
 
     /// A buffer that starts with `contents`.
@@ -55,7 +56,7 @@ private:
     PinnedMemory pinned_;
     ProgramCache programs_;
     std::optional<Guards> guards_;
-    std::mutex turn_;
+    std::mutex enqueue_mutex_;
 };
 
 } // namespace pixelmill

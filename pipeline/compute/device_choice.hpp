@@ -5,7 +5,8 @@
 
 namespace pixelmill {
 
-/// How pictures lie on the device. `automatic` is buffers on a CPU or without image support, else images.
+/// How pictures are stored on the device. `automatic` is buffers on a CPU or without image support, else
+/// images.
 enum class StorageChoice { automatic, image, buffer };
 inline const std::vector<std::string> storage_names{"auto", "image", "buffer"};
 

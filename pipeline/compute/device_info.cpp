@@ -15,8 +15,8 @@
 namespace pixelmill {
 namespace {
 
-/// A GPU beats a CPU, one with memory of its own beats an integrated one, and then the larger wins. An
-/// emulated GPU comes last.
+/// Higher is better: a GPU before a CPU, a discrete GPU before an integrated one, and then the one with more
+/// compute units. An emulated GPU comes last.
 auto rank(const DeviceInfo& device) {
     return std::tuple(!device.emulates_gpu(), -static_cast<int>(device.type), !device.shares_host_memory,
                       device.compute_units);
@@ -27,7 +27,7 @@ bool matches(const DeviceInfo& device, std::size_t number, const std::string& wa
         return true;
     if (wanted == "gpu" || wanted == "cpu")
         return device.type == (wanted == "gpu" ? DeviceInfo::Type::gpu : DeviceInfo::Type::cpu);
-    // Larger numbers are parts of names, as in "4090".
+    // A number of 100 or more is taken as part of a name, as in "4090".
     if (const auto index = parse_number(wanted); index && *index < 100)
         return *index == static_cast<double>(number);
     return strcasestr((device.platform + " " + device.name).c_str(), wanted.c_str()) != nullptr;

@@ -19,7 +19,7 @@ std::string checksum(std::string_view bytes) {
     return fmt::format("{:016x}", std::hash<std::string_view>{}(bytes));
 }
 
-std::string framed_key(std::string_view key) {
+std::string length_prefixed(std::string_view key) {
     return fmt::format("{}\n{}", key.size(), key);
 }
 
@@ -47,7 +47,7 @@ std::optional<std::string> DiskCache::get(std::string_view key) const {
     try {
         const std::string entry = read_file(path, limit_bytes_);
         const std::string_view body = std::string_view(entry).substr(checksum_length);
-        const std::string head = framed_key(key);
+        const std::string head = length_prefixed(key);
         if (!entry.starts_with(checksum(body)) || !body.starts_with(head))
             return std::nullopt;
         last_write_time(path, std::filesystem::file_time_type::clock::now(), ignored);
@@ -63,7 +63,7 @@ void DiskCache::put(std::string_view key, std::string_view value) const {
         // Entries hold native code, so nobody else may write them.
         if (create_directories(folder_))
             permissions(folder_, std::filesystem::perms::owner_all);
-        const std::string body = framed_key(key).append(value);
+        const std::string body = length_prefixed(key).append(value);
         write_file(path_of(key), checksum(body) + body);
         trim();
     } catch (const std::exception& error) {

@@ -11,8 +11,9 @@ namespace pixelmill {
 /// $XDG_CACHE_HOME, or else ~/.cache.
 std::filesystem::path user_cache_folder();
 
-/// Keeps what is slow to work out, one file for each key. Any number of threads and processes may share it.
-/// An entry that is damaged or cannot be written is only a miss.
+/// Stores values that are slow to compute, in one file for each key. Any number of threads and processes may
+/// share it.
+/// An entry that is damaged or cannot be written counts as missing, and is no error.
 class DiskCache {
 public:
     /// The entries that were used least recently go when the folder outgrows `limit_bytes`.

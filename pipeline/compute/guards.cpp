@@ -14,7 +14,7 @@ cl::Buffer Guards::make_buffer(std::size_t bytes) {
     cl::Buffer whole(queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, contents.size());
     write_and_wait(queue_, whole, contents);
     buffers_.push_back({whole, guard_bytes, bytes, fill_});
-    ++fill_; // So that a copy from one guard area to another shows.
+    ++fill_; // Each buffer has its own, so that a copy between guard areas is noticed.
 
     const cl_buffer_region region{guard_bytes, bytes};
     return whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);

@@ -6,7 +6,8 @@
 
 namespace pixelmill {
 
-/// OpenCL's way to pinned memory: a buffer that the driver allocates on the host, mapped for its whole life.
+/// One allocation of pinned memory. In OpenCL that is a buffer that the driver allocates on the host, mapped
+/// for its whole life.
 class PinnedMemory::Mapping {
 public:
     Mapping(cl::CommandQueue queue, std::size_t size)
@@ -30,40 +31,40 @@ private:
     void* data_;
 };
 
-class PinnedMemory::Stock {
+class PinnedMemory::FreeList {
 public:
-    /// Each holds one mapping, so that it moves between lists without allocating.
-    using Item = std::list<Mapping>;
+    /// A list of exactly one mapping, which can be spliced into another list without allocating.
+    using Node = std::list<Mapping>;
 
-    explicit Stock(cl::CommandQueue queue) : queue_(std::move(queue)) {}
+    explicit FreeList(cl::CommandQueue queue) : queue_(std::move(queue)) {}
 
-    Item take(std::size_t bytes) {
-        Item item;
+    Node take(std::size_t bytes) {
+        Node node;
         {
             const std::scoped_lock lock(mutex_);
             if (const auto spare = std::ranges::find(spares_, bytes, &Mapping::bytes);
                 spare != spares_.end()) {
-                item.splice(item.end(), spares_, spare);
+                node.splice(node.end(), spares_, spare);
                 spare_bytes_ -= bytes;
-                return item;
+                return node;
             }
         }
-        explaining_opencl("locking host memory", [&] { item.emplace_back(queue_, bytes); });
-        return item;
+        explaining_opencl("locking host memory", [&] { node.emplace_back(queue_, bytes); });
+        return node;
     }
 
-    void put(Item item) {
+    void put(Node node) {
         const std::scoped_lock lock(mutex_);
-        spare_bytes_ += item.front().bytes;
-        spares_.splice(spares_.begin(), item);
+        spare_bytes_ += node.front().bytes;
+        spares_.splice(spares_.begin(), node);
         while (spare_bytes_ > most_spare_bytes) {
             spare_bytes_ -= spares_.back().bytes;
-            item.splice(item.end(), spares_, std::prev(spares_.end()));
+            node.splice(node.end(), spares_, std::prev(spares_.end()));
         }
     }
 
 private:
-    /// The frames of a 4K stream or two.
+    /// Enough for the frames of one or two 4K streams.
     static constexpr std::size_t most_spare_bytes = 256 << 20;
 
     cl::CommandQueue queue_;
@@ -72,30 +73,33 @@ private:
     std::size_t spare_bytes_ = 0;
 };
 
-class PinnedMemory::Loan final : public Block {
+class PinnedMemory::PinnedBlock final : public Block {
 public:
-    Loan(std::shared_ptr<Stock> from, std::size_t bytes)
-        : stock(std::move(from)), item_(stock->take(bytes)) {}
-    Loan(const Loan&) = delete;
-    Loan& operator=(const Loan&) = delete;
-    ~Loan() override { stock->put(std::move(item_)); }
+    PinnedBlock(std::shared_ptr<FreeList> from, std::size_t bytes)
+        : free_list(std::move(from)), node_(free_list->take(bytes)) {}
+    PinnedBlock(const PinnedBlock&) = delete;
+    PinnedBlock& operator=(const PinnedBlock&) = delete;
+    ~PinnedBlock() override { free_list->put(std::move(node_)); }
 
-    std::uint8_t* data() override { return item_.front().data(); }
-    const std::shared_ptr<Stock> stock;
+    std::uint8_t* data() override { return node_.front().data(); }
+    const std::shared_ptr<FreeList> free_list;
 
 private:
-    Stock::Item item_;
+    FreeList::Node node_;
 };
 
-PinnedMemory::PinnedMemory(cl::CommandQueue queue) : stock_(std::make_shared<Stock>(std::move(queue))) {}
+PinnedMemory::PinnedMemory(cl::CommandQueue queue)
+    : free_list_(std::make_shared<FreeList>(std::move(queue))) {}
 
 FramePool PinnedMemory::make_pool() const {
-    return FramePool([stock = stock_](std::size_t bytes) { return std::make_unique<Loan>(stock, bytes); });
+    return FramePool([free_list = free_list_](std::size_t bytes) {
+        return std::make_unique<PinnedBlock>(free_list, bytes);
+    });
 }
 
 bool PinnedMemory::holds(const Frame& frame) const {
-    const auto* loan = dynamic_cast<const Loan*>(frame.memory.get());
-    return loan && loan->stock == stock_;
+    const auto* block = dynamic_cast<const PinnedBlock*>(frame.memory.get());
+    return block && block->free_list == free_list_;
 }
 
 } // namespace pixelmill

@@ -5,8 +5,9 @@
 
 namespace pixelmill {
 
-/// Page-locked host memory, which a GPU copies at the speed of its bus while its kernels run. Locking takes
-/// milliseconds and stalls the driver, so what one pool gives up is kept for the next. Thread-safe.
+/// Page-locked host memory, which a GPU copies at the speed of its bus while its kernels run. Locking it
+/// takes milliseconds and stalls the driver, so memory that one pool releases is kept for reuse by others.
+/// Thread-safe.
 class PinnedMemory {
 public:
     explicit PinnedMemory(cl::CommandQueue queue);
@@ -17,9 +18,9 @@ public:
 
 private:
     class Mapping;
-    class Stock;
-    class Loan;
-    std::shared_ptr<Stock> stock_;
+    class FreeList;
+    class PinnedBlock;
+    std::shared_ptr<FreeList> free_list_;
 };
 
 } // namespace pixelmill

@@ -20,7 +20,8 @@ struct Program {
     };
 
     cl::Program handle;
-    /// Learnt when the source was compiled: a program made from a binary need not answer these questions.
+    /// Queried when the source is compiled, since a driver need not provide them for a program that was
+    /// loaded from a binary.
     std::map<std::string, Kernel> kernels;
 };
 
@@ -38,8 +39,8 @@ public:
     /// Throws BuildError.
     std::shared_ptr<const Program> build(const std::string& source);
 
-    /// `builder` is asked to put a missing program on the disk, and throws UsageError with the log if it does
-    /// not compile. Call this before `build`.
+    /// `builder` is asked to compile a missing program into the disk cache, and throws UsageError with the
+    /// log if it does not compile. Call this before `build`.
     void delegate(std::function<void(const std::string& source)> builder) { builder_ = std::move(builder); }
 
     /// Names the device, its driver and the build options: all that a result depends on besides the source.

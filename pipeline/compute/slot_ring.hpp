@@ -1,8 +1,8 @@
-// Carries frames to the device and back. Uploads, kernels and downloads each have an in-order queue, and
+// Copies frames to the device and back. Uploads, kernels and downloads each have an in-order queue, and
 // successive frames take successive slots, so frame N+1 goes up and N-1 comes down while N's kernels run.
 // Events order the three queues; the host waits only for a finished frame.
 //
-// Small frames cross the bus in less time than those events take, so all their commands share one queue.
+// Small frames are copied in less time than those events take, so all their commands share one queue.
 // A device that works in host memory needs neither copies nor slots: its kernels get the frames themselves.
 #pragma once
 
@@ -73,7 +73,7 @@ private:
         std::vector<cl::Event> outputs_free;
     };
 
-    /// The queues for transfers take milliseconds to make, and small frames never need them.
+    /// The queues for transfers take milliseconds to create, and small frames never need them.
     const cl::CommandQueue& created_on_demand(cl::CommandQueue& queue) const;
     const cl::Buffer& resized(SlotBuffer& slot_buffer, std::size_t bytes);
     [[nodiscard]] DevicePlanes wrap_input(const Frame& frame) const;

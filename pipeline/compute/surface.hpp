@@ -7,7 +7,7 @@ namespace pixelmill {
 
 enum class Storage {
     image,          ///< A real image2d_t.
-    emulated_image, ///< A buffer that stands in for one: a header with the size, then packed rows.
+    emulated_image, ///< A buffer that holds a header with the size, and then packed rows.
     packed,         ///< Packed rows alone, for kernels that take a pointer to pixels.
 };
 

@@ -1,7 +1,7 @@
 #include "filter/dependencies.hpp"
 
 #include "core/text.hpp"
-#include "filter/builtin/caption.hpp"
+#include "filter/builtin/text_template.hpp"
 #include "filter/parse/filter_file.hpp"
 
 #include <fmt/core.h>
@@ -56,9 +56,9 @@ std::string local_facts_drawn_by(const Filter& filter, const std::string& input_
                                  std::chrono::system_clock::time_point date) {
     if (filter.file().host != "text")
         return {};
-    const Caption caption = caption_of(filter, {.stream_name = input_name});
-    return (caption.clock == Caption::Clock::play ? "" : time_zone_until(date)) +
-           (caption.pattern.find("{name}") == std::string::npos ? "" : input_name);
+    const TextTemplate text_template = text_template_of(filter, {.stream_name = input_name});
+    return (text_template.clock == TextTemplate::Clock::play ? "" : time_zone_until(date)) +
+           (text_template.pattern.find("{name}") == std::string::npos ? "" : input_name);
 }
 
 } // namespace pixelmill

@@ -24,7 +24,7 @@ struct Dependency {
 std::vector<Dependency> dependencies_of(const Filter& filter);
 std::vector<Dependency> dependencies_of(const Chain& chain);
 
-/// What the filter draws on a file that differs between machines: the local time zone, as it was until
+/// Describes what the filter would draw differently on another machine: the local time zone, as it was until
 /// `date`, and the input's name. Empty for a filter that draws neither.
 std::string local_facts_drawn_by(const Filter& filter, const std::string& input_name,
                                  std::chrono::system_clock::time_point date);

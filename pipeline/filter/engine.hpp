@@ -26,19 +26,21 @@ public:
     [[nodiscard]] const DeviceChoice& choice() const { return choice_; }
     [[nodiscard]] Frame load_picture(const std::string& path) const { return load_picture_(path); }
 
-    /// For frames that the device takes with no further copy on the host. Nothing if it takes any frame so.
+    /// A pool of frames that can be uploaded without being copied on the host first. Nothing if that is true
+    /// of every frame.
     [[nodiscard]] std::optional<FramePool> make_frame_pool() const;
 
     [[nodiscard]] bool on_cpu() const;
     /// Puts a program into the cache on disk. Throws Error.
     void build(const std::string& source) const;
-    /// Has `builder` do that, in another process, for each program that is missing. Call it before any plan
-    /// is made.
+    /// Has `builder` compile each program that is not in that cache, in another process. Call it before any
+    /// plan is made.
     void delegate_builds(std::function<void(const std::string& source)> builder) const;
 
     /// Throws SizeError unless a filter is safe to run on pictures of this size.
     using SizeCheck = std::function<void(const Filter&, Size)>;
-    /// From now on, no plan is made with this filter and these values until `check` has passed its picture.
+    /// From now on, the planner calls `check` with the size of the filter's input whenever it meets this
+    /// filter with these values.
     void add_size_check(const Filter& filter, SizeCheck check) const;
     /// Calls the filter's check, if it has one.
     void check_size(const Filter& filter, Size size) const;

@@ -2,15 +2,14 @@
 
 #include "core/error.hpp"
 #include "filter/parse/filter_file.hpp"
-#include "filter/parse/unknown_parameter.hpp"
-#include "filter/parse/words.hpp"
+#include "filter/parse/shell_words.hpp"
 
 #include <algorithm>
 
 namespace pixelmill {
 namespace {
 
-/// Otherwise the URL, which may hold a secret, would be named as a file that is missing.
+/// Without this check, the error about a missing file would print the URL, which may hold a secret.
 void refuse_url_as_file(std::string_view name) {
     if (name.find("://") != std::string_view::npos)
         throw UsageError("a filter reads files, not URLs");
@@ -32,7 +31,7 @@ Filter Filter::parse(std::string_view text, const std::filesystem::path& folder,
         const std::string key = word.substr(0, sign);
         std::string value = word.substr(sign + 1);
 
-        // A list that is given again gains a group, as a mask gains a polygon.
+        // Repeating a list's key adds another group of numbers. That is how a mask gets several polygons.
         const Parameter* parameter = filter.file_->parameter(key);
         if (filter.given_.contains(key) && parameter && parameter->kind == Parameter::Kind::list)
             value.insert(0, filter.given_[key] + ';');

@@ -15,12 +15,13 @@ class Filter {
 public:
     using Values = std::map<std::string, std::string>;
 
-    /// With no values yet, so those of its parameters that have no default must still be given.
+    /// A filter with no values. Parameters without a default need one before it can run.
     Filter(std::string name, std::shared_ptr<const FilterFile> file, std::filesystem::path folder = {})
         : name_(std::move(name)), file_(std::move(file)), folder_(std::move(folder)) {}
 
     /// Reads "NAME key=value ...", quoted as in a shell, where NAME is a built-in or a .cl path.
-    /// Relative paths start at `folder`. `changes` replace values of the text, which may then be wrong.
+    /// Relative paths start at `folder`. `changes` replace values in the text, and the replaced ones are not
+    /// checked.
     /// Needs no device. Throws UsageError.
     static Filter parse(std::string_view text, const std::filesystem::path& folder = {},
                         const Values& changes = {});
@@ -33,7 +34,7 @@ public:
 
     /// The built-in's name, or the path as it was written.
     [[nodiscard]] const std::string& name() const { return name_; }
-    /// What `parse` reads back as this filter.
+    /// A text from which `parse` makes the same filter.
     [[nodiscard]] std::string text() const;
     [[nodiscard]] const FilterFile& file() const { return *file_; }
     [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }

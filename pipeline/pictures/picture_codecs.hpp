@@ -19,12 +19,12 @@ struct PictureReadOptions {
     Warn warn;
 };
 
-/// Decodes one file. Failures throw Error with the cause alone.
+/// Decodes one file. Failures throw an Error that gives the cause, but not the file's name.
 class PictureReader {
 public:
     virtual ~PictureReader() = default;
 
-    /// Whole once the first frame has been read.
+    /// Complete only after the first frame has been read.
     [[nodiscard]] const PictureInfo& info() const { return info_; }
     /// Whether the file ended within the latest frame, the rest of which is blank.
     [[nodiscard]] bool cut_short() const { return cut_short_; }

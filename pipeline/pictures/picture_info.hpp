@@ -17,7 +17,8 @@ struct Resolution {
 
 /// What a picture file holds besides its pixels and their colours.
 struct PictureInfo {
-    // As the file has them, so they may hold thumbnails. No writer is given them before they are cleaned.
+    // These are copied from the file unchanged, so they may hold thumbnails. `metadata_to_write` cleans them
+    // before any writer gets them.
     std::string exif; ///< Begins with a TIFF header.
     std::string xmp;
     std::string iptc;

@@ -12,7 +12,7 @@
 namespace pixelmill {
 namespace {
 
-/// What the frames become.
+/// How the frames are written.
 enum class Arrangement { first_frame, animation, pages, files };
 
 Arrangement arrangement_of(PictureFormat format, const PictureInfo* original, const PictureStore& store) {
@@ -62,7 +62,7 @@ public:
             return;
         written_ = true;
         if (arrangement_ == Arrangement::animation || arrangement_ == Arrangement::pages)
-            return writing([&] { add(frame, writer_); });
+            return with_output_name([&] { add(frame, writer_); });
 
         // A single picture goes this way too: a large AVIF takes longer than a job may spend on one frame.
         encoding_.push_back(std::async(std::launch::async, [this, frame] {
@@ -79,7 +79,7 @@ public:
         if (!written_)
             throw Error("cannot write {}: there was no frame", name_);
         if (writer_)
-            store_->add(writing([&] { return writer_->finish(); }));
+            store_->add(with_output_name([&] { return writer_->finish(); }));
         store_encoded(0);
         store_->commit();
     }
@@ -87,7 +87,7 @@ public:
 private:
     /// Calls `work`, and names the output in its errors.
     template <typename Work>
-    std::invoke_result_t<Work> writing(const Work& work) const {
+    std::invoke_result_t<Work> with_output_name(const Work& work) const {
         try {
             return work();
         } catch (const std::exception& error) {
@@ -104,7 +104,7 @@ private:
     /// Stores files, in their order, until no more than `left` are being encoded.
     void store_encoded(std::size_t left) {
         for (; encoding_.size() > left; encoding_.pop_front())
-            store_->add(writing([&] { return encoding_.front().get(); }));
+            store_->add(with_output_name([&] { return encoding_.front().get(); }));
     }
 
     const std::string name_;

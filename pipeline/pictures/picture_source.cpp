@@ -16,16 +16,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Twice what the largest frame takes as 16-bit RGBA.
+/// Twice the size of the largest frame in 16-bit RGBA.
 constexpr std::size_t max_picture_file_bytes = std::size_t{4} << 30;
-/// Ticks a second, in which the usual frame rates and WebP's milliseconds are whole.
+/// Ticks per second. The usual frame durations, and WebP's milliseconds, are whole numbers of these ticks.
 constexpr int animation_clock = 60'000;
 
 std::optional<PictureFormat> format_of_file(const fs::path& file) {
     std::array<char, picture_signature_bytes> start{};
     const auto count = std::ifstream(file, std::ios::binary).read(start.data(), start.size()).gcount();
     const auto format = picture_format_of_contents({start.data(), static_cast<std::size_t>(count)});
-    // Motion JPEG, streams of PNGs and cameras' raw files begin like pictures. Only their names tell.
+    // Motion JPEG, streams of PNGs and cameras' raw files begin like pictures. Only the file's extension
+    // tells them apart.
     const bool ambiguous =
         format == PictureFormat::jpeg || format == PictureFormat::png || format == PictureFormat::tiff;
     return ambiguous && !picture_format_for_extension(file.extension().string()) ? std::nullopt : format;
@@ -33,7 +34,7 @@ std::optional<PictureFormat> format_of_file(const fs::path& file) {
 
 /// Calls `work`, and names the file in its errors.
 template <typename Work>
-auto reading(const fs::path& file, const Work& work) {
+auto with_file_name(const fs::path& file, const Work& work) {
     try {
         return work();
     } catch (const std::exception& error) {
@@ -46,7 +47,7 @@ std::unique_ptr<PictureReader> open_reader(const fs::path& file, const PictureSo
     if (!format)
         return nullptr;
     std::string bytes = read_file(file, max_picture_file_bytes);
-    return reading(file, [&] {
+    return with_file_name(file, [&] {
         return picture_codecs().open_reader(
             *format, std::move(bytes),
             {.keep_profile = options.keep_profile,
@@ -72,7 +73,7 @@ public:
 protected:
     explicit PictureSource(PictureSourceOptions options) : options_(std::move(options)) {}
 
-    /// Frame number `index`; the numbers rise. Nothing if it is damaged, and that has been reported.
+    /// Decodes frame `index`, which increases from call to call. Reports a damaged frame and returns nothing.
     virtual std::optional<Frame> decode(std::size_t index) = 0;
 
     /// Decodes the first of `count` frames. Without `durations` they come at the options' rate.
@@ -160,7 +161,7 @@ public:
         begin(reader_->info().frames, reader_->info().durations);
         info_.picture = std::make_shared<const PictureInfo>(reader_->info());
         if (decoded_ == reader_->info().frames)
-            reader_.reset(); // Its memory is free for the filters.
+            reader_.reset(); // Frees its memory before the filters run.
     }
 
 private:
@@ -168,7 +169,7 @@ private:
         try {
             Frame frame;
             for (; decoded_ <= index; ++decoded_)
-                frame = reading(options_.files[0], [&] { return reader_->read(); });
+                frame = with_file_name(options_.files[0], [&] { return reader_->read(); });
             if (reader_->cut_short())
                 fault_ = fmt::format("{} breaks off: the file is cut short", options_.name);
             return frame;
@@ -212,7 +213,7 @@ private:
         const auto reader = open_reader(file, options_);
         if (!reader)
             throw Error("cannot read {}: it is no picture like the first", file.string());
-        Frame frame = reading(file, [&] { return reader->read(); });
+        Frame frame = with_file_name(file, [&] { return reader->read(); });
         if (reader->cut_short())
             spdlog::warn("{}: the file is cut short", file.string());
         return frame;

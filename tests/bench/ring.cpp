@@ -1,7 +1,7 @@
 // ring_bench KERNEL WIDTH HEIGHT: how fast YUV frames go through a kernel with no codec, beside the bus.
 #include "compute/device.hpp"
 #include "core/waiting.hpp"
-#include "filter/parse/words.hpp"
+#include "filter/parse/shell_words.hpp"
 #include "filter/run/runner.hpp"
 
 #include <cstring>

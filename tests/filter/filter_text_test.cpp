@@ -1,7 +1,7 @@
 #include "filter/filter.hpp"
 #include "filter/parse/expression.hpp"
 #include "filter/parse/filter_file.hpp"
-#include "filter/parse/words.hpp"
+#include "filter/parse/shell_words.hpp"
 #include "tests/filter/mutations.hpp"
 #include "tests/support/scratch.hpp"
 

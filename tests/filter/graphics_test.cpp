@@ -1,4 +1,4 @@
-#include "filter/builtin/caption.hpp"
+#include "filter/builtin/text_template.hpp"
 #include "filter/run/runner.hpp"
 #include "tests/filter/references.hpp"
 #include "tests/support/commands.hpp"
@@ -84,7 +84,8 @@ TEST_CASE("text shows the play time of a file and the wall clock of a live strea
         return rgba_bytes(from_frame(apply(engine(StorageChoice::buffer), request, frames)[1]));
     };
     const FrameProperties properties{.decoded_at = std::chrono::system_clock::time_point(1'000'000'000s)};
-    const std::string now = Caption{.pattern = "%F %T", .clock = Caption::Clock::wall}.for_frame(properties);
+    const std::string now =
+        TextTemplate{.pattern = "%F %T", .clock = TextTemplate::Clock::wall}.for_frame(properties);
     CHECK(now.starts_with("2001-09-0"));
     CHECK((drawn("text", true) == drawn("text text='" + now + "'", false)));
     CHECK((drawn("text", false) == drawn("text text=01:02:05", false)));
@@ -92,8 +93,10 @@ TEST_CASE("text shows the play time of a file and the wall clock of a live strea
 }
 
 TEST_CASE("a caption fills in its fields, and the stream's name stays text") {
-    const Caption caption{.pattern = "{name}: %T.{ms} #{frame} 5%%%n{other}", .name = "%Y {ms} {name}"};
-    CHECK(caption.for_frame({.time = 61040ms, .index = 7}) == "%Y {ms} {name}: 00:01:01.040 #7 5%\n{other}");
+    const TextTemplate text_template{.pattern = "{name}: %T.{ms} #{frame} 5%%%n{other}",
+                                     .name = "%Y {ms} {name}"};
+    CHECK(text_template.for_frame({.time = 61040ms, .index = 7}) ==
+          "%Y {ms} {name}: 00:01:01.040 #7 5%\n{other}");
 }
 
 TEST_CASE("text that cannot be drawn is refused before the first frame") {

@@ -1,5 +1,5 @@
 #include "core/text.hpp"
-#include "filter/parse/words.hpp"
+#include "filter/parse/shell_words.hpp"
 #include "tests/filter/references.hpp"
 #include "tests/support/commands.hpp"
 #include "tests/support/test.hpp"

@@ -3,7 +3,7 @@
 #include "core/text.hpp"
 #include "daemon/http/api/call.hpp"
 #include "filter/parse/catalogue.hpp"
-#include "filter/parse/words.hpp"
+#include "filter/parse/shell_words.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -12,7 +12,7 @@
 
 namespace pixelmill {
 
-/// Where a filter is about to run.
+/// The input and the stream that a filter is set up for.
 struct FilterContext {
     VideoFormat input;
     std::string stream_name;
@@ -24,9 +24,10 @@ Numbers numbers_of(auto... numbers) {
     return {static_cast<double>(numbers)...};
 }
 
-/// What a filter does in one context. Its `//!` lines fill it in, and then its host function changes it.
+/// A filter's passes and argument values in one context. They start as its `//!` lines say, and its host
+/// function may then change them.
 struct FilterSetup {
-    /// Numbers take the type of the argument, and bytes go as they are.
+    /// Numbers are converted to the argument's type, and bytes are passed unchanged.
     /// A function is called for each frame, by one thread.
     using Value = std::variant<Numbers, Bytes, std::function<Numbers(const FrameProperties&)>,
                                std::function<Bytes(const FrameProperties&)>>;
@@ -42,8 +43,8 @@ struct FilterSetup {
     };
 
     std::vector<Pass> passes; ///< None, where the filter would change no pixel.
-    Values values;            ///< They come before parameters.
-    VideoFormat result;       ///< Its size follows the last pass.
+    Values values;            ///< They override parameters of the same name.
+    VideoFormat result;       ///< Its size is set to that of the last pass.
 
     /// Gives an argument one number, or a truth value as 0 or 1.
     void set(const std::string& name, auto number) { values[name] = numbers_of(number); }
@@ -61,12 +62,12 @@ inline int int_value(const Filter& filter, const std::string& key) {
     return static_cast<int>(filter.number(key));
 }
 
-/// The length of a table's line that `read_floats` and `read_ints` can read at any of `count` columns.
+/// Rounds the length of a table's row up to whole vectors, which `read_floats` and `read_ints` load.
 constexpr int padded_to_lanes(int count) {
     return (count + 15) / 16 * 16;
 }
 
-/// The nearest length that every encoder takes.
+/// The nearest even length, since some encoders take no odd ones.
 int even_side(double length);
 
 namespace host {

@@ -66,7 +66,8 @@ Font::Font(Location location, int size) : location_(std::move(location)) {
     if (FT_Init_FreeType(&library))
         throw Error("FreeType did not start");
     library_.reset(library, FT_Done_FreeType);
-    // ASS knows a font by the older kind of family, which has at most regular, bold, italic and bold italic.
+    // ASS names a font by its legacy family name. Such a family has at most four styles: regular, bold,
+    // italic and bold italic.
     FT_Parameter older_family{.tag = FT_PARAM_TAG_IGNORE_TYPOGRAPHIC_FAMILY};
     const FT_Open_Args source{.flags = FT_OPEN_PATHNAME | FT_OPEN_PARAMS,
                               .pathname = location_.file.data(),

@@ -14,7 +14,7 @@ public:
         std::string file;
         int index = 0;          ///< A file may hold a collection.
         bool installed = false; ///< Whether fontconfig knows it.
-        bool bold = false;      ///< By fontconfig. The file of a variable font does not say.
+        bool bold = false;      ///< According to fontconfig. A variable font's file does not tell.
     };
 
     /// In pixels.

@@ -6,12 +6,13 @@
 namespace pixelmill {
 namespace {
 
-/// From here on, the way through a small picture takes fewer taps.
+/// From this sigma on, it takes fewer taps to shrink the picture and enlarge it again than to blur it
+/// directly.
 constexpr double least_wide_sigma = 2.5;
 /// The distance between the small picture's pixels, in sigmas. The error is about exp(-4.9 / this^2).
 constexpr double small_pixel = 0.83;
 
-double bell(double distance, double sigma) {
+double gaussian_weight(double distance, double sigma) {
     return std::exp(-0.5 * distance * distance / (sigma * sigma));
 }
 
@@ -21,22 +22,23 @@ Numbers narrow_weights(double sigma) {
     Numbers weights{1};
     double total = 1;
     for (int i = 1; i <= radius; ++i)
-        total += 2 * weights.emplace_back(bell(i, sigma));
+        total += 2 * weights.emplace_back(gaussian_weight(i, sigma));
     for (double& weight : weights)
         weight /= total;
     return weights;
 }
 
-/// To the small picture and back, along a side of `length`.
+/// The tables that shrink a side of `length` pixels, and those that enlarge it again.
 struct RoundTrip {
     RoundTrip(int length, double sigma) {
         const double step = small_pixel * sigma;
         const double half = sigma / std::numbers::sqrt2;
         const double reach = 3.5 * half; // Six small pixels.
-        // The small picture extends as far beyond the edges as the way back looks.
+        // The small picture extends beyond the edges by as much as enlarging it will read.
         const int small_length = static_cast<int>(std::ceil((length - 1 + 2 * reach) / step)) + 1;
-        shrink = {small_length, -reach, step, reach, [half](double x) { return bell(x, half); }};
-        grow = {length, reach / step, 1 / step, reach / step, [=](double x) { return bell(x * step, half); }};
+        shrink = {small_length, -reach, step, reach, [half](double x) { return gaussian_weight(x, half); }};
+        grow = {length, reach / step, 1 / step, reach / step,
+                [=](double x) { return gaussian_weight(x * step, half); }};
     }
 
     Resampling shrink;

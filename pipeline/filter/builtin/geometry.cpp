@@ -35,19 +35,19 @@ int even_side(double length) {
 
 void host::crop(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     // The start and length along one side.
-    const auto stretch = [&](SizeError::Side side, const std::string& start_key,
-                             const std::string& length_key, int room) {
+    const auto span_of = [&](SizeError::Side side, const std::string& start_key,
+                             const std::string& length_key, int available) {
         const int start = int_value(filter, start_key);
-        const int length =
-            int_value(filter, length_key) > 0 ? int_value(filter, length_key) : room - std::max(start, 0);
-        if (length < 1 || std::max(start, 0) + length > room)
+        const int length = int_value(filter, length_key) > 0 ? int_value(filter, length_key)
+                                                             : available - std::max(start, 0);
+        if (length < 1 || std::max(start, 0) + length > available)
             throw SizeError(side,
                             fmt::format("{} and {} reach beyond the picture, which is {}x{}", start_key,
                                         length_key, context.input.size.width, context.input.size.height));
-        return std::pair(start < 0 ? (room - length) / 2 : start, length);
+        return std::pair(start < 0 ? (available - length) / 2 : start, length);
     };
-    const auto [left, width] = stretch(SizeError::Side::width, "x", "width", context.input.size.width);
-    const auto [top, height] = stretch(SizeError::Side::height, "y", "height", context.input.size.height);
+    const auto [left, width] = span_of(SizeError::Side::width, "x", "width", context.input.size.width);
+    const auto [top, height] = span_of(SizeError::Side::height, "y", "height", context.input.size.height);
     if (Size{width, height} == context.input.size)
         return setup.passes.clear();
     setup.passes[0].size = {width, height};
@@ -59,7 +59,7 @@ void host::rotate(const Filter& filter, const FilterContext& context, FilterSetu
     if (std::fmod(degrees, 90) == 0)
         return rotate_by_quarters(static_cast<int>(degrees / 90 + 4) % 4, context.input, setup);
 
-    // The turn is of the picture as it is shown, whatever the shape of its pixels.
+    // The picture is rotated as it is displayed, so pixels that are not square must be allowed for.
     const double aspect = context.input.sample_aspect.value();
     const double cosine = std::cos(degrees * std::numbers::pi / 180);
     const double sine = std::sin(degrees * std::numbers::pi / 180);

@@ -1,8 +1,8 @@
-// What is laid over the video: pictures and text.
+// The host functions of `overlay` and `text`.
 #include "core/text.hpp"
-#include "filter/builtin/caption.hpp"
 #include "filter/builtin/filter_setup.hpp"
 #include "filter/builtin/text_renderer.hpp"
+#include "filter/builtin/text_template.hpp"
 
 #include <fmt/core.h>
 
@@ -16,7 +16,7 @@ namespace {
 
 /// Where something sits along one side of the frame.
 struct Anchoring {
-    int halves = 0; ///< How many halves of the free room come before it.
+    int halves = 0; ///< 0 at the start of the side, 1 in its middle, 2 at its end.
     int shift = 0;
 
     Anchoring(int position, int inwards) : halves(position), shift(position == 2 ? -inwards : inwards) {}
@@ -38,19 +38,19 @@ Size em_of(const Filter& filter, const VideoFormat& format) {
     return {static_cast<int>(std::lround(width)), height};
 }
 
-/// All the characters that a caption may show. Throws Error if it is too long.
-std::string characters_of(const Caption& caption) {
-    std::string characters = caption.for_frame({}) + "\u00a0"; // Markup uses no-break spaces.
-    for (char ascii = ' '; ascii <= '~'; ++ascii)              // For the fields that change.
+/// All the characters that a template may show. Throws Error if it is too long.
+std::string characters_of(const TextTemplate& text_template) {
+    std::string characters = text_template.for_frame({}) + "\u00a0"; // Markup uses no-break spaces.
+    for (char ascii = ' '; ascii <= '~'; ++ascii)                    // For the fields that change.
         characters += ascii;
     return characters;
 }
 
-/// Makes each frame's label from a caption, anew only when its text has changed.
+/// Makes each frame's label. It is drawn again only when the text has changed.
 class TextLabels {
 public:
     TextLabels(const Filter& filter, const FilterContext& context, std::vector<Font> fonts, Size em)
-        : caption_(caption_of(filter, context)), fonts_(std::move(fonts)),
+        : template_(text_template_of(filter, context)), fonts_(std::move(fonts)),
           frame_(context.input.size), margin_{em.width / 4, em.height / 12},
           metrics_(fonts_.front().metrics()), across_(anchoring_across(filter)),
           down_(anchoring_down(filter)), colour_(label_colour(filter.numbers("color"))),
@@ -69,7 +69,7 @@ public:
 
     Bytes for_frame(const FrameProperties& properties) {
         const std::scoped_lock lock(mutex_);
-        if (std::string text = caption_.for_frame(properties); text != text_) {
+        if (std::string text = template_.for_frame(properties); text != text_) {
             draw(split(text, '\n'));
             text_ = std::move(text);
         }
@@ -115,14 +115,14 @@ private:
         return cues;
     }
 
-    const Caption caption_;
+    const TextTemplate template_;
     const std::vector<Font> fonts_;
     const Size frame_, margin_;
     const Font::Metrics metrics_;
     const Anchoring across_, down_;
     const LabelShape::Colour colour_, background_;
 
-    std::mutex mutex_; ///< A plan is immutable to its users, who may be several threads.
+    std::mutex mutex_; ///< Several threads may run one plan at once.
     TextRenderer renderer_;
     std::optional<std::string> text_;
     Bytes label_;
@@ -139,7 +139,7 @@ void host::overlay(const Filter& filter, const FilterContext& /*context*/, Filte
 
 void host::text(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const Size em = em_of(filter, context.input);
-    auto fonts = fonts_for(filter, em.height, characters_of(caption_of(filter, context)));
+    auto fonts = fonts_for(filter, em.height, characters_of(text_template_of(filter, context)));
     // libass takes milliseconds to start, which it can do while the plan's programs are loaded.
     const std::shared_future labels = std::async(std::launch::async, [=, fonts = std::move(fonts)] {
                                           auto started =

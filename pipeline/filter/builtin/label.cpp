@@ -27,8 +27,8 @@ LabelPixel pixel_of(const LabelShape::Colour& colour) {
     return faded(red | green << 8 | blue << 16 | 0xFFU << 24, opacity);
 }
 
-/// The rows that some shapes reach into, each as wide as they make it. Subtitles at the top and the bottom
-/// of a frame so cost nothing for the rows between them.
+/// The pixels of a label. Each row is stored only as wide as the shapes in it, so the empty rows between
+/// subtitles at the top and at the bottom of a frame cost nothing.
 class LabelRows {
 public:
     LabelRows(std::span<const LabelShape> shapes, const LabelShape& box) {
@@ -105,8 +105,8 @@ Bytes make_label(std::span<const LabelShape> shapes, const LabelShape& box) {
             const LabelPixel top = faded(colour, cover);
             return top + faded(bottom, 255 - (top >> 24));
         };
-        std::array<LabelPixel, 256>
-            over_background{}; // Most of a shape's pixels have no other shape behind them.
+        // Computed in advance, since most of a shape's pixels have no other shape behind them.
+        std::array<LabelPixel, 256> over_background{};
         for (unsigned cover = 0; cover < over_background.size(); ++cover)
             over_background[cover] = over(background, cover);
 

@@ -31,7 +31,8 @@ void pack_cube(const CubeFile::Table& cube, bool deep, FilterSetup::Values& valu
         low = std::min(low, std::ranges::min(point));
         high = std::max(high, std::ranges::max(point));
     }
-    // Ten bits over the unit range are four to an 8-bit level. A wider range spreads them too thin.
+    // Over the range from 0 to 1, ten bits give four steps for each 8-bit level, which is enough. Deeper
+    // video or a wider range needs the second table.
     const bool fine = deep || high - low > 1.25F;
     const double step = (high - low) / 1023.0;
 
@@ -66,8 +67,8 @@ FilterSetup::Values tables_of(const CubeFile& file, bool deep) {
     return values;
 }
 
-/// Each segment, file of a batch, preview and change of a value makes a new plan, and parsing 65 points takes
-/// 35 ms. So the latest tables are kept, by the hash of their text.
+/// Each segment, file of a batch, preview and change of a value makes a new plan, and parsing a cube of 65
+/// points a side takes 35 ms. So the latest tables are kept, by the hash of their text.
 FilterSetup::Values recent_tables(const std::string& text, const std::string& name, bool deep) {
     constexpr std::size_t most_kept = 4;
     constexpr std::size_t longest_kept_text = 100 << 20;

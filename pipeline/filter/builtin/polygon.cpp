@@ -5,10 +5,9 @@
 
 namespace pixelmill {
 
-// A pixel is reached if an edge passes through it, or else if it lies wholly inside, and then its centre
-// does.
+// A pixel is covered if an edge passes through it, or if its centre lies inside the polygon.
 void scan_polygon(const Polygon& polygon, Size size, const std::function<void(int, int, int)>& cover) {
-    // A fraction that falls on the line between two pixels does so only within rounding.
+    // A corner that is meant to lie on the border between two pixels may miss it by a rounding error.
     constexpr double slack = 1e-6;
     const auto pixels_within = [](double a, double b, int count) {
         return std::pair(std::max(static_cast<int>(std::floor(std::min(a, b) + slack)), 0),

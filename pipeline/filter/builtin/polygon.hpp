@@ -15,9 +15,9 @@ struct Corner {
 
 using Polygon = std::vector<Corner>;
 
-/// Calls `cover` with a row and the columns from `first` to before `end`, until it has named every pixel of
-/// `size` that the polygon reaches into, however little. Runs may overlap. Where the outline crosses itself,
-/// all that it encloses counts.
+/// Calls `cover` for runs of pixels, from `first` up to but not including `end`. Together they are all pixels
+/// within `size` that the polygon overlaps, however little. Runs may overlap each other. Where the outline
+/// crosses itself, all that it encloses counts.
 void scan_polygon(const Polygon& polygon, Size size,
                   const std::function<void(int row, int first, int end)>& cover);
 

@@ -4,7 +4,7 @@
 
 namespace pixelmill {
 
-/// Along one direction, in pixels of the source.
+/// A resampling filter along one direction. Distances are in pixels of the source.
 struct Resampling {
     int length = 0;          ///< Of the result.
     double first_centre = 0; ///< Where its first pixel lies.

@@ -27,7 +27,7 @@ constexpr std::array<Window, 3> windows{{
 
 FilterSetup::Values scaling_tables(int from, int to, const Window& window) {
     const double step = static_cast<double>(from) / to;
-    // A window as wide as the result's pixels removes the detail that they cannot hold.
+    // When shrinking, the kernel is widened to the size of the result's pixels, to prevent aliasing.
     const double stretch = std::max(step, 1.0);
     return Resampling{.length = to,
                       .first_centre = (step - 1) / 2,
@@ -49,7 +49,7 @@ Size scaled_size(Size asked, const VideoFormat& input) {
 /// The sample aspect ratio at which a picture of `size` has the shape of `input`.
 Rational aspect_for(Size size, const VideoFormat& input) {
     const double shape = input.shape();
-    // A difference that the rounding of one side explains is none.
+    // If the shapes differ only because a side was rounded, the pixels count as square.
     if (std::abs(size.height * shape - size.width) <= 1 || std::abs(size.width / shape - size.height) <= 1)
         return {1, 1};
     std::int64_t num = std::int64_t{input.sample_aspect.num} * input.size.width * size.height;
@@ -73,7 +73,7 @@ void host::scale(const Filter& filter, const FilterContext& context, FilterSetup
     if (to == from)
         return;
 
-    // The pass across costs more for each pixel, so it gets the fewer rows.
+    // The horizontal pass costs more for each pixel, so it runs at the smaller of the two heights.
     const auto add = [&](const char* function, Size size, int Size::*side) {
         setup.passes.push_back(
             {.function = function, .size = size, .values = scaling_tables(from.*side, to.*side, window)});

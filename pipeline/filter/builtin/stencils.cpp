@@ -1,3 +1,4 @@
+// The host functions of filters that read a small neighbourhood of each pixel.
 #include "core/error.hpp"
 #include "filter/builtin/filter_setup.hpp"
 
@@ -16,7 +17,7 @@ void host::convolve(const Filter& filter, const FilterContext& /*context*/, Filt
 
     double divisor = filter.number("divisor");
     if (divisor == 0) {
-        // Decimal weights that cancel leave a rounding error.
+        // Weights that should add up to 0 may leave a rounding error.
         const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
         divisor = std::abs(total) < 1e-9 ? 1 : total;
     }
@@ -38,6 +39,19 @@ void host::median(const Filter& filter, const FilterContext& context, FilterSetu
     const int radius = int_value(filter, "radius");
     setup.passes = {{radius == 1 ? "of_9" : "of_many", context.input.size}};
     setup.set("depth", 8 * context.input.pixels.sample_bytes());
+}
+
+void host::deinterlace(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
+    const std::array orders{context.input.field_order, FieldOrder::top_first, FieldOrder::bottom_first};
+    const FieldOrder order = orders.at(int_value(filter, "order"));
+    setup.result.field_order = FieldOrder::progressive;
+    if (order == FieldOrder::progressive)
+        return setup.passes.clear();
+
+    setup.set("kept_parity", order == FieldOrder::bottom_first);
+    setup.values["no_history"] = [](const FrameProperties& properties) {
+        return numbers_of(properties.index == 0 || properties.after_break);
+    };
 }
 
 } // namespace pixelmill

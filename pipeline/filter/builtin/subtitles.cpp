@@ -53,7 +53,7 @@ public:
 private:
     const std::shared_ptr<const Subtitles> subtitles_;
 
-    std::mutex mutex_; ///< A plan is immutable to its users, who may be several threads.
+    std::mutex mutex_; ///< Several threads may run one plan at once.
     TextRenderer renderer_;
     Bytes label_;
 };

@@ -51,7 +51,7 @@ struct TextRenderer::Handles {
 TextRenderer::TextRenderer(const Font& default_font, const Options& options)
     : handles_(std::make_unique<Handles>()) {
     const auto& [library, renderer, track] = *handles_;
-    std::string header(options.header); // Older releases of libass take no constant text.
+    std::string header(options.header); // Older releases of libass want a non-const pointer.
     ass_process_codec_private(track.get(), header.data(), static_cast<int>(header.size()));
     ass_set_check_readorder(track.get(), 0);
 
@@ -59,8 +59,8 @@ TextRenderer::TextRenderer(const Font& default_font, const Options& options)
         ass_add_font(handles_->library.get(), "", bytes.data(), static_cast<int>(bytes.size()));
     };
     std::ranges::for_each(options.attached_fonts, add_font);
-    // By its path, libass takes a font only as a last resort, and only the first one in the file. Where
-    // others come into play, it has to find the default one by its name.
+    // libass uses a font that is given by its path only as a last resort, and only the first one in that
+    // file. So if other fonts are available, it must be able to find the default one by its name.
     const Font::Location& location = default_font.location();
     const bool by_name = options.system_fonts || location.index != 0;
     constexpr std::size_t largest_font = 256 << 20;
@@ -95,7 +95,8 @@ bool TextRenderer::render(std::span<const Subtitles::Cue> cues, Time time) {
 
     int changed = 0;
     const ASS_Image* image = ass_render_frame(handles_->renderer.get(), track, 0, &changed);
-    // A call without events does not count for libass, so it compares the next result with an older one.
+    // libass ignores a call without events when it sets `changed`, so after an empty result that flag cannot
+    // be trusted.
     const bool was_empty = shapes_.empty();
     shapes_.clear();
     for (; image; image = image->next) {
@@ -127,17 +128,17 @@ std::string script_header(const Font& default_font, Size canvas,
 }
 
 LineMarkup as_markup(std::string_view line, std::span<const Font> fonts) {
-    const auto is_blank = [](unsigned char byte) {
-        return byte <= ' ';
-    }; // Control characters have no glyphs.
+    // Control characters have no glyphs, so they count as spaces.
+    const auto is_blank = [](unsigned char byte) { return byte <= ' '; };
     LineMarkup markup{.ascent = fonts.front().metrics().ass_ascent};
     auto current = fonts.begin();
     for (bool only_blanks_before = true; !line.empty();) {
         const std::string_view rest = line;
         const char32_t character = take_character(line);
 
-        // libass would find another font by itself, but would make it as small as fits the first one's line.
-        // A font is kept while it can be, since letters are not joined across fonts.
+        // libass would find a fallback font by itself, but would shrink it to fit the first font's line
+        // height. We stay with a font for as long as it has the characters, since letters are not joined
+        // across fonts.
         const auto has_it = [&](const Font& font) { return font.has(character); };
         const auto font = character > '~' && has_it(*current) ? current : std::ranges::find_if(fonts, has_it);
         if (font != fonts.end() && font != std::exchange(current, font)) {
@@ -150,8 +151,7 @@ LineMarkup as_markup(std::string_view line, std::span<const Font> fonts) {
             markup.text += only_blanks_before || std::ranges::all_of(line, is_blank) ? "\\h" : " ";
         else if (character == '{')
             markup.text += "\\{";
-        else if (character ==
-                 '\\') // ASS has no escape for it. An invisible word joiner parts it from what follows.
+        else if (character == '\\') // ASS has no escape for it, so an invisible word joiner must follow.
             markup.text += "\\\u2060";
         else
             markup.text += rest.substr(0, rest.size() - line.size());

@@ -17,11 +17,11 @@ public:
         std::span<const std::string> attached_fonts;
         /// Whether more than the default font may be needed. Listing the system's takes milliseconds.
         bool system_fonts = true;
-        bool hinted = false; ///< Fits letters to the pixel rows, which is sharper, and spoils motion.
+        bool hinted = false; ///< Aligns letters with pixel rows: sharper, but jerky if they move.
         int cache_megabytes = 1;
     };
 
-    /// `default_font` serves the styles that name no font, or one that is not there. Throws Error.
+    /// `default_font` is used for styles that name no font, or one that is not installed. Throws Error.
     TextRenderer(const Font& default_font, const Options& options);
     ~TextRenderer();
 

@@ -40,8 +40,8 @@ double rolled_off(double nits, double peak, double white) {
     return t <= 0 ? nits : pq_nits(knee + t * (span + t * (3 * rise - 2 * span + t * (span - 2 * rise))));
 }
 
-/// A curve over the positions from 0 to 16, as tonemap.cl reads it. Each cubic meets it at Chebyshev's
-/// points.
+/// A curve over the positions from 0 to 16, as tonemap.cl reads it. Each of its 16 cubic pieces is exact at
+/// the Chebyshev nodes.
 Numbers fit_curve(const std::function<double(double position)>& curve) {
     constexpr int pieces = 16;
     Numbers table(4 * pieces);
@@ -69,11 +69,11 @@ double peak_nits(const Colour& colour) {
     constexpr double usual = 1000;
     if (colour.transfer == Transfer::hlg)
         return usual;
-    // Writers put 0 or 1 for what they do not know.
+    // Encoders write 0 or 1 for a value that they do not know.
     const auto known = [](double nits) { return nits >= 100 && nits <= 10000; };
     const double content = colour.light_level ? colour.light_level->brightest_nits : 0;
     const double display = colour.mastering ? colour.mastering->max_nits : 0;
-    // Nobody has seen what is brighter than the display that it was graded on.
+    // Light above the peak of the mastering display was clipped during grading, so it need not be kept.
     if (known(content))
         return known(display) ? std::min(content, display) : content;
     return known(display) ? display : usual;

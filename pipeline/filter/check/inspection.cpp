@@ -56,12 +56,12 @@ std::string difference(const TrialResult& one, const TrialResult& other) {
                        first % one.size.width, first % one.size.area() / one.size.width);
 }
 
-constexpr std::string_view bounds_cure =
+constexpr std::string_view bounds_advice =
     "A buffer holds width * height pixels, row after row: a uchar4 or float4 pointer counts pixels, and a "
     "uchar pointer four bytes for each. Keep x below the width and y below the height, also where the range "
     "is rounded up to whole work-groups.";
 
-void judge_looks(const TrialResult& result, Findings& findings) {
+void warn_if_blank(const TrialResult& result, Findings& findings) {
     constexpr std::uint32_t alpha = 0xff000000;
     if (std::ranges::none_of(result.pixels, [](std::uint32_t pixel) { return pixel & ~alpha; }))
         findings.warnings.emplace_back("the result is all black. write_imagef takes values from 0 to 1, and "
@@ -76,13 +76,14 @@ void inspect_at(const Engine& engine, const Filter& filter, Size size, bool firs
     const TrialResult other_guards = run_guarded(engine, filter, size, 0, 0xc3);
     if (plain.wrote_outside || other_guards.wrote_outside) {
         findings.faults.push_back(fmt::format("the kernel writes out of bounds on a {}x{} frame. {}",
-                                              size.width, size.height, bounds_cure));
+                                              size.width, size.height, bounds_advice));
         return;
     }
     if (first)
-        judge_looks(plain, findings);
+        warn_if_blank(plain, findings);
 
-    // Whatever else is varied can be blamed only if the result is otherwise repeatable.
+    // The checks below vary one thing and compare the results. That proves nothing unless the same input
+    // gives the same result.
     if (run_guarded(engine, filter, size, 0, 0x11).pixels != plain.pixels) {
         if (first)
             findings.warnings.emplace_back(
@@ -92,7 +93,7 @@ void inspect_at(const Engine& engine, const Filter& filter, Size size, bool firs
     }
     if (const std::string where = difference(plain, other_guards); !where.empty())
         findings.faults.push_back(
-            fmt::format("the kernel reads out of bounds, for {}. {}", where, bounds_cure));
+            fmt::format("the kernel reads out of bounds, for {}. {}", where, bounds_advice));
     else if (findings.unwritten.empty())
         if (const std::string gap = difference(plain, run_guarded(engine, filter, size, 1, 0x11));
             !gap.empty())
@@ -132,7 +133,7 @@ Findings inspect(const Engine& engine, const Filter& filter, const InspectionReq
     Findings findings;
     try {
         const PlanRequest first = trial_request(filter, request.sizes.at(0), 0);
-        if (facts_of(*make_plan(engine, first)).arguments.empty()) // With these values, it is left out.
+        if (facts_of(*make_plan(engine, first)).arguments.empty()) // The planner has left it out.
             require_compiles(engine, filter);
         on_built();
         for (const Size size : request.sizes)
@@ -160,13 +161,13 @@ void require_compiles(const Engine& engine, const Filter& filter) {
 }
 
 bool values_can_harm(const FilterFile& file) {
-    static const std::set<Token> marks{"for",    "while",    "goto",     "[",          "Picture",
-                                       "global", "__global", "constant", "__constant", "gather"};
-    const auto has_mark = [](const Tokens& tokens) {
-        return std::ranges::find_first_of(tokens, marks) != tokens.end();
+    static const std::set<Token> risky_tokens{"for",    "while",    "goto",     "[",          "Picture",
+                                              "global", "__global", "constant", "__constant", "gather"};
+    const auto has_risky_token = [](const Tokens& tokens) {
+        return std::ranges::find_first_of(tokens, risky_tokens) != tokens.end();
     };
     const auto [code, directives] = tokenize(file.source.code);
-    return !file.short_form() || has_mark(code) || std::ranges::any_of(directives, has_mark);
+    return !file.short_form() || has_risky_token(code) || std::ranges::any_of(directives, has_risky_token);
 }
 
 } // namespace pixelmill

@@ -4,7 +4,7 @@
 
 namespace pixelmill {
 
-/// What is wrong with a filter. Each sentence names a cause and a cure.
+/// What is wrong with a filter. Each message gives the cause and how to fix it.
 struct Findings {
     std::vector<std::string> faults; ///< It must not run.
     std::string unwritten;           ///< It may run, but leaves pixels black.
@@ -17,15 +17,15 @@ struct Findings {
 
 struct InspectionRequest {
     std::vector<Size> sizes; ///< Of the frames.
-    bool runs = true;        ///< Without it, the filter is only planned and built.
+    bool runs = true;        ///< If false, the filter is only planned and built.
 };
 
 /// Opaque RGBA8 noise over a gradient. Equal arguments give equal frames.
 Frame trial_frame(Size size, std::int64_t index);
 
-/// Runs a filter on frames between guard areas. A wrong kernel may crash or hang the process, and the
-/// device serves nothing else meanwhile. Calls `on_built` once its programs are built, before any kernel
-/// runs.
+/// Runs a filter on test frames whose buffers lie between guard areas. A faulty kernel may crash or hang the
+/// process, and nothing else may use the device meanwhile. Calls `on_built` once its programs are built,
+/// before any kernel runs.
 Findings inspect(const Engine& engine, const Filter& filter, const InspectionRequest& request,
                  const std::function<void()>& on_built);
 

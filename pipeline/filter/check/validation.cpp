@@ -19,8 +19,8 @@ bool is_picture_argument(const Filter& filter, const Dependency& file) {
 
 } // namespace
 
-// The chain is followed from two inputs of different sizes and shapes. Where both have come to the same width
-// or height, the chain has fixed that side, and a SizeError about it holds for every input.
+// The chain is set up for two inputs of different sizes and shapes. If both have the same width or height at
+// some filter, that side does not depend on the input, so a SizeError about it would occur for every input.
 void validate_chain(const Chain& chain, const PictureLoader& load_picture,
                     const SubtitleLoader& load_subtitles) {
     std::array<VideoFormat, 2> pictures{VideoFormat{.size = {640, 360}}.stored_as(pixels::yuv420),

@@ -9,7 +9,7 @@ namespace pixelmill {
 /// A filter's description, example and parameters, for `pixelmill filters --json` and the API.
 nlohmann::json describe_filter(const std::string& name, const FilterFile& file);
 
-/// That of every built-in filter.
+/// The same for every built-in filter, as an array.
 nlohmann::json describe_built_in_filters();
 
 } // namespace pixelmill

@@ -13,7 +13,7 @@ public:
     Evaluator(std::string_view expression, const Variables& variables)
         : expression_(trimmed(expression)), rest_(expression_), variables_(variables) {}
 
-    double whole() {
+    double evaluate_all() {
         const double value = sum();
         if (!rest_.empty())
             fail();
@@ -75,7 +75,7 @@ double evaluate(std::string_view expression, const Variables& variables) {
     constexpr std::size_t longest = 256; // Which also bounds the recursion.
     if (expression.size() > longest)
         throw UsageError("an expression is longer than {} characters", longest);
-    return Evaluator(expression, variables).whole();
+    return Evaluator(expression, variables).evaluate_all();
 }
 
 } // namespace pixelmill

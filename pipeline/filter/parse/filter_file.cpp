@@ -48,9 +48,9 @@ void add_parameter(FilterFile& file, std::string_view text) {
     file.parameters.push_back(std::move(parameter));
 }
 
-/// Whether the line is one of the two-word facts, such as "expects sdr".
-bool read_fact(FilterFile& file, std::string_view verb, std::string_view object) {
-    static const std::map<std::pair<std::string_view, std::string_view>, bool FilterFile::*> facts{
+/// Sets the flag that a two-word line such as "expects sdr" stands for. Returns false for other lines.
+bool read_flag(FilterFile& file, std::string_view verb, std::string_view object) {
+    static const std::map<std::pair<std::string_view, std::string_view>, bool FilterFile::*> flags{
         {{"makes", "alpha"}, &FilterFile::makes_alpha},
         {{"keeps", "grey"}, &FilterFile::keeps_grey},
         {{"expects", "sdr"}, &FilterFile::expects_sdr},
@@ -59,10 +59,10 @@ bool read_fact(FilterFile& file, std::string_view verb, std::string_view object)
         {{"channels", "grey"}, &FilterFile::grey},
         {{"hides", "areas"}, &FilterFile::hides_areas},
         {{"changes", "geometry"}, &FilterFile::changes_geometry}};
-    const auto fact = facts.find({verb, object});
-    if (fact != facts.end())
-        file.*fact->second = true;
-    return fact != facts.end();
+    const auto flag = flags.find({verb, object});
+    if (flag != flags.end())
+        file.*flag->second = true;
+    return flag != flags.end();
 }
 
 /// A line that starts with no keyword is part of the description.
@@ -87,7 +87,7 @@ void read_directive(FilterFile& file, std::string_view line) {
         file.local_elements[argument] = read_extent(rest, 1)[0];
     } else if (one_word && (keyword == "input" || keyword == "output" || keyword == "host")) {
         (keyword == "input" ? file.input : keyword == "output" ? file.output : file.host) = rest;
-    } else if (!keyword.empty() && !read_fact(file, keyword, rest)) {
+    } else if (!keyword.empty() && !read_flag(file, keyword, rest)) {
         file.description.append(file.description.empty() ? "" : " ").append(trimmed(line));
     }
 }
@@ -107,7 +107,7 @@ bool is_entry(const Outline::Function& function) {
 }
 
 /// A short-form file without `//! pass` lines runs its last function that takes and returns pixels.
-void settle_passes(FilterFile& file) {
+void resolve_passes(FilterFile& file) {
     const auto& functions = file.outline.functions;
     if (file.passes.empty()) {
         const auto entry = std::find_if(functions.rbegin(), functions.rend(), is_entry);
@@ -139,8 +139,8 @@ FilterFile::FilterFile(SourceText text, bool is_built_in)
     }
     try {
         if (short_form())
-            settle_passes(*this);
-    } catch (const UsageError& error) { // A missing brace hides the functions after it.
+            resolve_passes(*this);
+    } catch (const UsageError& error) { // The cause may be a missing brace.
         const std::string brace = describe_unclosed_brace(source.code);
         throw UsageError("{}", brace.empty() ? error.what() : brace);
     }

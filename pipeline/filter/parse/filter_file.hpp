@@ -29,10 +29,10 @@ struct FilterFile {
     std::vector<Parameter> parameters;
     std::vector<Pass> passes;
     Extent size;
-    std::string host; ///< The name of the C++ function that prepares the filter; see host/setup.hpp.
+    std::string host; ///< The name of the C++ function that sets the filter up; see builtin/.
     bool makes_alpha = false;
     bool keeps_grey = false;
-    bool hides_areas = false;      ///< No other picture of the scene may leave with its result.
+    bool hides_areas = false;      ///< It is a mask, so no thumbnail or second track may be copied.
     bool changes_geometry = false; ///< A 360° or stereo layout no longer fits its result.
     bool expects_sdr = false;
     bool expects_fields = false;

@@ -3,7 +3,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "filter/parse/number_type.hpp"
-#include "filter/parse/words.hpp"
+#include "filter/parse/shell_words.hpp"
 
 #include <fmt/ranges.h>
 
@@ -11,6 +11,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <set>
 
 namespace pixelmill {
 namespace {
@@ -21,7 +22,7 @@ Numbers read_numbers(std::string_view text) {
     Numbers numbers;
     for (std::string_view piece : split(text, ',')) {
         piece = trimmed(piece);
-        // As kernels spell them: 0.5f.
+        // A number may end in f, as in a kernel: 0.5f.
         const auto number = parse_number(piece.ends_with('f') ? piece.substr(0, piece.size() - 1) : piece);
         if (!number)
             throw UsageError("'{}' is not a number", piece);
@@ -196,6 +197,16 @@ std::vector<double> Parameter::numbers(std::string_view value) const try {
     }
 } catch (const UsageError& error) {
     throw UsageError("{}: {}", name, error.what());
+}
+
+void require_known_parameter(const std::string& key, const std::vector<std::string>& known) {
+    const std::set<std::string> names(known.begin(), known.end());
+    if (names.contains(key))
+        return;
+    std::string hint = suggestion(key, known);
+    if (hint.empty())
+        hint = names.empty() ? "; it takes none" : fmt::format("; it takes {}", fmt::join(names, ", "));
+    throw UsageError("there is no parameter '{}'{}", key, hint);
 }
 
 } // namespace pixelmill

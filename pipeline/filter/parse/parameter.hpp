@@ -40,4 +40,7 @@ struct Parameter {
     [[nodiscard]] std::vector<double> numbers(std::string_view value) const;
 };
 
+/// Throws UsageError, with the nearest name or else all of them, unless `key` is among `known`.
+void require_known_parameter(const std::string& key, const std::vector<std::string>& known);
+
 } // namespace pixelmill

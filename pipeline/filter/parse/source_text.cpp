@@ -43,9 +43,9 @@ private:
         const std::string_view text = result_.files.try_emplace(name, contents).first->second;
         const auto directives = tokenize(text).directives;
         const auto is_once = [](const Tokens& line) { return line.size() == 3 && line[2] == "once"; };
-        if (std::ranges::count(closed_, name) > 0)
+        if (std::ranges::count(skipped_, name) > 0)
             return;
-        closed_.push_back(name);
+        skipped_.push_back(name);
 
         std::size_t done = 0;
         std::ptrdiff_t line = 1;
@@ -64,7 +64,7 @@ private:
         append(text.substr(done));
         append("\n");
         if (std::ranges::none_of(directives, is_once))
-            std::erase(closed_, name);
+            std::erase(skipped_, name);
     }
 
     void include(const std::string& name, const std::filesystem::path* from, const std::string& place) {
@@ -85,7 +85,7 @@ private:
     }
 
     SourceText& result_;
-    std::vector<std::string> closed_; ///< Files that are being included, or say `#pragma once`.
+    std::vector<std::string> skipped_; ///< Files that are being included, or say `#pragma once`.
 };
 
 } // namespace

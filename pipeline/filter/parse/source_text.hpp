@@ -8,7 +8,7 @@
 namespace pixelmill {
 
 /// A filter's code with its #include lines replaced, so that this one text decides what is built and cached.
-/// `#line` directives lead the compiler's messages back to the files.
+/// `#line` directives make the compiler's messages name the original files.
 struct SourceText {
     std::string name; ///< Of the main file, for messages.
     std::string code;
@@ -27,11 +27,11 @@ struct SourceLine {
     std::string_view text;
 };
 
-/// That of each line of `code`, by its `#line` directives.
+/// The origin of each line of `code`, according to its `#line` directives.
 std::vector<SourceLine> trace_lines(std::string_view code);
 
-/// "FILE:LINE:COLUMN: error: ..." for a `{` that is never closed, or else empty. Both sides of an #if count,
-/// so it can explain why code was refused, but is no reason to refuse it.
+/// "FILE:LINE:COLUMN: error: ..." for a `{` that is never closed, or else empty. It counts the braces in both
+/// branches of an #if, and so may be wrong. Use it only to explain why code has been refused.
 std::string describe_unclosed_brace(std::string_view code);
 
 /// The text of a file in kernels/prelude, after a `#line` directive.

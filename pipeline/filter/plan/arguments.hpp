@@ -5,31 +5,33 @@
 
 namespace pixelmill {
 
-/// The numbers that the host knows by name for one pass, such as `width`.
+/// The sizes that an argument gets by its name, such as `width`, for one pass.
 using Geometry = std::map<std::string, double>;
 
 Geometry geometry_of(Size input, Size output);
 
-/// Finds the values of one filter's arguments, and notes in the plan's facts what each got.
+/// Finds the values of one filter's arguments, and describes each in the plan's facts.
 /// Its functions throw UsageError, which says how to give a value.
 class Arguments {
 public:
     Arguments(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup)
         : builder_(builder), filter_(filter), setup_(setup) {}
 
-    /// A number, vector or array: from the host function, a parameter, or what the host knows by name.
+    /// The value of a number, vector or array. It comes from the filter's host function, or else from a
+    /// parameter, or else from a reserved name such as `width` or `time`.
     /// `role` is the name to look for, which is usually the argument's.
     Binding value(const Argument& argument, const std::string& role, const Geometry& geometry);
-    /// The picture file that the parameter of this name gives.
+    /// Loads the picture file that the user gave for this argument, as another input of the plan.
     PictureRef picture_file(const Argument& argument, Layout layout);
 
-    /// The pictures that filters know by name, for those that a filter takes, each in the layout that it
-    /// wants. Call it before the filter's passes. The caller has `previous_output` written.
+    /// Provides those of `previous`, `next`, `original` and `previous_output` that are in `taken`, each in
+    /// its layout there. Call it before adding the filter's passes. The caller must have the filter's result
+    /// written to `previous_output`.
     std::map<std::string, PictureRef> history(const std::map<std::string, Layout>& taken, Size input);
-    /// Whether `history` can give a picture of this name, and what it is.
+    /// Describes the picture that `history` provides under this name. Nothing for other names.
     static std::optional<std::string> history_meaning(const std::string& name);
 
-    /// Later calls are for this pass, which runs `function`.
+    /// Selects the pass that later calls are about, and the function that it runs.
     void begin_pass(const FilterSetup::Pass& pass, const std::string& function);
     void describe(const Argument& argument, std::string meaning);
 

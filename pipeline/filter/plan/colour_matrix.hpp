@@ -5,7 +5,7 @@
 
 namespace pixelmill {
 
-// Both give the sixteen numbers of `pm_Planes::matrix` in kernels/prelude/planes.cl.
+// Both functions return the sixteen numbers of `pm_Planes::matrix` in kernels/prelude/planes.cl.
 
 /// From a frame's samples to RGBA between 0 and 1.
 Numbers samples_to_rgba(const VideoFormat& format);

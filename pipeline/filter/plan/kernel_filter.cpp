@@ -1,6 +1,5 @@
 #include "filter/plan/kernel_filter.hpp"
 
-#include "filter/parse/unknown_parameter.hpp"
 #include "filter/plan/kernel_range.hpp"
 #include "filter/plan/sampler.hpp"
 

@@ -19,7 +19,7 @@ bool is_padded_copy(Size picture, Size frame) {
 /// The largest size within `frame` at which `picture` keeps its shape.
 Size fitted(const VideoFormat& picture, const VideoFormat& frame) {
     const double shape = picture.shape() / frame.sample_aspect.value();
-    // A bar of one pixel is only rounding.
+    // A side that is one pixel short is so only through rounding, and gets no black bar.
     const auto side = [](double wanted, int most) {
         return wanted > most - 2 ? most : std::max(1, static_cast<int>(std::lround(wanted)));
     };
@@ -27,8 +27,8 @@ Size fitted(const VideoFormat& picture, const VideoFormat& frame) {
             side(frame.size.width / shape, frame.size.height)};
 }
 
-/// Interpolation would spread the colour of pixels that a mask hides to their neighbours, before the mask
-/// acts.
+/// A chain with a mask keeps chroma in blocks. Interpolating it would spread the colour of hidden pixels to
+/// their neighbours before the mask is applied.
 ChromaResampling chroma_resampling(const PlanRequest& request) {
     const auto hides_areas = [](const Filter& filter) { return filter.file().hides_areas; };
     return request.input.pixels.subsampled() && std::ranges::any_of(request.chain, hides_areas)
@@ -36,7 +36,8 @@ ChromaResampling chroma_resampling(const PlanRequest& request) {
                : ChromaResampling::interpolated;
 }
 
-/// Walks a chain, and adds the filters that the input, a filter or an output needs unasked.
+/// Adds a chain's filters to a plan, and inserts those that the input, a filter or an output needs: turning
+/// upright, deinterlacing, tone mapping and scaling.
 class Planner {
 public:
     Planner(const Engine& engine, const PlanRequest& request, Storage storage)
@@ -49,17 +50,18 @@ public:
             add(filter);
     }
 
-    /// What is added for one output changes nothing for the others.
+    /// Each output gets its own conversion, so a filter that is inserted for one does not affect the others.
     void add_outputs() {
         std::vector<Output> distinct;
         for (const Acceptor& accept : request_.outputs) {
-            const Output output = ask(accept);
+            const Output output = negotiate(accept);
             builder_.plan().output_order.push_back(std::ranges::find(distinct, output) - distinct.begin());
             if (builder_.plan().output_order.back() == distinct.size())
                 distinct.push_back(output);
         }
 
-        // With no filter, each output converts the input itself, and so gets all of its levels.
+        // With no filter, each output is converted straight from the input. That keeps the levels that RGB
+        // cannot hold.
         if (builder_.plan().unfiltered && !distinct.empty() &&
             std::ranges::none_of(distinct, &Output::deinterlaced)) {
             for (const VideoFormat offered = format_; const Output& output : distinct) {
@@ -89,7 +91,7 @@ public:
             format_ = format;
             add_output(output.format);
         }
-        // The chain has been checked, and nobody wants its frames.
+        // With no output, the chain was planned only to check it, so nothing needs to run.
         if (distinct.empty())
             builder_.plan() = {.facts = builder_.plan().facts, .input = request_.input};
     }
@@ -105,18 +107,18 @@ private:
 
     [[nodiscard]] bool interlaced() const { return format_.field_order != FieldOrder::progressive; }
 
-    [[nodiscard]] bool needs_whole_frames(const VideoFormat& output) const {
+    [[nodiscard]] bool needs_deinterlacing(const VideoFormat& output) const {
         return interlaced() &&
                (output.field_order == FieldOrder::progressive || !is_padded_copy(format_.size, output.size));
     }
 
-    [[nodiscard]] Output ask(const Acceptor& accept) const {
+    [[nodiscard]] Output negotiate(const Acceptor& accept) const {
         const VideoFormat wanted = accept(format_);
-        if (!needs_whole_frames(wanted))
+        if (!needs_deinterlacing(wanted))
             return {wanted};
-        VideoFormat whole_frames = format_;
-        whole_frames.field_order = FieldOrder::progressive;
-        return {accept(whole_frames), true};
+        VideoFormat progressive = format_;
+        progressive.field_order = FieldOrder::progressive;
+        return {accept(progressive), true};
     }
 
     void add_output(const VideoFormat& output) {
@@ -133,7 +135,7 @@ private:
             warn("leaving out the alpha channel, which an output cannot hold");
         if (format_.spatial != SpatialTags{} && output.spatial == SpatialTags{})
             warn("leaving out the 360° and stereo tags, which an output cannot hold");
-        unfuse();
+        end_pass_unless_fusing();
         builder_.write_output(output);
     }
 
@@ -149,8 +151,8 @@ private:
             warn("leaving out HDR10+'s data for each frame, so only HDR10 remains");
     }
 
-    /// Takes over the format of a filter's result, less what was true only of the picture before it.
-    void note_change(const Filter& filter, VideoFormat result) {
+    /// Makes a filter's result the current format, and drops the tags that the filter has made untrue.
+    void apply_format(const Filter& filter, VideoFormat result) {
         const FilterFile& file = filter.file();
         const bool moved = file.changes_geometry || (!file.built_in && result.size != format_.size);
         if (moved && std::exchange(result.spatial, {}) != SpatialTags{})
@@ -183,14 +185,14 @@ private:
         add(Filter::parse("tonemap"));
     }
 
-    void unfuse() {
+    void end_pass_unless_fusing() {
         if (!request_.fuse)
             builder_.finish_pass(builder_.working_layout());
     }
 
-    /// Calls `work`, and names the filter in its errors. The compiler's name their files themselves.
+    /// Calls `work`, and names the filter in its errors. A compiler's errors name their file already.
     template <typename Work>
-    static auto naming(const Filter& filter, Work&& work) {
+    static auto with_filter_name(const Filter& filter, Work&& work) {
         try {
             return std::forward<Work>(work)();
         } catch (const BuildError&) {
@@ -202,29 +204,30 @@ private:
         }
     }
 
-    [[nodiscard]] FilterSetup prepared(const Filter& filter) const {
-        return naming(filter, [&] {
+    [[nodiscard]] FilterSetup setup_for(const Filter& filter) const {
+        return with_filter_name(filter, [&] {
             return prepare(filter, {format_, request_.stream_name, request_.live, request_.load_subtitles});
         });
     }
 
-    /// Adds what the filter needs before it, and prepares it for the picture that it then gets.
-    FilterSetup meet_needs(const Filter& filter) {
+    /// Inserts the deinterlacing or tone mapping that a filter needs, and sets it up for the resulting
+    /// format.
+    FilterSetup add_prerequisites(const Filter& filter) {
         const FilterFile& file = filter.file();
-        FilterSetup setup = prepared(filter);
-        const VideoFormat prepared_for = format_;
+        FilterSetup setup = setup_for(filter);
+        const VideoFormat set_up_for = format_;
 
-        const auto looks_around = [&](const auto& pass) {
+        const auto reads_neighbours = [&](const auto& pass) {
             return !file.short_form() || takes_picture(filter, pass);
         };
-        if (interlaced() && !file.expects_fields && std::ranges::any_of(setup.passes, looks_around))
+        if (interlaced() && !file.expects_fields && std::ranges::any_of(setup.passes, reads_neighbours))
             deinterlace(filter.name() + " may look at neighbouring rows");
 
         const auto holds_8_bits = [&] { return KernelFilter(builder_, filter, setup).holds_8_bits(); };
-        if (format_.colour.hdr() && !file.short_form() && naming(filter, holds_8_bits))
+        if (format_.colour.hdr() && !file.short_form() && with_filter_name(filter, holds_8_bits))
             tone_map(filter.name() + " works on 8 bits");
-        if (format_ != prepared_for)
-            setup = prepared(filter);
+        if (format_ != set_up_for)
+            setup = setup_for(filter);
         return setup;
     }
 
@@ -232,20 +235,22 @@ private:
         const FilterFile& file = filter.file();
         if (format_.colour.hdr() && file.expects_sdr && !(file.parameter("hdr") && filter.number("hdr") != 0))
             tone_map(filter.name() + " expects SDR");
-        const FilterSetup setup = meet_needs(filter);
+        const FilterSetup setup = add_prerequisites(filter);
         const PlanFacts& facts = builder_.plan().facts;
-        const auto remembering = [&] { return facts.earlier_frames + facts.later_frames + facts.recursions; };
-        const int remembering_before = remembering();
+        const auto history_count = [&] {
+            return facts.earlier_frames + facts.later_frames + facts.recursions;
+        };
+        const int history_before = history_count();
 
-        // Even a step that changes nothing would clamp the colours to RGB.
+        // A filter that changes nothing is left out, since even an empty step would clamp the colours to RGB.
         if (setup.passes.empty() || (file.built_in && filter.name() == "copy")) {
             format_ = setup.result;
         } else {
-            unfuse();
+            end_pass_unless_fusing();
             if (file.ycbcr)
                 builder_.extend_pass().to_ycbcr();
             builder_.engine().check_size(filter, format_.size);
-            naming(filter, [&] {
+            with_filter_name(filter, [&] {
                 if (file.short_form())
                     add_short_filter(builder_, filter, setup, format_.size);
                 else
@@ -253,22 +258,23 @@ private:
             });
             if (file.ycbcr)
                 builder_.extend_pass().from_ycbcr();
-            note_change(filter, setup.result);
+            apply_format(filter, setup.result);
         }
 
-        // A filter's memory outlasts a change of its own values, but not of anything before it, such as a
-        // mask. A filter that hides areas must not remember what it showed under its earlier values.
+        // The earlier frames that a filter keeps stay valid when its own values change, but not when anything
+        // before it changes, such as a mask. If the filter itself hides areas, its values are part of the key
+        // too, since its earlier frames may show what it now hides.
         upstream_ += fmt::format("\n{:x}{}", std::hash<std::string>()(file.source.code),
                                  file.hides_areas ? filter.text() : "");
-        if (remembering() != remembering_before)
+        if (history_count() != history_before)
             builder_.plan().history_key = upstream_;
         upstream_ += filter.text();
     }
 
     const PlanRequest& request_;
     PlanBuilder builder_;
-    VideoFormat format_; ///< Of the picture so far.
-    std::string upstream_;
+    VideoFormat format_;   ///< Of the current picture.
+    std::string upstream_; ///< Identifies the code and values of the filters so far.
 };
 
 } // namespace

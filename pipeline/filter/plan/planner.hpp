@@ -18,12 +18,12 @@ struct PlanRequest {
     std::string stream_name;
     bool live = false;
     SubtitleLoader load_subtitles; ///< Without it, `subtitles` draws nothing.
-    bool fuse = true;              ///< Without it, each filter and conversion is a pass of its own.
-    /// The grey of pixels that a kernel leaves unwritten. Trials vary it to find them.
+    bool fuse = true;              ///< If false, each filter and conversion is a pass of its own.
+    /// The grey that pixels get if a kernel does not write them. Trials vary it to find such pixels.
     float clear_level = 0;
 };
 
-/// Something that a plan does unasked, such as deinterlacing, and why.
+/// Tells the user of something that a plan does without being asked, such as deinterlacing, and why.
 struct Notice {
     std::string text;
     bool warning = false; ///< Something of the input is lost.
@@ -32,7 +32,7 @@ struct Notice {
     auto operator<=>(const Notice&) const = default;
 };
 
-/// What a plan tells of itself.
+/// What other layers may know about a plan.
 struct PlanFacts {
     struct BoundArgument {
         std::string function;
@@ -42,8 +42,8 @@ struct PlanFacts {
 
     std::vector<Notice> notices;
     std::vector<BoundArgument> arguments;
-    int earlier_frames = 0; ///< How many input frames before its own an output frame depends on,
-    int later_frames = 0;   ///< and how many after it.
+    int earlier_frames = 0; ///< An output frame depends on this many input frames before its own,
+    int later_frames = 0;   ///< and on this many after it.
     int recursions = 0; ///< Filters that read `previous_output`. With one, it depends on all earlier frames.
 };
 

@@ -11,12 +11,12 @@ namespace {
 
 constexpr std::size_t tiff_header_bytes = 8;
 constexpr std::size_t entry_bytes = 12;
-/// A JPEG holds no more than this in all.
+/// A JPEG's whole EXIF block can be no larger.
 constexpr std::size_t max_value_bytes = 65'000;
 constexpr std::size_t max_entries = 512;
 
 /// The directory that a tag points to, if it is such a tag.
-std::optional<Exif::Directory> directory_behind(Exif::Tag tag) {
+std::optional<Exif::Directory> child_directory(Exif::Tag tag) {
     using enum Exif::Directory;
     if (tag == Exif::Tag{main, 0x8769})
         return photo;
@@ -25,7 +25,8 @@ std::optional<Exif::Directory> directory_behind(Exif::Tag tag) {
     return tag == Exif::Tag{photo, 0xA005} ? std::optional(interoperability) : std::nullopt;
 }
 
-/// The main directory also says how and where pixels are stored, which is untrue of any other file.
+/// Whether a tag describes the photo. The main directory also has tags for how and where pixels are stored,
+/// which would be wrong in any other file.
 bool is_descriptive(Exif::Tag tag) {
     constexpr std::array main_tags{
         0x010D, 0x010E, 0x010F, 0x0110,         // document name, description, make, model
@@ -63,7 +64,7 @@ void Exif::read_directory(std::string_view block, Directory directory, std::uint
         const std::uint32_t count = decode(entry.substr(4, 4));
         const std::uint32_t place = decode(entry.substr(8, 4));
         const std::size_t size = bytes_per_item(type) * count;
-        if (const auto child = directory_behind(tag)) {
+        if (const auto child = child_directory(tag)) {
             read_directory(block, *child, place);
         } else if (is_descriptive(tag) && size > 0 && size <= max_value_bytes &&
                    (size <= 4 || place + size <= block.size())) {
@@ -123,9 +124,9 @@ void Exif::erase_if(const std::function<bool(Tag, const Value&)>& unwanted) {
 }
 
 /// Lays out a block: each directory, then its long values, then the directories that it points to.
-class Exif::ContainerWriter {
+class Exif::BlockWriter {
 public:
-    explicit ContainerWriter(const Exif& exif) : exif_(exif) {
+    explicit BlockWriter(const Exif& exif) : exif_(exif) {
         if (exif.has(maker_note) && exif.maker_note_offset_ != 0) {
             note_start_ = exif.maker_note_offset_;
             note_end_ = note_start_ + exif.values_.at(maker_note).bytes.size();
@@ -148,7 +149,7 @@ private:
             if (tag.directory == directory)
                 entries[tag] = value;
         for (const std::uint16_t number : {0x8769, 0x8825, 0xA005})
-            if (const auto child = directory_behind({directory, number}); child && is_needed(*child))
+            if (const auto child = child_directory({directory, number}); child && is_needed(*child))
                 entries[{directory, number}] = {.type = Value::Type::uint32, .count = 1};
 
         const std::uint32_t offset = allocate(2 + entries.size() * entry_bytes + 4);
@@ -156,13 +157,13 @@ private:
         for (const auto& [tag, value] : entries)
             table += exif_.encode(tag.number, 2) + exif_.encode(static_cast<std::uint32_t>(value.type), 2) +
                      exif_.encode(value.count, 4) + write_value(tag, value);
-        put(offset, table + exif_.encode(0, 4)); // No directory follows, as a thumbnail's would.
+        put(offset, table + exif_.encode(0, 4)); // No next directory, so no thumbnail.
         return offset;
     }
 
     /// Returns the four bytes that end its entry: the value itself, or where it is.
     std::string write_value(Tag tag, const Value& value) {
-        if (const auto child = directory_behind(tag))
+        if (const auto child = child_directory(tag))
             return exif_.encode(write_directory(*child), 4);
         if (value.bytes.size() <= 4)
             return value.bytes + std::string(4 - value.bytes.size(), '\0');
@@ -193,7 +194,7 @@ private:
 };
 
 std::string Exif::bytes() const {
-    return empty() ? std::string() : ContainerWriter(*this).block;
+    return empty() ? std::string() : BlockWriter(*this).block;
 }
 
 } // namespace pixelmill

@@ -56,7 +56,7 @@ public:
     [[nodiscard]] std::string bytes() const;
 
 private:
-    class ContainerWriter;
+    class BlockWriter;
 
     void read_directory(std::string_view block, Directory directory, std::uint32_t offset);
     [[nodiscard]] std::uint32_t decode(std::string_view bytes) const;

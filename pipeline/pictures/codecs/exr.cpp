@@ -63,7 +63,8 @@ Size size_of_window(const Imath::Box2i& window) {
                         std::int64_t{window.max.y} - window.min.y + 1);
 }
 
-/// The first header, read before the file is opened, which allocates memory for as many rows as it states.
+/// Reads only the first header. Its size must be checked before the file is opened, because opening allocates
+/// memory for as many rows as the header states.
 Imf::Header first_header(std::string_view bytes, int& version) {
     ExrBytes stream(bytes);
     stream.seekg(4);

@@ -54,7 +54,8 @@ inline std::string big_endian_bytes(std::uint32_t number, std::size_t size = 4) 
     return bytes;
 }
 
-/// The shape of a pixel, which libav stores as a resolution without a unit. Square if it is absurd.
+/// The sample aspect ratio, which libav stores as a resolution without a unit. 1:1 if the values are
+/// implausible.
 inline Rational stated_aspect(std::uint32_t x, std::uint32_t y) {
     if (x == 0 || y == 0 || std::max(x, y) > 65535 || std::max(x, y) > 10 * std::min(x, y))
         return {1, 1};
@@ -62,7 +63,7 @@ inline Rational stated_aspect(std::uint32_t x, std::uint32_t y) {
 }
 
 /// How long a frame of an animation is shown. Browsers give a tenth of a second to one that states no time.
-inline Time shown_for(double seconds) {
+inline Time frame_duration(double seconds) {
     return from_seconds(seconds > 0 ? seconds : 0.1);
 }
 

@@ -42,8 +42,8 @@ public:
         checked_size(heif_image_handle_get_width(handle.get()), heif_image_handle_get_height(handle.get()));
         checked_size(heif_image_handle_get_ispe_width(handle.get()),
                      heif_image_handle_get_ispe_height(handle.get()));
-        heif_context_set_maximum_image_size_limit(context_.get(),
-                                                  max_frame_side + 1); // For its tiles and alpha.
+        // This limit also covers its tiles and its alpha, whose sizes were not checked above.
+        heif_context_set_maximum_image_size_limit(context_.get(), max_frame_side + 1);
 
         std::string profile(heif_image_handle_get_raw_color_profile_size(handle.get()), '\0');
         if (!profile.empty())
@@ -176,7 +176,7 @@ private:
         if (!frame || deep != (depth > 8) || depth > 16)
             throw Error("libheif cannot convert its pixels to RGB");
         if (deep)
-            frame = deepened(*frame, 16);
+            frame = with_depth(*frame, 16);
         return *frame;
     }
 

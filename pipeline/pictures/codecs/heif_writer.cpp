@@ -24,7 +24,8 @@ public:
             options.settings.quality.value_or(avif_ ? default_avif_quality : default_heic_quality)));
         heif::require(heif_encoder_set_lossless(encoder_.get(), options.settings.lossless));
 
-        // The defaults take many times as long. Each encoder refuses the parameters of the others.
+        // The defaults take many times as long. Each encoder knows only some of these parameters, so errors
+        // are ignored.
         heif_encoder_set_parameter(encoder_.get(), "preset", "veryfast");
         heif_encoder_set_parameter_integer(encoder_.get(), "speed", 8);
         heif_encoder_set_parameter_integer(encoder_.get(), "threads", std::min(options.threads, 16));
@@ -39,7 +40,7 @@ public:
         const heif::ColourTags tags = tags_of(frame.format.colour);
         // Before 1.15.2, libheif gives 10-bit AV1 the profile of 12 bits, at which libaom aborts.
         const bool needs_12_bits = avif_ && pixels.depth > 8 && heif_get_version_number() < 0x010F0200;
-        const heif::Image image = image_of(needs_12_bits ? deepened(frame, 12) : frame);
+        const heif::Image image = image_of(needs_12_bits ? with_depth(frame, 12) : frame);
         heif::require(heif_image_set_nclx_color_profile(image.get(), tags.get()));
         if (frame.format.colour.icc_profile)
             if (const std::string profile = profile_to_store(frame.format); !profile.empty())
@@ -71,7 +72,7 @@ public:
 private:
     using Encoder = Handle<heif_encoder, heif_encoder_release>;
 
-    /// They stay unspecified where there is a profile. Otherwise untagged pictures are sRGB.
+    /// Colour tags that are unspecified stay so if there is an ICC profile. Otherwise they are set to sRGB.
     static heif::ColourTags tags_of(const Colour& colour) {
         const bool srgb = !colour.icc_profile;
         const Primaries primaries =
@@ -88,7 +89,7 @@ private:
         return tags;
     }
 
-    /// Planar RGB goes as YUV whose matrix is the identity.
+    /// Planar RGB is passed as YUV with the identity matrix.
     static heif::Image image_of(const Frame& frame) {
         const auto& [size, pixels] = std::tie(frame.format.size, frame.format.pixels);
         auto image =

@@ -97,13 +97,15 @@ private:
         if (unsigned size = 0; jpeg_read_icc_profile(&codec_, &profile, &size))
             profile_ = byte_view(Handle<JOCTET, std::free>(profile).get(), size);
 
-        // EXIF's resolution comes first: many programs put 72 or 96 here, whatever it is.
+        // EXIF's resolution is preferred, since many programs write 72 or 96 into JFIF whatever the real one
+        // is.
         if (codec_.saw_JFIF_marker && codec_.density_unit != 0 && !resolution_in(Exif(info_.exif)))
             info_.resolution =
                 make_resolution(codec_.X_density, codec_.Y_density, codec_.density_unit == 2 ? 2.54 : 1);
     }
 
-    /// Each scan of a progressive file takes a pass over the picture, and needs only a few bytes.
+    /// Each scan of a progressive file costs a pass over the picture but needs only a few bytes, so without a
+    /// limit a small file could take very long to decode.
     void limit_scans() {
         progress_.progress_monitor = [](j_common_ptr codec) {
             constexpr int max_scans = 200;

@@ -12,7 +12,7 @@ bool contains_any(std::string_view bytes, std::initializer_list<std::string_view
                                [&](std::string_view part) { return bytes.find(part) != std::string::npos; });
 }
 
-/// Base64 comes in lines of 64 characters or more, and words are far shorter.
+/// Looks for long runs of base64 characters. Base64 comes in lines of 64 or more, and words are far shorter.
 bool has_encoded_data(std::string_view text) {
     constexpr std::size_t least_run = 40, least_total = 80;
     std::size_t run = 0, total = 0;
@@ -25,7 +25,7 @@ bool has_encoded_data(std::string_view text) {
     return total >= least_total;
 }
 
-/// Behind a mask a value must be known to be harmless: text, or too short to show anything.
+/// If the chain has a mask, a value is kept only if it cannot hold a picture: it is text, or very short.
 bool is_unwanted(Exif::Tag tag, const Exif::Value& value, bool masked) {
     constexpr std::size_t longest_binary = 128, longest_text = 2048;
     const bool text = value.type == Exif::Value::Type::text &&

@@ -1,4 +1,4 @@
-// What is kept of a picture's metadata. Nothing that shows the unfiltered picture is.
+// Decides which of a picture's metadata is kept. Anything that could show the unfiltered picture is dropped.
 #pragma once
 
 #include "pictures/codecs/exif.hpp"
@@ -14,13 +14,15 @@ struct Metadata {
     std::optional<Resolution> resolution;
 };
 
-/// The original's metadata without any pictures in it, made true of an upright picture of this size.
+/// The original's metadata without any pictures in it, and corrected to describe an upright picture of this
+/// size.
 Metadata metadata_to_write(const PictureWriteOptions& options, Size size);
 
 /// Whether bytes seem to hold a picture: a JPEG or PNG file, or anything in base64 or hexadecimal.
 bool may_hold_picture(std::string_view bytes);
 
-/// Names the gain maps, depth maps and videos that XMP, or the type of an auxiliary picture, speaks of.
+/// Adds to `info.left_out` the gain maps, depth maps and videos that `description` mentions. It is XMP, or
+/// the type of an auxiliary picture.
 void note_extra_pictures(std::string_view description, PictureInfo& info);
 
 /// The TIFF structure within an EXIF block, which some writers begin with "Exif\0\0" in every format.

@@ -8,7 +8,7 @@ namespace {
 struct Codec {
     OpenReader* open_reader;
     OpenWriter* open_writer;
-    bool turned_by_exif; ///< The others state the orientation themselves, and EXIF only repeats it.
+    bool uses_exif_orientation; ///< The others state the orientation themselves, and EXIF only repeats it.
 };
 
 const Codec& codec_of(PictureFormat format) {
@@ -40,12 +40,13 @@ public:
         cut_short_ = reader_->cut_short();
         if (!orientation_)
             complete_info(frame);
-        if (codec_.turned_by_exif)
+        if (codec_.uses_exif_orientation)
             frame.format.orientation = orientation_.value_or(Orientation{});
         if (!options_.keep_profile)
             convert_to_srgb(frame);
 
-        // Formats are compared by the profile's address, and each new format needs a new plan.
+        // Equal profiles share one pointer. Formats are compared by that pointer, so otherwise each frame
+        // would need a new plan.
         auto& profile = frame.format.colour.icc_profile;
         if (profile && profile_ && *profile == *profile_)
             profile = profile_;
@@ -59,7 +60,7 @@ private:
         note_extra_pictures(info_.xmp, info_);
         const Exif exif(info_.exif);
         const double code = std::min(exif.number(Exif::orientation).value_or(0), 9.0);
-        orientation_ = codec_.turned_by_exif
+        orientation_ = codec_.uses_exif_orientation
                            ? exif_orientation(static_cast<int>(code)).value_or(Orientation{})
                            : first.format.orientation;
         if (!info_.resolution)

@@ -1,5 +1,5 @@
-// libpng knows no animation. But each frame of an animated PNG is the data of a plain one in other chunks,
-// so the reader and the writer move chunks between the two.
+// libpng does not support animation. But each frame of an animated PNG has the same data as a plain PNG, in
+// chunks of another type. So the reader and the writer convert between the two by moving chunks.
 #pragma once
 
 #include "pictures/codecs/formats.hpp"

@@ -23,8 +23,8 @@ public:
             std::memcpy(to, rest.data(), count);
             rest.remove_prefix(count);
         });
-        png_set_user_limits(png_, PNG_UINT_31_MAX,
-                            PNG_UINT_31_MAX); // Ours is lower, and has a clear message.
+        // Lifts libpng's limit, so that `checked_size` refuses a large picture with a clear message.
+        png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
         png_set_option(png_, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
 #ifdef PNG_IGNORE_ADLER32 // Later libpngs have it only if they were built with it.
         png_set_option(png_, PNG_IGNORE_ADLER32, PNG_OPTION_ON); // The chunks have checksums too.
@@ -57,7 +57,7 @@ public:
         return frame;
     }
 
-    /// After `read_pixels`: the chunks that follow them. The picture is whole, even if those are not.
+    /// Reads the chunks that follow the pixels. Errors are ignored, since the picture is complete by then.
     void read_end() {
         try {
             png_read_end(png_, header_);
@@ -76,7 +76,7 @@ public:
         png_uint_32 x = 0, y = 0;
         int unit = 0;
         png_get_pHYs(png_, header_, &x, &y, &unit);
-        // Whole pixels per metre are only near the whole pixels per inch that were meant.
+        // PNG stores whole pixels per metre, so rounding is needed to get back the intended pixels per inch.
         const auto per_inch = [](double per_metre) {
             return std::round(per_metre * png::metres_per_inch * 10) / 10;
         };
@@ -95,7 +95,7 @@ public:
         return std::string(byte_view(profile, size));
     }
 
-    /// A profile that says what the older chunks for gamma and chromaticities say. Empty for sRGB.
+    /// A profile that is equivalent to the older gAMA and cHRM chunks. Empty for sRGB.
     [[nodiscard]] std::string implied_profile() const {
         double inverse_gamma = 0;
         if (png_get_valid(png_, header_, PNG_INFO_sRGB) || !png_get_gAMA(png_, header_, &inverse_gamma))
@@ -119,12 +119,12 @@ private:
 
 /// A frame of an animation: a rectangle that is drawn on what the earlier ones have left.
 struct AnimationFrame {
-    enum class Afterwards { keep, clear, restore };
+    enum class Disposal { keep, clear, restore };
 
     Size size;
     int x = 0;
     int y = 0;
-    Afterwards afterwards = Afterwards::keep;
+    Disposal disposal = Disposal::keep;
     bool blend = false; ///< Otherwise it replaces the rectangle, alpha included.
     std::vector<std::string_view> data;
 };
@@ -152,10 +152,11 @@ public:
         std::erase_if(frames_, [](const AnimationFrame& frame) { return frame.data.empty(); });
         // If frames are missing, one more is announced, and reading it reports that.
         info_.frames = frames_.empty() ? 1 : frames_.size() + (frames_.size() < stated_frames_ ? 1 : 0);
-        info_.durations.resize(frames_.empty() ? 0 : info_.frames, shown_for(0));
+        info_.durations.resize(frames_.empty() ? 0 : info_.frames, frame_duration(0));
 
         profile_ = decoder_.embedded_profile();
-        // Pictures that hold numbers for a kernel often state a gamma of 1, so that alone converts nothing.
+        // Pictures that hold data for a kernel often state a gamma of 1, and must keep their values. So a
+        // gamma is passed on as a profile, but is never a reason to convert to sRGB.
         if (profile_.empty() && options.keep_profile && colour_.transfer == Transfer::unspecified)
             profile_ = decoder_.implied_profile();
     }
@@ -203,17 +204,16 @@ private:
         frames_.push_back({.size = size,
                            .x = static_cast<int>(field(12, 4)),
                            .y = static_cast<int>(field(16, 4)),
-                           .afterwards = static_cast<AnimationFrame::Afterwards>(field(24, 1)),
+                           .disposal = static_cast<AnimationFrame::Disposal>(field(24, 1)),
                            .blend = field(25, 1) != 0});
         const std::int64_t per_second = field(22, 2) != 0 ? field(22, 2) : 100;
         info_.durations.push_back(
-            shown_for(static_cast<double>(field(20, 2)) / static_cast<double>(per_second)));
+            frame_duration(static_cast<double>(field(20, 2)) / static_cast<double>(per_second)));
 
         // A rectangle that is cleared is transparent, whatever the pixels hold.
-        const auto afterwards = frames_.back().afterwards;
-        needs_alpha_ =
-            needs_alpha_ || afterwards == AnimationFrame::Afterwards::clear ||
-            (frames_.size() == 1 && (size != size_ || afterwards != AnimationFrame::Afterwards::keep));
+        const auto disposal = frames_.back().disposal;
+        needs_alpha_ = needs_alpha_ || disposal == AnimationFrame::Disposal::clear ||
+                       (frames_.size() == 1 && (size != size_ || disposal != AnimationFrame::Disposal::keep));
     }
 
     Frame decode(const AnimationFrame& frame) {
@@ -251,9 +251,9 @@ private:
                 std::memcpy(shown, row_of(patch, y), bytes);
 
             std::uint8_t* kept = canvas_.data() + (shown - row_of(frame, 0));
-            if (next.afterwards == AnimationFrame::Afterwards::keep)
+            if (next.disposal == AnimationFrame::Disposal::keep)
                 std::memcpy(kept, shown, bytes);
-            else if (next.afterwards == AnimationFrame::Afterwards::clear)
+            else if (next.disposal == AnimationFrame::Disposal::clear)
                 std::memset(kept, 0, bytes);
         }
         return frame;

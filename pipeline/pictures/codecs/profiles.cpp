@@ -24,7 +24,7 @@ std::string bytes_of(const Profile& profile) {
         return {};
     std::string bytes(size, '\0');
     cmsSaveProfileToMem(profile.get(), bytes.data(), &size);
-    // The date of its making would make each run's output differ, so every profile gets 1 January 2000.
+    // Its creation date would make each run's output differ, so every profile gets 1 January 2000.
     constexpr std::string_view date("\x07\xD0\0\1\0\1\0\0\0\0\0\0", 12);
     return bytes.replace(24, date.size(), date);
 }
@@ -43,7 +43,8 @@ Profile rgb_profile(const Chromaticities& points, cmsToneCurve* curve) {
     return Profile(curve ? cmsCreateRGBProfile(&white, &primaries, curves.data()) : nullptr);
 }
 
-/// The profile itself if it is for such pixels, or else one with its curve. Empty if there is none.
+/// Returns the profile if it fits `model`. Otherwise converts it between grey and RGB, keeping its tone
+/// curve. Empty if that is not possible.
 std::string profile_for(PixelFormat::Model model, std::string_view bytes) {
     const bool grey = model == PixelFormat::Model::grey;
     if (open_profile(bytes, grey ? cmsSigGrayData : cmsSigRgbData))
@@ -65,8 +66,8 @@ Transform transform_to_srgb(const Profile& from, cmsUInt32Number from_layout, cm
                          : cmsCreate_sRGBProfile());
     if (!from || !to)
         return nullptr;
-    // For version 4 Little CMS would also move the black point. That darkens CMYK, which the usual tools
-    // make without doing so.
+    // For a version 4 profile, Little CMS would apply black point compensation. That darkens CMYK pictures,
+    // since the usual tools make them without it.
     cmsSetProfileVersion(to.get(), 2.4);
     return Transform(
         cmsCreateTransform(from.get(), from_layout, to.get(), to_layout, INTENT_PERCEPTUAL, flags));

@@ -15,7 +15,8 @@ inline constexpr Chromaticities srgb_chromaticities{
 /// A profile of RGB whose samples are light to the power of 1/`gamma`; without one, by sRGB's curve.
 std::string make_rgb_profile(const Chromaticities& chromaticities, std::optional<double> gamma);
 
-/// The profile to store with frames of this format: their own, or one that says what their tags say.
+/// The profile to store with frames of this format: their own, or else one that is equivalent to their colour
+/// tags.
 /// Empty if they are sRGB by their tags, which is what viewers assume.
 std::string profile_to_store(const VideoFormat& format);
 
@@ -25,8 +26,8 @@ void attach_profile(Frame& frame, std::string_view profile);
 /// Whether colours must be converted for an output that holds no profile.
 bool differs_from_srgb(std::string_view profile);
 
-/// Converts a frame from its profile, and takes that away. Unless the profile is sRGB's, the pixels must be
-/// interleaved, with 8 or 16 bits.
+/// Converts a frame from its profile to sRGB, and removes the profile. Unless the profile is sRGB's, the
+/// pixels must be interleaved, with 8 or 16 bits.
 void convert_to_srgb(Frame& frame);
 
 /// Interleaved samples of cyan, magenta, yellow, black, and perhaps alpha.

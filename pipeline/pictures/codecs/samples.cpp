@@ -27,7 +27,7 @@ void copy_rows(const Frame& frame, int plane, const std::uint8_t* from, std::siz
         std::memcpy(to + y * to_stride, from + y * from_stride, bytes);
 }
 
-Frame deepened(const Frame& frame, int depth) {
+Frame with_depth(const Frame& frame, int depth) {
     VideoFormat format = frame.format;
     const int own_depth = std::exchange(format.pixels.depth, depth);
     const std::uint32_t own_most = (1U << own_depth) - 1, most = (1U << depth) - 1;

@@ -37,8 +37,8 @@ void with_sample_type(int depth, const Work& work) {
 void copy_rows(const Frame& frame, int plane, const std::uint8_t* from, std::size_t from_stride,
                std::uint8_t* to, std::size_t to_stride);
 
-/// A packed frame of 9 to 16 bits in full range, with more bits.
-Frame deepened(const Frame& frame, int depth);
+/// Converts a packed, full-range frame of 9 to 16 bits to a greater depth.
+Frame with_depth(const Frame& frame, int depth);
 
 /// Divides the colours of interleaved 8-bit or 16-bit pixels by their alpha, if they have any.
 void unpremultiply(Frame& frame);

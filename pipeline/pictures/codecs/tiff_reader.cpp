@@ -142,7 +142,7 @@ public:
     }
 
 private:
-    /// Thumbnails, the smaller levels of a pyramid and masks are no pages.
+    /// Skips thumbnails, the smaller levels of a pyramid, and masks.
     void find_pages() {
         const std::uint64_t first = TIFFCurrentDirOffset(file_.get());
         bool whole = true;

@@ -56,8 +56,8 @@ private:
         }
     }
 
-    /// An EXIF block is a TIFF file, with offsets that count from its header. Put behind this file's header,
-    /// it has its directories where the first page can point to them.
+    /// An EXIF block is a TIFF file, with offsets that count from its header. So if its body is written right
+    /// after this file's header, those offsets stay valid, and the first page can point to its directories.
     void add_metadata() {
         set_bytes(TIFFTAG_XMLPACKET, metadata_.xmp);
         for (const std::uint16_t tag :

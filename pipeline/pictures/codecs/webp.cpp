@@ -58,7 +58,7 @@ private:
         info_.lossless = true;
         WebPIterator frame{};
         for (int found = WebPDemuxGetFrame(&demuxer, 1, &frame); found; found = WebPDemuxNextFrame(&frame)) {
-            info_.durations.push_back(shown_for(frame.duration / 1000.0));
+            info_.durations.push_back(frame_duration(frame.duration / 1000.0));
             WebPBitstreamFeatures features{};
             WebPGetFeatures(frame.fragment.bytes, frame.fragment.size, &features);
             info_.lossless = info_.lossless && is_lossless(features);
@@ -98,7 +98,7 @@ public:
             throw Error("libwebp does not start");
         const PictureSettings& settings = options.settings;
         config_.lossless = settings.lossless;
-        // Without loss, the quality is the effort.
+        // In lossless mode, libwebp takes `quality` as the effort to spend on compression.
         config_.quality =
             static_cast<float>(settings.quality.value_or(settings.lossless ? 75 : default_webp_quality));
         config_.method = std::min(settings.compression_level.value_or(config_.method), 6);

@@ -67,7 +67,7 @@ void keep_only(pugi::xml_node node, const Keep& keep) {
 class PropertyFilter {
 public:
     PropertyFilter(pugi::xml_node root, Size size, bool masked) : size_(size), masked_(masked) {
-        // A prefix that stands for several namespaces is judged by the worst of them.
+        // If a prefix is bound to several namespaces, the strictest rule among them applies.
         for_each_part(root, [&](std::string_view name, std::string_view uri) {
             if (!name.starts_with("xmlns"))
                 return;
@@ -109,12 +109,12 @@ private:
     }
 
     [[nodiscard]] bool is_wanted(std::string_view name, std::size_t value_bytes) const {
-        constexpr std::size_t longest_behind_mask = 4096;
+        constexpr std::size_t longest_with_mask = 4096;
         const std::string_view local = local_name(name);
         // The colour mode and the profile's name would be untrue of a picture that was CMYK.
         if (local == "Thumbnails" || local == "ColorMode" || local == "ICCProfile")
             return false;
-        return masked_ ? schema_of(name) == Schema::descriptive && value_bytes <= longest_behind_mask
+        return masked_ ? schema_of(name) == Schema::descriptive && value_bytes <= longest_with_mask
                        : schema_of(name) != Schema::pictures;
     }
 

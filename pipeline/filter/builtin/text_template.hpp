@@ -5,7 +5,7 @@
 namespace pixelmill {
 
 /// A text with fields that each frame fills in: those of strftime, {name}, {frame} and {ms}.
-struct Caption {
+struct TextTemplate {
     enum class Clock { wall, play, recording };
 
     std::string pattern;
@@ -21,6 +21,6 @@ struct Caption {
 };
 
 /// What a `text` filter writes.
-Caption caption_of(const Filter& filter, const FilterContext& context);
+TextTemplate text_template_of(const Filter& filter, const FilterContext& context);
 
 } // namespace pixelmill

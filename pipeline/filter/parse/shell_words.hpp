@@ -9,7 +9,7 @@ namespace pixelmill {
 /// Nothing is expanded. Throws UsageError for a quote that is left open.
 std::string take_shell_word(std::string_view& text);
 
-/// What `take_shell_word` reads back as `word`.
+/// Quotes `word` where needed, so that `take_shell_word` reads it back unchanged.
 std::string shell_quoted(std::string_view word);
 
 } // namespace pixelmill

@@ -1,4 +1,4 @@
-#include "filter/parse/words.hpp"
+#include "filter/parse/shell_words.hpp"
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -8,20 +8,20 @@
 namespace pixelmill {
 namespace {
 
-bool parts_words(char c) {
+bool is_word_separator(char c) {
     return trimmed({&c, 1}).empty();
 }
 
 } // namespace
 
 std::string take_shell_word(std::string_view& text) {
-    while (!text.empty() && parts_words(text.front()))
+    while (!text.empty() && is_word_separator(text.front()))
         text.remove_prefix(1);
 
     std::string word;
     char quote = 0;
     std::size_t i = 0;
-    for (; i < text.size() && (quote || !parts_words(text[i])); ++i) {
+    for (; i < text.size() && (quote || !is_word_separator(text[i])); ++i) {
         const char c = text[i];
         const bool escapes = c == '\\' && i + 1 < text.size() &&
                              (!quote || (quote == '"' && (text[i + 1] == '"' || text[i + 1] == '\\')));
@@ -37,7 +37,7 @@ std::string take_shell_word(std::string_view& text) {
     if (quote)
         throw UsageError("the quote {} is not closed", quote);
 
-    while (i < text.size() && parts_words(text[i]))
+    while (i < text.size() && is_word_separator(text[i]))
         ++i;
     text.remove_prefix(i);
     return word;
@@ -45,7 +45,7 @@ std::string take_shell_word(std::string_view& text) {
 
 std::string shell_quoted(std::string_view word) {
     if (!word.empty() && word.find_first_of("'\"\\;") == std::string_view::npos &&
-        std::ranges::none_of(word, parts_words))
+        std::ranges::none_of(word, is_word_separator))
         return std::string(word);
     std::string quoted = "'";
     for (const char c : word)

@@ -1,4 +1,4 @@
-#include "filter/builtin/caption.hpp"
+#include "filter/builtin/text_template.hpp"
 
 #include "core/error.hpp"
 
@@ -6,13 +6,13 @@
 
 namespace pixelmill {
 
-bool Caption::shows_date() const {
-    const Caption plain{.pattern = pattern};
+bool TextTemplate::shows_date() const {
+    const TextTemplate plain{.pattern = pattern};
     constexpr std::chrono::days another_day_month_and_year{400};
     return plain.for_frame({}) != plain.for_frame({.time = another_day_month_and_year});
 }
 
-std::string Caption::for_frame(const FrameProperties& properties) const {
+std::string TextTemplate::for_frame(const FrameProperties& properties) const {
     const auto date = clock == Clock::wall ? properties.decoded_at : properties.recorded_at;
     const Time time = clock == Clock::play ? std::max(properties.time, Time{}) : date.time_since_epoch();
     const auto milliseconds = std::chrono::round<std::chrono::milliseconds>(time).count();
@@ -20,13 +20,14 @@ std::string Caption::for_frame(const FrameProperties& properties) const {
     std::tm fields{};
     (clock == Clock::play ? gmtime_r : localtime_r)(&seconds, &fields);
 
-    // The leading space tells an empty result from one that does not fit.
+    // strftime returns 0 both for an empty result and for one that does not fit. With a leading space, it can
+    // only be the second.
     std::string text(max_bytes + 2, '\0');
     text.resize(std::strftime(text.data(), text.size(), (' ' + pattern).c_str(), &fields));
     if (text.empty())
         throw Error("the text is longer than {} bytes", max_bytes);
 
-    // The name comes last, so that nothing in it is taken for a field.
+    // The name is inserted last, so that a field within the name is not expanded.
     for (const auto& [field, value] :
          {std::pair<std::string_view, std::string>{"{frame}", std::to_string(properties.index)},
           {"{ms}", fmt::format("{:03}", milliseconds % 1000)},
@@ -36,14 +37,14 @@ std::string Caption::for_frame(const FrameProperties& properties) const {
     return text.substr(1);
 }
 
-Caption caption_of(const Filter& filter, const FilterContext& context) {
-    using enum Caption::Clock;
-    Caption caption{.pattern = filter.value("text").value_or(""), .name = context.stream_name};
-    const auto usual = context.live ? wall : caption.shows_date() ? recording : play;
-    caption.clock = std::array{usual, wall, play, recording}.at(int_value(filter, "clock"));
-    if (caption.pattern.empty())
-        caption.pattern = caption.clock == play ? "%T" : "%F %T";
-    return caption;
+TextTemplate text_template_of(const Filter& filter, const FilterContext& context) {
+    using enum TextTemplate::Clock;
+    TextTemplate text_template{.pattern = filter.value("text").value_or(""), .name = context.stream_name};
+    const auto usual = context.live ? wall : text_template.shows_date() ? recording : play;
+    text_template.clock = std::array{usual, wall, play, recording}.at(int_value(filter, "clock"));
+    if (text_template.pattern.empty())
+        text_template.pattern = text_template.clock == play ? "%T" : "%F %T";
+    return text_template;
 }
 
 } // namespace pixelmill
