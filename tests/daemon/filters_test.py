@@ -28,6 +28,7 @@ CHANGES = {
     "rotate angle=5": {"angle": 9},
     "scale width=80": {"width": 120},
     "sharpen": {"amount": 3},
+    "subtitles file=words.srt": {"color": "red"},
     "tdenoise strength=0": {"strength": 50},
     "text text=one": {"text": "two"},
     "threshold": {"level": 0.2},
@@ -43,6 +44,7 @@ class Filters(Case):
         self.assertEqual({text.split()[0] for text in CHANGES} | WITHOUT_VALUES | IDLE_ON_A_STILL, built_in)
 
         self.clip("still.png", 1)
+        self.write("words.srt", "1\n00:00:00,000 --> 01:00:00,000\nWords\n")
         self.write("look.cube", "LUT_1D_SIZE 2\n1 1 1\n0 0 0\n")
         daemon = self.serve(stream("door", "still.png", more="loop = true"))
         for text, values in CHANGES.items():
