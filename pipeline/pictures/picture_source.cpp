@@ -32,6 +32,20 @@ std::optional<PictureFormat> format_of_file(const fs::path& file) {
     return ambiguous && !picture_format_for_extension(file.extension().string()) ? std::nullopt : format;
 }
 
+/// Animated AVIF and HEIC are left to FFmpeg, which takes their alpha for a second video, and would show what
+/// is meant to be transparent.
+void refuse_sequence_with_alpha(const fs::path& file) {
+    if (!picture_format_for_extension(file.extension().string()))
+        return;
+    std::string header(std::size_t{1} << 20, '\0');
+    header.resize(std::ifstream(file, std::ios::binary).read(header.data(), std::ssize(header)).gcount());
+    const auto has = [&](std::string_view word) { return header.find(word) != std::string::npos; };
+    if (has("ftyp") && has("auxv") && (has("auxiliary:alpha") || has("hevc:2015:auxid:1")))
+        throw Error("cannot read {}: the alpha of animated AVIF and HEIC is not supported; --input-format "
+                    "mov reads the file without it",
+                    file.string());
+}
+
 /// Calls `work`, and names the file in its errors.
 template <typename Work>
 auto with_file_name(const fs::path& file, const Work& work) {
@@ -44,8 +58,10 @@ auto with_file_name(const fs::path& file, const Work& work) {
 
 std::unique_ptr<PictureReader> open_reader(const fs::path& file, const PictureSourceOptions& options) {
     const auto format = format_of_file(file);
-    if (!format)
+    if (!format) {
+        refuse_sequence_with_alpha(file);
         return nullptr;
+    }
     std::string bytes = read_file(file, max_picture_file_bytes);
     return with_file_name(file, [&] {
         return picture_codecs().open_reader(

@@ -199,4 +199,14 @@ TEST_CASE_METHOD(PhotoStudio, "a picture past the size limit is refused before i
                    Contains("in." + format) && Contains("32000x") && Contains("16384"));
 }
 
+TEST_CASE_METHOD(PhotoStudio, "an animated AVIF is refused if its alpha would be lost") {
+    shell("convert plain.png -alpha set -channel A -evaluate set 50% PNG32:clear.png; encode='avifenc -j 1 "
+          "-s 10'\n"
+          "convert plain.png opaque.jpg; $encode clear.png clear.png clear.avif\n"
+          "$encode opaque.jpg opaque.jpg opaque.avif\n"
+          "pixelmill run opaque.avif -o out.mkv; pixelmill run clear.avif --input-format mov -o null");
+    CHECK(times("out.mkv").size() == 2);
+    CHECK_THAT(refusal("clear.avif -o null"), Contains("clear.avif") && Contains("alpha"));
+}
+
 } // namespace pixelmill::test
