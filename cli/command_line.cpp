@@ -8,6 +8,7 @@
 #include "cli/commands/filters.hpp"
 #include "cli/commands/run.hpp"
 #include "cli/commands/serve.hpp"
+#include "compute/device_choice.hpp"
 #include "core/error.hpp"
 
 #include <CLI/CLI.hpp>
@@ -48,6 +49,7 @@ std::string without_url_arguments(std::string message, std::span<char*> argument
 } // namespace
 
 int run_command_line(int argc, char** argv, const char* version) {
+    setenv(pocl_specialization_variable, "0", 0);
     start_logging();
     for (const int signal : {SIGPIPE, SIGXFSZ}) // Both are reported where the write fails.
         static_cast<void>(std::signal(signal, SIG_IGN));

@@ -2,7 +2,6 @@
 
 #include "core/error.hpp"
 #include "core/queue.hpp"
-#include "core/standard_output.hpp"
 #include "daemon/net/network.hpp"
 
 #include <spdlog/spdlog.h>
@@ -12,7 +11,7 @@ namespace pixelmill {
 OutputOptions output_to_reader(const std::string& address, OutputOptions options,
                                const std::stop_token& stop) {
     const Address place = Address::parse(address, std::filesystem::current_path());
-    Queue<Descriptor> arrivals(1);
+    Queue<Descriptor> arrivals({.items = 1});
     const std::stop_callback give_up(stop, [&] { arrivals.close(); });
     Network network;
     const auto listener = network.listen(place);
@@ -21,10 +20,11 @@ OutputOptions output_to_reader(const std::string& address, OutputOptions options
         arrivals.close();
     });
     spdlog::info("waiting for a reader on {}", place.text());
-    const auto reader = arrivals.pop();
-    if (!reader || dup2(reader->get(), claim_standard_output()) < 0)
+    auto reader = arrivals.pop();
+    if (!reader)
         throw Error("no reader has come to {}", place.text());
     options.location = "-";
+    options.standard_output = reader->release(); // It stays open until the process ends.
     if (options.format.empty())
         options.format = "frames";
     return options;

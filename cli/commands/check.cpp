@@ -6,7 +6,7 @@
 #include "cli/commands/device_options.hpp"
 #include "core/error.hpp"
 #include "core/frame_pool.hpp"
-#include "core/standard_output.hpp"
+#include "daemon/supervisor/this_process.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/run/runner.hpp"
 #include "stream/trial.hpp"
@@ -109,7 +109,10 @@ Frame side_by_side(const Frame& left, const Frame& right) {
 
 void save_picture(const Engine& engine, const Frame& picture, const CheckOptions& options,
                   const SourceInfo& source) {
-    const auto sink = open_output({.location = options.save, .overwrite = options.overwrite}, source);
+    const auto sink = open_output({.location = options.save,
+                                   .overwrite = options.overwrite,
+                                   .standard_output = claim_standard_output()},
+                                  source);
     const auto accept = [&](const VideoFormat& offered) { return sink->accept(offered); };
     sink->write(apply(engine, {.input = picture.format, .outputs = {accept}}, {picture}).at(0));
     sink->finish();
@@ -118,7 +121,7 @@ void save_picture(const Engine& engine, const Frame& picture, const CheckOptions
 int check_filter(const CheckOptions& options) {
     claim_standard_output();
     const Filter filter = Filter::parse(options.filter);
-    const Engine engine(options.device, load_picture);
+    const Engine engine(options.device, load_picture, own_trial_command());
     const Findings findings = filter.file().built_in ? Findings() : try_filter(engine, filter);
     require_no_faults(engine, filter, findings);
 
@@ -170,7 +173,7 @@ Command add_trial_command(CLI::App& app) {
     CLI::App* parser = app.add_subcommand("trial")->group("");
     return {parser, [] {
                 claim_standard_output();
-                say("{}", answer_trial({std::istreambuf_iterator<char>(std::cin), {}}));
+                say("{}", answer_trial({std::istreambuf_iterator<char>(std::cin), {}}, load_picture));
                 return 0;
             }};
 }

@@ -1,7 +1,6 @@
 #include "cli/commands/run.hpp"
 
 #include "av/location.hpp"
-#include "cli/commands/interruption.hpp"
 #include "cli/commands/progress_display.hpp"
 #include "cli/commands/report.hpp"
 #include "cli/commands/run_options.hpp"
@@ -9,9 +8,10 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/json.hpp"
-#include "core/standard_output.hpp"
 #include "core/waiting.hpp"
 #include "daemon/folders/job_process.hpp"
+#include "daemon/supervisor/signals.hpp"
+#include "daemon/supervisor/this_process.hpp"
 #include "jobs/batch.hpp"
 #include "jobs/job_engine.hpp"
 
@@ -65,6 +65,7 @@ Job job_of(const RunOptions& options) {
     Job job = options.job;
     for (const std::string& text : options.filters)
         job.chain.push_back(Filter::parse(text));
+    job.output.standard_output = claim_standard_output();
     job.device.timed = !options.report.empty();
     return job;
 }
@@ -72,7 +73,8 @@ Job job_of(const RunOptions& options) {
 class RunCommand {
 public:
     RunCommand(const RunOptions& options, std::stop_token stop)
-        : options_(options), job_(job_of(options)), stop_(std::move(stop)), engine_(job_) {}
+        : options_(options), job_(job_of(options)), stop_(std::move(stop)),
+          engine_(job_, own_trial_command()) {}
 
     Stream::Outcome filter_one() {
         if (!options_.extension.empty())
@@ -161,10 +163,9 @@ int run_job(const RunOptions& options) {
     refuse_stray_values(options);
     if (!options.report.empty())
         require_report_place(options);
-    claim_standard_output();
-    const Interruption interruption;
+    const Signals signals(Signals::Role::command);
     try {
-        RunCommand command(options, interruption.token());
+        RunCommand command(options, signals.stop());
         if ((is_batch(options) ? command.filter_many() : command.filter_one()) == Stream::Outcome::finished) {
             // A GPU's driver takes a quarter of a second to free what the end of the process frees anyway.
             if (command.used_gpu())
@@ -172,11 +173,11 @@ int run_job(const RunOptions& options) {
             return 0;
         }
     } catch (const Error&) {
-        if (!interruption.token().stop_requested())
+        if (!signals.stop().stop_requested())
             throw;
     }
     spdlog::warn("interrupted");
-    return interruption.exit_status();
+    return signals.exit_status();
 }
 
 } // namespace

@@ -2,8 +2,8 @@
 
 #include "core/json.hpp"
 #include "core/process.hpp"
-#include "core/standard_output.hpp"
 #include "core/waiting.hpp"
+#include "daemon/supervisor/this_process.hpp"
 #include "jobs/job_engine.hpp"
 
 #include <csignal>
@@ -22,7 +22,7 @@ constexpr Time job_check_interval = std::chrono::milliseconds(100);
 }
 
 [[noreturn]] void run_and_answer(const Job& job, Time kernel_timeout) {
-    JobEngine engine(job);
+    JobEngine engine(job, own_trial_command());
     Progress progress;
     auto run = std::async(std::launch::async, [&] { return run_once(engine.access(), job, progress, {}); });
     while (run.wait_for(job_check_interval) != std::future_status::ready)
@@ -39,7 +39,7 @@ constexpr Time job_check_interval = std::chrono::milliseconds(100);
 
 std::optional<JobRecord> run_in_child(const Job& job, Time kernel_timeout, const std::stop_token& stop,
                                       const std::function<void()>& meanwhile) {
-    Process child({"/proc/self/exe", "--quiet", "job"}, {},
+    Process child({this_program, "--quiet", "job"}, {},
                   exact_json_text({{"job", job}, {"kernel_timeout", to_seconds(kernel_timeout)}}));
     // At once, in the thread that stops it: the folder's new settings may hold a mask that this job lacks.
     const std::stop_callback kill(stop, [&] { child.send(SIGKILL); });

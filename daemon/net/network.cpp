@@ -99,29 +99,27 @@ private:
 
 class Connection final : public Reader, public std::enable_shared_from_this<Connection> {
 public:
-    Connection(asio::io_context& context, Descriptor descriptor, ReaderQueue::Limits limits)
-        : socket_(context), linger_(context), queue_(limits) {
+    Connection(asio::io_context& context, Descriptor descriptor, QueuePolicy policy)
+        : socket_(context), linger_(context), queue_(policy) {
         error_code error; // Leaves the socket closed, as if the reader had gone.
         socket_.assign(Protocol(AF_UNSPEC, 0), descriptor.get(), error);
         if (!error)
             std::ignore = descriptor.release();
     }
 
-    void send(Message message) override {
+    std::int64_t send(Message message) override {
         const std::scoped_lock lock(mutex_);
-        enqueue(std::move(message));
+        if (!socket_.is_open())
+            return 0;
+        const std::int64_t dropped_before = queue_.dropped();
+        const std::size_t bytes = message.size();
+        queue_.push(std::move(message), bytes);
+        if (!current_)
+            write_next();
+        return queue_.dropped() - dropped_before;
     }
 
-    int send_latest(Message message) override {
-        const std::scoped_lock lock(mutex_);
-        enqueue(std::move(message));
-        return queue_.trim(Clock::now());
-    }
-
-    bool behind() const override {
-        const std::scoped_lock lock(mutex_);
-        return queue_.behind(Clock::now());
-    }
+    bool behind() const override { return queue_.full(); }
 
     bool connected() const override {
         const std::scoped_lock lock(mutex_);
@@ -141,16 +139,8 @@ public:
     }
 
 private:
-    void enqueue(Message message) {
-        if (!socket_.is_open())
-            return;
-        queue_.push(std::move(message), Clock::now());
-        if (!current_)
-            write_next();
-    }
-
     void write_next() {
-        current_ = queue_.pop();
+        current_ = queue_.try_pop();
         sent_ = 0;
         if (!current_)
             return;
@@ -198,7 +188,7 @@ private:
     mutable std::mutex mutex_;
     Protocol::socket socket_;
     asio::steady_timer linger_;
-    ReaderQueue queue_;
+    Queue<Message> queue_;
     std::optional<Message> current_;
     std::size_t sent_ = 0; ///< Of `current_`.
     std::size_t room_ = 512 << 10;
@@ -255,9 +245,9 @@ std::shared_ptr<Listener> Network::listen(const Address& address) {
     }
 }
 
-std::shared_ptr<Reader> Network::reader(Descriptor connection, ReaderQueue::Limits limits) {
+std::shared_ptr<Reader> Network::reader(Descriptor connection, QueuePolicy policy) {
     return closing_handle<Reader>(
-        std::make_shared<Connection>(threads_->context, std::move(connection), limits));
+        std::make_shared<Connection>(threads_->context, std::move(connection), policy));
 }
 
 Time Network::silence() const {

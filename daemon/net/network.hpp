@@ -3,9 +3,11 @@
 
 #include "config/address.hpp"
 #include "core/descriptor.hpp"
-#include "daemon/net/reader_queue.hpp"
+#include "core/queue.hpp"
 
 #include <functional>
+#include <memory>
+#include <span>
 
 namespace pixelmill {
 
@@ -21,16 +23,24 @@ public:
     virtual void serve(Handler handler) = 0;
 };
 
+/// What a reader gets whole or not at all.
+struct Message {
+    std::string head;
+    std::span<const std::uint8_t> body; ///< Shared by all readers, and kept alive by `owner`.
+    std::shared_ptr<const void> owner;
+
+    [[nodiscard]] std::size_t size() const { return head.size() + body.size(); }
+};
+
 /// A connection that is only written to. No call blocks. Thread-safe.
 /// Once it is destroyed, what is queued has half a second to leave.
 class Reader {
 public:
     virtual ~Reader() = default;
 
-    /// Queues a message that must arrive. Ask `behind` first.
-    virtual void send(Message message) = 0;
-    /// Queues a message, and drops older ones if the reader is behind. Returns how many.
-    virtual int send_latest(Message message) = 0;
+    /// Queues a message. Returns how many older ones the queue's policy has dropped to make room.
+    virtual std::int64_t send(Message message) = 0;
+    /// Whether its queue is full.
     [[nodiscard]] virtual bool behind() const = 0;
     [[nodiscard]] virtual bool connected() const = 0;
 };
@@ -45,7 +55,8 @@ public:
     /// group; a stale one is replaced. Throws Error.
     std::shared_ptr<Listener> listen(const Address& address);
 
-    std::shared_ptr<Reader> reader(Descriptor connection, ReaderQueue::Limits limits);
+    /// The policy must not be to wait.
+    std::shared_ptr<Reader> reader(Descriptor connection, QueuePolicy policy);
 
     /// For how long the threads have not answered.
     [[nodiscard]] Time silence() const;

@@ -12,16 +12,16 @@ struct ClientSet::Seats {
     }
 };
 
-ClientSet::ClientSet(Network& network, const Address& address, ReaderQueue::Limits limits)
+ClientSet::ClientSet(Network& network, const Address& address, QueuePolicy policy)
     : seats_(std::make_shared<Seats>()), listener_(network.listen(address)) {
-    listener_->serve([&network, limits, weak = std::weak_ptr(seats_)](Descriptor connection) {
+    listener_->serve([&network, policy, weak = std::weak_ptr(seats_)](Descriptor connection) {
         const auto seats = weak.lock();
         if (!seats)
             return;
         const std::scoped_lock lock(seats->mutex);
         seats->clear_empty();
         if (seats->open && seats->readers.size() < max_readers)
-            seats->readers.push_back(network.reader(std::move(connection), limits));
+            seats->readers.push_back(network.reader(std::move(connection), policy));
     });
 }
 

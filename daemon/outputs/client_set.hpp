@@ -13,7 +13,7 @@ public:
     static constexpr std::size_t max_readers = 128;
 
     /// Throws Error.
-    ClientSet(Network& network, const Address& address, ReaderQueue::Limits limits);
+    ClientSet(Network& network, const Address& address, QueuePolicy policy);
 
     /// Those that are still connected.
     [[nodiscard]] std::vector<std::shared_ptr<Reader>> readers() const;

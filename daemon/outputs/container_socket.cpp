@@ -7,7 +7,8 @@ namespace pixelmill {
 ContainerSocket::ContainerSocket(Network& network, const Address& address, const std::string& format,
                                  bool audio)
     : target_{.format = format, .name = address.text(), .audio = audio},
-      clients_(network, address, {.bytes = 16 << 20, .age = std::chrono::seconds(1)}) {}
+      clients_(network, address,
+               {.bytes = 16 << 20, .age = std::chrono::seconds(1), .when_full = WhenFull::grow}) {}
 
 PacketSink::Demand ContainerSocket::demand() {
     const std::scoped_lock lock(mutex_);

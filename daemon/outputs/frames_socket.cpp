@@ -6,7 +6,9 @@ namespace pixelmill {
 
 FramesSocket::FramesSocket(Network& network, const Address& address, std::string pixels)
     : pixels_(std::move(pixels)),
-      clients_(network, address, {.bytes = 32 << 20, .age = std::chrono::milliseconds(500)}) {}
+      clients_(
+          network, address,
+          {.bytes = 32 << 20, .age = std::chrono::milliseconds(500), .when_full = WhenFull::drop_oldest}) {}
 
 VideoFormat FramesSocket::accept(const VideoFormat& offered) {
     return wire::sent_as(offered, pixels_);
@@ -24,7 +26,7 @@ void FramesSocket::write(const Frame& frame) {
     if (frame.side_data.generation.outdated())
         std::erase_if(readers, [&](const auto& reader) { return !started_.contains(reader); });
     for (const auto& reader : readers)
-        dropped_ += reader->send_latest(message);
+        dropped_ += reader->send(message);
     started_ = {readers.begin(), readers.end()};
 }
 

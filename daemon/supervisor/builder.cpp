@@ -5,6 +5,8 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/process.hpp"
+#include "daemon/supervisor/signals.hpp"
+#include "daemon/supervisor/this_process.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -16,7 +18,7 @@ namespace {
 void build_in_child(const std::string& device, const std::string& source) {
     static std::mutex one_at_a_time; // A compiler takes a core and hundreds of megabytes.
     const std::scoped_lock lock(one_at_a_time);
-    Process child({"/proc/self/exe", "build", device, "/dev/stdin"}, {}, source);
+    Process child({this_program, "build", device, "/dev/stdin"}, {}, source);
     const auto exit = child.wait(std::chrono::minutes(2));
     if (!exit || exit->status != 0)
         throw Error("the compiler has crashed or hung: {}", child.errors());
@@ -27,10 +29,12 @@ void build_in_child(const std::string& device, const std::string& source) {
 } // namespace
 
 std::unique_ptr<Engine> open_live_engine(const DeviceChoice& choice) {
-    auto engine = std::make_unique<Engine>(choice, load_picture);
+    auto engine = std::make_unique<Engine>(choice, load_picture, own_trial_command());
+    reinstall_crash_handlers();
+    BuildHooks hooks{.after_build = reinstall_crash_handlers};
     if (engine->on_cpu())
-        engine->delegate_builds(
-            [device = choice.device](const std::string& source) { build_in_child(device, source); });
+        hooks.build_elsewhere = std::bind_front(build_in_child, choice.device);
+    engine->set_build_hooks(std::move(hooks));
     if (engine->on_cpu() && choice.device == "auto")
         for (const std::string& advice : driver_advice(list_devices()))
             spdlog::warn("filtering on the CPU. {}", advice);

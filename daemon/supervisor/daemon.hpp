@@ -6,7 +6,7 @@
 //   network       accepts connections and writes to readers (a few, shared by all streams)
 //   HTTP          one reads and writes all connections, and three small pools run the handlers
 //   folders       scans the watched folders, and waits for the process that filters a file
-//   per stream    one reads the input, those of stream/stream.hpp filter, one runs each encoder, and one
+//   per stream    one reads the input, two filter (see stream/stream.hpp), one runs each encoder, and one
 //                 writes each push or recording
 #pragma once
 

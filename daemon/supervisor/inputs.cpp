@@ -3,8 +3,8 @@
 #include "av/protocol_options.hpp"
 #include "av/url.hpp"
 #include "config/config_file.hpp"
+#include "core/queue.hpp"
 #include "core/text.hpp"
-#include "live/item_buffer.hpp"
 
 namespace pixelmill {
 namespace {
@@ -28,10 +28,10 @@ class Tap final : public Sink {
 public:
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override { return offered; }
     void write(const Frame& frame) override { items.push(frame); }
-    void carry(const PacketPtr& packet) override { items.push(packet); }
+    void carry(const PacketPtr& packet) override { items.push_side_item(packet); }
     void finish() override { items.close(); }
 
-    ItemBuffer items{4};
+    Queue<Source::Item> items{{.items = 4, .when_full = WhenFull::drop_oldest}};
 };
 
 class TapSource final : public Source {
@@ -47,7 +47,10 @@ public:
     }
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
-    std::optional<Item> read(const std::stop_token& stop) override { return tap_->items.pop(stop); }
+    std::optional<Item> read(const std::stop_token& stop) override {
+        const std::stop_callback wake(stop, [this] { tap_->items.cancel(); });
+        return tap_->items.pop();
+    }
 
 private:
     SourceInfo info_;
@@ -61,11 +64,13 @@ InputOpener camera_opener(const Engine& engine, InputSettings input, std::filesy
                           PollRate poll_rate) {
     return [&engine, input = std::move(input), folder = std::move(folder),
             poll_rate = std::move(poll_rate)](const std::stop_token& stop) {
+        static std::atomic<std::int64_t> software_pixels = 0; // All cameras share the cores.
         ConnectionOptions feed{.input = {.location = location_of(input, folder),
                                          .format = input.format,
                                          .options = with_tls_files_in(folder, input.options),
                                          .decoder_threads = live_codec_threads(),
                                          .decoding = named<Decoding>(decoding_names, input.decoder),
+                                         .software_pixels = &software_pixels,
                                          .pool = engine.make_frame_pool()},
                                .timeout = from_seconds(input.timeout_seconds),
                                .loop = input.loop,

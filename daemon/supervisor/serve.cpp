@@ -6,6 +6,7 @@
 #include "core/machine.hpp"
 #include "daemon/supervisor/daemon.hpp"
 #include "daemon/supervisor/systemd.hpp"
+#include "daemon/supervisor/this_process.hpp"
 #include "filter/check/validation.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/shell_words.hpp"
@@ -76,7 +77,7 @@ void allow_many_descriptors() {
 void serve(const ServeOptions& options) {
     // Threads come and go, and each of malloc's arenas (by default eight a core) keeps what it once needed.
     mallopt(M_ARENA_MAX, usable_cores());
-    Signals signals;
+    Signals signals(Signals::Role::daemon);
     format_log_for_service();
     allow_many_descriptors();
     const Settings settings = settings_for(options, check_built_in_filter);
@@ -94,7 +95,9 @@ void check_config(const ServeOptions& options) {
         const Filter filter = Filter::parse(text, settings.folder);
         validate_chain({filter}, load_picture);
         if (!filter.file().built_in)
-            validate_kernels(engine ? *engine : engine.emplace(settings.device, load_picture), {filter});
+            validate_kernels(engine ? *engine
+                                    : engine.emplace(settings.device, load_picture, own_trial_command()),
+                             {filter});
     });
 
     const auto validate_chains = [&](const auto& tables, std::string_view kind,

@@ -1,25 +1,37 @@
 #pragma once
 
 #include <atomic>
+#include <csignal>
 #include <filesystem>
 #include <thread>
 
 namespace pixelmill {
 
-/// Takes SIGTERM, SIGINT and SIGHUP on a thread of its own. Make it before any other thread starts.
-/// After a request to stop, the process has two and a half seconds to end. Then it exits with status 0,
-/// whatever still waits for a device or a name server.
+/// Turns SIGTERM and SIGINT into a stop request, on a thread of its own. Make it before any other thread
+/// starts, so that they all inherit the blocked signals.
 class Signals {
 public:
-    Signals();
+    enum class Role {
+        /// SIGHUP stops it too, except under nohup. A second signal ends the process at once.
+        command,
+        /// SIGHUP is only noted. After a stop request the process has two and a half seconds to end. Then it
+        /// exits with status 0, even if some thread still waits for a device or a name server.
+        daemon,
+    };
+
+    explicit Signals(Role role);
+    ~Signals();
 
     [[nodiscard]] std::stop_token stop() const { return stop_.get_token(); }
     /// Whether a SIGHUP has come since the last call.
     [[nodiscard]] bool take_hangup() { return hangup_.exchange(false); }
+    /// What a shell expects of a program that the signal has stopped.
+    [[nodiscard]] int exit_status() const { return 128 + signal_; }
 
 private:
-    void listen(const std::stop_token& over);
+    void listen(Role role, const sigset_t& signals, const std::stop_token& over);
 
+    std::atomic<int> signal_ = 0;
     std::stop_source stop_;
     std::atomic<bool> hangup_ = false;
     std::jthread thread_;
@@ -29,7 +41,11 @@ private:
 /// dies.
 void report_crashes_to(const std::filesystem::path& file);
 
-/// Whether some thread is in that second.
+/// Call it whenever the OpenCL driver has started or built a program. Its compiler installs one-shot handlers
+/// when it first runs, and with those, two threads that crash together end the process without a report.
+void reinstall_crash_handlers();
+
+/// Whether a thread has crashed, so that the process is about to die.
 bool crashing();
 
 } // namespace pixelmill

@@ -5,15 +5,9 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace pixelmill {
 namespace {
-
-// PoCL would compile a kernel again for each work-group size that it meets, which is for each frame width,
-// in the middle of a stream, and for no gain in speed. It reads this when it starts; threads must not be
-// running.
-const int pocl_compiles_once = setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
 
 std::vector<cl::Device> find_devices() {
     std::vector<cl::Platform> platforms;

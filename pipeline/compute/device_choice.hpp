@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,19 @@ struct DeviceChoice {
     StorageChoice storage = StorageChoice::automatic;
     /// Whether commands are timed. On a GPU that costs some 70 microseconds a frame.
     bool timed = true;
+};
+
+/// Set this environment variable to 0 before any thread starts. Otherwise PoCL compiles a kernel again for
+/// each work-group size, and so for each frame width, in the middle of a stream and for no gain in speed.
+inline constexpr const char* pocl_specialization_variable = "POCL_WORK_GROUP_SPECIALIZATION";
+
+/// Lets the program that embeds the pipeline take part in building OpenCL programs.
+struct BuildHooks {
+    /// Puts a missing program into the cache on disk, from another process. Throws UsageError with the
+    /// compiler's log if it does not compile.
+    std::function<void(const std::string& source)> build_elsewhere;
+    /// Called after each build in this process, from source or from a binary, even if it has failed.
+    std::function<void()> after_build = [] {};
 };
 
 } // namespace pixelmill

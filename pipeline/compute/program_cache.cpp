@@ -71,19 +71,29 @@ ProgramCache::ProgramCache(cl::Context context, cl::Device device, DiskCache dis
 std::shared_ptr<const Program> ProgramCache::build(const std::string& source) {
     const auto entry = entry_for(source);
     const std::scoped_lock lock(entry->building);
-    if (!entry->program)
-        entry->program = load(source);
-    if (!entry->program && builder_) {
+    try {
+        if (!entry->program) {
+            entry->program = load_or_compile(source);
+            hooks_.after_build();
+        }
+    } catch (...) {
+        hooks_.after_build();
+        throw;
+    }
+    return {entry, entry->program.get()};
+}
+
+std::shared_ptr<const Program> ProgramCache::load_or_compile(const std::string& source) const {
+    auto program = load(source);
+    if (!program && hooks_.build_elsewhere) {
         try {
-            builder_(source);
+            hooks_.build_elsewhere(source);
         } catch (const UsageError& error) {
             throw BuildError("{}", error.what());
         }
-        entry->program = load(source);
+        program = load(source);
     }
-    if (!entry->program)
-        entry->program = compile(source);
-    return {entry, entry->program.get()};
+    return program ? program : compile(source);
 }
 
 std::shared_ptr<ProgramCache::Entry> ProgramCache::entry_for(const std::string& source) {

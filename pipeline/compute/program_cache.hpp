@@ -1,10 +1,10 @@
 #pragma once
 
 #include "compute/argument.hpp"
+#include "compute/device_choice.hpp"
 #include "compute/disk_cache.hpp"
 #include "compute/opencl.hpp"
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -39,9 +39,8 @@ public:
     /// Throws BuildError.
     std::shared_ptr<const Program> build(const std::string& source);
 
-    /// `builder` is asked to compile a missing program into the disk cache, and throws UsageError with the
-    /// log if it does not compile. Call this before `build`.
-    void delegate(std::function<void(const std::string& source)> builder) { builder_ = std::move(builder); }
+    /// Call it before `build`.
+    void set_hooks(BuildHooks hooks) { hooks_ = std::move(hooks); }
 
     /// Names the device, its driver and the build options: all that a result depends on besides the source.
     [[nodiscard]] const std::string& identity() const { return identity_; }
@@ -53,6 +52,7 @@ private:
     };
 
     std::shared_ptr<Entry> entry_for(const std::string& source);
+    [[nodiscard]] std::shared_ptr<const Program> load_or_compile(const std::string& source) const;
     [[nodiscard]] std::shared_ptr<const Program> load(const std::string& source) const;
     [[nodiscard]] std::shared_ptr<const Program> compile(const std::string& source) const;
 
@@ -61,7 +61,7 @@ private:
     DiskCache disk_;
     std::string options_; ///< For the compiler.
     std::string identity_;
-    std::function<void(const std::string&)> builder_;
+    BuildHooks hooks_;
     std::mutex mutex_;
     std::map<std::string, std::shared_ptr<Entry>> entries_;
 };

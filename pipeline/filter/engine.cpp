@@ -14,8 +14,9 @@ std::string size_check_key(const Filter& filter) {
 
 } // namespace
 
-Engine::Engine(DeviceChoice choice, PictureLoader load_picture)
+Engine::Engine(DeviceChoice choice, PictureLoader load_picture, std::vector<std::string> trial_command)
     : choice_(std::move(choice)), load_picture_(std::move(load_picture)),
+      trial_command_(std::move(trial_command)),
       device_(explaining_opencl("opening the device", [&] { return std::make_unique<Device>(choice_); })) {}
 
 Engine::~Engine() = default;
@@ -36,8 +37,8 @@ void Engine::build(const std::string& source) const {
     explaining_opencl("building a program", [&] { return device_->programs().build(source); });
 }
 
-void Engine::delegate_builds(std::function<void(const std::string&)> builder) const {
-    device_->programs().delegate(std::move(builder));
+void Engine::set_build_hooks(BuildHooks hooks) const {
+    device_->programs().set_hooks(std::move(hooks));
 }
 
 void Engine::add_size_check(const Filter& filter, SizeCheck check) const {

@@ -16,7 +16,8 @@ class Filter;
 class Engine {
 public:
     /// Opens the device. Throws Error, saying what to install, when there is none.
-    Engine(DeviceChoice choice, PictureLoader load_picture);
+    /// `trial_command` starts a process that calls `answer_trial`. Without it, a trial throws Error.
+    Engine(DeviceChoice choice, PictureLoader load_picture, std::vector<std::string> trial_command = {});
     ~Engine();
 
     [[nodiscard]] Device& device() const { return *device_; }
@@ -24,6 +25,7 @@ public:
     /// Names the device, its driver and the storage: all that a kernel's behaviour depends on besides itself.
     [[nodiscard]] std::string identity() const;
     [[nodiscard]] const DeviceChoice& choice() const { return choice_; }
+    [[nodiscard]] const std::vector<std::string>& trial_command() const { return trial_command_; }
     [[nodiscard]] Frame load_picture(const std::string& path) const { return load_picture_(path); }
 
     /// A pool of frames that can be uploaded without being copied on the host first. Nothing if that is true
@@ -33,9 +35,8 @@ public:
     [[nodiscard]] bool on_cpu() const;
     /// Puts a program into the cache on disk. Throws Error.
     void build(const std::string& source) const;
-    /// Has `builder` compile each program that is not in that cache, in another process. Call it before any
-    /// plan is made.
-    void delegate_builds(std::function<void(const std::string& source)> builder) const;
+    /// Call it before any plan is made.
+    void set_build_hooks(BuildHooks hooks) const;
 
     /// Throws SizeError unless a filter is safe to run on pictures of this size.
     using SizeCheck = std::function<void(const Filter&, Size)>;
@@ -48,6 +49,7 @@ public:
 private:
     DeviceChoice choice_;
     PictureLoader load_picture_;
+    std::vector<std::string> trial_command_;
     std::unique_ptr<Device> device_;
 
     mutable std::mutex mutex_;

@@ -6,9 +6,10 @@
 
 namespace pixelmill {
 
-JobEngine::JobEngine(const Job& job) {
-    auto opening = std::async(
-        std::launch::async, [device = job.device] { return std::make_unique<Engine>(device, load_picture); });
+JobEngine::JobEngine(const Job& job, const std::vector<std::string>& trial_command) {
+    auto opening = std::async(std::launch::async, [device = job.device, trial_command] {
+        return std::make_unique<Engine>(device, load_picture, trial_command);
+    });
     engine_ =
         std::async(std::launch::deferred, [this, opening = std::move(opening), chain = job.chain]() mutable {
             std::unique_ptr<Engine> engine = opening.get();

@@ -9,7 +9,8 @@ namespace pixelmill {
 /// Opens a job's device in the background, since a driver takes as long to start as an input to open.
 class JobEngine {
 public:
-    explicit JobEngine(const Job& job);
+    /// See Engine for `trial_command`.
+    JobEngine(const Job& job, const std::vector<std::string>& trial_command);
     JobEngine(const JobEngine&) = delete;
     JobEngine& operator=(const JobEngine&) = delete;
 

@@ -7,8 +7,6 @@
 namespace pixelmill {
 namespace {
 
-constexpr std::size_t writer_queue_bytes = 32 << 20;
-constexpr std::size_t writer_queue_packets = 1024;
 /// Keyframes that are meant to fall on a segment's end miss it by rounding.
 constexpr Time segment_tolerance = std::chrono::milliseconds(50);
 
@@ -16,7 +14,7 @@ constexpr Time segment_tolerance = std::chrono::milliseconds(50);
 
 ContainerWriter::ContainerWriter(std::string stream, NextTarget next_target, std::optional<Time> segment)
     : stream_(std::move(stream)), next_target_(std::move(next_target)), segment_(segment),
-      queue_(writer_queue_packets), thread_([this](const std::stop_token& stop) { work(stop); }) {}
+      thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
 ContainerWriter::~ContainerWriter() {
     queue_.close();
@@ -26,16 +24,14 @@ ContainerWriter::~ContainerWriter() {
 
 void ContainerWriter::send(const LivePacket& packet) {
     const std::scoped_lock lock(mutex_);
-    const bool full = queued_bytes_ > writer_queue_bytes || queue_.size() == writer_queue_packets;
-    skipping_ = full || demand_ == Demand::nothing || (skipping_ && !packet.can_start());
+    skipping_ = queue_.full() || demand_ == Demand::nothing || (skipping_ && !packet.can_start());
     if (skipping_) {
         status_.dropped += packet.kind == LivePacket::Kind::sound ? 0 : 1;
         return;
     }
     if (packet.kind == LivePacket::Kind::keyframe)
         demand_ = Demand::packets;
-    queued_bytes_ += packet.bytes;
-    queue_.push(packet);
+    queue_.push(packet, packet.bytes);
 }
 
 OutputStatus ContainerWriter::status() {
@@ -55,8 +51,8 @@ void ContainerWriter::work(const std::stop_token& stop) {
         }
         demand_ = Demand::nothing;
         sleep_for(backoff.after(Clock::now() - started), stop);
-        while (queue_.size() > 0)
-            take();
+        while (queue_.try_pop()) {
+        }
         demand_ = Demand::keyframe;
     }
     const std::scoped_lock lock(mutex_);
@@ -68,7 +64,7 @@ void ContainerWriter::work(const std::stop_token& stop) {
 void ContainerWriter::write_containers(const std::stop_token& stop) {
     std::optional<LiveMuxer> muxer;
     Time end = Time::max();
-    while (const auto packet = take()) {
+    while (const auto packet = queue_.pop()) {
         const bool keyframe = packet->kind == LivePacket::Kind::keyframe;
         if (keyframe && (!muxer || muxer->tracks() != packet->tracks || packet->time >= end)) {
             muxer.reset();
@@ -82,13 +78,6 @@ void ContainerWriter::write_containers(const std::stop_token& stop) {
         if (packet->kind == LivePacket::Kind::frame && packet->time >= end)
             demand_ = Demand::keyframe;
     }
-}
-
-std::optional<LivePacket> ContainerWriter::take() {
-    auto packet = queue_.pop();
-    const std::scoped_lock lock(mutex_);
-    queued_bytes_ -= packet ? packet->bytes : 0;
-    return packet;
 }
 
 void ContainerWriter::report(const std::string& error) {

@@ -28,20 +28,18 @@ public:
 private:
     void work(const std::stop_token& stop);
     void write_containers(const std::stop_token& stop);
-    std::optional<LivePacket> take();
     void report(const std::string& error);
 
     const std::string stream_;
     const NextTarget next_target_;
     const std::optional<Time> segment_;
-    Queue<LivePacket> queue_;
+    Queue<LivePacket> queue_{{.items = 1024, .bytes = 32 << 20, .when_full = WhenFull::grow}};
     std::atomic<Demand> demand_ = Demand::keyframe;
 
     std::mutex mutex_;
     std::condition_variable ended_;
     bool over_ = false;
     bool skipping_ = true; ///< Until the next keyframe.
-    std::size_t queued_bytes_ = 0;
     OutputStatus status_{.working = false};
 
     std::jthread thread_;

@@ -109,7 +109,7 @@ void LiveEncoder::remove(const std::shared_ptr<PacketSink>& packet_sink) {
 
 OutputStatus LiveEncoder::status_of(PacketSink& packet_sink) const {
     OutputStatus status = packet_sink.status();
-    status.dropped += items_.dropped_frames();
+    status.dropped += items_.dropped();
     const std::scoped_lock lock(mutex_);
     if (!error_.empty()) {
         status.working = false;
@@ -132,7 +132,7 @@ void LiveEncoder::work() {
     Backoff backoff;
     Clock::time_point started;
     for (bool more = true; more;) {
-        const auto item = items_.pop({});
+        const auto item = items_.pop();
         more = item.has_value();
         try {
             if (more && std::holds_alternative<Frame>(*item)) {

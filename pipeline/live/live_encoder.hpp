@@ -2,9 +2,9 @@
 
 #include "av/output/live_encoding.hpp"
 #include "av/output/packet_sink.hpp"
+#include "core/queue.hpp"
 #include "core/sink.hpp"
 #include "live/input_connection.hpp"
-#include "live/item_buffer.hpp"
 
 #include <thread>
 
@@ -26,7 +26,7 @@ public:
 
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override;
     void write(const Frame& frame) override { items_.push(frame); }
-    void carry(const PacketPtr& packet) override { items_.push(packet); }
+    void carry(const PacketPtr& packet) override { items_.push_side_item(packet); }
     /// Returns at once. The outlets are finished after the frames that are waiting.
     void finish() override { items_.close(); }
 
@@ -42,7 +42,7 @@ private:
     const std::string stream_;
     const LiveEncoding encoding_;
     const AudioTrackGetter sound_;
-    ItemBuffer items_{8};
+    Queue<Source::Item> items_{{.items = 8, .when_full = WhenFull::drop_oldest}};
 
     mutable std::mutex mutex_;
     std::vector<std::shared_ptr<PacketSink>> packet_sinks_;

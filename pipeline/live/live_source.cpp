@@ -41,7 +41,8 @@ LiveSource::LiveSource(std::string name)
 
 void LiveSource::connect(InputOpener opener) {
     disconnect();
-    items_.reset();
+    while (backlog_.try_pop()) {
+    }
     {
         const std::scoped_lock lock(mutex_);
         status_.state = State::connecting;
@@ -67,9 +68,11 @@ void LiveSource::keep_connected(const InputOpener& opener, const std::stop_token
             pacer = pacer.value_or(Pacer(feed.pace));
             play(feed, *pacer, shift, stop);
             if (feed.at_end == InputConnection::AtEnd::finish && !stop.stop_requested()) {
-                const std::scoped_lock lock(mutex_);
+                const std::scoped_lock lock(sending_, mutex_);
                 status_.state = State::finished;
-                return items_.close();
+                if (receiver_)
+                    receiver_(std::nullopt);
+                return;
             }
         } catch (const std::exception& error) {
             if (stop.stop_requested())
@@ -93,8 +96,9 @@ void LiveSource::play(InputConnection& feed, Pacer& pacer, Shift shift, const st
     while (auto item = feed.source->read(stop)) {
         if (const auto* packet = std::get_if<PacketPtr>(&*item)) {
             const auto track = feed.sound();
+            const std::scoped_lock sending(sending_);
             if (shift.offset && track && track->index == (*packet)->data->stream_index)
-                items_.push(shifted(**packet, *shift.offset));
+                send(shifted(**packet, *shift.offset));
             continue;
         }
 
@@ -126,7 +130,8 @@ void LiveSource::play(InputConnection& feed, Pacer& pacer, Shift shift, const st
 }
 
 void LiveSource::publish(Frame frame, Shift& shift) {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock sending(sending_);
+    std::unique_lock lock(mutex_);
     FrameProperties& properties = frame.properties;
     if (!shift.offset) {
         shift.offset = (shift.seamless ? last_.time + last_.duration : time_now()) - properties.time;
@@ -149,7 +154,8 @@ void LiveSource::publish(Frame frame, Shift& shift) {
     latest_ = frame;
     last_ = properties;
     last_at_ = Clock::now();
-    items_.push(std::move(frame));
+    lock.unlock();
+    send(std::move(frame));
 }
 
 void LiveSource::go_down(const std::string& error) {
@@ -159,41 +165,48 @@ void LiveSource::go_down(const std::string& error) {
         spdlog::warn("{}: {}; trying again", info_.name, error);
 }
 
-std::optional<Source::Item> LiveSource::read(const std::stop_token& stop) {
-    while (!stop.stop_requested()) {
-        const bool ended = items_.closed();
-        auto item = items_.pop(stop, Clock::now() + placeholder_interval);
-        if (!item && ended)
-            break;
-        if (!item)
-            queue_placeholder();
-        else if (const auto* frame = std::get_if<Frame>(&*item); frame && (muted_ || !frame->memory))
-            return placeholder(*frame);
-        else if (!muted_)
-            return item;
-    }
-    return std::nullopt;
+void LiveSource::set_receiver(Receiver receiver, bool muted) {
+    const std::scoped_lock sending(sending_);
+    receiver_ = std::move(receiver);
+    muted_ = muted;
+    if (!receiver_)
+        return;
+    while (auto item = backlog_.try_pop())
+        send(std::move(*item));
+    if (status().state == State::finished)
+        receiver_(std::nullopt);
 }
 
-/// It goes through the buffer, as a frame without pixels, so that it keeps its place among the real ones.
-void LiveSource::queue_placeholder() {
-    const std::scoped_lock lock(mutex_);
-    const bool overdue = last_.placeholder || Clock::now() - last_at_ > connect_grace;
-    if (status_.state != State::down && !(status_.state == State::connecting && overdue))
+void LiveSource::send(Source::Item item) {
+    const Frame* frame = std::get_if<Frame>(&item);
+    if (!receiver_ && frame)
+        backlog_.push(std::move(item));
+    else if (!receiver_)
+        backlog_.push_side_item(std::move(item));
+    else if (!muted_)
+        receiver_(std::move(item));
+    else if (frame)
+        receiver_(placeholder(*frame));
+}
+
+void LiveSource::send_placeholder_if_due() {
+    const std::scoped_lock sending(sending_);
+    std::unique_lock lock(mutex_);
+    const bool connecting = status_.state == State::connecting;
+    const Time pause = connecting && !last_.placeholder ? connect_grace : placeholder_interval;
+    if ((!connecting && status_.state != State::down) || Clock::now() - last_at_ < pause)
         return;
     last_ = {.time = std::max(time_now(), last_.time + least_step),
              .duration = last_.duration,
              .decoded_at = std::chrono::system_clock::now(),
              .placeholder = true};
     last_at_ = Clock::now();
-    items_.push(Frame{.properties = last_});
+    lock.unlock();
+    send(placeholder({.properties = last_}));
 }
 
 Frame LiveSource::placeholder(const Frame& replaced) {
-    std::unique_lock lock(mutex_);
-    const bool current = std::exchange(picture_for_, latest_.format) == latest_.format;
-    lock.unlock();
-    if (!picture_ || !current)
+    if (std::exchange(picture_for_, latest_.format) != latest_.format || !picture_)
         picture_ = no_signal_picture(picture_for_);
     picture_->properties = replaced.properties;
     picture_->properties.placeholder = true;
@@ -208,7 +221,7 @@ Time LiveSource::time_now() const {
 LiveSourceStatus LiveSource::status() const {
     const std::scoped_lock lock(mutex_);
     LiveSourceStatus status = status_;
-    status.dropped = items_.dropped_frames();
+    status.dropped = backlog_.dropped();
     return status;
 }
 

@@ -1,9 +1,8 @@
 #pragma once
 
+#include "core/queue.hpp"
 #include "live/input_connection.hpp"
-#include "live/item_buffer.hpp"
 
-#include <atomic>
 #include <thread>
 
 namespace pixelmill {
@@ -20,23 +19,28 @@ struct LiveSourceStatus {
     Time decode_time{};          ///< Processor time of the thread that reads the input.
 };
 
-/// A source that outlasts its input. A thread of its own connects, paces the frames and connects again,
-/// while `read` yields placeholders. Times always rise, at the pace of the clock across a break.
-class LiveSource final : public Source {
+/// The input of a live stream, which goes on while the camera is down. Its thread connects, paces the frames,
+/// hands them to the receiver and reconnects. Times always rise, and follow the clock across a break.
+class LiveSource {
 public:
+    /// Takes each frame and packet, and then nothing if the input ends. It must not block.
+    using Receiver = std::function<void(std::optional<Source::Item>)>;
+
     explicit LiveSource(std::string name);
 
-    /// Leaves the current input for this one. No frame of the old one is read afterwards.
+    /// Leaves the current input for this one. No frame of the old one is sent afterwards.
     /// Call it, and `disconnect`, from one thread at a time.
     void connect(InputOpener opener);
     void disconnect();
 
-    /// While muted, every frame is a placeholder, and there is no sound.
-    void mute(bool muted) { muted_ = muted; }
+    /// Replaces the receiver. While there is none, the newest few frames wait for the next one.
+    /// A muted receiver gets a placeholder for every frame, and no audio.
+    void set_receiver(Receiver receiver, bool muted = false);
+    /// Sends a "no signal" picture if one is due. Call it often: the source's own thread cannot, since it may
+    /// be blocked in a connection attempt.
+    void send_placeholder_if_due();
 
-    [[nodiscard]] const SourceInfo& info() const override { return info_; }
-    std::optional<Item> read(const std::stop_token& stop) override;
-
+    [[nodiscard]] const SourceInfo& info() const { return info_; }
     [[nodiscard]] LiveSourceStatus status() const;
     [[nodiscard]] std::shared_ptr<const Track> sound() const;
     /// The latest frame of the input, while it is live.
@@ -53,20 +57,25 @@ private:
     void play(InputConnection& feed, Pacer& pacer, Shift shift, const std::stop_token& stop);
     void publish(Frame frame, Shift& shift);
     void go_down(const std::string& error);
-    void queue_placeholder();
-    Frame placeholder(const Frame& replaced);
     [[nodiscard]] Time time_now() const;
+    // Call these two with `sending_` locked.
+    void send(Source::Item item);
+    Frame placeholder(const Frame& replaced);
 
     const SourceInfo info_;
-    ItemBuffer items_{4};
-    std::atomic<bool> muted_ = false;
-    std::optional<Frame> picture_; ///< The reading thread's.
+
+    std::mutex sending_; ///< Keeps the items in order. Lock it before `mutex_`.
+    Receiver receiver_;
+    bool muted_ = false;
+    Queue<Source::Item> backlog_{{.items = 4, .when_full = WhenFull::drop_oldest}};
+    std::optional<Frame> picture_; ///< "No signal", drawn for `picture_for_`.
     VideoFormat picture_for_;
 
     mutable std::mutex mutex_;
     LiveSourceStatus status_;
-    Frame latest_;
     AudioTrackGetter sound_;
+    // These three change under both mutexes.
+    Frame latest_;
     FrameProperties last_;
     Clock::time_point last_at_ = Clock::now();
 

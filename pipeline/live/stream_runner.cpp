@@ -113,27 +113,21 @@ void StreamRunner::work(const std::stop_token& stop) {
     while (outcome != Stream::Outcome::finished && !stop.stop_requested()) {
         const auto started = Clock::now();
         try {
-            outcome = has_chain ? run(Mode::filtering, stop) : run_blank({}, stop);
+            outcome = has_chain ? run(Mode::filtering, stop) : run_blank(Clock::time_point::max(), stop);
         } catch (const std::exception& error) {
             if (const std::scoped_lock guard(mutex_);
                 std::exchange(earlier_.error, error.what()) != error.what())
                 spdlog::error("{}: {}; it sends no pictures meanwhile", source_->info().name, error.what());
-            outcome = run_blank(backoff.after(Clock::now() - started), stop);
+            outcome = run_blank(Clock::now() + backoff.after(Clock::now() - started), stop);
         }
     }
     if (outcome == Stream::Outcome::finished)
         finish_sinks();
 }
 
-Stream::Outcome StreamRunner::run_blank(std::optional<Time> limit, const std::stop_token& stop) {
-    std::stop_source over;
-    const std::stop_callback forward(stop, [&] { over.request_stop(); });
-    const std::jthread timer([&](const std::stop_token& cancelled) {
-        if (limit && sleep_for(*limit, cancelled))
-            over.request_stop();
-    });
+Stream::Outcome StreamRunner::run_blank(Clock::time_point until, const std::stop_token& stop) {
     try {
-        return run(Mode::blank, over.get_token());
+        return run(Mode::blank, stop, until);
     } catch (const std::exception& error) {
         spdlog::error("{}: {}", source_->info().name, error.what());
         // With no filter or setting to blame, the device is lost, as a GPU is after a kernel's fault.
@@ -146,21 +140,31 @@ Stream::Outcome StreamRunner::run_blank(std::optional<Time> limit, const std::st
     }
 }
 
-Stream::Outcome StreamRunner::run(Mode mode, const std::stop_token& stop) {
+Stream::Outcome StreamRunner::run(Mode mode, const std::stop_token& stop, Clock::time_point until) {
+    std::stop_source over;
+    const std::stop_callback forward(stop, [&] { over.request_stop(); });
+    const auto poll = [&] {
+        source_->send_placeholder_if_due();
+        if (Clock::now() >= until)
+            over.request_stop();
+    };
     std::shared_ptr<Stream> stream;
     {
         const std::scoped_lock changing(change_mutex_);
-        source_->mute(mode == Mode::blank);
-        stream = std::make_shared<Stream>(
-            engine_, source_, mode == Mode::blank ? Chain{} : *chain_, sinks_,
-            StreamOptions{
-                .name = source_->info().name, .fps = fps_, .generation = generation_, .skip_warm_up = true});
+        stream = std::make_shared<Stream>(engine_, source_->info(), mode == Mode::blank ? Chain{} : *chain_,
+                                          sinks_,
+                                          StreamOptions{.name = source_->info().name,
+                                                        .fps = fps_,
+                                                        .generation = generation_,
+                                                        .skip_warm_up = true,
+                                                        .poll = poll});
         const std::scoped_lock lock(mutex_);
         stream_ = stream;
         mode_ = mode;
     }
     try {
-        const Stream::Outcome outcome = stream->run(stop);
+        source_->set_receiver(std::bind_front(&Stream::push, stream.get()), mode == Mode::blank);
+        const Stream::Outcome outcome = stream->run(over.get_token());
         retire_stream();
         return outcome;
     } catch (...) {
@@ -170,6 +174,7 @@ Stream::Outcome StreamRunner::run(Mode mode, const std::stop_token& stop) {
 }
 
 void StreamRunner::retire_stream() {
+    source_->set_receiver({});
     const std::scoped_lock lock(change_mutex_, mutex_);
     const StreamStats stats = std::exchange(stream_, nullptr)->stats();
     earlier_.stats = continued(earlier_.stats, stats);

@@ -44,8 +44,9 @@ private:
     enum class Mode { filtering, blank };
 
     void work(const std::stop_token& stop);
-    Stream::Outcome run(Mode mode, const std::stop_token& stop);
-    Stream::Outcome run_blank(std::optional<Time> limit, const std::stop_token& stop);
+    Stream::Outcome run(Mode mode, const std::stop_token& stop,
+                        Clock::time_point until = Clock::time_point::max());
+    Stream::Outcome run_blank(Clock::time_point until, const std::stop_token& stop);
     void retire_stream();
 
     Engine& engine_;

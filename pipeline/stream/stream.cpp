@@ -17,6 +17,7 @@ namespace {
 // A file keeps enough to ride out the bursts of frame-threaded codecs.
 constexpr std::size_t live_depth = 2;
 constexpr std::size_t file_depth = 4;
+constexpr Time poll_interval = std::chrono::milliseconds(200);
 
 /// The jobs that one input frame, or the end of the input, has started.
 struct Batch {
@@ -37,18 +38,19 @@ struct Batch {
 
 class Stream::Stages {
 public:
-    Stages(Engine& engine, std::shared_ptr<Source> source, Routing route, StreamOptions options)
-        : router(engine, std::move(route), options.name, source->info(), options.announced), engine_(engine),
-          source_(std::move(source)), options_(std::move(options)),
-          depth_(source_->info().live ? live_depth : file_depth),
-          decoded_(depth_,
-                   source_->info().live ? Queue<Frame>::WhenFull::drop_oldest : Queue<Frame>::WhenFull::wait),
-          places_(depth_), in_flight_(depth_) {}
+    Stages(Engine& engine, const SourceInfo& input, Routing route, StreamOptions options)
+        : router(engine, std::move(route), options.name, input, options.announced), engine_(engine),
+          options_(std::move(options)), start_date_(input.recorded_at),
+          depth_(input.live ? live_depth : file_depth),
+          decoded_({.items = depth_, .when_full = input.live ? WhenFull::drop_oldest : WhenFull::wait}) {
+        if (options_.fps)
+            rate_limit_.emplace(*options_.fps, options_.first_time);
+    }
 
     Outcome run(const std::stop_token& stop) {
         {
             const std::stop_callback on_stop(stop, [this] { cancel(); });
-            const std::jthread reader([this] { guarded(&Stages::read); });
+            const auto reader = source ? std::jthread([this] { guarded(&Stages::read); }) : std::jthread();
             const std::jthread submitter([this] { guarded(&Stages::submit); });
             guarded(&Stages::deliver);
             cancel();
@@ -68,47 +70,50 @@ public:
     StreamStats stats() const {
         const std::scoped_lock lock(mutex_);
         StreamStats stats = stats_;
-        stats.frames_dropped += static_cast<std::int64_t>(decoded_.dropped());
+        stats.frames_dropped += decoded_.dropped();
         stats.device = device_clock_.timings();
         return stats;
     }
 
+    /// Returns false once the stream takes no more input.
+    bool push(std::optional<Source::Item> item) {
+        if (!item) {
+            decoded_.close();
+            return false;
+        }
+        Frame* frame = std::get_if<Frame>(&*item);
+        if (!frame) {
+            for (const auto route = router.current(); const auto& sink : route->sinks)
+                sink->carry(std::get<PacketPtr>(*item));
+            return true;
+        }
+        record([&] { ++stats_.frames_in; });
+        FrameProperties& properties = frame->properties;
+        if (rate_limit_ && !rate_limit_->admits(*frame))
+            return true;
+        properties.index = ++newest_index_;
+        properties.recorded_at = start_date_ ? *start_date_ + properties.time : properties.decoded_at;
+        return decoded_.push(std::move(*frame));
+    }
+
     Router router;
+    std::shared_ptr<Source> source; ///< Null if the input is pushed.
 
 private:
     void read() {
-        std::optional<RateLimit> limit;
-        if (options_.fps)
-            limit.emplace(*options_.fps, options_.first_time);
-        for (std::int64_t index = options_.first_index;;) {
+        for (bool more = true; more;) {
             const auto start = Clock::now();
-            auto item = source_->read(stopping_.get_token());
-            if (!item)
-                break;
-            Frame* frame = std::get_if<Frame>(&*item);
-            record([&] {
-                stats_.decode_time += Clock::now() - start;
-                stats_.frames_in += frame ? 1 : 0;
-            });
-
-            if (!frame) {
-                for (const auto route = router.current(); const auto& sink : route->sinks)
-                    sink->carry(std::get<PacketPtr>(*item));
-            } else if (!limit || limit->admits(*frame)) {
-                const auto& start_date = source_->info().recorded_at;
-                FrameProperties& properties = frame->properties;
-                newest_index_ = properties.index = index++;
-                properties.recorded_at = start_date ? *start_date + properties.time : properties.decoded_at;
-                if (!decoded_.push(std::move(*frame)))
-                    break;
-            }
+            auto item = source->read(stopping_.get_token());
+            record([&] { stats_.decode_time += Clock::now() - start; });
+            more = push(std::move(item));
         }
-        decoded_.close();
     }
 
     /// The queue rides out a live source's jitter. While the chain is too slow, it would only add delay.
     std::optional<Frame> next_decoded() {
-        if (const std::size_t dropped = decoded_.dropped(); std::exchange(drops_seen_, dropped) != dropped)
+        for (bool ready = !options_.poll; !ready; ready = decoded_.wait_for(poll_interval))
+            options_.poll();
+        if (const std::int64_t dropped = decoded_.dropped(); std::exchange(drops_seen_, dropped) != dropped)
             overloaded_until_ = Clock::now() + std::chrono::seconds(1);
         if (Clock::now() < overloaded_until_)
             decoded_.skip_to_newest();
@@ -224,18 +229,20 @@ private:
     }
 
     Engine& engine_;
-    const std::shared_ptr<Source> source_;
     const StreamOptions options_;
+    const std::optional<std::chrono::system_clock::time_point> start_date_;
     const std::size_t depth_;
 
     std::stop_source stopping_;
     Queue<Frame> decoded_;
-    Queue<std::monostate> places_; ///< One for each batch from its submission until it has been delivered.
-    Queue<Batch> in_flight_;
-    std::atomic<std::int64_t> newest_index_ = 0; ///< Of the frames that have been decoded.
-    WarmUp warm_up_;                             ///< The delivering thread's.
+    /// Holds one item for each batch, from its submission until it has been delivered.
+    Queue<std::monostate> places_{{.items = depth_}};
+    Queue<Batch> in_flight_{{.items = depth_}};
+    std::atomic<std::int64_t> newest_index_ = options_.first_index - 1; ///< Of the decoded frames.
+    std::optional<RateLimit> rate_limit_;                               ///< The reading thread's.
+    WarmUp warm_up_;                                                    ///< The delivering thread's.
     // The submitting thread's.
-    std::size_t drops_seen_ = 0;
+    std::int64_t drops_seen_ = 0;
     Clock::time_point overloaded_until_;
 
     mutable std::mutex mutex_;
@@ -246,12 +253,22 @@ private:
 };
 
 Stream::Stream(Engine& engine, std::shared_ptr<Source> source, Chain chain,
-               std::vector<std::shared_ptr<Sink>> sinks, StreamOptions options) {
+               std::vector<std::shared_ptr<Sink>> sinks, StreamOptions options)
+    : Stream(engine, source->info(), std::move(chain), std::move(sinks), std::move(options)) {
+    stages_->source = std::move(source);
+}
+
+Stream::Stream(Engine& engine, const SourceInfo& input, Chain chain, std::vector<std::shared_ptr<Sink>> sinks,
+               StreamOptions options) {
     Routing route{.chain = std::move(chain), .generation = options.generation, .sinks = std::move(sinks)};
-    stages_ = std::make_unique<Stages>(engine, std::move(source), std::move(route), std::move(options));
+    stages_ = std::make_unique<Stages>(engine, input, std::move(route), std::move(options));
 }
 
 Stream::~Stream() = default;
+
+void Stream::push(std::optional<Source::Item> item) {
+    stages_->push(std::move(item));
+}
 
 Stream::Outcome Stream::run(const std::stop_token& stop) {
     return stages_->run(stop);

@@ -6,6 +6,9 @@
 //      | frames in flight on the device: waits for room
 //   deliver  waits for a frame's last event, then Sink::write
 //
+// A LiveSource has a thread of its own, which does the work of the first stage through `push`. Such a
+// stream starts no thread to read.
+//
 // Stages never call each other. The end of the input closes the queues one after the other, so each
 // stage drains. A failure or a stop cancels them all, and `run` reports the first failure.
 #pragma once
@@ -22,6 +25,8 @@ struct StreamOptions {
     std::optional<double> fps; ///< Frames beyond this rate are dropped before the upload.
     Generation generation;     ///< Of the chain, for a stream whose chain can be replaced.
     bool skip_warm_up = false; ///< Drop the first frames if they have waited for programs to be built.
+    /// Called by the submit thread before each frame, and every 200 ms while none comes.
+    std::function<void()> poll;
 
     // For a stream that does a part of a longer one.
     std::int64_t first_index = 0;
@@ -54,7 +59,13 @@ public:
 
     Stream(Engine& engine, std::shared_ptr<Source> source, Chain chain,
            std::vector<std::shared_ptr<Sink>> sinks, StreamOptions options = {});
+    /// A stream that gets its input through `push`.
+    Stream(Engine& engine, const SourceInfo& input, Chain chain, std::vector<std::shared_ptr<Sink>> sinks,
+           StreamOptions options);
     ~Stream();
+
+    /// Takes the next frame or packet, or nothing at the end of the input. One thread at a time calls it.
+    void push(std::optional<Source::Item> item);
 
     /// Works until the source ends, then finishes the sinks. After `stop` or a failure, which it throws,
     /// the sinks are left unfinished. Call it once.

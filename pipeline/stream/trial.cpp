@@ -1,6 +1,5 @@
 #include "stream/trial.hpp"
 
-#include "av/input/input.hpp"
 #include "compute/disk_cache.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
@@ -71,7 +70,9 @@ Findings inspect_in_child(const Engine& engine, const Filter& filter, const Insp
     std::string input;
     nlohmann::json::to_cbor(fields, input);
 
-    Process child({"/proc/self/exe", "trial"}, {}, input);
+    if (engine.trial_command().empty())
+        throw Error("{} cannot be tried, since the engine has no trial command", filter.name());
+    Process child(engine.trial_command(), {}, input);
     const unsigned limit = running_limit_seconds(request);
     const auto exit = child.wait(building_limit + std::chrono::seconds(limit));
     if (exit && exit->status == 0)
@@ -173,7 +174,7 @@ void validate_kernels(const Engine& engine, const Chain& chain) {
     }
 }
 
-std::string answer_trial(const std::string& input) {
+std::string answer_trial(const std::string& input, const PictureLoader& load_picture) {
     const rlimit no_core_files{};
     setrlimit(RLIMIT_CORE, &no_core_files);
 

@@ -1,5 +1,5 @@
 // A user's kernel is native code that may crash or never end, so it first runs in a child process:
-// this program again, as `PROGRAM trial`.
+// the engine's `trial_command`.
 //
 // The trial uses small frames, and values that are right for the real picture may not fit those. A filter
 // that fails on them, and passes on a frame that suits its values, is tried again on each size that it really
@@ -25,6 +25,6 @@ void require_no_faults(const Engine& engine, const Filter& filter, const Finding
 void validate_kernels(const Engine& engine, const Chain& chain);
 
 /// The child's side: takes its standard input, and returns what it must print.
-std::string answer_trial(const std::string& input);
+std::string answer_trial(const std::string& input, const PictureLoader& load_picture);
 
 } // namespace pixelmill

@@ -85,6 +85,7 @@ void measure(const std::string& kernel, Size size) {
 } // namespace pixelmill
 
 int main(int argc, char** argv) try {
+    setenv(pixelmill::pocl_specialization_variable, "0", 0);
     if (argc != 4)
         throw pixelmill::UsageError("usage: ring_bench KERNEL WIDTH HEIGHT");
     pixelmill::measure(argv[1], {std::stoi(argv[2]), std::stoi(argv[3])});

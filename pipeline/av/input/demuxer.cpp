@@ -7,10 +7,6 @@
 #include "av/protocol_options.hpp"
 #include "core/error.hpp"
 
-extern "C" {
-#include <libavutil/opt.h>
-}
-
 #include <algorithm>
 #include <span>
 
@@ -31,22 +27,6 @@ void refuse_huge_frames(const AVFormatContext& context, std::string_view name) {
         if (const AVCodecParameters& codec = *stream->codecpar;
             is_moving_picture(*stream) && codec.width > 0 && codec.height > 0)
             require_frame_size({codec.width, codec.height}, name);
-}
-
-/// Whether the index or the framing of a file promises bytes past its end.
-bool promises_more_bytes(AVFormatContext& context) {
-    const std::int64_t size = context.pb ? avio_size(context.pb) : -1;
-    if (size <= 0)
-        return false;
-    for (AVStream* stream : streams_of(context))
-        if (const AVIndexEntry* last =
-                avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1))
-            if (std::string_view(context.iformat->name).starts_with("mov") && last->pos + last->size > size)
-                return true;
-    std::int64_t packet_size = 0;
-    return std::string_view(context.iformat->name) == "mpegts" &&
-           av_opt_get_int(context.priv_data, "ts_packetsize", 0, &packet_size) >= 0 && packet_size > 0 &&
-           size % packet_size != 0;
 }
 
 /// A packet with the same contents in memory of its own.
@@ -237,8 +217,10 @@ OwnedPacket Demuxer::read() {
     return packet;
 }
 
+/// The bytes of a server that cannot seek are never seen by us, so there libav's log is the only sign.
 void Demuxer::note_complaint(const std::string& complaint) {
-    if (complaint.starts_with("File ended") || complaint.ends_with("partial file"))
+    if (!pipe_ && !(context_->pb && context_->pb->seekable) &&
+        (complaint.starts_with("File ended") || complaint.ends_with("partial file")))
         short_at_end_ = true;
 }
 
@@ -247,9 +229,11 @@ std::optional<std::string> Demuxer::find_fault(int code) const {
         return std::nullopt;
     if (interrupt_.timed_out())
         return scanner_.timeout_cause();
-    if (pipe_ && short_at_end_ && video_end_ == 0)
+    const std::string_view format = context_->iformat->name;
+    if (pipe_ && format.starts_with("mov") && video_end_ == 0)
         return "an MP4 or MOV file with its index at the end cannot be read from a pipe";
-    if (short_at_end_ || promises_more_bytes(*context_))
+    if (short_at_end_ || is_cut_short(*context_, *video_) ||
+        (pipe_ && format.starts_with("matroska") && pipe_->matroska().cut_short()))
         return "the file is cut short";
     if (code != AVERROR_EOF)
         return error_text(code);

@@ -33,7 +33,7 @@ public:
           companions_only_(options.companions_only),
           interrupt_(stop, options.first_frame_timeout, options.keyframe_timeout),
           demuxer_(open_demuxer(address_, interrupt_, options.start)), clock_(frame_clock(*demuxer_)),
-          seat_(options.decoding, *demuxer_->video().codecpar),
+          seat_(options, *demuxer_->video().codecpar),
           decoder_(track_of(demuxer_->video()), address_.name,
                    {.low_delay = demuxer_->live() || demuxer_->still(),
                     .threads = options.decoder_threads,

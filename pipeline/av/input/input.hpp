@@ -3,6 +3,7 @@
 #include "core/frame_pool.hpp"
 #include "core/source.hpp"
 
+#include <atomic>
 #include <map>
 #include <vector>
 
@@ -32,6 +33,9 @@ struct InputOptions {
     Time keyframe_timeout{};
     int decoder_threads = 0; ///< 0 to suit the machine.
     Decoding decoding = Decoding::automatic;
+    /// The frame area of all the inputs that decode in software and share this counter. It must outlive them.
+    /// Without it, `automatic` means software.
+    std::atomic<std::int64_t>* software_pixels = nullptr;
     std::optional<FramePool> pool; ///< Where frames should lie, if the decoder lets them.
     /// Refuse formats that name other files or URLs, such as playlists, whatever the file is called.
     bool self_contained = false;

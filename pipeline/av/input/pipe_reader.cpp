@@ -20,12 +20,14 @@ PipeReader::PipeReader(const std::string& path, const Interrupt& interrupt) : in
 }
 
 int PipeReader::read(void* self, std::uint8_t* data, int size) {
-    const auto& reader = *static_cast<const PipeReader*>(self);
+    auto& reader = *static_cast<PipeReader*>(self);
     while (!reader.interrupt_.due()) {
         pollfd wanted{.fd = reader.descriptor_.get(), .events = POLLIN};
         if (poll(&wanted, 1, 50) <= 0)
             continue;
         const ssize_t got = ::read(reader.descriptor_.get(), data, size);
+        if (got > 0)
+            reader.matroska_.scan({data, data + got});
         if (got >= 0)
             return got > 0 ? static_cast<int>(got) : AVERROR_EOF;
         if (errno != EINTR && errno != EAGAIN)

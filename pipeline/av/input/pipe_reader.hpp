@@ -1,5 +1,6 @@
 #pragma once
 
+#include "av/input/truncation.hpp"
 #include "av/interrupt.hpp"
 #include "core/descriptor.hpp"
 
@@ -15,11 +16,14 @@ public:
     PipeReader& operator=(const PipeReader&) = delete;
 
     [[nodiscard]] AVIOContext* io() const { return io_.get(); }
+    /// It has seen every byte that was read.
+    [[nodiscard]] const MatroskaScanner& matroska() const { return matroska_; }
 
 private:
     static int read(void* self, std::uint8_t* data, int size);
 
     const Interrupt& interrupt_;
+    MatroskaScanner matroska_;
     CustomIo io_;
     Descriptor descriptor_;
 };

@@ -4,7 +4,6 @@
 #include "av/location.hpp"
 #include "av/output/container.hpp"
 #include "core/error.hpp"
-#include "core/standard_output.hpp"
 
 #include <unistd.h>
 
@@ -61,10 +60,9 @@ Destination::Destination(const OutputOptions& options, const SourceInfo& source,
         url_ = url->with_secrets();
         name_ = url->shown();
     } else if (is_standard_output(location)) {
-        const int descriptor = claim_standard_output();
-        if (isatty(descriptor))
+        if (isatty(options.standard_output))
             throw UsageError("standard output is a terminal; pipe it into a program, or name a file");
-        url_ = fmt::format("pipe:{}", descriptor);
+        url_ = fmt::format("pipe:{}", options.standard_output);
         name_ = "standard output";
     } else if (!is_stream_location(location)) {
         const std::string path = url ? location.substr(std::size("file://") - 1) : location;

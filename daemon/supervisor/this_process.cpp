@@ -1,4 +1,4 @@
-#include "core/standard_output.hpp"
+#include "daemon/supervisor/this_process.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
