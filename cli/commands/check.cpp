@@ -7,9 +7,9 @@
 #include "core/error.hpp"
 #include "core/frame_pool.hpp"
 #include "daemon/supervisor/this_process.hpp"
+#include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/run/runner.hpp"
-#include "stream/trial.hpp"
 
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>

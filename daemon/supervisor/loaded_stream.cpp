@@ -2,11 +2,11 @@
 
 #include "av/input/subtitle_file.hpp"
 #include "core/fingerprint.hpp"
+#include "filter/check/trial.hpp"
 #include "filter/check/validation.hpp"
 #include "filter/dependencies.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/shell_words.hpp"
-#include "stream/trial.hpp"
 
 #include <sys/stat.h>
 

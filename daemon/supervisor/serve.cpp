@@ -7,10 +7,10 @@
 #include "daemon/supervisor/daemon.hpp"
 #include "daemon/supervisor/systemd.hpp"
 #include "daemon/supervisor/this_process.hpp"
+#include "filter/check/trial.hpp"
 #include "filter/check/validation.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/shell_words.hpp"
-#include "stream/trial.hpp"
 
 #include <malloc.h>
 #include <sys/resource.h>

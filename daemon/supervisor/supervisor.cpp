@@ -2,8 +2,8 @@
 
 #include "config/stream_table.hpp"
 #include "core/text.hpp"
+#include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
-#include "stream/trial.hpp"
 
 #include <spdlog/spdlog.h>
 

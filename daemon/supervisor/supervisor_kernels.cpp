@@ -2,8 +2,8 @@
 #include "daemon/supervisor/supervisor.hpp"
 
 #include "daemon/state/state_file.hpp"
+#include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
-#include "stream/trial.hpp"
 
 namespace pixelmill {
 namespace {

@@ -1,6 +1,6 @@
 #include "jobs/job_engine.hpp"
 
-#include "stream/trial.hpp"
+#include "filter/check/trial.hpp"
 
 #include <spdlog/spdlog.h>
 

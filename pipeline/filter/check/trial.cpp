@@ -1,4 +1,4 @@
-#include "stream/trial.hpp"
+#include "filter/check/trial.hpp"
 
 #include "compute/disk_cache.hpp"
 #include "core/error.hpp"
