@@ -6,7 +6,7 @@ foreach(name IN LISTS names)
     string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
     string(APPEND entries "        {\"${name}\", \"${escaped}\"sv},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"core/embedded.hpp\"
+file(WRITE ${OUTPUT} "#include \"core/files.hpp\"
 using namespace std::string_view_literals;
 namespace pixelmill {
 const EmbeddedFiles& ${FUNCTION}() {

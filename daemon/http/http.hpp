@@ -2,7 +2,7 @@
 // compile.
 #pragma once
 
-#include "core/descriptor.hpp"
+#include "core/files.hpp"
 #include "core/waiting.hpp"
 
 #include <nlohmann/json_fwd.hpp>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/address.hpp"
-#include "core/descriptor.hpp"
+#include "core/files.hpp"
 #include "core/queue.hpp"
 
 #include <functional>

@@ -1,7 +1,7 @@
 #include "daemon/net/socket_file.hpp"
 
-#include "core/descriptor.hpp"
 #include "core/error.hpp"
+#include "core/files.hpp"
 
 #include <sys/socket.h>
 #include <sys/stat.h>

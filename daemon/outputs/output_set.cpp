@@ -85,7 +85,7 @@ OutputSet::Output OutputSet::open(const OutputSettings& settings, const std::vec
         if (other.encoder && other.encoder->encoding() == encoding)
             output.encoder = other.encoder;
     if (!output.encoder)
-        output.encoder = std::make_shared<LiveEncoder>(context_.stream, encoding, context_.sound);
+        output.encoder = std::make_shared<LiveEncoder>(context_.stream, encoding, context_.audio);
     output.packet_sink = open_packet_sink(settings);
     return output;
 }

@@ -23,7 +23,7 @@ public:
         Network& network;
         std::filesystem::path folder;    ///< Where relative paths start.
         std::filesystem::path state_dir; ///< For the lists of recorded files.
-        AudioTrackGetter sound;
+        AudioTrackGetter audio;
     };
 
     explicit OutputSet(Context context)

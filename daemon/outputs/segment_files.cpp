@@ -1,7 +1,7 @@
 #include "daemon/outputs/segment_files.hpp"
 
-#include "core/descriptor.hpp"
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/fingerprint.hpp"
 
 #include <fcntl.h>

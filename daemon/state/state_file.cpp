@@ -1,6 +1,5 @@
 #include "daemon/state/state_file.hpp"
 
-#include "core/descriptor.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 

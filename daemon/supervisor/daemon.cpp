@@ -67,7 +67,7 @@ void Daemon::run(Signals& signals) {
         }
         files.poll();
         for (const auto& [name, stream] : supervisor_.streams())
-            stream->tend();
+            stream->housekeep();
         if (round % rounds_between_trims == 0)
             malloc_trim(0); // Gives back what closed connections and codecs have left between live blocks.
     }

@@ -65,19 +65,19 @@ InputOpener camera_opener(const Engine& engine, InputSettings input, std::filesy
     return [&engine, input = std::move(input), folder = std::move(folder),
             poll_rate = std::move(poll_rate)](const std::stop_token& stop) {
         static std::atomic<std::int64_t> software_pixels = 0; // All cameras share the cores.
-        ConnectionOptions feed{.input = {.location = location_of(input, folder),
-                                         .format = input.format,
-                                         .options = with_tls_files_in(folder, input.options),
-                                         .decoder_threads = live_codec_threads(),
-                                         .decoding = named<Decoding>(decoding_names, input.decoder),
-                                         .software_pixels = &software_pixels,
-                                         .pool = engine.make_frame_pool()},
-                               .timeout = from_seconds(input.timeout_seconds),
-                               .loop = input.loop,
-                               .poll_rate = poll_rate};
+        ConnectionOptions connection{.input = {.location = location_of(input, folder),
+                                               .format = input.format,
+                                               .options = with_tls_files_in(folder, input.options),
+                                               .decoder_threads = live_codec_threads(),
+                                               .decoding = named<Decoding>(decoding_names, input.decoder),
+                                               .software_pixels = &software_pixels,
+                                               .pool = engine.make_frame_pool()},
+                                     .timeout = from_seconds(input.timeout_seconds),
+                                     .loop = input.loop,
+                                     .poll_rate = poll_rate};
         if (url_scheme(input.location).starts_with("rtsp"))
-            feed.input.options.try_emplace("rtsp_transport", input.transport);
-        return open_connection(std::move(feed), stop);
+            connection.input.options.try_emplace("rtsp_transport", input.transport);
+        return open_connection(std::move(connection), stop);
     };
 }
 
@@ -85,9 +85,9 @@ InputConnection connect_to_stream(const std::shared_ptr<StreamRunner>& parent,
                                   const std::shared_ptr<const LiveSource>& source) {
     return {.source = std::make_unique<TapSource>(parent, source->info().name),
             .pace = Pace::immediate,
-            .sound = [weak = std::weak_ptr(source)] {
+            .audio = [weak = std::weak_ptr(source)] {
                 const auto alive = weak.lock();
-                return alive ? alive->sound() : nullptr;
+                return alive ? alive->audio() : nullptr;
             }};
 }
 

@@ -38,15 +38,16 @@ LiveStream::LiveStream(std::string name, Context context, LoadedStream loaded)
                 .network = context_.network,
                 .folder = context_.folder,
                 .state_dir = context_.state_dir,
-                .sound = [source = source_] { return source->sound(); }}),
+                .audio = [source = source_] { return source->audio(); }}),
       runner_(context_.engine, source_), loaded_(std::make_shared<LoadedStream>(std::move(loaded))) {
     set_outputs(loaded_->outputs());
     source_->connect(opener(loaded_->settings.input));
     start(*loaded_);
 }
 
-/// A mask is made for one camera and its outputs. So no frame of the old input passes the new chain, or the
-/// other way round, and outputs that go or come see only the chain that they were meant for.
+/// A mask is made for one camera and its outputs. So the order here ensures that no frame of the old input
+/// passes the new chain, or the other way round. Removed outputs go before the chain changes, and new ones
+/// come after it.
 void LiveStream::apply(LoadedStream loaded) {
     const auto before = this->loaded();
     const auto next = std::make_shared<const LoadedStream>(std::move(loaded));
@@ -130,7 +131,7 @@ void LiveStream::set_refusal(const std::string& refusal) {
         spdlog::error("{}: {}; it goes on as it was", name_, refusal);
 }
 
-void LiveStream::tend() {
+void LiveStream::housekeep() {
     previews_.expire();
     const std::int64_t frames = runner_.status().stats.frames_out;
     const auto now = Clock::now();
@@ -156,7 +157,7 @@ StreamStatus LiveStream::status() const {
     return status;
 }
 
-Frame LiveStream::picture_after(std::size_t count, PreviewOptions wish) const {
+Frame LiveStream::picture_after(std::size_t count, PreviewOptions options) const {
     const auto current = loaded();
     const Chain& chain = current->chain;
     if (!current->fault.empty())
@@ -173,7 +174,7 @@ Frame LiveStream::picture_after(std::size_t count, PreviewOptions wish) const {
         std::this_thread::sleep_for(std::chrono::milliseconds(10));
     if (!frame || current != loaded())
         throw Error("{} has no picture at the moment", name_);
-    return filter_frame(context_.engine, *frame, {chain.begin(), end}, wish, name_);
+    return filter_frame(context_.engine, *frame, {chain.begin(), end}, options, name_);
 }
 
 } // namespace pixelmill

@@ -13,11 +13,11 @@ struct StreamStatus {
     RunnerStatus runner;
     std::vector<std::pair<OutputSettings, OutputStatus>> outputs;
     double rate = 0;     ///< Frames out in the last second.
-    std::string refusal; ///< Why it does not run what its files say now.
+    std::string refusal; ///< Why the latest change to its files was not applied.
 
     /// connecting, live, down, finished, failed or disabled.
     [[nodiscard]] std::string_view state() const;
-    /// The gravest of its troubles, or nothing.
+    /// Its most serious error, or an empty text.
     [[nodiscard]] std::string error() const;
     [[nodiscard]] std::int64_t dropped() const { return source.dropped + runner.stats.frames_dropped; }
     [[nodiscard]] int readers() const;
@@ -39,8 +39,8 @@ public:
     LiveStream(std::string name, Context context, LoadedStream loaded);
 
     // One thread at a time calls these four.
-    /// Changes what differs. A chain that cannot run leaves "no signal", so call `check_chain` first, and
-    /// hold the sockets of the new outputs open.
+    /// Applies the settings that differ. A chain that cannot run gives "no signal", so call `check_chain`
+    /// first. Open the sockets of new outputs beforehand, so that opening them cannot fail halfway.
     void apply(LoadedStream loaded);
     /// Filters no frame until a new chain is applied.
     void pause() { runner_.stop(); }
@@ -56,15 +56,15 @@ public:
     void check_chain(const Chain& chain) { runner_.check_chain(chain); }
     void build_ahead(const Chain& chain) { runner_.build_ahead(chain); }
     void set_refusal(const std::string& refusal);
-    /// Call it a few times a second.
-    void tend();
+    /// Expires previews and measures the frame rate. Call it a few times a second.
+    void housekeep();
 
     [[nodiscard]] std::shared_ptr<const LoadedStream> loaded() const;
     /// Never waits for the device.
     [[nodiscard]] StreamStatus status() const;
-    [[nodiscard]] std::shared_ptr<Preview> preview(PreviewOptions wish) { return previews_.open(wish); }
+    [[nodiscard]] std::shared_ptr<Preview> preview(PreviewOptions options) { return previews_.open(options); }
     /// The latest picture after the first `count` filters. Throws Error if that would leave out a mask.
-    [[nodiscard]] Frame picture_after(std::size_t count, PreviewOptions wish) const;
+    [[nodiscard]] Frame picture_after(std::size_t count, PreviewOptions options) const;
 
 private:
     void start(const LoadedStream& loaded);

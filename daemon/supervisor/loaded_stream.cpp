@@ -51,9 +51,9 @@ LoadedStream LoadedStream::load(const Engine& engine, StreamSettings settings,
     loaded.revision = fingerprint_of(code + state_of_files(assets_of(loaded.chain)));
     validate_chain(
         loaded.chain, [&](const std::string& path) { return engine.load_picture(path); }, load_subtitles);
-    std::jthread beside;
+    std::jthread builder;
     if (!std::ranges::all_of(untried, [](const Filter& filter) { return filter.file().built_in; }))
-        beside = std::jthread(meanwhile, loaded.chain);
+        builder = std::jthread(meanwhile, loaded.chain);
     validate_kernels(engine, untried);
     return loaded;
 }
@@ -106,13 +106,13 @@ std::string state_of_files(const std::vector<std::filesystem::path>& files) {
     return state;
 }
 
-std::vector<std::size_t> places_of_masks(const LoadedStream& loaded, const std::filesystem::path& folder) {
-    std::vector<std::size_t> places;
+std::vector<std::size_t> mask_indexes(const LoadedStream& loaded, const std::filesystem::path& folder) {
+    std::vector<std::size_t> indexes;
     for (std::size_t i = 0; i < loaded.settings.filters.size(); ++i)
         if (loaded.chain.empty() ? may_hide_areas(loaded.settings.filters[i], folder)
                                  : loaded.chain[i].file().hides_areas)
-            places.push_back(i);
-    return places;
+            indexes.push_back(i);
+    return indexes;
 }
 
 } // namespace pixelmill

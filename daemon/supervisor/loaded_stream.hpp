@@ -12,14 +12,14 @@ using KnownFilters = std::map<std::string, Filter>;
 /// A stream's settings, with its filters as they were when their files were read.
 struct LoadedStream {
     StreamSettings settings;
-    Chain chain;           ///< Empty if it could not be read.
-    std::string revision;  ///< Differs when the filters, or the files that they read, do.
-    std::string fault;     ///< Why the chain must not run.
-    bool disabled = false; ///< The fault is that it has crashed the daemon.
-    bool shut_in = false;  ///< The fault is that its outputs cannot be opened.
-    // The supervisor sets these when the stream gets the recipe.
-    std::string etag;               ///< Differs when the settings do.
-    std::vector<std::size_t> masks; ///< See `places_of_masks`.
+    Chain chain;                 ///< Empty if it could not be read.
+    std::string revision;        ///< Changes with the filters and the files that they read.
+    std::string fault;           ///< Why the chain must not run.
+    bool disabled = false;       ///< The fault is that it has crashed the daemon.
+    bool outputs_failed = false; ///< The fault is that its outputs cannot be opened.
+    // The supervisor sets these when it applies this to the stream.
+    std::string etag;               ///< Changes with the settings.
+    std::vector<std::size_t> masks; ///< See `mask_indexes`.
 
     /// Reads and tries the filters that are not `known`. While a kernel is tried, another thread calls
     /// `meanwhile` with the chain. Throws UsageError.
@@ -28,26 +28,26 @@ struct LoadedStream {
                              const std::function<void(const Chain&)>& meanwhile);
 
     [[nodiscard]] std::vector<OutputSettings> outputs() const {
-        return shut_in ? std::vector<OutputSettings>{} : settings.outputs;
+        return outputs_failed ? std::vector<OutputSettings>{} : settings.outputs;
     }
     /// Whether it filters as `other` does, or fails as it does.
     [[nodiscard]] bool has_chain_of(const LoadedStream& other) const {
         return revision == other.revision && fault == other.fault;
     }
     [[nodiscard]] KnownFilters known_filters() const;
-    /// Stands for the users' kernels and their parameters. Empty if all filters are built in.
+    /// A hash of the users' kernels and their parameters. Empty if all filters are built in.
     [[nodiscard]] std::string kernel_fingerprint() const;
     /// The kernels, LUTs and pictures that the filters read, or would.
     [[nodiscard]] std::vector<std::filesystem::path> files(const std::filesystem::path& folder) const;
 };
 
-/// The places in the settings of the filters that hide areas, or cannot be read and so may.
-std::vector<std::size_t> places_of_masks(const LoadedStream& loaded, const std::filesystem::path& folder);
+/// The indexes in `settings.filters` of the filters that hide areas. One that cannot be read counts too.
+std::vector<std::size_t> mask_indexes(const LoadedStream& loaded, const std::filesystem::path& folder);
 
-/// A filter's text as it reads the same from any folder. Throws UsageError.
+/// A filter's text with every path made absolute. Throws UsageError.
 std::string with_absolute_paths(const std::string& text, const std::filesystem::path& folder);
 
-/// Differs once any of these files has been written, replaced or removed.
+/// A text that changes when any of these files is written, replaced or removed.
 std::string state_of_files(const std::vector<std::filesystem::path>& files);
 
 } // namespace pixelmill

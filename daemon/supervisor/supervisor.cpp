@@ -61,7 +61,7 @@ void Supervisor::start(const std::string& name, const LoadedStream& loaded) {
     } catch (const Error& error) {
         if (!changed(name))
             throw Error("{}: {}", name, error.what());
-        install(name, {.settings = loaded.settings, .fault = error.what(), .shut_in = true});
+        install(name, {.settings = loaded.settings, .fault = error.what(), .outputs_failed = true});
     }
 }
 
@@ -315,7 +315,7 @@ LoadedStream Supervisor::with_verdict(const std::string& name, LoadedStream load
 void Supervisor::install(const std::string& name, LoadedStream loaded) {
     const auto before = streams().contains(name) ? find(name)->loaded() : nullptr;
     loaded.etag = before && before->settings == loaded.settings ? before->etag : fresh_etag();
-    loaded.masks = places_of_masks(loaded, context_.folder);
+    loaded.masks = mask_indexes(loaded, context_.folder);
     if (before)
         return find(name)->apply(std::move(loaded));
     const auto stream = std::make_shared<LiveStream>(name, context_, std::move(loaded));

@@ -1,6 +1,9 @@
 // What concerns the whole process. The pipeline leaves all of this to the program that embeds it.
 #pragma once
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <string>
 #include <vector>
 
@@ -16,6 +19,13 @@ inline std::vector<std::string> own_trial_command() {
 
 /// Returns the real standard output. OpenCL drivers send a kernel's printf to descriptor 1, so the first call
 /// moves standard output to another descriptor, and points 1 at standard error.
-int claim_standard_output();
+inline int claim_standard_output() {
+    static const int descriptor = [] {
+        const int moved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+        return moved;
+    }();
+    return descriptor;
+}
 
 } // namespace pixelmill

@@ -71,29 +71,21 @@ ProgramCache::ProgramCache(cl::Context context, cl::Device device, DiskCache dis
 std::shared_ptr<const Program> ProgramCache::build(const std::string& source) {
     const auto entry = entry_for(source);
     const std::scoped_lock lock(entry->building);
-    try {
-        if (!entry->program) {
-            entry->program = load_or_compile(source);
-            hooks_.after_build();
-        }
-    } catch (...) {
-        hooks_.after_build();
-        throw;
-    }
-    return {entry, entry->program.get()};
-}
-
-std::shared_ptr<const Program> ProgramCache::load_or_compile(const std::string& source) const {
-    auto program = load(source);
-    if (!program && hooks_.build_elsewhere) {
+    if (entry->program)
+        return {entry, entry->program.get()};
+    entry->program = load(source);
+    if (!entry->program && hooks_.build_elsewhere) {
         try {
             hooks_.build_elsewhere(source);
         } catch (const UsageError& error) {
             throw BuildError("{}", error.what());
         }
-        program = load(source);
+        entry->program = load(source);
     }
-    return program ? program : compile(source);
+    if (!entry->program)
+        entry->program = compile(source);
+    hooks_.after_build();
+    return {entry, entry->program.get()};
 }
 
 std::shared_ptr<ProgramCache::Entry> ProgramCache::entry_for(const std::string& source) {
@@ -129,6 +121,7 @@ std::shared_ptr<const Program> ProgramCache::compile(const std::string& source) 
     try {
         program->handle.build(device_, options_.c_str());
     } catch (const cl::BuildError& error) {
+        hooks_.after_build();
         const std::string log = program->handle.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_);
         throw BuildError("{}", trimmed(log).empty() ? describe(error) : log);
     }

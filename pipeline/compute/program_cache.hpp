@@ -52,7 +52,6 @@ private:
     };
 
     std::shared_ptr<Entry> entry_for(const std::string& source);
-    [[nodiscard]] std::shared_ptr<const Program> load_or_compile(const std::string& source) const;
     [[nodiscard]] std::shared_ptr<const Program> load(const std::string& source) const;
     [[nodiscard]] std::shared_ptr<const Program> compile(const std::string& source) const;
 

@@ -36,7 +36,8 @@ struct LightLevel {
     bool operator==(const LightLevel&) const = default;
 };
 
-/// What sample values mean. A source always settles `matrix` and `full_range`, also for untagged video.
+/// What sample values mean. A source always sets `matrix` and `full_range`, and guesses them for untagged
+/// video.
 struct Colour {
     Matrix matrix = Matrix::rgb;
     bool full_range = true;

@@ -1,17 +1,44 @@
 #pragma once
 
-#include "core/descriptor.hpp"
+#include <unistd.h>
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace pixelmill {
+
+/// Owns a file descriptor, or none when it is negative.
+class Descriptor {
+public:
+    explicit Descriptor(int number = -1) : number_(number) {}
+    Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
+    Descriptor& operator=(Descriptor other) noexcept {
+        std::swap(number_, other.number_);
+        return *this;
+    }
+    ~Descriptor() {
+        if (number_ >= 0)
+            close(number_);
+    }
+
+    [[nodiscard]] int get() const { return number_; }
+    [[nodiscard]] int release() { return std::exchange(number_, -1); }
+    explicit operator bool() const { return number_ >= 0; }
+
+private:
+    int number_;
+};
+
+/// Files compiled into the program by cmake/Embed.cmake: their contents, by relative path.
+using EmbeddedFiles = std::map<std::string_view, std::string_view>;
 
 /// The bytes of a file. Throws Error if it cannot be read or is larger than `limit`.
 std::string read_file(const std::filesystem::path& path, std::size_t limit);
 
-/// A text file as editors save it, without the byte order mark and with "\n" for every line end.
+/// Like `read_file`, but removes a byte order mark and turns every line end into "\n".
 std::string read_text_file(const std::filesystem::path& path, std::size_t limit);
 
 /// Replaces a file in one step, so that readers and a crash find either the old or the new contents.

@@ -21,7 +21,7 @@ struct Plane {
     int stride = 0; ///< Bytes from one row to the next; positive, and a multiple of the sample size.
 };
 
-/// A frame's place in its stream. Filtering leaves it as it is.
+/// A frame's time and number. Filtering leaves them as they are.
 struct FrameProperties {
     Time time{};
     Time duration{};
@@ -29,7 +29,7 @@ struct FrameProperties {
     std::chrono::system_clock::time_point decoded_at;
     /// When the camera took it, as far as the source knows; set by the stream.
     std::chrono::system_clock::time_point recorded_at;
-    bool placeholder = false; ///< Stands in for a source that is down.
+    bool placeholder = false; ///< A "no signal" picture, for a source that is down.
     bool after_break = false; ///< The first frame after the source was down or jumped in time.
 };
 

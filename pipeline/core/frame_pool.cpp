@@ -24,8 +24,8 @@ private:
 } // namespace
 
 /// The unused blocks. Frames share it, so that they can be returned after the pool is gone.
-struct FramePool::Shelf {
-    /// More than a stream's stages hold at once. The rest of a burst goes back to the system.
+struct FramePool::FreeList {
+    /// More than all stages of a stream hold at once. Further blocks are freed.
     static constexpr std::size_t capacity = 8;
 
     std::mutex mutex;
@@ -53,17 +53,17 @@ struct FramePool::Shelf {
 FramePool::FramePool() : FramePool([](std::size_t bytes) { return std::make_unique<HeapBlock>(bytes); }) {}
 
 FramePool::FramePool(Allocator allocator)
-    : allocator_(std::move(allocator)), shelf_(std::make_shared<Shelf>()) {}
+    : allocator_(std::move(allocator)), free_list_(std::make_shared<FreeList>()) {}
 
 Frame FramePool::make(const VideoFormat& format) {
     const std::size_t bytes = packed_bytes(format) + tail_padding;
-    std::unique_ptr<Block> block = shelf_->take(bytes);
+    std::unique_ptr<Block> block = free_list_->take(bytes);
     if (!block)
         block = allocator_(bytes);
 
     Frame frame{.format = format, .planes = packed_planes(format, block->data())};
-    frame.memory = std::shared_ptr<Block>(block.release(), [shelf = shelf_, bytes](Block* used) {
-        shelf->put(std::unique_ptr<Block>(used), bytes);
+    frame.memory = std::shared_ptr<Block>(block.release(), [free_list = free_list_, bytes](Block* used) {
+        free_list->put(std::unique_ptr<Block>(used), bytes);
     });
     return frame;
 }

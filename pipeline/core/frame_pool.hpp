@@ -4,7 +4,7 @@
 
 namespace pixelmill {
 
-/// A piece of host memory that a pool hands out again and again.
+/// A piece of host memory that a pool reuses.
 class Block : public FrameMemory {
 public:
     [[nodiscard]] virtual std::uint8_t* data() = 0;
@@ -29,9 +29,9 @@ public:
     [[nodiscard]] Frame make(const VideoFormat& format);
 
 private:
-    struct Shelf;
+    struct FreeList;
     Allocator allocator_;
-    std::shared_ptr<Shelf> shelf_;
+    std::shared_ptr<FreeList> free_list_;
 };
 
 } // namespace pixelmill

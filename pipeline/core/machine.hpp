@@ -15,7 +15,7 @@ struct CgroupLimits {
     std::optional<double> memory_bytes;
 };
 
-/// The tightest limits of the process's cgroups and their parents, in either version. `root` stands for "/".
+/// The tightest limits of the process's cgroups (v1 or v2) and their parents. `root` stands for "/".
 CgroupLimits cgroup_limits(const std::filesystem::path& root = "/");
 
 } // namespace pixelmill

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/descriptor.hpp"
+#include "core/files.hpp"
 #include "core/time.hpp"
 
 #include <optional>

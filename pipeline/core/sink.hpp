@@ -20,10 +20,11 @@ public:
     /// The frame is packed (see `packed_planes`) and may be kept. Called in order, by one thread.
     virtual void write(const Frame& frame) = 0;
 
-    /// Called by the reading thread, so while `write` runs, and a few frames ahead of it.
+    /// Takes an audio, subtitle or data packet. The reading thread calls it, so it runs at the same time as
+    /// `write` and a few frames ahead of it.
     virtual void carry(const PacketPtr& /*packet*/) {}
 
-    /// Whether more frames would be wasted on it, as on a still picture. Asked by the thread that writes.
+    /// Whether it needs no more frames, as a still picture after the first. Asked by the thread that writes.
     [[nodiscard]] virtual bool full() const { return false; }
 
     /// Called once, after the last frame and packet.

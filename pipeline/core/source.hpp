@@ -9,11 +9,11 @@
 
 namespace pixelmill {
 
-/// Sound, subtitles or data that travel beside the picture. Only the media layer looks inside.
+/// An audio, subtitle or data packet. Only the av layer looks inside.
 struct Packet;
 using PacketPtr = std::shared_ptr<const Packet>;
 
-/// What a container holds besides the picture: other tracks, chapters, metadata. Defined by media too.
+/// A container's other tracks, chapters and metadata. Defined by the av layer.
 struct ContainerInfo;
 
 /// A picture file's metadata, and how its frames are arranged. Defined by the pictures layer.
@@ -22,9 +22,9 @@ struct PictureInfo;
 struct SourceInfo {
     std::string name;             ///< For messages; holds no password.
     Rational frame_rate;          ///< Nominal: frames may come at any times.
-    Rational time_base;           ///< A clock on which every frame's time is whole.
+    Rational time_base;           ///< Every frame's time is a whole number of these.
     std::optional<Time> duration; ///< Of what will be read, where that is known.
-    bool live = false;            ///< Keeps its own pace, so a slow chain must drop frames.
+    bool live = false;            ///< It cannot wait, so a slow chain must drop frames.
     bool snapshot = false;        ///< A URL that gives a single picture, and perhaps another one next time.
     std::shared_ptr<const ContainerInfo> container_info;
     SubtitleLoader load_subtitles; ///< Empty unless the source is one input, with a clock of its own.

@@ -4,10 +4,10 @@
 
 namespace pixelmill {
 
-/// Media time. Nanoseconds are finer than any container's clock, so times survive the round trip exactly.
+/// Media time. Nanoseconds are finer than any time base, so converting a timestamp there and back is exact.
 using Time = std::chrono::nanoseconds;
 
-/// No timestamp is larger: more would overflow.
+/// The largest timestamp that is accepted, since Time overflows at 292 years.
 inline constexpr Time two_centuries = std::chrono::years(200);
 
 struct Rational {

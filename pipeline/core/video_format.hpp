@@ -31,15 +31,15 @@ std::optional<Orientation> exif_orientation(long code);
 /// Chroma420SampleLocType. `left` is level with the left column, and half-way between the two rows.
 enum class ChromaSiting { left, centre, top_left, top, bottom_left, bottom };
 
-/// How a player wraps the picture around the viewer, and splits it between the eyes. Each is empty, or holds
-/// bytes that only the media layer reads.
+/// The 360-degree projection and the stereo 3D layout. Each is empty, or holds bytes that only the av layer
+/// reads.
 struct SpatialTags {
     std::string projection;
     std::string stereo;
     bool operator==(const SpatialTags&) const = default;
 };
 
-/// What the source's bitstream holds that no frame carries on.
+/// Data in the source's bitstream that is lost in decoding.
 struct ExtraLayers {
     bool second_view = false; ///< Of multiview video. HEVC keeps alpha in the same way.
     bool dolby_vision = false;

@@ -27,7 +27,8 @@ inline bool sleep_for(Time time, const std::stop_token& stop) {
 /// The pauses between attempts at something that keeps failing.
 class Backoff {
 public:
-    /// The pause after an attempt that worked for this long. One that lasted starts the series anew.
+    /// How long to wait after an attempt that ran for `worked`. The pause doubles each time, and starts again
+    /// from the shortest after an attempt that ran for over two seconds.
     Time after(Time worked) {
         pause_ = worked > std::chrono::seconds(2) ? shortest : std::clamp(pause_ * 2, shortest, longest);
         return pause_;

@@ -1,6 +1,6 @@
 #include "jobs/job_record.hpp"
 
-#include "core/descriptor.hpp"
+#include "core/files.hpp"
 #include "core/fingerprint.hpp"
 
 #include <fcntl.h>

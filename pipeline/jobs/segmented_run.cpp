@@ -3,7 +3,7 @@
 #include "core/fingerprint.hpp"
 #include "jobs/parallel_for.hpp"
 #include "jobs/work_queue.hpp"
-#include "stream/rate_limit.hpp"
+#include "stream/frame_dropping.hpp"
 
 #include <spdlog/spdlog.h>
 

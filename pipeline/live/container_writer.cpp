@@ -7,7 +7,7 @@
 namespace pixelmill {
 namespace {
 
-/// Keyframes that are meant to fall on a segment's end miss it by rounding.
+/// A keyframe that is meant for a segment's end can come slightly before it, because timestamps are rounded.
 constexpr Time segment_tolerance = std::chrono::milliseconds(50);
 
 } // namespace
@@ -19,7 +19,7 @@ ContainerWriter::ContainerWriter(std::string stream, NextTarget next_target, std
 ContainerWriter::~ContainerWriter() {
     queue_.close();
     std::unique_lock lock(mutex_);
-    ended_.wait_for(lock, std::chrono::seconds(status_.working ? 1 : 0), [&] { return over_; });
+    ended_changed_.wait_for(lock, std::chrono::seconds(status_.working ? 1 : 0), [&] { return ended_; });
 }
 
 void ContainerWriter::send(const LivePacket& packet) {
@@ -57,8 +57,8 @@ void ContainerWriter::work(const std::stop_token& stop) {
     }
     const std::scoped_lock lock(mutex_);
     demand_ = Demand::nothing;
-    over_ = true;
-    ended_.notify_all();
+    ended_ = true;
+    ended_changed_.notify_all();
 }
 
 void ContainerWriter::write_containers(const std::stop_token& stop) {

@@ -17,7 +17,7 @@ public:
 
     /// With `segment`, a new container starts after that long.
     ContainerWriter(std::string stream, NextTarget next_target, std::optional<Time> segment = {});
-    /// Gives what is queued a second to leave.
+    /// Waits up to a second for the queued packets to be written.
     ~ContainerWriter() override;
 
     [[nodiscard]] Demand demand() override { return demand_; }
@@ -37,8 +37,8 @@ private:
     std::atomic<Demand> demand_ = Demand::keyframe;
 
     std::mutex mutex_;
-    std::condition_variable ended_;
-    bool over_ = false;
+    std::condition_variable ended_changed_;
+    bool ended_ = false;
     bool skipping_ = true; ///< Until the next keyframe.
     OutputStatus status_{.working = false};
 

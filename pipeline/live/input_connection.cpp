@@ -5,6 +5,7 @@
 #include "av/libav_log.hpp"
 #include "av/output/embedded_pictures.hpp"
 #include "av/url_access.hpp"
+#include "core/error.hpp"
 #include "core/machine.hpp"
 #include "core/text.hpp"
 
@@ -42,7 +43,8 @@ std::string resolved(std::string_view base, std::string_view link) {
     return fmt::format("{}{}", base.substr(0, kept), link);
 }
 
-/// libavformat keeps this to itself. A master playlist leaves it to its variants.
+/// Reads the segment length from the playlist, since libavformat does not tell it. A master playlist does not
+/// state one, so its first variant is read.
 Time hls_segment_length(const InputOptions& input, const std::stop_token& stop) {
     constexpr std::string_view key = "#EXT-X-TARGETDURATION:";
     std::string url = input.location;
@@ -62,7 +64,7 @@ Time hls_segment_length(const InputOptions& input, const std::stop_token& stop) 
     return {};
 }
 
-AudioTrackGetter first_sound(const SourceInfo& info) {
+AudioTrackGetter first_audio_track(const SourceInfo& info) {
     std::shared_ptr<const Track> found;
     if (info.container_info)
         for (const Track& track : info.container_info->others)
@@ -70,6 +72,61 @@ AudioTrackGetter first_sound(const SourceInfo& info) {
                 found = without_pictures(track);
     return [found] { return found; };
 }
+
+/// Turns a URL that gives a single picture into a live source, by fetching it again and again: at `rate`, or
+/// else once a second. `first` is that URL, already open. A fetch that fails makes `read` throw Error.
+class PolledPicture final : public Source {
+public:
+    PolledPicture(std::unique_ptr<Source> first, InputOptions input, PollRate rate)
+        : info_{.name = first->info().name, .live = true}, input_(std::move(input)), rate_(std::move(rate)),
+          first_(std::move(first)) {
+        // The longer timeouts are for the first connection. Each later fetch gets the timeout of one frame.
+        input_.first_frame_timeout = input_.frame_timeout;
+        input_.keyframe_timeout = {};
+        if (input_.format.empty())
+            input_.format = "image2pipe";
+    }
+
+    [[nodiscard]] const SourceInfo& info() const override { return info_; }
+
+    std::optional<Item> read(const std::stop_token& stop) override {
+        if (!first_ && !wait_for_next_fetch(stop))
+            return std::nullopt;
+        const std::unique_ptr<Source> fetched = first_ ? std::move(first_) : open_input(input_, stop);
+        if (!fetched->info().snapshot) // It was a video stream that ended after one frame.
+            throw Error("{} no longer gives a single picture", info_.name);
+        std::optional<Item> item = fetched->read(stop);
+        if (Frame* frame = item ? std::get_if<Frame>(&*item) : nullptr) {
+            // Use the planned time, which has no jitter, so that the stream's `fps` limit drops no picture.
+            frame->properties.time = planned_.time_since_epoch();
+            frame->properties.duration = interval();
+        }
+        return item;
+    }
+
+private:
+    [[nodiscard]] Time interval() const {
+        const double rate = rate_ ? rate_->load() : 0;
+        return from_seconds(rate > 0 ? 1 / rate : 1);
+    }
+
+    /// Returns false after `stop`. Fetches that were missed because the camera was slow are skipped.
+    bool wait_for_next_fetch(const std::stop_token& stop) {
+        constexpr Time rate_check = std::chrono::milliseconds(250);
+        while (Clock::now() < planned_ + interval())
+            if (!sleep_until(std::min(planned_ + interval(), Clock::now() + rate_check), stop))
+                return false;
+        const Time step = interval();
+        planned_ += step * std::max<std::int64_t>(1, (Clock::now() - planned_) / step);
+        return true;
+    }
+
+    const SourceInfo info_;
+    InputOptions input_;
+    const PollRate rate_;
+    std::unique_ptr<Source> first_;
+    Clock::time_point planned_ = Clock::now(); ///< Of the latest fetch.
+};
 
 } // namespace
 
@@ -82,19 +139,20 @@ InputConnection open_connection(ConnectionOptions options, const std::stop_token
     input.first_frame_timeout = std::max(first_frame_timeout, *input.frame_timeout);
     input.keyframe_timeout = keyframe_timeout;
 
-    InputConnection feed{.source = open_input(input, stop)};
-    const SourceInfo& info = feed.source->info();
-    feed.sound = first_sound(info);
+    InputConnection connection{.source = open_input(input, stop)};
+    const SourceInfo& info = connection.source->info();
+    connection.audio = first_audio_track(info);
     if (info.snapshot) {
-        feed.source = poll_picture(std::move(feed.source), std::move(input), std::move(options.poll_rate));
-        feed.pace = Pace::immediate;
+        connection.source = std::make_unique<PolledPicture>(std::move(connection.source), std::move(input),
+                                                            std::move(options.poll_rate));
+        connection.pace = Pace::immediate;
     } else if (!info.live) {
-        feed.pace = Pace::exact;
-        feed.at_end = options.loop ? InputConnection::AtEnd::repeat : InputConnection::AtEnd::finish;
+        connection.pace = Pace::exact;
+        connection.at_end = options.loop ? InputConnection::AtEnd::repeat : InputConnection::AtEnd::finish;
     } else if (hls) {
-        feed.pace = Pace::segments;
+        connection.pace = Pace::segments;
     }
-    return feed;
+    return connection;
 }
 
 int live_codec_threads() {

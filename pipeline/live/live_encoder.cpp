@@ -14,7 +14,7 @@ double rate_of(const Frame& frame) {
 
 } // namespace
 
-/// One encoder, for as long as the picture keeps its format and someone wants it.
+/// An open encoder. It is closed when the format changes, or when no sink wants packets.
 class LiveEncoder::Session {
 public:
     Session(const LiveEncoder& owner, const Frame& first)
@@ -32,11 +32,11 @@ public:
     }
 
     void encode(const Frame& frame, bool keyframe) {
-        if (auto sound = owner_.sound_(); !interchangeable(sound.get(), tracks_->sound.get())) {
-            tracks_ = std::make_shared<LiveTracks>(LiveTracks{tracks_->video, std::move(sound)});
+        if (auto audio = owner_.audio_(); !interchangeable(audio.get(), tracks_->sound.get())) {
+            tracks_ = std::make_shared<LiveTracks>(LiveTracks{tracks_->video, std::move(audio)});
             keyframe = true;
         }
-        // By the clock, since cameras slow down in the dark.
+        // Space keyframes by time, not by frame count, since cameras lower their frame rate in the dark.
         keyframe |= frame.properties.time + frame.properties.duration / 2 >= keyframe_due_ &&
                     !owner_.encoding_.options.contains("g");
         if (keyframe)
@@ -84,12 +84,12 @@ private:
     VideoEncoder encoder_;
     std::shared_ptr<const LiveTracks> tracks_;
     Time keyframe_due_ = Time::min();
-    std::deque<std::pair<Time, Generation>>
-        generations_; ///< Of the frames in the encoder, each from that time on.
+    std::deque<std::pair<Time, Generation>> generations_; ///< The generations of the frames inside the
+                                                          ///< encoder, each with the time of its first frame.
 };
 
-LiveEncoder::LiveEncoder(std::string stream, LiveEncoding encoding, AudioTrackGetter sound)
-    : stream_(std::move(stream)), encoding_(std::move(encoding)), sound_(std::move(sound)),
+LiveEncoder::LiveEncoder(std::string stream, LiveEncoding encoding, AudioTrackGetter audio)
+    : stream_(std::move(stream)), encoding_(std::move(encoding)), audio_(std::move(audio)),
       thread_([this] { work(); }) {}
 
 LiveEncoder::~LiveEncoder() {
@@ -120,9 +120,10 @@ OutputStatus LiveEncoder::status_of(PacketSink& packet_sink) const {
 
 VideoFormat LiveEncoder::accept(const VideoFormat& offered) try {
     const std::scoped_lock lock(mutex_);
-    return held_ ? *held_ : encoding_.fit(offered);
+    return fixed_format_ ? *fixed_format_ : encoding_.fit(offered);
 } catch (const std::exception& error) {
-    // All outputs of a stream share one plan, which must not fail for this one. Its encoder will not open.
+    // All outputs of a stream share one plan, so throwing here would stop them all. Only this encoder fails,
+    // when it is opened.
     report(error.what());
     return offered;
 }
@@ -130,14 +131,14 @@ VideoFormat LiveEncoder::accept(const VideoFormat& offered) try {
 void LiveEncoder::work() {
     std::unique_ptr<Session> session;
     Backoff backoff;
-    Clock::time_point started;
+    Clock::time_point retry_at;
     for (bool more = true; more;) {
         const auto item = items_.pop();
         more = item.has_value();
         try {
             if (more && std::holds_alternative<Frame>(*item)) {
-                if (Clock::now() >= started)
-                    take(std::get<Frame>(*item), session);
+                if (Clock::now() >= retry_at)
+                    encode_frame(std::get<Frame>(*item), session);
             } else if (session && more) {
                 session->carry(std::get<PacketPtr>(*item));
             } else if (session) {
@@ -146,18 +147,18 @@ void LiveEncoder::work() {
         } catch (const std::exception& error) {
             report(error.what());
             session.reset();
-            started = Clock::now() + backoff.after(Clock::now() - started);
+            retry_at = Clock::now() + backoff.after(Clock::now() - retry_at);
         }
     }
     for (const auto& packet_sink : packet_sinks())
         packet_sink->finish();
 }
 
-void LiveEncoder::take(const Frame& frame, std::unique_ptr<Session>& session) {
+void LiveEncoder::encode_frame(const Frame& frame, std::unique_ptr<Session>& session) {
     const PacketSink::Demand wanted = demand();
     if (encoding_.holds_size) {
         const std::scoped_lock lock(mutex_);
-        held_ = wanted == PacketSink::Demand::nothing ? std::nullopt : std::optional(frame.format);
+        fixed_format_ = wanted == PacketSink::Demand::nothing ? std::nullopt : std::optional(frame.format);
     }
     if (session && (wanted == PacketSink::Demand::nothing || !session->fits(frame)))
         std::exchange(session, nullptr)->drain();

@@ -2,7 +2,7 @@
 
 #include "av/container_info.hpp"
 #include "core/error.hpp"
-#include "live/no_signal.hpp"
+#include "core/frame_pool.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -12,10 +12,11 @@ namespace {
 using State = LiveSourceStatus::State;
 
 constexpr Time placeholder_interval = std::chrono::milliseconds(200);
-/// A camera that is merely waiting for its next keyframe needs no placeholder.
+/// How long to wait for the first frame before showing "no signal". A working camera may need that long to
+/// send a keyframe.
 constexpr Time connect_grace = std::chrono::seconds(3);
-/// Encoders count in ticks of 90 kHz or milliseconds, and their times must rise too.
-constexpr Time least_step = std::chrono::milliseconds(1);
+/// Frames are at least this far apart, so that their timestamps still rise in a time base of milliseconds.
+constexpr Time min_frame_step = std::chrono::milliseconds(1);
 
 /// The processor time that this thread has used since the last call.
 Time thread_time_spent() {
@@ -30,6 +31,62 @@ PacketPtr shifted(const Packet& packet, Time offset) {
     OwnedPacket copy = share_packet(*packet.data);
     copy->pts = copy->dts = copy->pts + to_ticks(offset, copy->time_base);
     return std::make_shared<Packet>(Packet{std::move(copy)});
+}
+
+// clang-format off
+constexpr std::array<std::string_view, 7> lettering{
+    "#   #  ###       #### ###  ###  #   #  ###  #    ",
+    "##  # #   #     #      #  #   # ##  # #   # #    ",
+    "# # # #   #     #      #  #     # # # #   # #    ",
+    "#  ## #   #      ###   #  # ### #  ## ##### #    ",
+    "#   # #   #         #  #  #   # #   # #   # #    ",
+    "#   # #   #         #  #  #   # #   # #   # #    ",
+    "#   #  ###      ####  ###  ###  #   # #   # #####",
+};
+// clang-format on
+constexpr Size lettering_size{lettering[0].size(), lettering.size()};
+
+/// The 8-bit level at a pixel: light letters, a third of the picture wide, on dark grey.
+int level_at(int x, int y, Size size) {
+    const int dot = std::max(1, size.width / (3 * lettering_size.width));
+    x -= (size.width - lettering_size.width * dot) / 2;
+    y -= (size.height - lettering_size.height * dot) / 2;
+    const bool inside = x >= 0 && y >= 0 && x < lettering_size.width * dot && y < lettering_size.height * dot;
+    return inside && lettering[y / dot][x / dot] == '#' ? 150 : 40;
+}
+
+void paint_channel(Frame& frame, int index) {
+    const PixelFormat& pixels = frame.format.pixels;
+    const PixelFormat::Channel& channel = pixels.channels[index];
+    const Plane& plane = frame.planes[channel.plane];
+    const Size size = frame.format.size;
+    const bool alpha = index == 3;
+    const bool chroma = pixels.model == PixelFormat::Model::yuv && index > 0 && !alpha;
+    const int bytes = pixels.sample_bytes();
+    const int columns = pixels.row_bytes(channel.plane, size.width) / (bytes * channel.step);
+
+    for (std::ptrdiff_t y = 0; y < pixels.rows(channel.plane, size.height); ++y) {
+        for (int x = 0; x < columns; ++x) {
+            const int level = (chroma ? 128 : level_at(x, y, size)) << (pixels.depth - 8);
+            const int sample = (alpha ? (1 << pixels.depth) - 1 : level) << pixels.shift;
+            std::uint8_t* place = plane.data + y * plane.stride + (x * channel.step + channel.offset) * bytes;
+            for (int i = 0; i < bytes; ++i)
+                place[i] = sample >> (8 * i);
+        }
+    }
+}
+
+/// The picture that is sent while a source of this format is down.
+Frame no_signal_picture(VideoFormat format) {
+    if (std::exchange(format.orientation, {}).transpose) {
+        std::swap(format.size.width, format.size.height);
+        std::swap(format.sample_aspect.num, format.sample_aspect.den);
+    }
+    Frame frame = FramePool().make(format);
+    for (int channel = 0; channel < 4; ++channel)
+        if (format.pixels.channels[channel].step != 0)
+            paint_channel(frame, channel);
+    return frame;
 }
 
 } // namespace
@@ -62,12 +119,12 @@ void LiveSource::keep_connected(const InputOpener& opener, const std::stop_token
     while (!stop.stop_requested()) {
         std::optional<Clock::time_point> opened;
         try {
-            InputConnection feed = opener(stop);
+            InputConnection connection = opener(stop);
             opened = Clock::now();
-            const Shift shift{.seamless = pacer.has_value()};
-            pacer = pacer.value_or(Pacer(feed.pace));
-            play(feed, *pacer, shift, stop);
-            if (feed.at_end == InputConnection::AtEnd::finish && !stop.stop_requested()) {
+            const TimeShift shift{.seamless = pacer.has_value()};
+            pacer = pacer.value_or(Pacer(connection.pace));
+            play(connection, *pacer, shift, stop);
+            if (connection.at_end == InputConnection::AtEnd::finish && !stop.stop_requested()) {
                 const std::scoped_lock lock(sending_, mutex_);
                 status_.state = State::finished;
                 if (receiver_)
@@ -77,7 +134,7 @@ void LiveSource::keep_connected(const InputOpener& opener, const std::stop_token
         } catch (const std::exception& error) {
             if (stop.stop_requested())
                 return;
-            go_down(error.what());
+            mark_down(error.what());
             pacer.reset();
             sleep_for(backoff.after(opened ? Clock::now() - *opened : Time{}), stop);
             const std::scoped_lock lock(mutex_);
@@ -86,16 +143,17 @@ void LiveSource::keep_connected(const InputOpener& opener, const std::stop_token
     }
 }
 
-void LiveSource::play(InputConnection& feed, Pacer& pacer, Shift shift, const std::stop_token& stop) {
-    const SourceInfo& info = feed.source->info();
+void LiveSource::play(InputConnection& connection, Pacer& pacer, TimeShift shift,
+                      const std::stop_token& stop) {
+    const SourceInfo& info = connection.source->info();
     {
         const std::scoped_lock lock(mutex_);
-        sound_ = feed.sound;
+        audio_ = connection.audio;
     }
     std::optional<Time> previous;
-    while (auto item = feed.source->read(stop)) {
+    while (auto item = connection.source->read(stop)) {
         if (const auto* packet = std::get_if<PacketPtr>(&*item)) {
-            const auto track = feed.sound();
+            const auto track = connection.audio();
             const std::scoped_lock sending(sending_);
             if (shift.offset && track && track->index == (*packet)->data->stream_index)
                 send(shifted(**packet, *shift.offset));
@@ -107,7 +165,7 @@ void LiveSource::play(InputConnection& feed, Pacer& pacer, Shift shift, const st
         if (info.frame_rate.num > 0)
             properties.duration = from_seconds(1 / info.frame_rate.value());
         Time step = previous ? properties.time - *previous : properties.duration;
-        if (previous && pacer.leaps(step, Clock::now())) {
+        if (previous && pacer.is_clock_jump(step, Clock::now())) {
             shift = {};
             step = {};
         }
@@ -122,14 +180,14 @@ void LiveSource::play(InputConnection& feed, Pacer& pacer, Shift shift, const st
         publish(std::move(frame), shift);
     }
 
-    // A file that is cut short will stay so, but a download may succeed next time.
-    const auto cause = feed.source->broke_off();
+    // Reconnect after a download that ended early. A local file that is cut short would only end there again.
+    const auto cause = connection.source->broke_off();
     const bool local = info.container_info && !info.container_info->file.empty();
-    if (feed.at_end == InputConnection::AtEnd::reconnect || (cause && !local))
+    if (connection.at_end == InputConnection::AtEnd::reconnect || (cause && !local))
         throw Error("{}", cause.value_or(info.name + ": the stream has ended"));
 }
 
-void LiveSource::publish(Frame frame, Shift& shift) {
+void LiveSource::publish(Frame frame, TimeShift& shift) {
     const std::scoped_lock sending(sending_);
     std::unique_lock lock(mutex_);
     FrameProperties& properties = frame.properties;
@@ -137,7 +195,7 @@ void LiveSource::publish(Frame frame, Shift& shift) {
         shift.offset = (shift.seamless ? last_.time + last_.duration : time_now()) - properties.time;
         properties.after_break = !shift.seamless && (status_.frames > 0 || last_.placeholder);
     }
-    properties.time = std::max(properties.time + *shift.offset, last_.time + least_step);
+    properties.time = std::max(properties.time + *shift.offset, last_.time + min_frame_step);
 
     if (properties.placeholder) {
         status_.state = State::down;
@@ -158,7 +216,7 @@ void LiveSource::publish(Frame frame, Shift& shift) {
     send(std::move(frame));
 }
 
-void LiveSource::go_down(const std::string& error) {
+void LiveSource::mark_down(const std::string& error) {
     const std::scoped_lock lock(mutex_);
     status_.state = State::down;
     if (std::exchange(status_.error, error) != error)
@@ -196,7 +254,7 @@ void LiveSource::send_placeholder_if_due() {
     const Time pause = connecting && !last_.placeholder ? connect_grace : placeholder_interval;
     if ((!connecting && status_.state != State::down) || Clock::now() - last_at_ < pause)
         return;
-    last_ = {.time = std::max(time_now(), last_.time + least_step),
+    last_ = {.time = std::max(time_now(), last_.time + min_frame_step),
              .duration = last_.duration,
              .decoded_at = std::chrono::system_clock::now(),
              .placeholder = true};
@@ -206,12 +264,12 @@ void LiveSource::send_placeholder_if_due() {
 }
 
 Frame LiveSource::placeholder(const Frame& replaced) {
-    if (std::exchange(picture_for_, latest_.format) != latest_.format || !picture_)
-        picture_ = no_signal_picture(picture_for_);
-    picture_->properties = replaced.properties;
-    picture_->properties.placeholder = true;
-    picture_->side_data = replaced.side_data;
-    return *picture_;
+    if (std::exchange(no_signal_format_, latest_.format) != latest_.format || !no_signal_)
+        no_signal_ = no_signal_picture(no_signal_format_);
+    no_signal_->properties = replaced.properties;
+    no_signal_->properties.placeholder = true;
+    no_signal_->side_data = replaced.side_data;
+    return *no_signal_;
 }
 
 Time LiveSource::time_now() const {
@@ -230,11 +288,11 @@ std::optional<Frame> LiveSource::latest() const {
     return status_.state == State::live ? std::optional(latest_) : std::nullopt;
 }
 
-std::shared_ptr<const Track> LiveSource::sound() const {
+std::shared_ptr<const Track> LiveSource::audio() const {
     std::unique_lock lock(mutex_);
-    const AudioTrackGetter sound = sound_;
+    const AudioTrackGetter audio = audio_;
     lock.unlock();
-    return sound ? sound() : nullptr;
+    return audio ? audio() : nullptr;
 }
 
 } // namespace pixelmill

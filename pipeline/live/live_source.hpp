@@ -28,8 +28,8 @@ public:
 
     explicit LiveSource(std::string name);
 
-    /// Leaves the current input for this one. No frame of the old one is sent afterwards.
-    /// Call it, and `disconnect`, from one thread at a time.
+    /// Replaces the input. No frame of the old one is sent afterwards. Call it, and `disconnect`, from one
+    /// thread at a time.
     void connect(InputOpener opener);
     void disconnect();
 
@@ -42,21 +42,21 @@ public:
 
     [[nodiscard]] const SourceInfo& info() const { return info_; }
     [[nodiscard]] LiveSourceStatus status() const;
-    [[nodiscard]] std::shared_ptr<const Track> sound() const;
+    [[nodiscard]] std::shared_ptr<const Track> audio() const;
     /// The latest frame of the input, while it is live.
     [[nodiscard]] std::optional<Frame> latest() const;
 
 private:
-    /// What turns the times of one connection into the stream's.
-    struct Shift {
+    /// Maps the timestamps of one connection onto the stream's timeline.
+    struct TimeShift {
         std::optional<Time> offset;
         bool seamless = false; ///< The next frame follows the last one directly: a file repeats.
     };
 
     void keep_connected(const InputOpener& opener, const std::stop_token& stop);
-    void play(InputConnection& feed, Pacer& pacer, Shift shift, const std::stop_token& stop);
-    void publish(Frame frame, Shift& shift);
-    void go_down(const std::string& error);
+    void play(InputConnection& connection, Pacer& pacer, TimeShift shift, const std::stop_token& stop);
+    void publish(Frame frame, TimeShift& shift);
+    void mark_down(const std::string& error);
     [[nodiscard]] Time time_now() const;
     // Call these two with `sending_` locked.
     void send(Source::Item item);
@@ -68,12 +68,12 @@ private:
     Receiver receiver_;
     bool muted_ = false;
     Queue<Source::Item> backlog_{{.items = 4, .when_full = WhenFull::drop_oldest}};
-    std::optional<Frame> picture_; ///< "No signal", drawn for `picture_for_`.
-    VideoFormat picture_for_;
+    std::optional<Frame> no_signal_; ///< "No signal", drawn for `picture_for_`.
+    VideoFormat no_signal_format_;
 
     mutable std::mutex mutex_;
     LiveSourceStatus status_;
-    AudioTrackGetter sound_;
+    AudioTrackGetter audio_;
     // These three change under both mutexes.
     Frame latest_;
     FrameProperties last_;

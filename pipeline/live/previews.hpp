@@ -14,7 +14,7 @@ struct PreviewOptions {
 /// Keeps the latest frame of a stream, which the device has scaled and converted for a still. Thread-safe.
 class Preview final : public Sink {
 public:
-    explicit Preview(PreviewOptions wish) : wish_(wish) {}
+    explicit Preview(PreviewOptions options) : options_(options) {}
 
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override;
     void write(const Frame& frame) override;
@@ -31,7 +31,7 @@ public:
     std::string encode(const Frame& frame);
 
 private:
-    const PreviewOptions wish_;
+    const PreviewOptions options_;
     mutable std::mutex mutex_;
     std::optional<Frame> frame_;
     bool finished_ = false;
@@ -42,7 +42,7 @@ private:
     std::string encoded_;
 };
 
-/// Attaches previews to a stream while someone looks. Thread-safe.
+/// Attaches previews to a stream while they have viewers. Thread-safe.
 class Previews {
 public:
     static constexpr std::size_t max_sizes = 8;
@@ -50,7 +50,7 @@ public:
     explicit Previews(StreamRunner& runner) : runner_(runner) {}
 
     /// The preview stays attached for as long as the result is held, and a few seconds more. Throws Error.
-    std::shared_ptr<Preview> open(PreviewOptions wish);
+    std::shared_ptr<Preview> open(PreviewOptions options);
     /// Detaches those that nobody has wanted for a while.
     void expire();
     void finish();
@@ -58,7 +58,7 @@ public:
 private:
     struct Entry {
         std::shared_ptr<Preview> preview;
-        std::weak_ptr<Preview> loan;
+        std::weak_ptr<Preview> handle;
         Clock::time_point wanted_at;
     };
 
@@ -68,7 +68,7 @@ private:
 };
 
 /// Passes one frame through a chain of its own. Throws Error.
-Frame filter_frame(Engine& engine, const Frame& frame, const Chain& chain, PreviewOptions wish,
+Frame filter_frame(Engine& engine, const Frame& frame, const Chain& chain, PreviewOptions options,
                    const std::string& name);
 
 } // namespace pixelmill

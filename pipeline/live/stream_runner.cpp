@@ -8,7 +8,7 @@
 namespace pixelmill {
 namespace {
 
-StreamStats continued(const StreamStats& earlier, StreamStats now) {
+StreamStats with_earlier_totals(const StreamStats& earlier, StreamStats now) {
     now.frames_out += earlier.frames_out;
     now.frames_dropped += earlier.frames_dropped;
     now.submit_time += earlier.submit_time;
@@ -31,7 +31,7 @@ void StreamRunner::start(std::optional<Chain> chain, std::optional<double> fps) 
         chain_ = std::move(chain);
         std::exchange(generation_, Generation::create()).mark_outdated();
         fps_ = fps;
-        earlier_ = {.stats = earlier_.stats};
+        past_ = {.stats = past_.stats};
     }
     thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
 }
@@ -44,7 +44,7 @@ void StreamRunner::set_chain(const Chain& chain) {
             stream_->set_chain(chain, next);
             chain_ = chain;
             return std::exchange(generation_, next).mark_outdated();
-        } catch (const Error& error) { // The old chain must not run on. The new start reports the cause.
+        } catch (const Error& error) { // The old chain must stop. The restart below reports the cause.
             spdlog::debug("{}: {}", source_->info().name, error.what());
         }
     }
@@ -56,7 +56,7 @@ void StreamRunner::set_chain(const Chain& chain) {
 
 void StreamRunner::finish_sinks() {
     const std::scoped_lock lock(change_mutex_, mutex_);
-    earlier_.finished = true;
+    past_.finished = true;
     for (const auto& sink : std::exchange(sinks_, {}))
         sink->finish();
 }
@@ -97,7 +97,7 @@ void StreamRunner::check_chain(const Chain& chain) {
 }
 
 void StreamRunner::build_ahead(const Chain& chain) try {
-    if (engine_.on_cpu()) // Only there is the compiler in another process.
+    if (engine_.on_cpu()) // Only then is the compiler in another process.
         check_chain(chain);
 } catch (const std::exception& error) { // The trial or `check_chain` reports it.
     spdlog::debug("{}: {}", source_->info().name, error.what());
@@ -116,7 +116,7 @@ void StreamRunner::work(const std::stop_token& stop) {
             outcome = has_chain ? run(Mode::filtering, stop) : run_blank(Clock::time_point::max(), stop);
         } catch (const std::exception& error) {
             if (const std::scoped_lock guard(mutex_);
-                std::exchange(earlier_.error, error.what()) != error.what())
+                std::exchange(past_.error, error.what()) != error.what())
                 spdlog::error("{}: {}; it sends no pictures meanwhile", source_->info().name, error.what());
             outcome = run_blank(Clock::now() + backoff.after(Clock::now() - started), stop);
         }
@@ -130,10 +130,11 @@ Stream::Outcome StreamRunner::run_blank(Clock::time_point until, const std::stop
         return run(Mode::blank, stop, until);
     } catch (const std::exception& error) {
         spdlog::error("{}: {}", source_->info().name, error.what());
-        // With no filter or setting to blame, the device is lost, as a GPU is after a kernel's fault.
+        // A blank stream has no filters. So unless a setting is wrong, the device is lost, as a GPU is after
+        // a fault in a kernel. Counting that as waiting lets the watchdog restart the daemon.
         if (!dynamic_cast<const UsageError*>(&error)) {
             const std::scoped_lock lock(mutex_);
-            earlier_.waiting_since = earlier_.waiting_since.value_or(Clock::now());
+            past_.waiting_since = past_.waiting_since.value_or(Clock::now());
         }
         sleep_for(std::chrono::seconds(1), stop);
         return Stream::Outcome::stopped;
@@ -141,12 +142,12 @@ Stream::Outcome StreamRunner::run_blank(Clock::time_point until, const std::stop
 }
 
 Stream::Outcome StreamRunner::run(Mode mode, const std::stop_token& stop, Clock::time_point until) {
-    std::stop_source over;
-    const std::stop_callback forward(stop, [&] { over.request_stop(); });
+    std::stop_source run_stop;
+    const std::stop_callback forward(stop, [&] { run_stop.request_stop(); });
     const auto poll = [&] {
         source_->send_placeholder_if_due();
         if (Clock::now() >= until)
-            over.request_stop();
+            run_stop.request_stop();
     };
     std::shared_ptr<Stream> stream;
     {
@@ -164,31 +165,31 @@ Stream::Outcome StreamRunner::run(Mode mode, const std::stop_token& stop, Clock:
     }
     try {
         source_->set_receiver(std::bind_front(&Stream::push, stream.get()), mode == Mode::blank);
-        const Stream::Outcome outcome = stream->run(over.get_token());
-        retire_stream();
+        const Stream::Outcome outcome = stream->run(run_stop.get_token());
+        release_stream();
         return outcome;
     } catch (...) {
-        retire_stream();
+        release_stream();
         throw;
     }
 }
 
-void StreamRunner::retire_stream() {
+void StreamRunner::release_stream() {
     source_->set_receiver({});
     const std::scoped_lock lock(change_mutex_, mutex_);
     const StreamStats stats = std::exchange(stream_, nullptr)->stats();
-    earlier_.stats = continued(earlier_.stats, stats);
+    past_.stats = with_earlier_totals(past_.stats, stats);
     if (stats.frames_out > 0)
-        earlier_.waiting_since.reset();
+        past_.waiting_since.reset();
 }
 
 RunnerStatus StreamRunner::status() const {
     const std::scoped_lock lock(mutex_);
-    RunnerStatus status = earlier_;
+    RunnerStatus status = past_;
     if (!stream_)
         return status;
     const StreamStats stats = stream_->stats();
-    status.stats = continued(earlier_.stats, stats);
+    status.stats = with_earlier_totals(past_.stats, stats);
     if (stats.frames_out > 0 && mode_ == Mode::filtering)
         status.error.clear();
     if (stats.frames_out > 0 || !status.waiting_since)

@@ -9,7 +9,7 @@ struct RunnerStatus {
     StreamStats stats; ///< The counts and stage times are summed over restarts.
     std::string error; ///< Why the chain does not run.
     bool finished = false;
-    /// Since when the device has owed this stream a frame.
+    /// Since when a frame has been waiting for the device.
     std::optional<Clock::time_point> waiting_since;
 };
 
@@ -34,8 +34,8 @@ public:
     /// Plans `chain` for the camera's frames, if any are coming, and runs nothing. Throws Error if it cannot
     /// run on them.
     void check_chain(const Chain& chain);
-    /// Builds the programs that `set_chain` would need, where that is safe for a kernel that has not been
-    /// tried.
+    /// Builds the programs that `set_chain` would need. It does so only on a CPU, where a child process
+    /// compiles, so that a kernel that has not passed its trial cannot crash this process.
     void build_ahead(const Chain& chain);
     /// Never waits for the device.
     [[nodiscard]] RunnerStatus status() const;
@@ -47,7 +47,7 @@ private:
     Stream::Outcome run(Mode mode, const std::stop_token& stop,
                         Clock::time_point until = Clock::time_point::max());
     Stream::Outcome run_blank(Clock::time_point until, const std::stop_token& stop);
-    void retire_stream();
+    void release_stream();
 
     Engine& engine_;
     const std::shared_ptr<LiveSource> source_;
@@ -61,7 +61,7 @@ private:
     mutable std::mutex mutex_;
     std::shared_ptr<Stream> stream_; ///< It and `mode_` change under both mutexes.
     Mode mode_ = Mode::blank;
-    RunnerStatus earlier_;
+    RunnerStatus past_;
 
     std::jthread thread_;
 };

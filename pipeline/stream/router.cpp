@@ -10,7 +10,7 @@ Router::Router(const Engine& engine, Routing route, std::string stream_name, con
     : engine_(engine), stream_name_(std::move(stream_name)), live_(source.live),
       load_subtitles_(source.load_subtitles ? source.load_subtitles : load_subtitles),
       route_(std::make_shared<Routing>(std::move(route))) {
-    announced_.insert(announced.begin(), announced.end());
+    logged_notices_.insert(announced.begin(), announced.end());
 }
 
 std::shared_ptr<const Routing> Router::current() const {
@@ -42,7 +42,8 @@ std::shared_ptr<const Plan> Router::plan_for(const Routing& route) const {
         if (!route.placeholder)
             throw;
     }
-    // The size of "no signal" is only a guess at the camera's, and it shows nothing that needs filtering.
+    // The chain does not fit the size of "no signal", which is only a guess at the camera's size. That
+    // picture hides nothing, so it may go out unfiltered.
     request.chain.clear();
     return make_plan(engine_, request);
 }
@@ -56,7 +57,7 @@ std::shared_ptr<const Routing> Router::change(const std::function<void(Routing&)
     if (route->input) {
         route->plan = plan_for(*route);
         for (const Notice& notice : facts_of(*route->plan).notices)
-            if (announced_.insert(notice).second)
+            if (logged_notices_.insert(notice).second)
                 notice.log(stream_name_);
     }
 

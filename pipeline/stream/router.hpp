@@ -41,7 +41,7 @@ private:
     const SubtitleLoader load_subtitles_;
 
     std::mutex planning_;
-    std::set<Notice> announced_; ///< Notices that have been logged.
+    std::set<Notice> logged_notices_; ///< Notices that have been logged.
     mutable std::mutex mutex_;
     std::shared_ptr<const Routing> route_;
 };

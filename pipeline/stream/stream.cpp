@@ -3,9 +3,8 @@
 #include "core/queue.hpp"
 #include "core/waiting.hpp"
 #include "filter/run/runner.hpp"
-#include "stream/rate_limit.hpp"
+#include "stream/frame_dropping.hpp"
 #include "stream/router.hpp"
-#include "stream/warm_up.hpp"
 
 #include <atomic>
 #include <thread>
@@ -13,13 +12,13 @@
 namespace pixelmill {
 namespace {
 
-// A live stream keeps only what overlaps the stages, since each waiting frame adds to its delay.
-// A file keeps enough to ride out the bursts of frame-threaded codecs.
+// How many frames each queue holds. A live stream holds just enough to keep its stages busy, since each
+// waiting frame adds delay. A file holds more, because frame-threaded codecs give and take frames in bursts.
 constexpr std::size_t live_depth = 2;
 constexpr std::size_t file_depth = 4;
 constexpr Time poll_interval = std::chrono::milliseconds(200);
 
-/// The jobs that one input frame, or the end of the input, has started.
+/// The work on the device that one input frame, or the end of the input, has started.
 struct Batch {
     struct Delivery {
         PendingFrame job;
@@ -50,9 +49,9 @@ public:
     Outcome run(const std::stop_token& stop) {
         {
             const std::stop_callback on_stop(stop, [this] { cancel(); });
-            const auto reader = source ? std::jthread([this] { guarded(&Stages::read); }) : std::jthread();
-            const std::jthread submitter([this] { guarded(&Stages::submit); });
-            guarded(&Stages::deliver);
+            const auto reader = source ? std::jthread([this] { run_stage(&Stages::read); }) : std::jthread();
+            const std::jthread submitter([this] { run_stage(&Stages::submit); });
+            run_stage(&Stages::deliver);
             cancel();
         }
         if (failure_)
@@ -63,7 +62,7 @@ public:
         const auto start = Clock::now();
         for (const auto route = router.current(); const auto& sink : route->sinks)
             sink->finish();
-        record([&] { stats_.encode_time += Clock::now() - start; });
+        locked([&] { stats_.encode_time += Clock::now() - start; });
         return Outcome::finished;
     }
 
@@ -87,7 +86,7 @@ public:
                 sink->carry(std::get<PacketPtr>(*item));
             return true;
         }
-        record([&] { ++stats_.frames_in; });
+        locked([&] { ++stats_.frames_in; });
         FrameProperties& properties = frame->properties;
         if (rate_limit_ && !rate_limit_->admits(*frame))
             return true;
@@ -104,12 +103,13 @@ private:
         for (bool more = true; more;) {
             const auto start = Clock::now();
             auto item = source->read(stopping_.get_token());
-            record([&] { stats_.decode_time += Clock::now() - start; });
+            locked([&] { stats_.decode_time += Clock::now() - start; });
             more = push(std::move(item));
         }
     }
 
-    /// The queue rides out a live source's jitter. While the chain is too slow, it would only add delay.
+    /// The queue absorbs a live source's jitter. When the chain is too slow, the queue would stay full and
+    /// only add delay, so for a second after each drop this skips to the newest frame.
     std::optional<Frame> next_decoded() {
         for (bool ready = !options_.poll; !ready; ready = decoded_.wait_for(poll_interval))
             options_.poll();
@@ -124,21 +124,24 @@ private:
         Runner runner(engine_);
         std::shared_ptr<const Routing> route;
         Generation upstream; // Of the stream that this one reads, at the latest frame.
-        // Taking a place first keeps a live frame in the queue, where a newer one can still replace it.
-        while (places_.push({})) {
+        // Wait for a token before taking a frame. A live frame then waits in the queue, where a newer one can
+        // still replace it.
+        while (tokens_.push({})) {
             auto frame = next_decoded();
             if (!frame)
                 break;
             const auto wanted = router.route_for(*frame);
-            // A chain is a new reader of the stream before it, and may rely on that stream's new mask.
+            // If this stream reads another one, a new chain must not start on a frame from before the other's
+            // latest change, since it may rely on a mask that was added there.
             Generation& generation = frame->side_data.generation;
             if ((!route || route->generation != wanted->generation) && generation.outdated()) {
-                places_.pop();
+                tokens_.pop();
                 continue;
             }
 
             Batch batch;
-            // Filters that remember frames would carry what a new mask hides into later ones.
+            // When the other stream's chain changes, flush the filters that keep earlier frames. They would
+            // blend what a new mask hides into later frames.
             if (std::exchange(upstream, generation) != generation)
                 batch.add(runner.drain(), route);
             if (wanted != route)
@@ -146,7 +149,7 @@ private:
             route = wanted;
             generation = generation.followed_by(route->generation);
             batch.deliveries.push_back({runner.submit(*frame), route});
-            record([&] {
+            locked([&] {
                 stats_.submit_time += Clock::now() - batch.submitted;
                 stats_.input_format = frame->format;
             });
@@ -164,33 +167,33 @@ private:
     void deliver() {
         for (std::optional<Batch> batch; (batch = in_flight_.pop()) && !stopping_.stop_requested();
              batch.reset()) {
-            record([&] { stats_.busy_since = Clock::now(); });
+            locked([&] { stats_.busy_since = Clock::now(); });
             bool full = false;
             for (auto& [job, route] : batch->deliveries) {
-                hand_over(job, *route);
+                write_to_sinks(job, *route);
                 full = !route->sinks.empty() && std::ranges::all_of(route->sinks, &Sink::full);
                 if (full)
                     break;
             }
-            record([&] { stats_.busy_since.reset(); });
+            locked([&] { stats_.busy_since.reset(); });
             if (full)
                 break;
-            places_.pop();
+            tokens_.pop();
         }
     }
 
-    void hand_over(PendingFrame& job, const Routing& route) {
-        record([&] { stats_.on_device_since = Clock::now(); });
+    void write_to_sinks(PendingFrame& job, const Routing& route) {
+        locked([&] { stats_.on_device_since = Clock::now(); });
         const std::vector<Frame> frames = job.wait();
-        record([&] { stats_.on_device_since.reset(); });
+        locked([&] { stats_.on_device_since.reset(); });
         if (options_.skip_warm_up && !frames.empty() &&
             warm_up_.is_stale(frames[0].properties, route.input.value(), newest_index_))
-            return record([&] { ++stats_.frames_dropped; });
+            return locked([&] { ++stats_.frames_dropped; });
         const auto start = Clock::now();
         for (std::size_t i = 0; i < frames.size(); ++i)
             route.sinks[i]->write(frames[i]);
 
-        record([&] {
+        locked([&] {
             device_clock_.add(job);
             stats_.encode_time += Clock::now() - start;
             stats_.frames_out += !frames.empty() || route.sinks.empty() ? 1 : 0;
@@ -203,12 +206,12 @@ private:
         });
     }
 
-    void guarded(void (Stages::*stage)()) {
+    void run_stage(void (Stages::*stage)()) {
         try {
             (this->*stage)();
         } catch (...) {
-            // What fails once the stream is ending, such as an interrupted read, is no news.
-            record([&] {
+            // Keep only the first failure. Later ones, such as an interrupted read, come from the stop.
+            locked([&] {
                 failure_ = failure_ || stopping_.stop_requested() ? failure_ : std::current_exception();
             });
             cancel();
@@ -218,12 +221,12 @@ private:
     void cancel() {
         stopping_.request_stop();
         decoded_.cancel();
-        places_.cancel();
-        in_flight_.close(); // Not cancelled: destroying a job waits for the device, and the caller must not.
+        tokens_.cancel();
+        in_flight_.close(); // Destroying its frames here would make the caller wait for the device.
     }
 
     template <typename Change>
-    void record(Change&& change) {
+    void locked(Change&& change) {
         const std::scoped_lock lock(mutex_);
         std::forward<Change>(change)();
     }
@@ -235,8 +238,8 @@ private:
 
     std::stop_source stopping_;
     Queue<Frame> decoded_;
-    /// Holds one item for each batch, from its submission until it has been delivered.
-    Queue<std::monostate> places_{{.items = depth_}};
+    /// Limits the batches on the device: each holds a token until it has been delivered.
+    Queue<std::monostate> tokens_{{.items = depth_}};
     Queue<Batch> in_flight_{{.items = depth_}};
     std::atomic<std::int64_t> newest_index_ = options_.first_index - 1; ///< Of the decoded frames.
     std::optional<RateLimit> rate_limit_;                               ///< The reading thread's.

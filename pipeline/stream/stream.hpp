@@ -24,13 +24,13 @@ struct StreamOptions {
     std::string name;          ///< For messages and the `text` filter.
     std::optional<double> fps; ///< Frames beyond this rate are dropped before the upload.
     Generation generation;     ///< Of the chain, for a stream whose chain can be replaced.
-    bool skip_warm_up = false; ///< Drop the first frames if they have waited for programs to be built.
+    bool skip_warm_up = false; ///< Drop the first frames if they were delayed by building programs.
     /// Called by the submit thread before each frame, and every 200 ms while none comes.
     std::function<void()> poll;
 
-    // For a stream that does a part of a longer one.
+    // For a stream that filters one segment of a file.
     std::int64_t first_index = 0;
-    std::optional<Time> first_time; ///< Of the whole; `fps` counts from it.
+    std::optional<Time> first_time; ///< Of the whole file; `fps` counts from it.
     std::vector<Notice> announced;  ///< The plan's notices that are in the log already.
 };
 

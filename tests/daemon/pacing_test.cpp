@@ -1,4 +1,4 @@
-#include "live/pacer.hpp"
+#include "live/input_connection.hpp"
 #include "tests/support/test.hpp"
 
 namespace pixelmill::test {

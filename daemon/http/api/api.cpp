@@ -1,6 +1,6 @@
 #include "daemon/http/api/api.hpp"
 
-#include "core/embedded.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "daemon/http/api/call.hpp"
 

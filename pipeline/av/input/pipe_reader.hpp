@@ -2,7 +2,7 @@
 
 #include "av/input/truncation.hpp"
 #include "av/interrupt.hpp"
-#include "core/descriptor.hpp"
+#include "core/files.hpp"
 
 namespace pixelmill {
 

@@ -1,6 +1,6 @@
 #include "av/input/v4l2.hpp"
 
-#include "core/descriptor.hpp"
+#include "core/files.hpp"
 
 #include <fcntl.h>
 #include <linux/videodev2.h>

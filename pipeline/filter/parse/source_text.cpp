@@ -1,6 +1,5 @@
 #include "filter/parse/source_text.hpp"
 
-#include "core/embedded.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
