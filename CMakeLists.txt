@@ -90,7 +90,7 @@ endif()
 add_layer(cli cli)
 target_compile_definitions(cli PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cli PRIVATE core av compute filter stream jobs config daemon
-    CLI11::CLI11 nlohmann_json::nlohmann_json)
+    CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::systemd)
 
 add_executable(pixelmill cli/main.cpp)
 target_compile_definitions(pixelmill PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")

@@ -26,7 +26,8 @@ std::string version_of(const std::filesystem::path& root, const std::filesystem:
                                       path.native()));
 }
 
-/// Their clients refuse a lease whenever the server has not delegated the file to them, written or not.
+/// NFS and SMB clients refuse a lease unless the server has delegated the file to them, even if nobody writes
+/// it.
 bool is_on_network(const Descriptor& file) {
     struct statfs system {};
     fstatfs(file.get(), &system);
@@ -34,8 +35,8 @@ bool is_on_network(const Descriptor& file) {
     return type == NFS_SUPER_MAGIC || type == CIFS_SUPER_MAGIC || type == SMB2_SUPER_MAGIC;
 }
 
-/// The system grants no read lease on a file that is open for writing. That also shows writers that came
-/// before the watch, but it answers only the file's owner and root. Nothing if it does not answer.
+/// The system grants no read lease on a file that is open for writing. Unlike inotify, that also shows
+/// writers that opened it before the watch began. Only the file's owner and root can ask; others get nothing.
 std::optional<bool> open_for_writing(const std::filesystem::path& path) {
     const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
     if (is_on_network(file))
@@ -47,23 +48,23 @@ std::optional<bool> open_for_writing(const std::filesystem::path& path) {
 
 } // namespace
 
-FolderScanner::FolderScanner(std::filesystem::path root, std::filesystem::path ignored, Time rest)
-    : root_(std::move(root)), ignored_(std::move(ignored)), rest_(rest),
+FolderScanner::FolderScanner(std::filesystem::path root, std::filesystem::path ignored, Time settle_time)
+    : root_(std::move(root)), ignored_(std::move(ignored)), settle_time_(settle_time),
       events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
 
 std::vector<ScannedFile> FolderScanner::scan() {
     std::vector<ScannedFile> files;
-    note_writers();
+    read_events();
     sizes_.clear();
     list({}, files);
     std::ranges::sort(files, {}, &ScannedFile::path);
     const auto now = Clock::now();
-    std::map<std::string, Sighting> seen;
+    std::map<std::string, SeenFile> seen;
     for (ScannedFile& file : files) {
         const auto known = seen_.find(file.version);
-        const Sighting sighting = seen[file.version] =
-            known != seen_.end() ? known->second : Sighting{now, looks_like_media(root_ / file.path)};
-        file.settled = now - sighting.first >= rest_;
+        const SeenFile first_seen = seen[file.version] =
+            known != seen_.end() ? known->second : SeenFile{now, looks_like_media(root_ / file.path)};
+        file.settled = now - first_seen.first >= settle_time_;
     }
     seen_ = std::move(seen);
     std::erase_if(files, [&](const ScannedFile& file) { return !seen_.at(file.version).media; });
@@ -71,12 +72,12 @@ std::vector<ScannedFile> FolderScanner::scan() {
 }
 
 void FolderScanner::list(const std::filesystem::path& folder, std::vector<ScannedFile>& files) {
-    const std::filesystem::path place = root_ / folder;
+    const std::filesystem::path full_path = root_ / folder;
     constexpr auto wanted = IN_CREATE | IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE | IN_MOVE;
-    if (const int watch = inotify_add_watch(events_.get(), place.c_str(), wanted); watch >= 0)
+    if (const int watch = inotify_add_watch(events_.get(), full_path.c_str(), wanted); watch >= 0)
         watches_[watch] = folder;
     std::error_code error;
-    for (std::filesystem::directory_iterator entry(place, error), end; !error && entry != end;
+    for (std::filesystem::directory_iterator entry(full_path, error), end; !error && entry != end;
          entry.increment(error)) {
         std::error_code gone;
         const auto status = entry->symlink_status(gone);
@@ -92,7 +93,7 @@ void FolderScanner::list(const std::filesystem::path& folder, std::vector<Scanne
         throw Error("cannot read {}: {}", root_.string(), error.message());
 }
 
-void FolderScanner::note_writers() {
+void FolderScanner::read_events() {
     alignas(inotify_event) std::array<char, 16384> buffer{};
     for (ssize_t bytes = 0; (bytes = read(events_.get(), buffer.data(), buffer.size())) > 0;) {
         for (const char* next = buffer.data(); next < buffer.data() + bytes;) {
@@ -103,14 +104,14 @@ void FolderScanner::note_writers() {
             else if (event.mask & IN_IGNORED)
                 watches_.erase(event.wd);
             else if (event.len > 0)
-                note_event(watches_[event.wd] / event.name, event.mask);
+                handle_event(watches_[event.wd] / event.name, event.mask);
         }
     }
 }
 
 /// Setting a file's time is reported like a write, but no close follows. So only a write that changes the
 /// size shows a writer.
-void FolderScanner::note_event(const std::filesystem::path& path, std::uint32_t mask) {
+void FolderScanner::handle_event(const std::filesystem::path& path, std::uint32_t mask) {
     std::error_code gone;
     if (mask & IN_CREATE) {
         sizes_[path] = 0;
@@ -124,7 +125,7 @@ void FolderScanner::note_event(const std::filesystem::path& path, std::uint32_t 
 }
 
 bool FolderScanner::complete(const ScannedFile& file) {
-    note_writers();
+    read_events();
     return file.settled && version_of(root_, file.path) == file.version &&
            !open_for_writing(root_ / file.path).value_or(being_written_.contains(file.path));
 }

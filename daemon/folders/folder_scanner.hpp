@@ -12,7 +12,7 @@ namespace pixelmill {
 
 struct ScannedFile {
     std::filesystem::path path; ///< Within the folder.
-    std::string version;        ///< Stands for the path, the size and the time of the last change.
+    std::string version;        ///< A fingerprint of the path, the size and the time of the last change.
     bool settled = false;       ///< It has not changed for a while.
 };
 
@@ -23,29 +23,29 @@ struct ScannedFile {
 /// for until they close the file, however long they pause.
 class FolderScanner {
 public:
-    /// `ignored` is a folder in the tree, or elsewhere.
-    FolderScanner(std::filesystem::path root, std::filesystem::path ignored, Time rest);
+    /// The folder `ignored` is skipped if it lies in the tree.
+    FolderScanner(std::filesystem::path root, std::filesystem::path ignored, Time settle_time);
 
     /// Videos and pictures that are neither hidden nor marked as partial, sorted. Links are not followed.
     /// Throws Error.
     std::vector<ScannedFile> scan();
-    /// Whether the file is still as it was found, and nobody here has it open for writing.
+    /// Whether the file is still as it was found, and no local process has it open for writing.
     [[nodiscard]] bool complete(const ScannedFile& file);
 
 private:
-    struct Sighting {
+    struct SeenFile {
         Clock::time_point first;
         bool media = false;
     };
 
     void list(const std::filesystem::path& folder, std::vector<ScannedFile>& files);
-    void note_writers();
-    void note_event(const std::filesystem::path& path, std::uint32_t mask);
+    void read_events();
+    void handle_event(const std::filesystem::path& path, std::uint32_t mask);
 
     const std::filesystem::path root_;
     const std::filesystem::path ignored_;
-    const Time rest_;
-    std::map<std::string, Sighting> seen_; ///< By version.
+    const Time settle_time_;
+    std::map<std::string, SeenFile> seen_; ///< By version.
     Descriptor events_;
     std::map<int, std::filesystem::path> watches_;
     std::map<std::filesystem::path, std::uintmax_t> sizes_; ///< At the last scan, unless closed since.

@@ -38,14 +38,14 @@ constexpr Time job_check_interval = std::chrono::milliseconds(100);
 } // namespace
 
 std::optional<JobRecord> run_in_child(const Job& job, Time kernel_timeout, const std::stop_token& stop,
-                                      const std::function<void()>& meanwhile) {
+                                      const std::function<void()>& while_waiting) {
     Process child({this_program, "--quiet", "job"}, {},
                   exact_json_text({{"job", job}, {"kernel_timeout", to_seconds(kernel_timeout)}}));
     // At once, in the thread that stops it: the folder's new settings may hold a mask that this job lacks.
     const std::stop_callback kill(stop, [&] { child.send(SIGKILL); });
     std::optional<Process::Exit> exit;
     while (!(exit = child.wait(job_check_interval)))
-        meanwhile();
+        while_waiting();
 
     const auto answer = nlohmann::json::parse(child.output(), nullptr, false);
     if (answer.contains("record"))

@@ -8,10 +8,10 @@
 namespace pixelmill {
 
 /// Has a child process run the job once, and returns its record; or nothing after `stop`. The job fails when
-/// one frame has been on the device for `kernel_timeout`. `meanwhile` is called several times a second.
+/// one frame has been on the device for `kernel_timeout`. `while_waiting` is called several times a second.
 /// Throws Error.
 std::optional<JobRecord> run_in_child(const Job& job, Time kernel_timeout, const std::stop_token& stop,
-                                      const std::function<void()>& meanwhile);
+                                      const std::function<void()>& while_waiting);
 
 /// The child's side. It ends the process.
 [[noreturn]] void answer_job();

@@ -8,7 +8,15 @@
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
 
+#include <unistd.h>
+
 namespace pixelmill {
+namespace {
+
+constexpr Time scan_interval = std::chrono::milliseconds(500);
+constexpr int folder_niceness = 10;
+
+} // namespace
 
 WatchedFolder::WatchedFolder(const std::string& name, FolderSettings settings, Context context)
     : name_(name), settings_(std::move(settings)), context_(std::move(context)),
@@ -44,7 +52,8 @@ void WatchedFolder::forget_absent_files() {
     for (const ScannedFile& file : files_)
         present.insert(file.version);
     std::erase_if(failures_, [&](const auto& entry) { return !present.contains(entry.first); });
-    // Records outlast their files by far, since a folder may be missing only because a disk is not mounted.
+    // Records of absent files are removed only when there are very many, since the files may be on a disk
+    // that is not mounted at the moment.
     constexpr std::size_t spare_records = 10'000;
     if (present.empty() || done_.size() < present.size() + spare_records)
         return;
@@ -53,14 +62,14 @@ void WatchedFolder::forget_absent_files() {
     });
 }
 
-bool WatchedFolder::filter_next(const std::function<void()>& meanwhile) {
+bool WatchedFolder::filter_next(const std::function<void()>& while_waiting) {
     const auto next = std::ranges::find_if(files_, [this](const ScannedFile& file) { return due(file); });
-    if (next == files_.end() || retired_.stop_requested())
+    if (next == files_.end() || stop_.stop_requested())
         return false;
     const ScannedFile file = *next; // A scan replaces the list.
     current_ = file.path;
     publish();
-    filter(file, meanwhile);
+    filter(file, while_waiting);
     current_.clear();
     publish();
     return true;
@@ -95,9 +104,9 @@ Job WatchedFolder::job_for(const ScannedFile& file) const {
     return items.front().job(std::move(model));
 }
 
-void WatchedFolder::filter(const ScannedFile& file, const std::function<void()>& meanwhile) try {
-    const auto record =
-        run_in_child(job_for(file), from_seconds(settings_.timeout_seconds), retired_.get_token(), meanwhile);
+void WatchedFolder::filter(const ScannedFile& file, const std::function<void()>& while_waiting) try {
+    const auto record = run_in_child(job_for(file), from_seconds(settings_.timeout_seconds),
+                                     stop_.get_token(), while_waiting);
     if (!record)
         return;
     store_state(records_ / file.version, *record);
@@ -130,6 +139,64 @@ void WatchedFolder::publish() {
 FolderStatus WatchedFolder::status() const {
     const std::scoped_lock lock(mutex_);
     return status_;
+}
+
+WatchedFolders::WatchedFolders(const Settings& settings)
+    : context_{.folder = settings.folder,
+               .state_dir = settings.state_folder() / "folders",
+               .device = settings.device} {
+    update(settings.folders);
+    thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
+}
+
+void WatchedFolders::update(const FolderTable& table) {
+    const std::scoped_lock lock(mutex_);
+    Folders wanted;
+    for (const auto& [name, settings] : table) {
+        const bool stays = folders_.contains(name) && folders_.at(name)->settings() == settings;
+        wanted[name] = stays ? folders_.at(name) : std::make_shared<WatchedFolder>(name, settings, context_);
+    }
+    for (const auto& [name, folder] : std::exchange(folders_, wanted))
+        if (!wanted.contains(name) || wanted.at(name) != folder)
+            folder->stop();
+}
+
+void WatchedFolders::work(const std::stop_token& stop) const {
+    // On Linux this is for the calling thread, and so for the processes that it starts: live streams come
+    // first.
+    std::ignore = nice(folder_niceness);
+    Clock::time_point next_scan;
+    const auto scan_if_due = [&] {
+        const auto started = Clock::now();
+        if (started < next_scan)
+            return;
+        for (const auto& [name, folder] : folders())
+            folder->scan();
+        // Large trees are scanned less often.
+        next_scan = Clock::now() + std::max<Time>(scan_interval, 20 * (Clock::now() - started));
+    };
+    while (!stop.stop_requested()) {
+        scan_if_due();
+        bool worked = false;
+        for (const auto& [name, folder] : folders()) {
+            const std::stop_callback forward_stop(stop, [&watched = *folder] { watched.stop(); });
+            worked |= folder->filter_next(scan_if_due);
+        }
+        if (!worked)
+            sleep_until(next_scan, stop);
+    }
+}
+
+WatchedFolders::Folders WatchedFolders::folders() const {
+    const std::scoped_lock lock(mutex_);
+    return folders_;
+}
+
+std::vector<FolderStatus> WatchedFolders::status() const {
+    std::vector<FolderStatus> all;
+    for (const auto& [name, folder] : folders())
+        all.push_back(folder->status());
+    return all;
 }
 
 } // namespace pixelmill

@@ -4,6 +4,8 @@
 #include "daemon/folders/folder_scanner.hpp"
 #include "jobs/job.hpp"
 
+#include <thread>
+
 namespace pixelmill {
 
 struct FolderStatus {
@@ -30,17 +32,17 @@ public:
 
     // One thread calls these two.
     void scan();
-    /// Returns false if no file is ready. `meanwhile` is called again and again, and may call `scan`.
-    bool filter_next(const std::function<void()>& meanwhile);
+    /// Returns false if no file is ready. `while_waiting` is called again and again, and may call `scan`.
+    bool filter_next(const std::function<void()>& while_waiting);
 
-    // The rest is thread-safe.
+    // The settle_time is thread-safe.
     /// Gives up the file in progress, and starts no other.
-    void retire() { retired_.request_stop(); }
+    void stop() { stop_.request_stop(); }
     [[nodiscard]] const FolderSettings& settings() const { return settings_; }
     [[nodiscard]] FolderStatus status() const;
 
 private:
-    /// The cause may pass, as a full disk does, so the file is tried again at ever longer intervals.
+    /// The cause may be temporary, such as a full disk, so the file is tried again at ever longer intervals.
     struct Failure {
         std::string error;
         Time pause = std::chrono::seconds(15);
@@ -51,14 +53,14 @@ private:
     void forget_absent_files();
     [[nodiscard]] bool due(const ScannedFile& file);
     [[nodiscard]] Job job_for(const ScannedFile& file) const;
-    void filter(const ScannedFile& file, const std::function<void()>& meanwhile);
+    void filter(const ScannedFile& file, const std::function<void()>& while_waiting);
     void publish();
 
     const std::string name_;
     const FolderSettings settings_;
     const Context context_;
     const std::filesystem::path records_;
-    std::stop_source retired_;
+    std::stop_source stop_;
 
     FolderScanner scanner_;
     std::vector<ScannedFile> files_;
@@ -71,6 +73,28 @@ private:
 
     mutable std::mutex mutex_;
     FolderStatus status_;
+};
+
+/// Filters the files that arrive in the config's folders: one file at a time, from each folder in turn.
+/// Thread-safe.
+class WatchedFolders {
+public:
+    explicit WatchedFolders(const Settings& settings);
+
+    /// A file in progress is given up only if its folder has changed or gone. It cannot fail.
+    void update(const FolderTable& table);
+    [[nodiscard]] std::vector<FolderStatus> status() const;
+
+private:
+    using Folders = std::map<std::string, std::shared_ptr<WatchedFolder>>;
+
+    void work(const std::stop_token& stop) const;
+    [[nodiscard]] Folders folders() const;
+
+    const WatchedFolder::Context context_;
+    mutable std::mutex mutex_;
+    Folders folders_;
+    std::jthread thread_;
 };
 
 } // namespace pixelmill

@@ -17,7 +17,7 @@ HttpResponse http_error(int status, std::string_view message) {
     return json_response({{"error", message}}, status);
 }
 
-HttpResponse http_exchange(Descriptor connection, const HttpRequest& request, Time patience) {
+HttpResponse http_exchange(Descriptor connection, const HttpRequest& request, Time timeout) {
     http::request<http::string_body> message(http::string_to_verb(request.method), request.target, 11,
                                              request.body);
     message.set(http::field::host, "localhost");
@@ -32,7 +32,7 @@ HttpResponse http_exchange(Descriptor connection, const HttpRequest& request, Ti
     http::response_parser<http::string_body> parser;
     parser.body_limit(boost::none);
     boost::system::error_code error;
-    stream.expires_after(patience);
+    stream.expires_after(timeout);
     // If sending fails, the answer may say why.
     http::async_write(stream, message, [](auto, auto) {});
     http::async_read(stream, buffer, parser, [&](auto result, auto) { error = result; });

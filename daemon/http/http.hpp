@@ -32,7 +32,7 @@ struct HttpResponse;
 /// A later step of a response. No thread waits for it.
 struct HttpContinuation {
     Clock::time_point time; ///< When `next` is called.
-    std::stop_token sooner; ///< A request on it brings that time forward to now.
+    std::stop_token sooner; ///< A stop request on it has `next` called at once.
     std::function<HttpResponse()> next;
 };
 
@@ -40,8 +40,9 @@ struct HttpResponse {
     int status = 200;
     HttpHeaders headers;
     std::string body;
-    /// Without headers, there is nothing to send yet, and the response that this yields takes its place. With
-    /// them, the body goes on with the body of each response that follows, until one of them is an error.
+    /// If this response has no headers, nothing is sent yet, and the response that `more` yields replaces it.
+    /// If it has headers, the body of each following response is appended to it, until one of them is an
+    /// error.
     std::optional<HttpContinuation> more;
 };
 
@@ -50,6 +51,6 @@ HttpResponse json_response(const nlohmann::json& body, int status = 200);
 HttpResponse http_error(int status, std::string_view message);
 
 /// The client's side: one request and its answer. Throws Error.
-HttpResponse http_exchange(Descriptor connection, const HttpRequest& request, Time patience);
+HttpResponse http_exchange(Descriptor connection, const HttpRequest& request, Time timeout);
 
 } // namespace pixelmill

@@ -73,7 +73,7 @@ public:
     ~HttpConnection() { endpoint_.connections.remove(this); }
 
     static awaitable<void> run(std::shared_ptr<HttpConnection> self) {
-        for (bool open = true; open && !self->ending_;) {
+        for (bool open = true; open && !self->closing_;) {
             open = co_await self->answer_next_request();
             self->dispatch_.pool = HttpPool::quick;
         }
@@ -86,7 +86,7 @@ public:
 
     /// Ends the connection at once, without any answer.
     void close() {
-        wind_down();
+        begin_closing();
         stream_.close();
     }
 
@@ -133,7 +133,7 @@ private:
             return http_error(503, fmt::format("the limit of {} {} at a time is reached", limit,
                                                pictures ? "viewers" : "changes"));
         dispatch_ = std::move(dispatch);
-        on_revocation_.emplace(dispatch_.revoked, from_any_thread(&HttpConnection::wind_down));
+        on_revocation_.emplace(dispatch_.revoked, from_any_thread(&HttpConnection::begin_closing));
         return std::nullopt;
     }
 
@@ -167,7 +167,7 @@ private:
 
     awaitable<HttpResponse> resume(const HttpContinuation& continuation) {
         timer_.expires_at(continuation.time);
-        if (!ending_) {
+        if (!closing_) {
             const std::stop_callback wake(continuation.sooner, from_any_thread(&HttpConnection::wake));
             co_await timer_.async_wait(asio::as_tuple(use_awaitable));
         }
@@ -180,7 +180,7 @@ private:
 
     [[nodiscard]] awaitable<HttpResponse> call(const std::function<HttpResponse()>& handler) const {
         try {
-            co_return ending_ ? http_error(401, "the token has been replaced") : handler();
+            co_return closing_ ? http_error(401, "the token has been replaced") : handler();
         } catch (const std::exception& error) {
             co_return http_error(500, error.what());
         }
@@ -189,8 +189,8 @@ private:
     void wake() { timer_.cancel(); }
 
     /// Ends the connection, though a handler that has begun may still send its answer.
-    void wind_down() {
-        ending_ = true;
+    void begin_closing() {
+        closing_ = true;
         stream_.cancel();
         wake();
     }
@@ -219,7 +219,7 @@ private:
     HttpEndpoint& endpoint_;
     HandlerPools& pools_;
     HttpDispatch dispatch_; ///< Of the latest request. Between requests, its pool is the quick one.
-    std::atomic<bool> ending_ = false; ///< No further handler may begin.
+    std::atomic<bool> closing_ = false; ///< No further handler may begin.
     std::optional<std::stop_callback<std::function<void()>>> on_revocation_;
 };
 

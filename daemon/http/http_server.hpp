@@ -15,8 +15,8 @@ enum class HttpPool {
 /// How a request will be answered. It is decided from the header alone.
 struct HttpDispatch {
     HttpPool pool = HttpPool::quick;
-    bool reads_body = false; ///< So that a client without a token cannot fill the memory.
-    /// A request on it ends the connection. A handler that has begun still gets to send its answer.
+    bool reads_body = false; ///< False by default, so that a client without a token cannot fill the memory.
+    /// A stop request on it ends the connection. A handler that has begun still gets to send its answer.
     std::stop_token revoked;
     std::function<HttpResponse(const HttpRequest&)> handler;
 };

@@ -34,7 +34,8 @@ StreamSettings merge_keys(const StreamSettings& before, const StreamSettings& af
     return read_stream(Field(merged));
 }
 
-/// The filters that hide areas, each in one spelling. One whose file cannot be read may be such a filter.
+/// The filters that hide areas, in normalised text. One that cannot be read is included, since it may be a
+/// mask.
 std::set<std::string> masks_among(const std::vector<std::string>& filters,
                                   const std::filesystem::path& folder) {
     std::set<std::string> masks;
@@ -95,10 +96,10 @@ StreamSettings ChangeStore::merge(const std::string& name, const StreamSettings&
         from_config.merge(masks_among(configured.filters, config_folder_));
         for (const std::string& mask : masks_among(changed.filters, config_folder_))
             if (!from_config.contains(mask))
-                throw Error("the config's new filters would drop a mask that was set through the API. Add "
-                            "\"{}\" to them, or "
-                            "first remove it, in the console or with `pixelmill ctl revert {}`",
-                            mask, name);
+                throw Error(
+                    "the config's new filters would drop a mask that was set through the API. Add \"{}\" to "
+                    "them, or first remove it, in the console or with `pixelmill ctl revert {}`",
+                    mask, name);
     }
     try {
         return merge_keys(before, configured, changed);
@@ -107,6 +108,18 @@ StreamSettings ChangeStore::merge(const std::string& name, const StreamSettings&
                     "gives those up",
                     error.what(), name);
     }
+}
+
+void ChangeStore::require_masks_kept(const std::string& name, const StreamSettings& replacement) const {
+    if (!changes_.contains(name) || !changes_.at(name).stream)
+        return;
+    const std::set<std::string> kept = masks_among(replacement.filters, config_folder_);
+    for (const std::string& mask : masks_among(changes_.at(name).stream->filters, config_folder_))
+        if (!kept.contains(mask))
+            throw Error(
+                "a stored change with \"{0}\" is waiting for {1} to return to the config. Keep that mask, "
+                "or first discard the change with `pixelmill ctl revert {1}`",
+                mask, name);
 }
 
 std::set<std::string> ChangeStore::names() const {

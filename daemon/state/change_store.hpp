@@ -13,7 +13,7 @@ class ChangeStore {
 public:
     struct Merged {
         StreamTable streams;
-        /// Why the config and the API's change cannot both hold, by stream. Such a stream must not run.
+        /// By stream, why the config conflicts with the API's change. Such a stream must not run.
         std::map<std::string, std::string> conflicts;
     };
 
@@ -25,10 +25,13 @@ public:
     /// unless that would drop a mask. The change to a stream that the config lacks waits for its return.
     [[nodiscard]] Merged applied_to(const StreamTable& config) const;
 
-    /// What `configured` and the API's change would come to, if that change were `changed`. Throws Error if
-    /// they cannot both hold.
+    /// Merges a stream's table in the config with `changed`, which stands in for its stored change. Throws
+    /// Error if they conflict.
     [[nodiscard]] StreamSettings merge(const std::string& name, const StreamSettings& configured,
                                        const StreamSettings& changed) const;
+
+    /// Throws Error if the stored change of `name` has a mask that `replacement` lacks.
+    void require_masks_kept(const std::string& name, const StreamSettings& replacement) const;
 
     /// The streams that have a change.
     [[nodiscard]] std::set<std::string> names() const;
@@ -42,8 +45,8 @@ public:
 
 private:
     struct Change {
-        std::optional<StreamSettings> configured;
-        std::optional<StreamSettings> stream;
+        std::optional<StreamSettings> configured; ///< Nothing if the API has added the stream.
+        std::optional<StreamSettings> stream;     ///< Nothing if the API has removed it.
     };
 
     [[nodiscard]] std::filesystem::path file_of(const std::string& name) const;

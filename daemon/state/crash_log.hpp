@@ -15,40 +15,46 @@ struct Suspect {
 
 /// Keeps a kernel that crashes or hangs the device from doing so again after the restart.
 ///
-/// Streams share the device, so a crash may have several suspects. The likeliest is disabled. If another
-/// crash follows, it was the wrong one and runs again; a stream that is blamed twice stays disabled.
-/// So n suspects cost at most 2n restarts.
+/// A dying process leaves a report that lists the suspects. Streams share the device, so there may be
+/// several. The next process disables the likeliest. If another crash follows, that was the wrong one: it
+/// runs again, and the next is disabled. A stream that is chosen twice stays disabled, so n suspects cost at
+/// most 2n restarts.
 class CrashLog {
 public:
     /// Throws Error.
     explicit CrashLog(const std::filesystem::path& folder);
 
-    /// The report that a dying process leaves. When it is empty, every user's kernel is a suspect.
+    /// A signal handler can only create this file empty. Then every user's kernel is a suspect.
     [[nodiscard]] const std::filesystem::path& report_file() const { return report_; }
-    /// Writes the report, likeliest suspect first. Thread-safe.
-    void accuse(const std::vector<Suspect>& suspects) const;
-    /// Removes the report. Thread-safe.
-    void withdraw() const;
+    /// The likeliest suspect comes first. Thread-safe.
+    void write_report(const std::vector<Suspect>& suspects) const;
+    /// Thread-safe.
+    void remove_report() const;
+    /// If the previous process left a report, disables one of its suspects.
+    void process_report(const std::vector<Suspect>& all_streams);
 
-    /// Passes a verdict on the report of the previous process, if there is one.
-    void settle(const std::vector<Suspect>& everyone);
-    [[nodiscard]] bool disables(const Suspect& suspect) const;
-    void pardon(const std::string& stream);
+    [[nodiscard]] bool is_disabled(const Suspect& suspect) const;
+    /// Forgets that the stream was ever disabled. If that cannot be stored, it throws Error and changes
+    /// nothing.
+    void enable(const std::string& stream);
 
 private:
-    struct Verdict {
+    /// A stream that has been disabled at some time.
+    struct Entry {
         std::string fingerprint;
         bool disabled = true;
-        bool certain = false;
+        bool certain = false; ///< It stays disabled, whatever crashes follow.
     };
+    using Entries = std::map<std::string, Entry>;
 
-    void blame(std::vector<Suspect> suspects);
-    [[nodiscard]] const Verdict* verdict_on(const Suspect& suspect) const;
-    void store() const;
+    void disable_likeliest(std::vector<Suspect> suspects);
+    /// Null if there is none, or if the kernels have changed since.
+    [[nodiscard]] const Entry* entry_for(const Suspect& suspect) const;
+    void store(const Entries& entries) const;
 
     std::filesystem::path report_;
-    std::filesystem::path verdicts_file_;
-    std::map<std::string, Verdict> verdicts_;
+    std::filesystem::path entries_file_;
+    Entries entries_;
 };
 
 } // namespace pixelmill

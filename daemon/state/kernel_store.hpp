@@ -17,11 +17,11 @@ public:
 
     /// Sorted, without ".cl".
     [[nodiscard]] std::vector<std::string> names() const;
-    /// Throws UsageError for a name that is more than a plain word.
+    /// Throws UsageError for a name that is not valid by `require_name`.
     [[nodiscard]] std::filesystem::path path_of(const std::string& name) const;
 
-    /// Puts the text in its place, where a trial can read it, and calls `accept`. If that throws, or the
-    /// process dies in it, the earlier text comes back. One thread calls it at a time.
+    /// Writes the kernel's file, so that a trial can read it, and calls `accept`. If that throws, or the
+    /// process dies meanwhile, the earlier text comes back. One thread calls it at a time.
     void save(const std::string& name, std::string_view text, const std::function<void()>& accept) const;
 
 private:

@@ -14,7 +14,7 @@ constexpr int state_version = 1;
 
 void sync_folder_of(const std::filesystem::path& file) {
     const Descriptor folder(open(file.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    fsync(folder.get()); // Not every file system can, and the change has been made.
+    fsync(folder.get()); // A failure is ignored: not every file system supports this.
 }
 
 } // namespace

@@ -10,10 +10,10 @@
 namespace pixelmill {
 
 /// An engine that has its programs built in child processes, if its device is a CPU. Warns if it falls back
-/// on the CPU for want of a graphics card's driver. Throws Error.
+/// on the CPU because a graphics card lacks its driver. Throws Error.
 std::unique_ptr<Engine> open_live_engine(const DeviceChoice& choice);
 
-/// The child's part. It prints the compiler's log if the source is wrong. Throws Error.
+/// What the child process does. It prints the compiler's log if the source is wrong. Throws Error.
 void build_program(const std::string& device, const std::filesystem::path& source);
 
 } // namespace pixelmill

@@ -3,26 +3,70 @@
 #include "config/config_file.hpp"
 #include "daemon/http/api/api.hpp"
 #include "daemon/supervisor/builder.hpp"
-#include "daemon/supervisor/file_watch.hpp"
-#include "daemon/supervisor/systemd.hpp"
 
 #include <spdlog/spdlog.h>
+#include <systemd/sd-daemon.h>
 
 #include <malloc.h>
 
 namespace pixelmill {
 namespace {
 
+/// Refreshes a stream when a kernel, LUT or picture of its chain has been saved. It polls, which works
+/// however an editor replaces a file, and on any file system.
+class FileWatch {
+public:
+    /// Relative paths start at `folder`.
+    FileWatch(Supervisor& supervisor, std::filesystem::path folder)
+        : supervisor_(supervisor), folder_(std::move(folder)) {}
+
+    /// A changed file is read once it is the same at two calls in a row, so that it is not half written.
+    void poll() {
+        // A fault may also go away by itself: a port is freed, or a trial had timed out on a busy machine.
+        const bool retry = Clock::now() >= retry_at_;
+        if (retry)
+            retry_at_ = Clock::now() + retry_interval;
+        std::map<std::string, Seen> seen;
+        for (const auto& [name, stream] : supervisor_.streams()) {
+            const Seen before = seen_[name];
+            Seen now{.state = state_of_files(stream->loaded()->files(folder_)), .read = before.read};
+            const bool saved = now.state == before.state && std::exchange(now.read, now.state) != now.state;
+            if (saved || (retry && !stream->loaded()->fault.empty()))
+                supervisor_.refresh(name);
+            seen[name] = now;
+        }
+        seen_ = std::move(seen);
+    }
+
+private:
+    static constexpr Time retry_interval = std::chrono::seconds(30);
+
+    struct Seen {
+        std::string state;
+        std::string read; ///< The state at the last refresh.
+    };
+
+    Supervisor& supervisor_;
+    const std::filesystem::path folder_;
+    std::map<std::string, Seen> seen_;
+    Clock::time_point retry_at_ = Clock::now() + retry_interval;
+};
+
 constexpr Time housekeeping_interval = std::chrono::milliseconds(100);
 constexpr unsigned rounds_between_trims = 50;
 
-CrashLog open_ledger(const Settings& settings) {
+/// See sd_notify(3). Outside a systemd service it has no effect.
+void notify_systemd(const std::string& state) {
+    sd_notify(0, state.c_str());
+}
+
+CrashLog open_crash_log(const Settings& settings) {
     CrashLog crash_log(settings.state_folder() / "crashes");
     report_crashes_to(crash_log.report_file());
     return crash_log;
 }
 
-auto keys_for_a_restart(const Settings& settings) {
+auto keys_needing_restart(const Settings& settings) {
     return std::tuple(settings.control, settings.state_dir, settings.device.device, settings.device.storage,
                       settings.http ? settings.http->listen : "");
 }
@@ -34,7 +78,7 @@ Daemon::Daemon(const Settings& settings, ConfigReader read_config, std::string t
       control_listener_(network_.listen(Address::parse(settings.control, settings.folder))),
       http_listener_(settings.http ? network_.listen(Address::parse(settings.http->listen, settings.folder))
                                    : nullptr),
-      crash_log_(open_ledger(settings)), engine_(open_live_engine(settings.device)),
+      crash_log_(open_crash_log(settings)), engine_(open_live_engine(settings.device)),
       supervisor_(*engine_, network_, crash_log_, settings), watchdog_(supervisor_, network_, crash_log_),
       folders_(settings) {
     read_tokens(settings);
@@ -69,7 +113,7 @@ void Daemon::run(Signals& signals) {
         for (const auto& [name, stream] : supervisor_.streams())
             stream->housekeep();
         if (round % rounds_between_trims == 0)
-            malloc_trim(0); // Gives back what closed connections and codecs have left between live blocks.
+            malloc_trim(0); // Returns the memory that closed connections and codecs have freed.
     }
 }
 
@@ -89,14 +133,13 @@ void Daemon::reload() {
 void Daemon::apply_config() {
     const Settings settings = read_config_();
     read_tokens(settings); // First, so that no mistake in a stream keeps a withdrawn token valid.
-    if (keys_for_a_restart(settings) != keys_for_a_restart(started_with_))
+    if (keys_needing_restart(settings) != keys_needing_restart(started_with_))
         spdlog::warn("changes to control, state_dir, device, storage and http.listen apply after a restart");
     const FolderTable before = supervisor_.folders();
     for (const auto& [name, folder] : settings.folders) {
         try {
             if (!before.contains(name) || before.at(name) != folder)
-                LoadedStream::load(*engine_, {.filters = folder.filters}, settings.folder, {},
-                                   [](const Chain&) {});
+                LoadedStream::load(*engine_, {.filters = folder.filters}, settings.folder);
         } catch (const UsageError& error) {
             throw UsageError("{}: {}", name, error.what());
         }

@@ -10,7 +10,7 @@
 //                 writes each push or recording
 #pragma once
 
-#include "daemon/folders/watched_folders.hpp"
+#include "daemon/folders/watched_folder.hpp"
 #include "daemon/http/api/access.hpp"
 #include "daemon/http/http_server.hpp"
 #include "daemon/supervisor/signals.hpp"
@@ -23,15 +23,15 @@ public:
     /// Reads the config as it is now. Throws UsageError.
     using ConfigReader = std::function<Settings()>;
 
-    /// Opens the sockets and the device, and starts the streams. `token` stands in for a token file.
-    /// Throws Error.
+    /// Opens the sockets and the device, and starts the streams. `token` is used if the config names no token
+    /// file. Throws Error.
     Daemon(const Settings& settings, ConfigReader read_config, std::string token = {});
 
     /// Returns after a signal to stop.
     void run(Signals& signals);
 
     // The rest is thread-safe.
-    /// If it throws, what was running runs on.
+    /// If it throws, the streams and folders are unchanged.
     void reload();
     /// Why the last reload failed, if it did.
     [[nodiscard]] std::string config_error() const;
@@ -54,7 +54,7 @@ private:
     std::string config_error_;
 
     Network network_;
-    // Opened first, so that a second daemon is turned away before it touches the state.
+    // Opened first, so that a second daemon fails before it touches the state.
     std::shared_ptr<Listener> control_listener_;
     std::shared_ptr<Listener> http_listener_;
     CrashLog crash_log_;

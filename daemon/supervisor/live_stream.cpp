@@ -1,12 +1,102 @@
 #include "daemon/supervisor/live_stream.hpp"
 
+#include "av/protocol_options.hpp"
+#include "av/url.hpp"
+#include "config/config_file.hpp"
 #include "core/error.hpp"
-#include "daemon/supervisor/inputs.hpp"
+#include "core/queue.hpp"
+#include "core/text.hpp"
 #include "filter/parse/filter_file.hpp"
 
 #include <spdlog/spdlog.h>
 
 namespace pixelmill {
+namespace {
+
+std::string location_of(const InputSettings& input, const std::filesystem::path& folder) {
+    if (std::optional<Url> url = Url::parse(input.location); url && !input.username.empty()) {
+        const bool in_file = !input.password_file.empty();
+        url->set_account(input.username,
+                         in_file ? read_secret(folder / input.password_file) : input.password);
+        return url->with_secrets();
+    }
+    if (!url_scheme(input.location).empty() || input.location.starts_with("test:"))
+        return input.location;
+    // With a format, it may be no file at all, as for x11grab.
+    std::error_code absent;
+    const std::filesystem::path file = folder / input.location;
+    return input.format.empty() || exists(file, absent) ? file.native() : input.location;
+}
+
+/// A sink on one stream, from which another stream reads.
+class Tap final : public Sink {
+public:
+    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override { return offered; }
+    void write(const Frame& frame) override { items.push(frame); }
+    void carry(const PacketPtr& packet) override { items.push_side_item(packet); }
+    void finish() override { items.close(); }
+
+    Queue<Source::Item> items{{.items = 4, .when_full = WhenFull::drop_oldest}};
+};
+
+class TapSource final : public Source {
+public:
+    TapSource(const std::shared_ptr<StreamRunner>& parent, const std::string& name)
+        : info_{.name = "stream:" + name, .live = true}, parent_(parent) {
+        parent->attach(tap_);
+    }
+
+    ~TapSource() override {
+        if (const auto parent = parent_.lock())
+            parent->detach(tap_);
+    }
+
+    [[nodiscard]] const SourceInfo& info() const override { return info_; }
+    std::optional<Item> read(const std::stop_token& stop) override {
+        const std::stop_callback wake(stop, [this] { tap_->items.cancel(); });
+        return tap_->items.pop();
+    }
+
+private:
+    SourceInfo info_;
+    std::weak_ptr<StreamRunner> parent_;
+    std::shared_ptr<Tap> tap_ = std::make_shared<Tap>();
+};
+
+/// Connects to a camera, URL or file. A password file is read anew for each connection.
+InputOpener camera_opener(const Engine& engine, InputSettings input, std::filesystem::path folder,
+                          PollRate poll_rate) {
+    return [&engine, input = std::move(input), folder = std::move(folder),
+            poll_rate = std::move(poll_rate)](const std::stop_token& stop) {
+        static std::atomic<std::int64_t> software_pixels = 0; // All cameras share the cores.
+        ConnectionOptions connection{.input = {.location = location_of(input, folder),
+                                               .format = input.format,
+                                               .options = with_tls_files_in(folder, input.options),
+                                               .decoder_threads = live_codec_threads(),
+                                               .decoding = named<Decoding>(decoding_names, input.decoder),
+                                               .software_pixels = &software_pixels,
+                                               .pool = engine.make_frame_pool()},
+                                     .timeout = from_seconds(input.timeout_seconds),
+                                     .loop = input.loop,
+                                     .poll_rate = poll_rate};
+        if (url_scheme(input.location).starts_with("rtsp"))
+            connection.input.options.try_emplace("rtsp_transport", input.transport);
+        return open_connection(std::move(connection), stop);
+    };
+}
+
+/// A connection that yields the filtered frames of another stream, which runs on `source`.
+InputConnection connect_to_stream(const std::shared_ptr<StreamRunner>& parent,
+                                  const std::shared_ptr<const LiveSource>& source) {
+    return {.source = std::make_unique<TapSource>(parent, source->info().name),
+            .pace = Pace::immediate,
+            .audio = [weak = std::weak_ptr(source)] {
+                const auto alive = weak.lock();
+                return alive ? alive->audio() : nullptr;
+            }};
+}
+
+} // namespace
 
 std::string_view StreamStatus::state() const {
     if (!loaded->fault.empty() || !runner.error.empty())
@@ -16,7 +106,7 @@ std::string_view StreamStatus::state() const {
 }
 
 std::string StreamStatus::error() const {
-    for (const std::string* error : {&loaded->fault, &runner.error, &source.error, &refusal})
+    for (const std::string* error : {&loaded->fault, &runner.error, &source.error, &reload_error})
         if (!error->empty())
             return *error;
     for (const auto& [settings, output] : outputs)
@@ -55,13 +145,18 @@ void LiveStream::apply(LoadedStream loaded) {
     const StreamSettings& wanted = next->settings;
     const bool new_input = wanted.input != old.input || (wanted != old && runner_.status().finished);
     const bool new_chain = !next->has_chain_of(*before);
-    if (new_input || new_chain) {
+    const bool paused = std::exchange(paused_, false);
+    if (new_input) { // Before `loaded_` changes, since `picture_after` filters the source's latest frame.
+        runner_.stop();
+        source_->disconnect();
+    }
+    if (new_input || new_chain || paused) {
         std::vector<OutputSettings> staying = before->outputs();
         std::erase_if(staying,
                       [&](const auto& output) { return std::ranges::count(wanted.outputs, output) == 0; });
         set_outputs(staying);
     }
-    if (new_chain && !new_input && next->fault.empty())
+    if (new_chain && !new_input && !paused && next->fault.empty())
         runner_.set_chain(next->chain);
     {
         const std::scoped_lock lock(mutex_);
@@ -69,7 +164,7 @@ void LiveStream::apply(LoadedStream loaded) {
     }
     if (new_input)
         reconnect();
-    else if (wanted.fps != old.fps || (new_chain && !next->fault.empty()))
+    else if (paused || wanted.fps != old.fps || (new_chain && !next->fault.empty()))
         start(*next);
     set_outputs(next->outputs());
 }
@@ -125,10 +220,10 @@ InputOpener LiveStream::opener(const InputSettings& input) const {
     };
 }
 
-void LiveStream::set_refusal(const std::string& refusal) {
+void LiveStream::set_reload_error(const std::string& reload_error) {
     const std::scoped_lock lock(mutex_);
-    if (std::exchange(refusal_, refusal) != refusal && !refusal.empty())
-        spdlog::error("{}: {}; it goes on as it was", name_, refusal);
+    if (std::exchange(reload_error_, reload_error) != reload_error && !reload_error.empty())
+        spdlog::error("{}: {}; it goes on as it was", name_, reload_error);
 }
 
 void LiveStream::housekeep() {
@@ -153,7 +248,7 @@ StreamStatus LiveStream::status() const {
     const std::scoped_lock lock(mutex_);
     status.loaded = loaded_;
     status.rate = rate_;
-    status.refusal = refusal_;
+    status.reload_error = reload_error_;
     return status;
 }
 

@@ -12,8 +12,8 @@ struct StreamStatus {
     LiveSourceStatus source;
     RunnerStatus runner;
     std::vector<std::pair<OutputSettings, OutputStatus>> outputs;
-    double rate = 0;     ///< Frames out in the last second.
-    std::string refusal; ///< Why the latest change to its files was not applied.
+    double rate = 0;          ///< Frames out in the last second.
+    std::string reload_error; ///< Why the latest change to its files was not applied.
 
     /// connecting, live, down, finished, failed or disabled.
     [[nodiscard]] std::string_view state() const;
@@ -42,8 +42,11 @@ public:
     /// Applies the settings that differ. A chain that cannot run gives "no signal", so call `check_chain`
     /// first. Open the sockets of new outputs beforehand, so that opening them cannot fail halfway.
     void apply(LoadedStream loaded);
-    /// Filters no frame until a new chain is applied.
-    void pause() { runner_.stop(); }
+    /// Filters no frame until the next `apply`.
+    void pause() {
+        runner_.stop();
+        paused_ = true;
+    }
     /// Connects to the input again, and plays a file from its start.
     void reconnect();
     /// Ends its threads.
@@ -55,7 +58,7 @@ public:
     /// Throws Error if `chain` cannot run on the frames that are coming.
     void check_chain(const Chain& chain) { runner_.check_chain(chain); }
     void build_ahead(const Chain& chain) { runner_.build_ahead(chain); }
-    void set_refusal(const std::string& refusal);
+    void set_reload_error(const std::string& reload_error);
     /// Expires previews and measures the frame rate. Call it a few times a second.
     void housekeep();
 
@@ -79,10 +82,11 @@ private:
     std::vector<std::shared_ptr<Sink>> attached_; ///< Of the outputs.
     StreamRunner runner_;
     Previews previews_{runner_};
+    bool paused_ = false;
 
     mutable std::mutex mutex_;
     std::shared_ptr<const LoadedStream> loaded_;
-    std::string refusal_;
+    std::string reload_error_;
     double rate_ = 0;
     std::int64_t frames_counted_ = 0;
     Clock::time_point counted_at_ = Clock::now();

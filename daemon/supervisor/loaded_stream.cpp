@@ -52,7 +52,8 @@ LoadedStream LoadedStream::load(const Engine& engine, StreamSettings settings,
     validate_chain(
         loaded.chain, [&](const std::string& path) { return engine.load_picture(path); }, load_subtitles);
     std::jthread builder;
-    if (!std::ranges::all_of(untried, [](const Filter& filter) { return filter.file().built_in; }))
+    if (meanwhile &&
+        !std::ranges::all_of(untried, [](const Filter& filter) { return filter.file().built_in; }))
         builder = std::jthread(meanwhile, loaded.chain);
     validate_kernels(engine, untried);
     return loaded;

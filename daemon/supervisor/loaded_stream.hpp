@@ -24,8 +24,8 @@ struct LoadedStream {
     /// Reads and tries the filters that are not `known`. While a kernel is tried, another thread calls
     /// `meanwhile` with the chain. Throws UsageError.
     static LoadedStream load(const Engine& engine, StreamSettings settings,
-                             const std::filesystem::path& folder, const KnownFilters& known,
-                             const std::function<void(const Chain&)>& meanwhile);
+                             const std::filesystem::path& folder, const KnownFilters& known = {},
+                             const std::function<void(const Chain&)>& meanwhile = {});
 
     [[nodiscard]] std::vector<OutputSettings> outputs() const {
         return outputs_failed ? std::vector<OutputSettings>{} : settings.outputs;
@@ -37,7 +37,7 @@ struct LoadedStream {
     [[nodiscard]] KnownFilters known_filters() const;
     /// A hash of the users' kernels and their parameters. Empty if all filters are built in.
     [[nodiscard]] std::string kernel_fingerprint() const;
-    /// The kernels, LUTs and pictures that the filters read, or would.
+    /// The kernels, LUTs and pictures that the filters read. If the chain is unread, only the kernels.
     [[nodiscard]] std::vector<std::filesystem::path> files(const std::filesystem::path& folder) const;
 };
 

@@ -5,15 +5,13 @@
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
 
-#include <spdlog/spdlog.h>
-
 #include <random>
 
 namespace pixelmill {
 namespace {
 
 /// Random, since the viewing token sees it: a digest of the settings would let it test guesses at a password.
-std::string fresh_etag() {
+std::string random_etag() {
     std::random_device random;
     return fmt::format("{:08x}{:08x}", random(), random());
 }
@@ -29,29 +27,31 @@ Supervisor::Supervisor(Engine& engine, Network& network, CrashLog& crash_log, Se
                                       .find = [this](const auto& name) { return find(name); }},
       kernels_(context_.state_dir / "kernels"), config_(std::move(config)),
       changes_(context_.state_dir / "streams", context_.folder) {
-    changes_.rebase(config_.streams);
-    note_changes();
+    publish_state();
     const ChangeStore::Merged merged = changes_.applied_to(config_.streams);
     conflicts_ = merged.conflicts;
     LoadedStreams loaded_streams;
     std::vector<Suspect> suspects;
     for (const auto& [name, settings] : merged.streams) {
-        loaded_streams[name] = load_or_note_fault(name, settings);
+        loaded_streams[name] = load_or_keep_fault(name, settings);
         if (const std::string fingerprint = loaded_streams[name].kernel_fingerprint(); !fingerprint.empty())
             suspects.push_back({name, fingerprint});
     }
-    crash_log_.settle(suspects);
+    crash_log_.process_report(suspects);
     try {
         for (const std::string& name : parents_first(merged.streams))
-            start(name, with_verdict(name, loaded_streams.at(name)));
+            start(name, disable_if_crashed(name, loaded_streams.at(name)));
     } catch (...) {
-        dismiss_all();
+        stop_all();
         throw;
     }
+    // Only now, so that a config that cannot start leaves the stored changes as they were.
+    changes_.rebase(config_.streams);
+    publish_state();
 }
 
 Supervisor::~Supervisor() {
-    dismiss_all();
+    stop_all();
 }
 
 /// A stored change must not keep the daemon from starting, since only a running one can take it back.
@@ -80,6 +80,11 @@ std::shared_ptr<LiveStream> Supervisor::find(const std::string& name) const {
     throw NotFound("there is no stream '{}'{}", name, suggestion(name, names));
 }
 
+std::shared_ptr<const LoadedStream> Supervisor::loaded_of(const std::string& name) const {
+    const std::scoped_lock lock(mutex_);
+    return streams_.contains(name) ? streams_.at(name)->loaded() : nullptr;
+}
+
 bool Supervisor::changed(const std::string& name) const {
     const std::scoped_lock lock(mutex_);
     return changed_.contains(name);
@@ -98,24 +103,26 @@ FolderTable Supervisor::folders() const {
 bool Supervisor::put(const std::string& name, const StreamSettings& settings) {
     require_name(name);
     std::ranges::for_each(settings.outputs, require_usable);
-    const std::scoped_lock turn(turn_);
-    const bool fresh = !streams().contains(name);
+    const std::scoped_lock lock(change_mutex_);
+    const bool is_new = !loaded_of(name);
+    if (is_new)
+        changes_.require_masks_kept(name, settings);
     change(name, settings, {});
-    return fresh;
+    return is_new;
 }
 
 void Supervisor::remove(const std::string& name) {
-    const std::scoped_lock turn(turn_);
+    const std::scoped_lock lock(change_mutex_);
     std::ignore = find(name);
     for (const auto& [other, settings] : running())
         if (settings.input.parent() == name)
             throw Error("stream {} reads {}; remove it first", other, name);
     record(name, std::nullopt);
-    dismiss(name);
+    stop(name);
 }
 
 void Supervisor::revert(const std::string& name) {
-    const std::scoped_lock turn(turn_);
+    const std::scoped_lock lock(change_mutex_);
     if (config_.streams.contains(name))
         return change(name, config_.streams.at(name), {});
     if (!changed(name) || streams().contains(name))
@@ -124,15 +131,15 @@ void Supervisor::revert(const std::string& name) {
 }
 
 void Supervisor::restart(const std::string& name) {
-    const std::scoped_lock turn(turn_);
+    const std::scoped_lock lock(change_mutex_);
     const auto stream = find(name);
-    crash_log_.pardon(name);
+    crash_log_.enable(name);
     reread(name);
     stream->reconnect();
 }
 
 void Supervisor::edit(const std::string& name, const std::function<void(StreamSettings&)>& edit) {
-    const std::scoped_lock turn(turn_);
+    const std::scoped_lock lock(change_mutex_);
     const auto loaded = find(name)->loaded();
     StreamSettings settings = loaded->settings;
     edit(settings);
@@ -142,7 +149,7 @@ void Supervisor::edit(const std::string& name, const std::function<void(StreamSe
 }
 
 void Supervisor::set_parameters(const std::string& name, std::size_t index, const Options& values) {
-    const std::scoped_lock turn(turn_);
+    const std::scoped_lock lock(change_mutex_);
     const auto loaded = find(name)->loaded();
     StreamSettings settings = loaded->settings;
     if (index >= settings.filters.size())
@@ -150,7 +157,7 @@ void Supervisor::set_parameters(const std::string& name, std::size_t index, cons
 
     KnownFilters known = loaded->known_filters();
     std::string& text = settings.filters[index];
-    if (known.contains(text)) { // The running text of a kernel stays, whatever its file holds by now.
+    if (known.contains(text)) { // Keep the code that is running, even if its file has changed.
         const Filter filter = known.at(text).with(values);
         if (!filter.file().built_in && values_can_harm(filter.file()))
             validate_kernels(engine_, {filter});
@@ -164,7 +171,7 @@ void Supervisor::set_parameters(const std::string& name, std::size_t index, cons
 
 void Supervisor::reload(const Settings& config, const std::function<void()>& commit) {
     const StreamTable& configured = config.streams;
-    const std::scoped_lock turn(turn_);
+    const std::scoped_lock lock(change_mutex_);
     const StreamTable before = running();
     const auto [wanted, conflicts] = changes_.applied_to(configured);
     if (!conflicts.empty())
@@ -185,14 +192,15 @@ void Supervisor::reload(const Settings& config, const std::function<void()>& com
     config_.folders = config.folders;
     conflicts_.clear();
     changes_.rebase(configured);
-    note_changes();
-    // The trouble of a stream whose table is unchanged is in its files, not in the config.
+    publish_state();
+    // The other streams read their filter files again. An error in those is not the config's, so it only
+    // shows in the stream's status.
     for (const std::string& name : parents_first(wanted))
-        loaded_streams.contains(name) ? find(name)->set_refusal({}) : reread(name);
+        loaded_streams.contains(name) ? find(name)->set_reload_error({}) : reread(name);
 }
 
 void Supervisor::refresh(const std::string& name) {
-    const std::scoped_lock turn(turn_);
+    const std::scoped_lock lock(change_mutex_);
     if (streams().contains(name))
         reread(name);
 }
@@ -203,10 +211,11 @@ LoadedStream Supervisor::load(const std::string& name, const StreamSettings& set
         if (const Streams all = streams(); all.contains(name))
             all.at(name)->build_ahead(chain);
     };
-    return with_verdict(name, LoadedStream::load(engine_, settings, context_.folder, known, build_ahead));
+    return disable_if_crashed(name,
+                              LoadedStream::load(engine_, settings, context_.folder, known, build_ahead));
 }
 
-LoadedStream Supervisor::load_or_note_fault(const std::string& name, const StreamSettings& settings) const {
+LoadedStream Supervisor::load_or_keep_fault(const std::string& name, const StreamSettings& settings) const {
     if (conflicts_.contains(name))
         return {.settings = settings, .fault = conflicts_.at(name)};
     try {
@@ -216,19 +225,19 @@ LoadedStream Supervisor::load_or_note_fault(const std::string& name, const Strea
     }
 }
 
-/// A stream that cannot run may have several faults, which are repaired one at a time. So it takes settings
-/// that leave it unable to run, if each filter that is new in them is right by itself.
+/// A stream that cannot run may have several faults, which are repaired one at a time. So it accepts
+/// settings that still cannot run, provided that each new filter in them is valid by itself.
 LoadedStream Supervisor::load_or_repair(const std::string& name, const StreamSettings& settings,
                                         const KnownFilters& known) const {
     try {
         return load(name, settings, known);
     } catch (const UsageError& error) {
-        const auto before = streams().contains(name) ? find(name)->loaded() : nullptr;
+        const auto before = loaded_of(name);
         if (!before || before->fault.empty() || !before->chain.empty())
             throw;
         for (const std::string& text : settings.filters)
             if (std::ranges::count(before->settings.filters, text) == 0)
-                LoadedStream::load(engine_, {.filters = {text}}, context_.folder, {}, [](const Chain&) {});
+                LoadedStream::load(engine_, {.filters = {text}}, context_.folder);
         return {.settings = settings, .fault = error.what()};
     }
 }
@@ -254,7 +263,7 @@ void Supervisor::require_consistent(const StreamTable& streams) const {
 }
 
 void Supervisor::change(const std::string& name, StreamSettings settings, const KnownFilters& known) {
-    // The config's edit has been waiting, and may hold a mask too, so a change must settle the conflict.
+    // The config's conflicting edit may hold a mask too, so a change is accepted only if it merges with that.
     if (conflicts_.contains(name))
         settings = changes_.merge(name, config_.streams.at(name), settings);
     StreamTable table = running();
@@ -273,28 +282,29 @@ void Supervisor::apply(const LoadedStreams& loaded_streams, const StreamTable& t
     std::vector<std::shared_ptr<LiveStream>> to_pause;
     for (const auto& [name, loaded] : loaded_streams) {
         sockets.push_back(reserve_sockets(context_.network, loaded.outputs(), context_.folder));
-        if (!before.contains(name) || loaded.has_chain_of(*before.at(name)->loaded()))
+        if (!before.contains(name))
             continue;
-        if (gets_other_frames(name, loaded_streams, table))
+        if (input_changes(name, loaded_streams, table))
             to_pause.push_back(before.at(name));
-        else if (loaded.fault.empty())
+        else if (loaded.fault.empty() && !loaded.has_chain_of(*loaded_of(name)))
             before.at(name)->check_chain(loaded.chain);
     }
     commit();
 
-    // A mask may be moving between a stream and one that reads it. No frame may pass both without it.
+    // Streams change one after the other, and one may rely on a mask in the stream that it reads. So it
+    // pauses until it has changed too: its old chain and outputs must not get that stream's new frames.
     std::ranges::for_each(to_pause, &LiveStream::pause);
     for (const auto& [name, stream] : before)
         if (!table.contains(name))
-            dismiss(name);
+            stop(name);
     for (const std::string& name : parents_first(table))
         if (loaded_streams.contains(name))
             install(name, loaded_streams.at(name));
 }
 
-/// Whether a running stream's input changes, or a stream that its frames come through does.
-bool Supervisor::gets_other_frames(const std::string& name, const LoadedStreams& loaded_streams,
-                                   const StreamTable& table) const {
+/// Whether a running stream gets another input, or a stream that its frames pass through is changing.
+bool Supervisor::input_changes(const std::string& name, const LoadedStreams& loaded_streams,
+                               const StreamTable& table) const {
     for (auto parent = table.at(name).input.parent(); parent && table.contains(*parent);
          parent = table.at(*parent).input.parent())
         if (loaded_streams.contains(*parent))
@@ -302,8 +312,8 @@ bool Supervisor::gets_other_frames(const std::string& name, const LoadedStreams&
     return table.at(name).input != find(name)->loaded()->settings.input;
 }
 
-LoadedStream Supervisor::with_verdict(const std::string& name, LoadedStream loaded) const {
-    if (crash_log_.disables({name, loaded.kernel_fingerprint()})) {
+LoadedStream Supervisor::disable_if_crashed(const std::string& name, LoadedStream loaded) const {
+    if (crash_log_.is_disabled({name, loaded.kernel_fingerprint()})) {
         loaded.disabled = true;
         loaded.fault = fmt::format("disabled, because the daemon crashed or hung while its kernel ran: "
                                    "change the kernel, or run `pixelmill ctl restart {}`",
@@ -313,8 +323,8 @@ LoadedStream Supervisor::with_verdict(const std::string& name, LoadedStream load
 }
 
 void Supervisor::install(const std::string& name, LoadedStream loaded) {
-    const auto before = streams().contains(name) ? find(name)->loaded() : nullptr;
-    loaded.etag = before && before->settings == loaded.settings ? before->etag : fresh_etag();
+    const auto before = loaded_of(name);
+    loaded.etag = before && before->settings == loaded.settings ? before->etag : random_etag();
     loaded.masks = mask_indexes(loaded, context_.folder);
     if (before)
         return find(name)->apply(std::move(loaded));
@@ -328,15 +338,15 @@ void Supervisor::reread(const std::string& name) {
     const auto loaded = stream->loaded();
     const StreamSettings& settings = loaded->settings;
     try {
-        apply({{name, loaded->fault.empty() ? load(name, settings) : load_or_note_fault(name, settings)}},
+        apply({{name, loaded->fault.empty() ? load(name, settings) : load_or_keep_fault(name, settings)}},
               running(), [] {});
-        stream->set_refusal({});
+        stream->set_reload_error({});
     } catch (const Error& error) {
-        stream->set_refusal(error.what());
+        stream->set_reload_error(error.what());
     }
 }
 
-void Supervisor::dismiss(const std::string& name) {
+void Supervisor::stop(const std::string& name) {
     const auto stream = find(name);
     {
         const std::scoped_lock lock(mutex_);
@@ -345,20 +355,20 @@ void Supervisor::dismiss(const std::string& name) {
     stream->stop();
 }
 
-/// Side by side, since each may take a moment to leave its camera and close its recordings.
-void Supervisor::dismiss_all() {
+/// In parallel, since each may take a moment to disconnect from its camera and close its recordings.
+void Supervisor::stop_all() {
     std::vector<std::jthread> threads;
     for (const auto& entry : streams())
-        threads.emplace_back([this, name = entry.first] { dismiss(name); });
+        threads.emplace_back([this, name = entry.first] { stop(name); });
 }
 
 void Supervisor::record(const std::string& name, const std::optional<StreamSettings>& settings) {
     changes_.record(name, config_.streams, settings);
     conflicts_.erase(name);
-    note_changes();
+    publish_state();
 }
 
-void Supervisor::note_changes() {
+void Supervisor::publish_state() {
     const std::scoped_lock lock(mutex_);
     changed_ = changes_.names();
     folders_ = config_.folders;

@@ -4,7 +4,6 @@
 #include "daemon/state/change_store.hpp"
 #include "daemon/state/crash_log.hpp"
 #include "daemon/state/kernel_store.hpp"
-#include "daemon/supervisor/kernel_users.hpp"
 #include "daemon/supervisor/live_stream.hpp"
 
 namespace pixelmill {
@@ -15,13 +14,19 @@ public:
     using Error::Error;
 };
 
+/// The streams and folders that use a kernel, by name, each with the indices of the filters that do.
+struct KernelUsers {
+    std::map<std::string, std::vector<std::size_t>> streams;
+    std::map<std::string, std::vector<std::size_t>> folders;
+};
+
 /// Keeps the running streams in step with the config, the API's changes and the kernel files. Thread-safe.
 ///
-/// Changes take turns. One that throws has changed nothing, and one that returns is on the disk.
+/// Changes are made one at a time. One that throws has changed nothing, and one that returns is on the disk.
 class Supervisor {
 public:
     using Streams = std::map<std::string, std::shared_ptr<LiveStream>>;
-    using Turn = std::unique_lock<std::recursive_mutex>;
+    using ChangeLock = std::unique_lock<std::recursive_mutex>;
 
     /// Starts the streams. One whose filters cannot run shows "no signal". Throws Error.
     Supervisor(Engine& engine, Network& network, CrashLog& crash_log, Settings config);
@@ -31,6 +36,8 @@ public:
     [[nodiscard]] Streams streams() const;
     /// Throws NotFound.
     [[nodiscard]] std::shared_ptr<LiveStream> find(const std::string& name) const;
+    /// Null if there is no such stream.
+    [[nodiscard]] std::shared_ptr<const LoadedStream> loaded_of(const std::string& name) const;
     /// Whether the API has added or changed this stream.
     [[nodiscard]] bool changed(const std::string& name) const;
     /// Whether the config has it, so that it can be reverted.
@@ -41,19 +48,19 @@ public:
     [[nodiscard]] FolderTable folders() const;
 
     /// Keeps other threads' changes waiting, so that the caller can look at the state and then change it.
-    [[nodiscard]] Turn take_turn() { return Turn(turn_); }
+    [[nodiscard]] ChangeLock lock_changes() { return ChangeLock(change_mutex_); }
 
     /// Returns whether the stream is new.
     bool put(const std::string& name, const StreamSettings& settings);
     void remove(const std::string& name);
     /// Gives up the API's changes, and goes back to the stream's table in the config if there is one.
     void revert(const std::string& name);
-    /// Connects to the input again, and gives a disabled stream another chance.
+    /// Connects to the input again, and enables a disabled stream.
     void restart(const std::string& name);
     /// The filters that stay keep the code that they run, whatever their files hold by now.
     void edit(const std::string& name, const std::function<void(StreamSettings&)>& edit);
     void set_parameters(const std::string& name, std::size_t index, const Options& values);
-    /// Also brings it to the streams that use it. Returns warnings.
+    /// Also applies it to the streams that use it. Returns warnings.
     std::set<std::string> save_kernel(const std::string& name, std::string_view text);
     void remove_kernel(const std::string& name);
 
@@ -68,7 +75,7 @@ private:
 
     [[nodiscard]] LoadedStream load(const std::string& name, const StreamSettings& settings,
                                     const KnownFilters& known = {}) const;
-    [[nodiscard]] LoadedStream load_or_note_fault(const std::string& name,
+    [[nodiscard]] LoadedStream load_or_keep_fault(const std::string& name,
                                                   const StreamSettings& settings) const;
     [[nodiscard]] LoadedStream load_or_repair(const std::string& name, const StreamSettings& settings,
                                               const KnownFilters& known) const;
@@ -78,29 +85,30 @@ private:
     void change(const std::string& name, StreamSettings settings, const KnownFilters& known);
     void apply(const LoadedStreams& loaded_streams, const StreamTable& table,
                const std::function<void()>& commit);
-    [[nodiscard]] bool gets_other_frames(const std::string& name, const LoadedStreams& loaded_streams,
-                                         const StreamTable& table) const;
-    [[nodiscard]] LoadedStream with_verdict(const std::string& name, LoadedStream loaded) const;
+    [[nodiscard]] bool input_changes(const std::string& name, const LoadedStreams& loaded_streams,
+                                     const StreamTable& table) const;
+    [[nodiscard]] LoadedStream disable_if_crashed(const std::string& name, LoadedStream loaded) const;
     void install(const std::string& name, LoadedStream loaded);
     void reread(const std::string& name);
-    void dismiss(const std::string& name);
-    void dismiss_all();
+    void stop(const std::string& name);
+    void stop_all();
     void record(const std::string& name, const std::optional<StreamSettings>& settings);
     void record_differences(const StreamTable& table);
-    void note_changes();
+    void publish_state();
 
     Engine& engine_;
     CrashLog& crash_log_;
     const LiveStream::Context context_;
     const KernelStore kernels_;
 
-    std::recursive_mutex turn_; ///< Held for a whole change. Lock it before `mutex_`.
+    std::recursive_mutex change_mutex_; ///< Held for a whole change. Lock it before `mutex_`.
     Settings config_;
     ChangeStore changes_;
-    std::map<std::string, std::string> conflicts_; ///< Between the two, found at the start.
+    std::map<std::string, std::string> conflicts_; ///< Of the two, at the start. A reload refuses them.
 
     mutable std::mutex mutex_;
     Streams streams_;
+    // Copies from `config_` and `changes_`, for threads that must not wait for a change.
     std::set<std::string> changed_;
     std::set<std::string> configured_;
     FolderTable folders_;

@@ -1,42 +1,110 @@
 // The supervisor's part that saves and removes kernels.
 #include "daemon/supervisor/supervisor.hpp"
 
+#include "core/error.hpp"
 #include "daemon/state/state_file.hpp"
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
+#include "filter/parse/shell_words.hpp"
+
+#include <algorithm>
 
 namespace pixelmill {
 namespace {
 
-/// Tries the filter, and adds what the trial remarks on.
-void try_and_note(const Engine& engine, const Filter& filter, std::set<std::string>& warnings) {
+std::vector<std::filesystem::path> code_files(std::string_view text, const std::filesystem::path& folder) {
+    std::string name;
+    try {
+        name = take_shell_word(text);
+        return FilterFile::find(name, folder)->source.paths;
+    } catch (const Error&) { // It is missing or broken.
+        return {folder / name};
+    }
+}
+
+bool takes_argument(const FilterFile& file, const std::string& key) {
+    return std::ranges::any_of(file.outline.functions, [&](const Outline::Function& function) {
+        return std::ranges::count(function.signature, key, &Argument::name) > 0;
+    });
+}
+
+/// Empty if the parameter has gone.
+std::string new_name_of(const std::string& key, const FilterFile& before, const FilterFile& after) {
+    if (after.parameter(key))
+        return key;
+    const Parameter* parameter = before.parameter(key);
+    if (!parameter)
+        return takes_argument(before, key) && !takes_argument(after, key) ? "" : key;
+    if (before.parameters.size() != after.parameters.size())
+        return "";
+    const Parameter& successor = after.parameters.at(parameter - before.parameters.data());
+    return successor.type == parameter->type && !before.parameter(successor.name) ? successor.name : "";
+}
+
+/// The indices of the filters whose file is `kernel` or includes it, by whatever path. It also works for a
+/// stream whose chain could not be read.
+std::vector<std::size_t> indices_using(const std::filesystem::path& kernel, const LoadedStream& loaded,
+                                       const std::filesystem::path& folder) {
+    const auto is_kernel = [&](const std::filesystem::path& path) {
+        std::error_code unreadable;
+        const auto real = weakly_canonical(path, unreadable);
+        return !unreadable && real == weakly_canonical(kernel, unreadable);
+    };
+    std::vector<std::size_t> indices;
+    for (std::size_t i = 0; i < loaded.settings.filters.size(); ++i)
+        if (std::ranges::any_of(loaded.chain.empty() ? code_files(loaded.settings.filters[i], folder)
+                                                     : loaded.chain[i].file().source.paths,
+                                is_kernel))
+            indices.push_back(i);
+    return indices;
+}
+
+/// The filter with its file read again. A value follows a renamed parameter, which is one of the same type
+/// and position. The value of a removed parameter is dropped, unless the filter hides areas. Throws
+/// UsageError.
+Filter with_new_code(const Filter& filter) {
+    const auto file = FilterFile::find(filter.name(), filter.folder());
+    Filter::Values values;
+    for (const auto& [key, value] : filter.given()) {
+        if (const std::string name = new_name_of(key, filter.file(), *file); !name.empty())
+            values[name] = value;
+        else if (filter.file().hides_areas)
+            throw UsageError("{} hides areas, so its value for {} is not dropped: remove that value first",
+                             filter.name(), key);
+    }
+    return Filter::parse(shell_quoted(filter.name()), filter.folder(), values);
+}
+
+/// Tries the filter, and adds the trial's warnings to `warnings`.
+void try_with_warnings(const Engine& engine, const Filter& filter, std::set<std::string>& warnings) {
     const Findings findings = findings_on(engine, filter);
     require_no_faults(engine, filter, findings);
     std::ranges::move(findings.remarks(), std::inserter(warnings, warnings.end()));
 }
 
-/// One that lacks a default for a parameter can only be compiled. It is tried once a chain gives it a value.
+/// A kernel that lacks a default for a parameter can only be compiled. It is tried once a chain gives it a
+/// value.
 void try_with_defaults(const Engine& engine, const std::filesystem::path& kernel,
                        std::set<std::string>& warnings) {
     const Filter filter(kernel, FilterFile::find(kernel));
     const auto has_default = [](const Parameter& parameter) { return parameter.default_value.has_value(); };
     if (std::ranges::all_of(filter.file().parameters, has_default))
-        try_and_note(engine, filter, warnings);
+        try_with_warnings(engine, filter, warnings);
     else
         require_compiles(engine, filter);
 }
 
-/// A stream's settings, with the values of the filters at `places` fitted to their files as they are now.
+/// A stream's settings, with the values of the filters at `indices` fitted to their files as they are now.
 StreamSettings fitted_to_new_code(const std::string& name, const LoadedStream& loaded,
-                                  const std::vector<std::size_t>& places, std::set<std::string>& warnings) {
+                                  const std::vector<std::size_t>& indices, std::set<std::string>& warnings) {
     StreamSettings settings = loaded.settings;
     if (loaded.chain.empty())
         return settings;
-    for (const std::size_t place : places) {
-        const Filter& before = loaded.chain[place];
+    for (const std::size_t index : indices) {
+        const Filter& before = loaded.chain[index];
         const Filter after = with_new_code(before);
         if (after.given() != before.given())
-            settings.filters[place] = after.text();
+            settings.filters[index] = after.text();
         if (after.given().size() < before.given().size())
             warnings.insert(fmt::format("{} had set a parameter that has gone, so its filter is now {}", name,
                                         after.text()));
@@ -49,31 +117,31 @@ StreamSettings fitted_to_new_code(const std::string& name, const LoadedStream& l
 KernelUsers Supervisor::users_of(const std::filesystem::path& kernel) const {
     KernelUsers users;
     for (const auto& [name, stream] : streams())
-        if (auto places = places_of(kernel, *stream->loaded(), context_.folder); !places.empty())
-            users.streams[name] = std::move(places);
+        if (auto indices = indices_using(kernel, *stream->loaded(), context_.folder); !indices.empty())
+            users.streams[name] = std::move(indices);
     for (const auto& [name, folder] : folders())
-        if (auto places = places_of(kernel, {.settings = {.filters = folder.filters}}, context_.folder);
-            !places.empty())
-            users.folders[name] = std::move(places);
+        if (auto indices = indices_using(kernel, {.settings = {.filters = folder.filters}}, context_.folder);
+            !indices.empty())
+            users.folders[name] = std::move(indices);
     return users;
 }
 
 std::set<std::string> Supervisor::save_kernel(const std::string& name, std::string_view text) {
-    const Turn turn = take_turn();
+    const ChangeLock lock = lock_changes();
     const std::filesystem::path path = kernels_.path_of(name);
     const KernelUsers users = users_of(path);
     std::set<std::string> warnings;
     kernels_.save(name, text, [&] {
-        const auto try_places = [&](const std::vector<std::string>& filters,
-                                    const std::vector<std::size_t>& places) {
-            for (const std::size_t place : places)
-                try_and_note(engine_, Filter::parse(filters[place], context_.folder), warnings);
+        const auto try_filters = [&](const std::vector<std::string>& filters,
+                                     const std::vector<std::size_t>& indices) {
+            for (const std::size_t index : indices)
+                try_with_warnings(engine_, Filter::parse(filters[index], context_.folder), warnings);
         };
         if (users.streams.empty() && users.folders.empty())
             try_with_defaults(engine_, path, warnings);
-        for (const auto& [folder, places] : users.folders) {
+        for (const auto& [folder, indices] : users.folders) {
             try {
-                try_places(folders().at(folder).filters, places);
+                try_filters(folders().at(folder).filters, indices);
             } catch (const UsageError& error) {
                 throw UsageError("with the values that the config gives it in folder {}: {}", folder,
                                  error.what());
@@ -82,14 +150,14 @@ std::set<std::string> Supervisor::save_kernel(const std::string& name, std::stri
 
         StreamTable table = running();
         LoadedStreams loaded_streams;
-        for (const auto& [user, places] : users.streams) {
+        for (const auto& [user, indices] : users.streams) {
             const auto before = find(user)->loaded();
             if (!conflicts_.contains(user))
-                table[user] = fitted_to_new_code(user, *before, places, warnings);
-            // A stream that cannot run may have other faults, which must not keep this one from being mended.
+                table[user] = fitted_to_new_code(user, *before, indices, warnings);
+            // A failed stream may have other faults too. They must not prevent the repair of this kernel.
             loaded_streams[user] =
-                before->fault.empty() ? load(user, table[user]) : load_or_note_fault(user, table[user]);
-            try_places(table[user].filters, places);
+                before->fault.empty() ? load(user, table[user]) : load_or_keep_fault(user, table[user]);
+            try_filters(table[user].filters, indices);
         }
         apply(loaded_streams, table, [&] { record_differences(table); });
     });
@@ -115,7 +183,7 @@ void Supervisor::record_differences(const StreamTable& table) {
 }
 
 void Supervisor::remove_kernel(const std::string& name) {
-    const Turn turn = take_turn();
+    const ChangeLock lock = lock_changes();
     const std::filesystem::path path = kernels_.path_of(name);
     const KernelUsers users = users_of(path);
     if (!users.streams.empty())

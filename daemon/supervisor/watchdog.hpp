@@ -4,8 +4,8 @@
 
 namespace pixelmill {
 
-/// Feeds systemd's watchdog while the device and the sockets make progress. When they stall, or a thread
-/// crashes, it tells the ledger whose kernels were running. A stall that lasts ends the process.
+/// Notifies systemd's watchdog while the device and the sockets make progress. When they stall, or a thread
+/// crashes, it reports to the crash log whose kernels were running. A stall that lasts ends the process.
 class Watchdog {
 public:
     Watchdog(const Supervisor& supervisor, const Network& network, const CrashLog& crash_log);
@@ -14,13 +14,13 @@ public:
     [[nodiscard]] bool healthy() const { return healthy_; }
 
 private:
-    struct FrameIndex {
+    struct Health {
         bool healthy = true;
         std::vector<Suspect> suspects; ///< Those with a frame on the device, from the longest wait down.
     };
 
     void watch(const std::stop_token& stop);
-    [[nodiscard]] FrameIndex survey() const;
+    [[nodiscard]] Health check() const;
     void report(bool healthy, const std::vector<Suspect>& suspects) const;
 
     const Supervisor& supervisor_;

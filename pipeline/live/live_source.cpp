@@ -100,17 +100,15 @@ void LiveSource::connect(InputOpener opener) {
     disconnect();
     while (backlog_.try_pop()) {
     }
-    {
-        const std::scoped_lock lock(mutex_);
-        status_.state = State::connecting;
-        status_.error.clear();
-    }
     thread_ = std::jthread(
         [this, opener = std::move(opener)](const std::stop_token& stop) { keep_connected(opener, stop); });
 }
 
 void LiveSource::disconnect() {
     thread_ = {};
+    const std::scoped_lock lock(mutex_);
+    status_.state = State::connecting;
+    status_.error.clear();
 }
 
 void LiveSource::keep_connected(const InputOpener& opener, const std::stop_token& stop) {

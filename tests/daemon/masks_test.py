@@ -44,6 +44,23 @@ class StoredMasks(MaskCase):
         self.assertEqual(daemon.ctl("revert", "door").returncode, 0)
         self.assertEqual(daemon.reload(door()).json()["streams"][0]["filters"], [])
 
+    def test_a_new_stream_does_not_erase_the_mask_of_an_absent_one(self) -> None:
+        daemon = self.masked(door())
+        daemon.reload("")
+        self.assertRegex(daemon.ctl("add", "door", "white.mkv").stderr, f"{LEFT}.*ctl revert door")
+        daemon.reload(door())
+        self.assert_hidden(LEFT)
+
+    def test_a_config_that_cannot_start_leaves_the_stored_mask_alone(self) -> None:
+        daemon = self.masked(door())
+        daemon.stop()
+        taken = self.enterContext(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+        daemon.configure(door(LEFT) + stream("yard", outputs=f'{{ listen = ":{taken}" }}'))
+        self.assertIn("yard", self.pixelmill("serve", "--config", daemon.config).stderr)
+        daemon.configure(door())
+        daemon.start()
+        self.assert_hidden(LEFT)
+
     def test_new_filters_that_would_drop_a_mask_are_refused_until_they_hold_it(self) -> None:
         daemon = self.masked(door())
         refusal = daemon.reload(door(RIGHT))
@@ -147,6 +164,19 @@ class OldPictures(MaskCase):
             while not reloads.done():
                 self.assertEqual(hidden(reader.live().pixels, 4), {LEFT})
         self.assertEqual(set(reloads.result()), {200})
+
+    def test_a_stream_can_leave_one_that_loses_its_mask_in_the_same_reload(self) -> None:
+        middle = stream("middle", "white.mkv", [LEFT], more="loop = true")
+        daemon = self.serve(door(LEFT) + middle + stream("view", "stream:door"))
+        reader = self.reader("view")
+        reader.live()
+        # Streams change in the order of their names, so these start between `door` and `view`, which takes time.
+        others = "".join(stream(f"other{i}", "stream:door", more="fps = 1") for i in range(40))
+        with ThreadPoolExecutor() as background:
+            reload = background.submit(daemon.reload, door() + middle + others + stream("view", "stream:middle"))
+            while not reload.done():
+                self.assertEqual(hidden(reader.live().pixels, 4), {LEFT})
+        self.assertEqual(reload.result().status, 200)
 
     def test_a_recording_takes_no_thumbnail_from_the_tags_of_the_audio(self) -> None:
         thumbnail = base64.b64encode(self.clip("scene.jpg", 1).read_bytes())

@@ -50,7 +50,7 @@ Grant Tokens::grant_for(const HttpRequest& request) const {
     return view ? Grant{Access::view, view_.replaced.get_token()} : Grant{};
 }
 
-std::string fresh_token() {
+std::string random_token() {
     std::array<std::uint64_t, 2> bits{};
     if (getentropy(bits.data(), sizeof bits) != 0)
         throw Error("cannot make a token: {}", errno_text());

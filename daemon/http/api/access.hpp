@@ -34,7 +34,7 @@ private:
 };
 
 /// 128 random bits, in hex.
-std::string fresh_token();
+std::string random_token();
 
 /// Whether a browser says that a page of another origin has sent this request.
 bool from_other_origin(const HttpRequest& request);

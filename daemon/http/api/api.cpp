@@ -54,17 +54,17 @@ Options query_of(std::string_view target) {
     return query;
 }
 
-HttpResponse want_token() {
+HttpResponse token_required() {
     HttpResponse response = http_error(401, "send the token as 'Authorization: Bearer TOKEN'");
     response.headers["www-authenticate"] = "Bearer";
     return response;
 }
 
-HttpResponse follow_route(const Route& route, const Call& call) try {
+HttpResponse call_route(const Route& route, const Call& call) try {
     if (route.access != Access::anyone && from_other_origin(call.request))
         return http_error(403, "requests from pages of other origins are refused");
     if (call.access < route.access)
-        return call.access == Access::anyone ? want_token() : http_error(403, "this token can only look");
+        return call.access == Access::anyone ? token_required() : http_error(403, "this token can only look");
     return route.answer(call);
 } catch (const NotFound& error) {
     return http_error(404, error.what());
@@ -85,7 +85,7 @@ HttpResponse answer_request(Daemon& daemon, const HttpRequest& request, Access a
     for (const Route& route : api_routes()) {
         const auto variables = match_route(route, segments);
         if (variables && route.method == request.method)
-            return follow_route(route, {daemon, request, access, *variables, query_of(request.target)});
+            return call_route(route, {daemon, request, access, *variables, query_of(request.target)});
         if (variables)
             methods.push_back(route.method);
     }
@@ -93,7 +93,7 @@ HttpResponse answer_request(Daemon& daemon, const HttpRequest& request, Access a
     if (auto file = request.method == "GET" && path.starts_with('/') ? console_file(path) : std::nullopt)
         return std::move(*file);
     if (access == Access::anyone)
-        return want_token();
+        return token_required();
     if (methods.empty())
         return http_error(404, "there is no such route");
     const std::string allowed = fmt::to_string(fmt::join(methods, ", "));
@@ -102,7 +102,7 @@ HttpResponse answer_request(Daemon& daemon, const HttpRequest& request, Access a
     return response;
 }
 
-/// A request that will be refused takes no place in a limited pool.
+/// A request that will be refused goes to the quick pool, so that it cannot fill a limited one.
 HttpPool pool_for(const HttpRequest& request, Access access) {
     if (request.method != "GET")
         return access == Access::control ? HttpPool::slow : HttpPool::quick;

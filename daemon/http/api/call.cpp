@@ -39,10 +39,10 @@ nlohmann::json Call::body() const {
 }
 
 std::optional<int> Call::number(const std::string& key, int low, int high) const {
-    const Options& place = path.contains(key) ? path : query;
-    if (!place.contains(key))
+    const Options& values = path.contains(key) ? path : query;
+    if (!values.contains(key))
         return std::nullopt;
-    const double value = parse_number(place.at(key)).value_or(NAN);
+    const double value = parse_number(values.at(key)).value_or(NAN);
     if (!(value >= low && value <= high) || value != std::floor(value))
         throw UsageError("{} must be a whole number from {} to {}", key, low, high);
     return static_cast<int>(value);

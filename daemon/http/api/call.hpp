@@ -9,7 +9,7 @@
 
 namespace pixelmill {
 
-/// What the request names is not as its If-Match or If-None-Match header says.
+/// The request's If-Match or If-None-Match header does not hold for its stream or kernel.
 class PreconditionFailed : public Error {
 public:
     using Error::Error;
@@ -28,7 +28,7 @@ struct Call {
     /// A whole number from the path or the query.
     [[nodiscard]] std::optional<int> number(const std::string& key, int low, int high) const;
     /// Throws PreconditionFailed unless the request's conditions hold for `etag`, which is empty if there is
-    /// no such `thing`. Hold the supervisor's turn from before this until the change is made.
+    /// no such `thing`. Hold the supervisor's change lock from before this until the change is made.
     void require_conditions(std::string_view thing, const std::string& etag) const;
 };
 

@@ -35,7 +35,7 @@ nlohmann::json describe_kernel(const Call& call, const std::filesystem::path& pa
     const KernelUsers users = call.supervisor().users_of(path);
     kernel["streams"] = users.streams;
     kernel["folders"] = nlohmann::json::array();
-    for (const auto& [folder, places] : users.folders)
+    for (const auto& [folder, indices] : users.folders)
         kernel["folders"].push_back(folder);
     return kernel;
 }
@@ -80,23 +80,23 @@ HttpResponse get_built_in_source(const Call& call) {
 }
 
 HttpResponse get_kernels(const Call& call) {
-    const KernelStore& shelf = call.supervisor().kernels();
+    const KernelStore& store = call.supervisor().kernels();
     auto list = nlohmann::json::array();
-    for (const std::string& name : shelf.names())
-        list.push_back(describe_kernel(call, shelf.path_of(name)));
+    for (const std::string& name : store.names())
+        list.push_back(describe_kernel(call, store.path_of(name)));
     return json_response(list);
 }
 
 HttpResponse get_kernel(const Call& call) {
     // During a trial, the file holds a text that may yet fail.
-    const auto turn = call.supervisor().take_turn();
+    const auto lock = call.supervisor().lock_changes();
     const std::filesystem::path path = saved_kernel(call);
     return with_etag(text_response(read_text_file(path, max_http_body_bytes)), etag_of(path));
 }
 
 HttpResponse put_kernel(const Call& call) {
     const std::filesystem::path path = call.supervisor().kernels().path_of(call.name());
-    const auto turn = call.supervisor().take_turn();
+    const auto lock = call.supervisor().lock_changes();
     call.require_conditions("kernel", etag_of(path));
     try {
         const auto warnings = call.supervisor().save_kernel(call.name(), call.request.body);
@@ -109,7 +109,7 @@ HttpResponse put_kernel(const Call& call) {
 }
 
 HttpResponse delete_kernel(const Call& call) {
-    const auto turn = call.supervisor().take_turn();
+    const auto lock = call.supervisor().lock_changes();
     call.require_conditions("kernel", etag_of(saved_kernel(call)));
     call.supervisor().remove_kernel(call.name());
     return {.status = 204};

@@ -4,12 +4,12 @@
 namespace pixelmill::api {
 namespace {
 
-PreviewOptions wish_of(const Call& call, StillKind kind) {
+PreviewOptions preview_options(const Call& call, StillKind kind) {
     return {.kind = kind, .width = call.number("width", 16, max_frame_side).value_or(max_frame_side)};
 }
 
-/// Answers with `use` of the latest frame, once there is one later than `after`. At the deadline an earlier
-/// one will do. No thread waits meanwhile.
+/// Once there is a frame later than `after`, answers with what `use` returns for it. At the deadline it takes
+/// an earlier frame, if there is one. No thread waits meanwhile.
 struct WhenFrameArrives {
     std::shared_ptr<Preview> preview;
     std::function<HttpResponse(const Frame&)> use;
@@ -38,11 +38,10 @@ HttpResponse snapshot(const Call& call, StillKind kind) {
     if (const auto count = call.number("filters", 0, max_filters)) {
         if (call.access != Access::control) // A crop, too, may hide something.
             return http_error(403, "this token sees only the finished picture");
-        const std::optional<Frame> frame = stream->picture_after(*count, wish_of(call, kind));
-        return frame ? still_response(*frame, kind, encode_still(*frame, kind))
-                     : http_error(503, call.name() + " has no picture at the moment");
+        const Frame frame = stream->picture_after(*count, preview_options(call, kind));
+        return still_response(frame, kind, encode_still(frame, kind));
     }
-    const auto preview = stream->preview(wish_of(call, kind));
+    const auto preview = stream->preview(preview_options(call, kind));
     return WhenFrameArrives{
         preview, [=](const Frame& frame) { return still_response(frame, kind, preview->encode(frame)); }}();
 }
@@ -74,7 +73,7 @@ HttpResponse get_png(const Call& call) {
 
 HttpResponse get_mjpeg(const Call& call) {
     const Time interval = from_seconds(1.0 / call.number("fps", 1, 1000).value_or(1000));
-    auto preview = call.supervisor().find(call.name())->preview(wish_of(call, StillKind::jpeg));
+    auto preview = call.supervisor().find(call.name())->preview(preview_options(call, StillKind::jpeg));
     return {.headers = {{"content-type", "multipart/x-mixed-replace; boundary=frame"}},
             .more = HttpContinuation{
                 .next = std::bind_front(mjpeg_parts, std::move(preview), interval, Time::min())}};

@@ -1,8 +1,9 @@
+#include "av/url.hpp"
 #include "config/config_file.hpp"
 #include "config/secret_gaps.hpp"
 #include "config/stream_table.hpp"
 #include "daemon/http/api/call.hpp"
-#include "daemon/http/api/status_json.hpp"
+#include "filter/parse/catalogue.hpp"
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -10,15 +11,64 @@
 namespace pixelmill::api {
 namespace {
 
-using FilterTexts = std::vector<std::string>;
-
-nlohmann::json stream_summary(const Call& call, const StreamStatus& status) {
-    nlohmann::json summary = describe_stream(status);
-    summary["masks"] = status.loaded->masks;
-    summary["changed"] = call.supervisor().changed(status.name);
-    summary["configured"] = call.supervisor().configured(status.name);
-    return summary;
+double milliseconds_of(Time time) {
+    return std::round(to_seconds(time) * 1e6) / 1e3;
 }
+
+nlohmann::json describe_output(const OutputSettings& settings, const OutputStatus& status) {
+    return {{"kind", key_of(settings.kind)},
+            {"target", settings.may_hold_url() ? shown_location(settings.target) : settings.target},
+            {"working", status.working},
+            {"error", status.error},
+            {"readers", status.readers},
+            {"dropped", status.dropped}};
+}
+
+/// What the viewing token may see too, so it holds no secret.
+nlohmann::json stream_summary(const Call& call, const StreamStatus& status) {
+    const StreamStats& stats = status.runner.stats;
+    auto outputs = nlohmann::json::array();
+    for (const auto& [settings, output] : status.outputs)
+        outputs.push_back(describe_output(settings, output));
+    auto passes = nlohmann::json::array();
+    for (const DeviceTimings::Pass& pass : stats.device.passes)
+        passes.push_back({{"name", pass.name},
+                          {"ms", milliseconds_of(pass.time / std::max<std::int64_t>(1, pass.frames))}});
+    const Size size = status.source.size.value_or(Size{});
+
+    return {{"name", status.name},
+            {"state", status.state()},
+            {"error", status.error()},
+            {"input", shown_location(status.loaded->settings.input.location)},
+            {"width", size.width},
+            {"height", size.height},
+            {"fps", std::round(status.rate * 10) / 10},
+            {"delay_ms", milliseconds_of(stats.delay)},
+            {"frames_in", status.source.frames},
+            {"frames_out", stats.frames_out},
+            {"frames_dropped", status.dropped()},
+            {"reconnects", status.source.reconnects},
+            {"readers", status.readers()},
+            {"filters", status.loaded->settings.filters},
+            {"outputs", outputs},
+            {"passes", passes},
+            {"masks", status.loaded->masks},
+            {"changed", call.supervisor().changed(status.name)},
+            {"configured", call.supervisor().configured(status.name)}};
+}
+
+nlohmann::json describe_chain(const LoadedStream& loaded) {
+    auto chain = nlohmann::json::array();
+    for (const Filter& filter : loaded.chain) {
+        nlohmann::json entry = describe_filter(filter.name(), filter.file());
+        entry["built_in"] = filter.file().built_in;
+        entry["values"] = filter.given();
+        chain.push_back(std::move(entry));
+    }
+    return chain;
+}
+
+using FilterTexts = std::vector<std::string>;
 
 nlohmann::json stream_summaries(const Call& call) {
     auto list = nlohmann::json::array();
@@ -59,17 +109,16 @@ std::string parameter_text(const Field& field, const nlohmann::json& value) {
     return fmt::to_string(fmt::join(words, !value.empty() && value[0].is_array() ? ";" : ","));
 }
 
-/// Keeps all other changes waiting, once the request's conditions hold for the stream.
-Supervisor::Turn lock_stream(const Call& call) {
-    Supervisor::Turn turn = call.supervisor().take_turn();
-    const Supervisor::Streams streams = call.supervisor().streams();
-    call.require_conditions("stream",
-                            streams.contains(call.name()) ? streams.at(call.name())->loaded()->etag : "");
-    return turn;
+/// Locks out all other changes, and checks the request's If-Match and If-None-Match against the stream.
+Supervisor::ChangeLock lock_stream(const Call& call) {
+    Supervisor::ChangeLock lock = call.supervisor().lock_changes();
+    const auto loaded = call.supervisor().loaded_of(call.name());
+    call.require_conditions("stream", loaded ? loaded->etag : "");
+    return lock;
 }
 
 HttpResponse edit_chain(const Call& call, const std::function<void(FilterTexts&)>& edit) {
-    const auto turn = lock_stream(call);
+    const auto lock = lock_stream(call);
     call.supervisor().edit(call.name(), [&](StreamSettings& settings) { edit(settings.filters); });
     return get_stream(call);
 }
@@ -110,20 +159,20 @@ HttpResponse get_stream_toml(const Call& call) {
 }
 
 HttpResponse put_stream(const Call& call) {
-    const auto turn = lock_stream(call);
+    const auto lock = lock_stream(call);
     const nlohmann::json body = call.body();
     const StreamSettings settings = read_stream(Field(body));
     refuse_secret_gaps(Field(body));
-    const bool fresh = call.supervisor().put(call.name(), settings);
+    const bool is_new = call.supervisor().put(call.name(), settings);
     HttpResponse response = get_stream(call);
-    response.status = fresh ? 201 : 200;
+    response.status = is_new ? 201 : 200;
     return response;
 }
 
 HttpResponse patch_stream(const Call& call) {
     const nlohmann::json body = call.body();
     Field(body).allow(stream_keys());
-    const auto turn = lock_stream(call);
+    const auto lock = lock_stream(call);
     call.supervisor().edit(call.name(), [&](StreamSettings& settings) {
         nlohmann::json table = write_stream(settings);
         table.merge_patch(body);
@@ -134,21 +183,21 @@ HttpResponse patch_stream(const Call& call) {
 }
 
 HttpResponse delete_stream(const Call& call) {
-    const auto turn = lock_stream(call);
+    const auto lock = lock_stream(call);
     call.supervisor().remove(call.name());
     return {.status = 204};
 }
 
 HttpResponse restart_stream(const Call& call) {
-    const auto turn = lock_stream(call);
+    const auto lock = lock_stream(call);
     call.supervisor().restart(call.name());
     return get_stream(call);
 }
 
 HttpResponse revert_stream(const Call& call) {
-    const auto turn = lock_stream(call);
+    const auto lock = lock_stream(call);
     call.supervisor().revert(call.name());
-    return call.supervisor().streams().contains(call.name()) ? get_stream(call) : HttpResponse{.status = 204};
+    return call.supervisor().loaded_of(call.name()) ? get_stream(call) : HttpResponse{.status = 204};
 }
 
 HttpResponse put_filters(const Call& call) {
@@ -184,7 +233,7 @@ HttpResponse patch_filter(const Call& call) {
     Options values;
     for (const auto& [key, field] : Field(body).entries())
         values[key] = parameter_text(field, body[key]);
-    const auto turn = lock_stream(call);
+    const auto lock = lock_stream(call);
     call.supervisor().set_parameters(call.name(), filter_index(call), values);
     return get_stream(call);
 }
