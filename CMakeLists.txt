@@ -87,14 +87,11 @@ if(PIXELMILL_SANITIZE STREQUAL thread) # It cannot follow fences.
     target_compile_definitions(daemon PRIVATE BOOST_ASIO_DISABLE_FENCED_BLOCK)
 endif()
 
-add_layer(cli cli)
-target_compile_definitions(cli PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cli PRIVATE core av compute filter stream jobs config daemon
-    CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::systemd)
-
-add_executable(pixelmill cli/main.cpp)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp cli/*.hpp)
+add_executable(pixelmill ${cli_sources})
 target_compile_definitions(pixelmill PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(pixelmill PRIVATE core cli)
+target_link_libraries(pixelmill PRIVATE core av compute filter stream jobs config daemon
+    CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::systemd)
 
 include(cmake/Install.cmake)
 

@@ -1,7 +1,8 @@
 #include "config/config_file.hpp"
 
+#include "av/input/input.hpp"
+#include "av/output/output.hpp"
 #include "config/address.hpp"
-#include "config/folder_table.hpp"
 #include "config/secret_gaps.hpp"
 #include "config/stream_table.hpp"
 #include "core/files.hpp"
@@ -15,21 +16,50 @@
 namespace pixelmill {
 namespace {
 
+/// A table of [folders], whose relative paths start at `base`.
+FolderSettings read_folder(const Field& table, const std::filesystem::path& base) {
+    table.allow({"watch", "output", "filters", "ext", "codec", "options", "audio", "fps", "jobs", "decoder",
+                 "overwrite", "settle_seconds", "timeout_seconds"});
+    FolderSettings folder{.watch = table.at("watch").nonempty_text(),
+                          .output = table.at("output").nonempty_text(),
+                          .filters = read_filters(table),
+                          .ext = table.text_at("ext"),
+                          .codec = table.text_at("codec"),
+                          .options = table.options_at("options"),
+                          .audio = table.boolean_at("audio", true),
+                          .fps = read_fps(table),
+                          .jobs = table.number_at("jobs", 1, 1024),
+                          .decoder = table.choice_at("decoder", decoding_names, "auto"),
+                          .overwrite = table.boolean_at("overwrite", false)};
+    if (!folder.ext.empty() && !folder.ext.starts_with('.'))
+        folder.ext.insert(0, ".");
+    if (!folder.ext.empty() && !can_write_extension(folder.ext))
+        table.at("ext").fail("no format for video or pictures has this extension");
+    folder.settle_seconds = table.number_at("settle_seconds", 0.1, 86400).value_or(folder.settle_seconds);
+    folder.timeout_seconds = table.number_at("timeout_seconds", 1, 86400).value_or(folder.timeout_seconds);
+
+    std::error_code ignored; // The folder's scan reports paths that cannot be read.
+    const auto real = [&](const std::string& path) { return weakly_canonical(base / path, ignored) / ""; };
+    if (real(folder.watch).native().starts_with(real(folder.output).native()))
+        table.at("output").fail("is the watched folder, or holds it, so outputs could land on inputs");
+    return folder;
+}
+
 constexpr int config_version = 1;
 
 /// Also notes the line of every key.
-nlohmann::json as_json(const toml::node& node, const std::string& key, Field::Places& places) {
-    places[key] = fmt::format("{}:{}", *node.source().path, node.source().begin.line);
+nlohmann::json as_json(const toml::node& node, const std::string& key, Field::Locations& locations) {
+    locations[key] = fmt::format("{}:{}", *node.source().path, node.source().begin.line);
     if (const auto* table = node.as_table()) {
         auto object = nlohmann::json::object();
         for (const auto& [name, value] : *table)
-            object[name.str()] = as_json(value, Field::child_key(key, name.str()), places);
+            object[name.str()] = as_json(value, Field::child_key(key, name.str()), locations);
         return object;
     }
     if (const auto* array = node.as_array()) {
         auto list = nlohmann::json::array();
         for (const toml::node& item : *array)
-            list.push_back(as_json(item, Field::item_key(key, list.size()), places));
+            list.push_back(as_json(item, Field::item_key(key, list.size()), locations));
         return list;
     }
     if (const auto* text = node.as_string())
@@ -71,9 +101,9 @@ toml::table parse_toml(const std::filesystem::path& file) {
     } catch (const toml::parse_error& error) {
         // The rest of the description quotes the file, perhaps from a password.
         const std::string_view description = error.description();
-        const auto place = error.source().begin;
-        throw UsageError("{}:{}: {} at column {}", file.string(), place.line,
-                         description.substr(0, description.find(", saw '")), place.column);
+        const auto location = error.source().begin;
+        throw UsageError("{}:{}: {} at column {}", file.string(), location.line,
+                         description.substr(0, description.find(", saw '")), location.column);
     } catch (const Error& error) {
         throw UsageError("{}", error.what());
     }
@@ -175,9 +205,9 @@ void keep_only(const std::vector<std::string>& only, Settings& settings) {
 
 Settings load_config(const std::filesystem::path& file, const ConfigChecks& checks,
                      const std::vector<std::string>& only) {
-    Field::Places places;
-    const nlohmann::json document = as_json(parse_toml(file), "", places);
-    const Field root(document, &places);
+    Field::Locations locations;
+    const nlohmann::json document = as_json(parse_toml(file), "", locations);
+    const Field root(document, &locations);
     Settings settings = read_top_level(root, absolute(file).parent_path());
     const Tables streams = tables_at(root, "streams");
     const Tables folders = tables_at(root, "folders");

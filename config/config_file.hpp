@@ -6,7 +6,7 @@
 
 namespace pixelmill {
 
-/// Checks beyond a config's form. What they throw is reported with the line and the key.
+/// Checks beyond a config's syntax and types. What they throw is reported with the line and the key.
 struct ConfigChecks {
     std::function<void(const std::string& filter, const Settings&)> filter;
     std::function<void(const OutputSettings&)> output;
@@ -23,7 +23,7 @@ std::string read_secret(const std::filesystem::path& file);
 /// Throws Error for a file that does not hold one line.
 std::string read_token(const std::filesystem::path& file);
 
-/// A stream's table as it would stand in a config.
+/// A stream's table in the config's syntax.
 std::string stream_as_toml(const std::string& name, const StreamSettings& stream);
 
 } // namespace pixelmill

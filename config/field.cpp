@@ -8,7 +8,7 @@
 namespace pixelmill {
 namespace {
 
-/// Never the value itself, which may be a password.
+/// Errors name the type, and never the value itself, which may be a password.
 std::string_view kind_of(const nlohmann::json& value) {
     if (value.is_string())
         return "text";
@@ -23,8 +23,8 @@ std::string_view kind_of(const nlohmann::json& value) {
 
 } // namespace
 
-Field::Field(const nlohmann::json& value, const Places* places, std::string key)
-    : value_(&value), places_(places), key_(std::move(key)) {}
+Field::Field(const nlohmann::json& value, const Locations* locations, std::string key)
+    : value_(&value), locations_(locations), key_(std::move(key)) {}
 
 std::string Field::text() const {
     expect(value_->is_string(), "text in quotes");
@@ -34,7 +34,7 @@ std::string Field::text() const {
     return text;
 }
 
-std::string Field::filled_text() const {
+std::string Field::nonempty_text() const {
     std::string filled(trimmed(text()));
     if (filled.empty())
         fail("is empty");
@@ -73,7 +73,7 @@ std::vector<Field> Field::items() const {
     expect(value_->is_array(), "a list in [ ]");
     std::vector<Field> fields;
     for (const nlohmann::json& item : *value_)
-        fields.emplace_back(item, places_, item_key(key_, fields.size()));
+        fields.emplace_back(item, locations_, item_key(key_, fields.size()));
     return fields;
 }
 
@@ -81,7 +81,7 @@ std::map<std::string, Field> Field::entries() const {
     expect(value_->is_object(), "a table");
     std::map<std::string, Field> fields;
     for (const auto& entry : value_->items())
-        fields.try_emplace(entry.key(), entry.value(), places_, child_key(key_, entry.key()));
+        fields.try_emplace(entry.key(), entry.value(), locations_, child_key(key_, entry.key()));
     return fields;
 }
 
@@ -100,7 +100,7 @@ std::optional<Field> Field::find(const std::string& key) const {
     const auto found = value_->find(key);
     if (found == value_->end())
         return std::nullopt;
-    return Field(*found, places_, child_key(key_, key));
+    return Field(*found, locations_, child_key(key_, key));
 }
 
 Field Field::at(const std::string& key) const {
@@ -111,16 +111,23 @@ Field Field::at(const std::string& key) const {
 }
 
 std::string Field::text_at(const std::string& key, const std::string& otherwise) const {
-    const auto field = find(key);
-    return field ? field->text() : otherwise;
+    return find(key) ? at(key).text() : otherwise;
+}
+
+std::string Field::choice_at(const std::string& key, const std::vector<std::string>& choices,
+                             const std::string& otherwise) const {
+    return find(key) ? at(key).choice(choices) : otherwise;
+}
+
+bool Field::boolean_at(const std::string& key, bool otherwise) const {
+    return find(key) ? at(key).boolean() : otherwise;
 }
 
 std::optional<double> Field::number_at(const std::string& key, double low, double high) const {
-    const auto field = find(key);
-    return field ? std::optional(field->number(low, high)) : std::nullopt;
+    return find(key) ? std::optional(at(key).number(low, high)) : std::nullopt;
 }
 
-std::map<std::string, std::string> Field::words_at(const std::string& key) const {
+std::map<std::string, std::string> Field::options_at(const std::string& key) const {
     std::map<std::string, std::string> words;
     if (const auto table = find(key))
         for (const auto& [name, value] : table->entries())
@@ -129,10 +136,10 @@ std::map<std::string, std::string> Field::words_at(const std::string& key) const
 }
 
 void Field::fail(std::string_view problem) const {
-    std::string place = key_.empty() ? "" : key_ + ": ";
-    if (places_ && places_->contains(key_))
-        place = places_->at(key_) + ": " + place;
-    throw UsageError("{}{}", place, problem);
+    std::string location = key_.empty() ? "" : key_ + ": ";
+    if (locations_ && locations_->contains(key_))
+        location = locations_->at(key_) + ": " + location;
+    throw UsageError("{}{}", location, problem);
 }
 
 void Field::verify(const std::function<void()>& check) const {

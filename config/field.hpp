@@ -11,19 +11,19 @@
 
 namespace pixelmill {
 
-/// A value in a config, an API request or the stored state, which knows where it stands.
-/// Every method throws UsageError, naming that place, when the value is not what was asked for.
+/// A value in a config, an API request or the stored state, together with its location there.
+/// Every method throws UsageError, naming that location, when the value is not what was asked for.
 class Field {
 public:
     /// "FILE:LINE" for each key, such as "streams.door.outputs[0].listen".
-    using Places = std::map<std::string, std::string>;
+    using Locations = std::map<std::string, std::string>;
 
-    /// The field refers to `value` and `places`.
-    explicit Field(const nlohmann::json& value, const Places* places = nullptr, std::string key = {});
+    /// The field refers to `value` and `locations`.
+    explicit Field(const nlohmann::json& value, const Locations* locations = nullptr, std::string key = {});
 
     [[nodiscard]] std::string text() const;
-    /// Text that is more than spaces, without those around it.
-    [[nodiscard]] std::string filled_text() const;
+    /// Text without the spaces around it. It must not be empty.
+    [[nodiscard]] std::string nonempty_text() const;
     /// Text that is one of `choices`.
     [[nodiscard]] std::string choice(const std::vector<std::string>& choices) const;
     /// Text, a number or a boolean, as it would be written on a command line.
@@ -37,14 +37,17 @@ public:
     void allow(const std::vector<std::string>& keys) const;
     [[nodiscard]] std::optional<Field> find(const std::string& key) const;
     [[nodiscard]] Field at(const std::string& key) const;
-    /// The text at `key`, or `otherwise`.
+    // These read a key that may be absent.
     [[nodiscard]] std::string text_at(const std::string& key, const std::string& otherwise = {}) const;
+    [[nodiscard]] std::string choice_at(const std::string& key, const std::vector<std::string>& choices,
+                                        const std::string& otherwise) const;
+    [[nodiscard]] bool boolean_at(const std::string& key, bool otherwise) const;
     [[nodiscard]] std::optional<double> number_at(const std::string& key, double low, double high) const;
-    /// The words in the table at `key`, if there is one.
-    [[nodiscard]] std::map<std::string, std::string> words_at(const std::string& key) const;
+    /// A table of options, each as `word` gives it.
+    [[nodiscard]] std::map<std::string, std::string> options_at(const std::string& key) const;
 
     [[noreturn]] void fail(std::string_view problem) const;
-    /// Runs `check`, and adds this field's place to any Error that it throws.
+    /// Runs `check`, and adds this field's location to any Error that it throws.
     void verify(const std::function<void()>& check) const;
 
     static std::string child_key(const std::string& parent, std::string_view name);
@@ -54,7 +57,7 @@ private:
     void expect(bool fits, std::string_view wanted) const;
 
     const nlohmann::json* value_;
-    const Places* places_;
+    const Locations* locations_;
     std::string key_;
 };
 

@@ -28,7 +28,7 @@ struct OutputSettings {
     std::optional<double> keep_hours;
     std::optional<double> keep_megabytes;
 
-    /// Whether this is a socket that speaks the `frames` format.
+    /// Whether this is a socket in the `frames` format.
     [[nodiscard]] bool sends_frames() const {
         return kind == Kind::listen && (format.empty() || format == "frames");
     }

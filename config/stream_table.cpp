@@ -52,19 +52,17 @@ void refuse_misplaced_keys(const Field& table, const OutputSettings& output) {
 OutputSettings read_output(const Field& table) {
     OutputSettings output{.kind = output_kind(table)};
     const Field target = table.at(key_of(output.kind));
-    output.target = target.filled_text();
+    output.target = target.nonempty_text();
     target.verify([&] { require_target(output); });
 
     if (const auto format = table.find("format"))
         output.format =
             output.kind == Kind::listen ? format->choice({"frames", "nut", "y4m", "mpegts"}) : format->text();
     refuse_misplaced_keys(table, output);
-    if (const auto pixels = table.find("pixels"))
-        output.pixels = pixels->choice(wire::pixel_names());
+    output.pixels = table.choice_at("pixels", wire::pixel_names(), output.pixels);
     output.codec = table.text_at("codec");
-    output.options = table.words_at("options");
-    if (const auto audio = table.find("audio"))
-        output.audio = audio->boolean();
+    output.options = table.options_at("options");
+    output.audio = table.boolean_at("audio", output.audio);
     output.segment_seconds = table.number_at("segment_seconds", 1, 86400).value_or(output.segment_seconds);
     output.keep_hours = table.number_at("keep_hours", 0.0001, 1e6);
     output.keep_megabytes = table.number_at("keep_megabytes", 0.01, 1e12);
@@ -72,9 +70,9 @@ OutputSettings read_output(const Field& table) {
 }
 
 InputSettings read_input(const Field& table) {
-    InputSettings input{.location = table.at("input").filled_text(),
+    InputSettings input{.location = table.at("input").nonempty_text(),
                         .format = table.text_at("input_format"),
-                        .options = table.words_at("input_options"),
+                        .options = table.options_at("input_options"),
                         .username = table.text_at("username"),
                         .password = table.text_at("password"),
                         .password_file = table.text_at("password_file")};
@@ -87,11 +85,9 @@ InputSettings read_input(const Field& table) {
     if (!input.username.empty() && input.location.find("://") == std::string::npos)
         table.at("username").fail("applies only to an input that is a URL");
 
-    if (const auto transport = table.find("transport"))
-        input.transport = transport->choice({"tcp", "udp"});
-    input.decoder = read_decoder(table);
-    if (const auto loop = table.find("loop"))
-        input.loop = loop->boolean();
+    input.transport = table.choice_at("transport", {"tcp", "udp"}, input.transport);
+    input.decoder = table.choice_at("decoder", decoding_names, input.decoder);
+    input.loop = table.boolean_at("loop", input.loop);
     input.timeout_seconds = table.number_at("timeout_seconds", 0.5, 3600).value_or(input.timeout_seconds);
     return input;
 }
@@ -105,8 +101,8 @@ std::vector<Field> items_at(const Field& table, const std::string& key, std::siz
 }
 
 template <typename T>
-void put(nlohmann::json& table, const char* key, const T& value, const T& usual = {}) {
-    if (value != usual)
+void put(nlohmann::json& table, const char* key, const T& value, const T& default_value = {}) {
+    if (value != default_value)
         table[key] = value;
 }
 
@@ -116,14 +112,14 @@ void put(nlohmann::json& table, const char* key, const std::optional<double>& va
 }
 
 nlohmann::json write_output(const OutputSettings& output) {
-    const OutputSettings usual;
+    const OutputSettings defaults;
     nlohmann::json table{{key_of(output.kind), output.target}};
     put(table, "format", output.format);
-    put(table, "pixels", output.pixels, usual.pixels);
+    put(table, "pixels", output.pixels, defaults.pixels);
     put(table, "codec", output.codec);
     put(table, "options", output.options);
-    put(table, "audio", output.audio, usual.audio);
-    put(table, "segment_seconds", output.segment_seconds, usual.segment_seconds);
+    put(table, "audio", output.audio, defaults.audio);
+    put(table, "segment_seconds", output.segment_seconds, defaults.segment_seconds);
     put(table, "keep_hours", output.keep_hours);
     put(table, "keep_megabytes", output.keep_megabytes);
     return table;
@@ -144,13 +140,8 @@ const std::string& key_of(OutputSettings::Kind kind) {
 std::vector<std::string> read_filters(const Field& table) {
     std::vector<std::string> filters;
     for (const Field& filter : items_at(table, "filters", max_filters))
-        filters.push_back(filter.filled_text());
+        filters.push_back(filter.nonempty_text());
     return filters;
-}
-
-std::string read_decoder(const Field& table) {
-    const auto decoder = table.find("decoder");
-    return decoder ? decoder->choice(decoding_names) : "auto";
 }
 
 std::optional<double> read_fps(const Field& table) {
@@ -173,7 +164,7 @@ StreamSettings read_stream(const Field& table) {
 }
 
 nlohmann::json write_stream(const StreamSettings& stream) {
-    const InputSettings usual;
+    const InputSettings defaults;
     const InputSettings& input = stream.input;
     nlohmann::json table{
         {"input", input.location}, {"filters", stream.filters}, {"outputs", nlohmann::json::array()}};
@@ -182,9 +173,9 @@ nlohmann::json write_stream(const StreamSettings& stream) {
     put(table, "username", input.username);
     put(table, "password", input.password);
     put(table, "password_file", input.password_file);
-    put(table, "transport", input.transport, usual.transport);
-    put(table, "decoder", input.decoder, usual.decoder);
-    put(table, "timeout_seconds", input.timeout_seconds, usual.timeout_seconds);
+    put(table, "transport", input.transport, defaults.transport);
+    put(table, "decoder", input.decoder, defaults.decoder);
+    put(table, "timeout_seconds", input.timeout_seconds, defaults.timeout_seconds);
     put(table, "loop", input.loop);
     put(table, "fps", stream.fps);
     for (const OutputSettings& output : stream.outputs)
@@ -212,10 +203,10 @@ std::vector<std::string> parents_first(const StreamTable& streams) {
     std::vector<std::string> names;
     std::set<std::string> seen;
     for (const auto& entry : streams) {
-        const auto place = std::ssize(names);
+        const auto position = std::ssize(names);
         for (std::optional name = entry.first; name && streams.contains(*name) && seen.insert(*name).second;
              name = streams.at(*name).input.parent())
-            names.insert(names.begin() + place, *name);
+            names.insert(names.begin() + position, *name);
     }
     return names;
 }
@@ -236,8 +227,8 @@ void TargetClaims::claim(const std::string& stream, const OutputSettings& output
 }
 
 void TargetClaims::claim(const std::string& target, const std::string& owner) {
-    const auto [claimed, fresh] = owners_.try_emplace(target, owner);
-    if (!fresh)
+    const auto [claimed, is_new] = owners_.try_emplace(target, owner);
+    if (!is_new)
         throw UsageError("{} has the same target as {}", owner, claimed->second);
 }
 

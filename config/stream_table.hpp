@@ -19,7 +19,6 @@ const std::vector<std::string>& stream_keys();
 // The keys that a folder's table has too.
 std::vector<std::string> read_filters(const Field& table);
 std::optional<double> read_fps(const Field& table);
-std::string read_decoder(const Field& table);
 
 /// Checks the table's form. It opens no file. Throws UsageError.
 StreamSettings read_stream(const Field& table);
@@ -30,7 +29,7 @@ nlohmann::json write_stream(const StreamSettings& stream);
 /// Throws UsageError unless the `stream:` inputs from `name` on lead to a real input.
 void require_real_input(const StreamTable& streams, const std::string& name);
 
-/// The names, each after that of the stream which it reads.
+/// The names, ordered so that each stream comes after the one that it reads.
 std::vector<std::string> parents_first(const StreamTable& streams);
 
 /// Notices two outputs that would use the same socket, files, URL or device.

@@ -62,9 +62,9 @@ std::vector<ScannedFile> FolderScanner::scan() {
     std::map<std::string, SeenFile> seen;
     for (ScannedFile& file : files) {
         const auto known = seen_.find(file.version);
-        const SeenFile first_seen = seen[file.version] =
+        const SeenFile history = seen[file.version] =
             known != seen_.end() ? known->second : SeenFile{now, looks_like_media(root_ / file.path)};
-        file.settled = now - first_seen.first >= settle_time_;
+        file.settled = now - history.first >= settle_time_;
     }
     seen_ = std::move(seen);
     std::erase_if(files, [&](const ScannedFile& file) { return !seen_.at(file.version).media; });

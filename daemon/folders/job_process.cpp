@@ -4,7 +4,7 @@
 #include "core/process.hpp"
 #include "core/waiting.hpp"
 #include "daemon/supervisor/this_process.hpp"
-#include "jobs/job_engine.hpp"
+#include "jobs/run_job.hpp"
 
 #include <csignal>
 #include <cstring>

@@ -3,7 +3,7 @@
 #include "core/text.hpp"
 #include "daemon/folders/job_process.hpp"
 #include "daemon/state/state_file.hpp"
-#include "jobs/batch_list.hpp"
+#include "jobs/batch.hpp"
 
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>

@@ -1,7 +1,7 @@
 #include "jobs/batch.hpp"
 
 #include "core/error.hpp"
-#include "jobs/parallel_for.hpp"
+#include "jobs/scheduling.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -26,20 +26,20 @@ FileBatch::FileBatch(EngineAccess engine, Job model, std::vector<BatchItem> item
             all_bytes_ += weight_of(items_.emplace_back(std::move(items[i])));
 }
 
-FileBatch::Result FileBatch::attempt(const BatchItem& item, int neighbours, Progress& progress,
+FileBatch::Result FileBatch::attempt(const BatchItem& item, int concurrent, Progress& progress,
                                      const std::stop_token& stop) {
     Job job = item.job(model_);
-    if (neighbours > 1) {
+    if (concurrent > 1) {
         job.jobs = 1;
         job.cores = job.input.decoder_threads = job.output.encoder_threads =
-            std::max(1, job.cores / neighbours);
+            std::max(1, job.cores / concurrent);
         if (job.input.decoding == Decoding::automatic) // A session takes longer to start than a short file.
             job.input.decoding = Decoding::software;
     }
-    const auto fits_beside_others = [neighbours](const SourceInfo& info) {
-        return neighbours == 1 ||
+    const auto fits_beside_others = [concurrent](const SourceInfo& info) {
+        return concurrent == 1 ||
                (info.duration <= longest_short_file &&
-                (!info.first_format || jobs_within_memory(*info.first_format, true) >= neighbours));
+                (!info.first_format || jobs_within_memory(*info.first_format, true) >= concurrent));
     };
     try {
         return run_once(engine_, std::move(job), progress, stop, fits_beside_others).result;
@@ -48,14 +48,14 @@ FileBatch::Result FileBatch::attempt(const BatchItem& item, int neighbours, Prog
     }
 }
 
-FileBatch::Result FileBatch::process(const BatchItem& item, int neighbours, const std::stop_token& stop) {
+FileBatch::Result FileBatch::process(const BatchItem& item, int concurrent, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     Progress& progress = running_[&item];
     lock.unlock();
 
     Result result;
     try {
-        result = attempt(item, neighbours, progress, stop);
+        result = attempt(item, concurrent, progress, stop);
     } catch (const std::exception& error) {
         if (stop.stop_requested())
             return RecordedRun::Result::stopped;
@@ -69,7 +69,7 @@ FileBatch::Result FileBatch::process(const BatchItem& item, int neighbours, cons
 
     lock.lock();
     ended_ += progress.totals();
-    ended_.jobs = std::max(ended_.jobs, neighbours);
+    ended_.jobs = std::max(ended_.jobs, concurrent);
     running_.erase(&item);
     ended_bytes_ += result == RecordedRun::Result::declined ? 0 : weight_of(item);
     counts_.filtered += result == RecordedRun::Result::filtered;
@@ -82,9 +82,9 @@ Stream::Outcome FileBatch::run(const std::stop_token& stop) {
     const int jobs = std::min(model_.jobs.value_or(model_.cores), static_cast<int>(items_.size()));
     std::vector<Result> results(items_.size());
     std::atomic<std::size_t> next = 0;
-    parallel_for(jobs, stop, [&](int, const std::stop_token& halt) {
-        for (std::size_t i = 0; !halt.stop_requested() && (i = next++) < items_.size();)
-            results[i] = process(items_[i], jobs, halt);
+    parallel_for(jobs, stop, [&](int, const std::stop_token& worker_stop) {
+        for (std::size_t i = 0; !worker_stop.stop_requested() && (i = next++) < items_.size();)
+            results[i] = process(items_[i], jobs, worker_stop);
     });
     for (std::size_t i = 0; i < items_.size() && !stop.stop_requested(); ++i)
         if (results[i] == RecordedRun::Result::declined)

@@ -1,16 +1,35 @@
 #pragma once
 
-#include "jobs/batch_list.hpp"
+#include "jobs/job.hpp"
 #include "jobs/job_record.hpp"
 
 #include <atomic>
+#include <filesystem>
+#include <string>
+#include <vector>
 
 namespace pixelmill {
 
+struct BatchItem {
+    std::filesystem::path input;
+    std::filesystem::path output;
+    std::uintmax_t bytes = 0;
+    std::string problem; ///< Why it cannot be filtered, if that is known already.
+
+    /// `model`, for this file. Throws Error with the problem.
+    [[nodiscard]] Job job(Job model) const;
+};
+
+/// The videos and pictures among `inputs`, which are files and folders, each with an output of its own under
+/// `folder`. The list depends only on what is in the inputs, so shards agree on it. `extension`, such as
+/// ".mkv", may be empty. Pictures keep their own if it is one for video. Throws UsageError.
+std::vector<BatchItem> list_batch(const std::vector<std::string>& inputs, const std::filesystem::path& folder,
+                                  const std::string& extension);
+
 /// Filters many files alike. A file that fails is logged, and the others go on.
 ///
-/// Short files run side by side. Long ones wait until those are done, and then take turns, each with all the
-/// jobs for its segments.
+/// Short files run side by side. Long ones wait until those are done, and then run one at a time, each with
+/// all the jobs for its segments.
 class FileBatch {
 public:
     struct Counts {
@@ -28,14 +47,14 @@ public:
     // From any thread.
     [[nodiscard]] Totals totals() const;
     [[nodiscard]] Counts counts() const;
-    [[nodiscard]] bool all_failures_are_of_usage() const { return !work_failed_; }
+    [[nodiscard]] bool only_usage_errors() const { return !work_failed_; }
 
 private:
     using Result = std::optional<RecordedRun::Result>; ///< Nothing for a failure.
 
-    Result attempt(const BatchItem& item, int neighbours, Progress& progress, const std::stop_token& stop);
-    /// `neighbours` files, this one among them, share the machine.
-    Result process(const BatchItem& item, int neighbours, const std::stop_token& stop);
+    Result attempt(const BatchItem& item, int concurrent, Progress& progress, const std::stop_token& stop);
+    /// `concurrent` files, including this one, share the machine.
+    Result process(const BatchItem& item, int concurrent, const std::stop_token& stop);
 
     const EngineAccess engine_;
     const Job model_;

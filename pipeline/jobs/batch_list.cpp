@@ -1,4 +1,4 @@
-#include "jobs/batch_list.hpp"
+#include "jobs/batch.hpp"
 
 #include "av/input/input.hpp"
 #include "av/location.hpp"
@@ -20,10 +20,10 @@ fs::path full_path(const fs::path& path) {
     return absolute(path).lexically_normal();
 }
 
-/// Finds the inputs. Until they are named, their outputs are their paths within what the user gave.
-class Finder {
+/// Finds the inputs. Each item's `output` starts as the input's path relative to the argument that held it.
+class InputFinder {
 public:
-    explicit Finder(fs::path output_folder) : output_folder_(std::move(output_folder)) {}
+    explicit InputFinder(fs::path output_folder) : output_folder_(std::move(output_folder)) {}
 
     void add_argument(const std::string& argument) {
         std::error_code absent;
@@ -38,9 +38,9 @@ public:
     }
 
     std::vector<BatchItem> finish() {
-        if (passed_over_ > 0)
-            spdlog::info("passing over {} file{} no video or picture, such as {}", passed_over_,
-                         passed_over_ == 1 ? " that is" : "s that are", example_.string());
+        if (skipped_ > 0)
+            spdlog::info("passing over {} file{} no video or picture, such as {}", skipped_,
+                         skipped_ == 1 ? " that is" : "s that are", example_.string());
         return std::move(items_);
     }
 
@@ -51,7 +51,7 @@ private:
         if (failure) {
             add_problem(file, failure);
         } else if (!looks_like_media(file)) {
-            ++passed_over_;
+            ++skipped_;
             example_ = file;
         } else if (seen_.insert(full_path(file)).second) {
             items_.push_back({.input = file, .output = name, .bytes = bytes});
@@ -86,7 +86,7 @@ private:
     const fs::path output_folder_;
     std::vector<BatchItem> items_;
     std::set<fs::path> seen_;
-    std::size_t passed_over_ = 0;
+    std::size_t skipped_ = 0;
     fs::path example_;
 };
 
@@ -157,7 +157,7 @@ std::vector<BatchItem> list_batch(const std::vector<std::string>& inputs, const 
                                   const std::string& extension) {
     if (!extension.empty() && !can_write_extension(extension))
         throw UsageError("no format for video or pictures has the extension {}", extension);
-    Finder finder(folder);
+    InputFinder finder(folder);
     for (const std::string& input : inputs)
         finder.add_argument(input);
     std::vector<BatchItem> items = finder.finish();

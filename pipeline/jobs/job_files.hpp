@@ -35,11 +35,12 @@ public:
         current,
         legacy ///< That of release 0.1.0: without the pictures of undeclared arguments and the time zone.
     };
-    /// Stands for all that decides the job's result: the input, the filters with the files that they read,
+    /// A hash of all that decides the job's result: the input, the filters with the files that they read,
     /// and the options. The device and the number of jobs are no part of it, and nor is the input's folder,
     /// so machines that mount it in different places agree. Throws Error, also if the input is no file.
     [[nodiscard]] std::string fingerprint(const Job& job, Scheme scheme = Scheme::current) const;
-    /// Whether `stored`, which has a legacy fingerprint, exists and is newer than those pictures.
+    /// Whether `stored`, which has a legacy fingerprint, exists and is newer than the pictures that such a
+    /// fingerprint leaves out.
     [[nodiscard]] bool legacy_work_is_valid(const std::filesystem::path& stored) const;
 
     enum class Access {

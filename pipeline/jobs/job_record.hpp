@@ -1,5 +1,5 @@
 // Batches and watched folders do a job only once. Each output gets a record, a small JSON file in the folder
-// `.pixelmill` beside it, that says what it was made from. The record's name stands for the output's name
+// `.pixelmill` beside it, that says what it was made from. The record's name is a hash of the output's name
 // and contents, and it is written before the output appears, so no crash can leave an output without one.
 #pragma once
 
@@ -13,7 +13,8 @@ struct JobRecord {
     std::string fingerprint;
     bool finished = true; ///< False if the input broke off, and the output holds what could be read.
     std::int64_t input_modified = 0;
-    /// By the sample of its first so many bytes, the input is recognised after it has grown.
+    /// `input_sample` covers the first `input_bytes` bytes, so that the input is recognised after it has
+    /// grown.
     std::uintmax_t input_bytes = 0;
     std::string input_sample;
 };

@@ -15,10 +15,10 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* lock_name = "lock";
-/// In a shelf: its segments have been joined.
+/// This file in a folder of segments says that they have been joined.
 constexpr const char* joined_name = "joined";
 
-fs::path workshop_beside(const fs::path& output) {
+fs::path parts_path_for(const fs::path& output) {
     constexpr std::size_t longest_name = 200;
     const std::string name = output.filename();
     return output.parent_path() /
@@ -36,9 +36,9 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 
 } // namespace
 
-PartsDirectory::PartsDirectory(const fs::path& output) : path_(workshop_beside(output)) {
+PartsDirectory::PartsDirectory(const fs::path& output) : path_(parts_path_for(output)) {
     const auto failure = [&] { return Error("cannot create {}: {}", output.string(), errno_text()); };
-    // The last run to leave may take the folder away between any two of these steps.
+    // Another run that is ending may remove the folder between any two of these steps.
     constexpr int most_attempts = 100;
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
         if (mkdir(path_.c_str(), 0777) != 0 && errno != EEXIST)
@@ -47,7 +47,7 @@ PartsDirectory::PartsDirectory(const fs::path& output) : path_(workshop_beside(o
             Descriptor(open((path_ / lock_name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666));
         if (!lock_ && errno != ENOENT)
             throw failure();
-        std::ignore = lock(F_RDLCK, F_OFD_SETLKW); // Where there are no locks, no run is ever alone.
+        std::ignore = lock(F_RDLCK, F_OFD_SETLKW); // Without locks, no run ever removes anything.
         struct stat held {};
         struct stat named {};
         if (fstat(lock_.get(), &held) == 0 && stat((path_ / lock_name).c_str(), &named) == 0 &&
@@ -68,7 +68,7 @@ bool PartsDirectory::lock(short type, int command) const {
 }
 
 template <typename Keep>
-void PartsDirectory::sweep(const Keep& keep) const {
+void PartsDirectory::clean_up(const Keep& keep) const {
     std::error_code ignored;
     for (const fs::path& entry : entries_of(path_)) {
         if (entry.filename() == lock_name)
@@ -84,25 +84,25 @@ void PartsDirectory::sweep(const Keep& keep) const {
     }
 }
 
-fs::path PartsDirectory::shelf_for(const std::string& fingerprint) {
-    shelf_ = path_ / fingerprint;
+fs::path PartsDirectory::segment_folder_for(const std::string& fingerprint) {
+    segment_folder_ = path_ / fingerprint;
     if (lock(F_WRLCK, F_OFD_SETLK)) {
-        sweep([&](const fs::path& shelf) { return shelf == shelf_; });
+        clean_up([&](const fs::path& folder) { return folder == segment_folder_; });
         std::ignore = lock(F_RDLCK, F_OFD_SETLK);
     }
-    if (mkdir(shelf_.c_str(), 0777) != 0 && errno != EEXIST)
-        throw Error("cannot create {}: {}", shelf_.string(), errno_text());
-    return shelf_;
+    if (mkdir(segment_folder_.c_str(), 0777) != 0 && errno != EEXIST)
+        throw Error("cannot create {}: {}", segment_folder_.string(), errno_text());
+    return segment_folder_;
 }
 
-void PartsDirectory::note_output_is_whole() {
-    whole_ = true;
-    if (!shelf_.empty())
-        std::ofstream(shelf_ / joined_name).flush();
+void PartsDirectory::mark_output_complete() {
+    complete_ = true;
+    if (!segment_folder_.empty())
+        std::ofstream(segment_folder_ / joined_name).flush();
 }
 
 PartsDirectory::~PartsDirectory() {
-    // Of two runs that leave together, the second must find itself alone.
+    // Unlock first, so that of two runs that end together, the second gets the exclusive lock.
     std::ignore = lock(F_UNLCK, F_OFD_SETLK);
     if (!lock(F_WRLCK, F_OFD_SETLK))
         return;
@@ -110,7 +110,7 @@ PartsDirectory::~PartsDirectory() {
     if (fstat(lock_.get(), &held) != 0 || held.st_nlink == 0)
         return;
     std::error_code ignored;
-    sweep([&](const fs::path& shelf) { return !whole_ && !exists(shelf / joined_name, ignored); });
+    clean_up([&](const fs::path& folder) { return !complete_ && !exists(folder / joined_name, ignored); });
     if (entries_of(path_).size() == 1) {
         remove(path_ / lock_name, ignored);
         lock_ = Descriptor(); // NFS keeps an open file under another name.

@@ -8,8 +8,8 @@ namespace pixelmill {
 
 /// The hidden folder beside an output that holds its unfinished file and its finished segments.
 ///
-/// Any number of runs, on any machines, may be inside at once. Each holds a shared lock, files get their
-/// names only when whole, and only a run that finds itself alone removes anything.
+/// Any number of runs, on any machines, may use it at once. Each holds a shared lock, files get their
+/// names only when whole, and only a run that can get the exclusive lock removes anything.
 class PartsDirectory {
 public:
     /// Throws Error.
@@ -20,20 +20,20 @@ public:
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
     /// The folder for the segments of the job with this fingerprint. Those of other jobs are removed.
-    std::filesystem::path shelf_for(const std::string& fingerprint);
+    std::filesystem::path segment_folder_for(const std::string& fingerprint);
     /// The segments are of no more use, unless another run is working on them.
-    void note_output_is_whole();
+    void mark_output_complete();
 
 private:
     [[nodiscard]] bool lock(short type, int command) const;
     /// Removes all but the lock and the segments in the folders that `keep` chooses.
     template <typename Keep>
-    void sweep(const Keep& keep) const;
+    void clean_up(const Keep& keep) const;
 
     const std::filesystem::path path_;
     Descriptor lock_;
-    std::filesystem::path shelf_;
-    bool whole_ = false;
+    std::filesystem::path segment_folder_;
+    bool complete_ = false;
 };
 
 } // namespace pixelmill

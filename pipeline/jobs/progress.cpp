@@ -12,7 +12,7 @@ void add_timings(DeviceTimings& sum, const DeviceTimings& more) {
     sum.busy += more.busy;
     for (std::size_t i = 0; i < more.passes.size(); ++i) {
         const DeviceTimings::Pass& pass = more.passes[i];
-        // A chain may hold one filter twice, so the place counts before the name.
+        // A chain may hold one filter twice, so search for the name from the same position on.
         const auto from =
             sum.passes.begin() + std::min(std::ssize(sum.passes), static_cast<std::ptrdiff_t>(i));
         auto same = std::ranges::find(from, sum.passes.end(), pass.name, &DeviceTimings::Pass::name);
@@ -42,29 +42,29 @@ Totals& Totals::operator+=(const Totals& other) {
     return *this;
 }
 
-void Progress::begin(const Outlook& outlook) {
+void Progress::begin(const Workload& workload) {
     const std::scoped_lock lock(mutex_);
-    duration_ = outlook.duration;
-    ended_ = {.frames_reused = outlook.frames_reused, .segments = outlook.segments, .jobs = outlook.jobs};
+    duration_ = workload.duration;
+    ended_ = {.frames_reused = workload.frames_reused, .segments = workload.segments, .jobs = workload.jobs};
 }
 
-Stream::Outcome Progress::run(Stream& stream, const std::stop_token& stop, std::size_t surplus) {
+Stream::Outcome Progress::run(Stream& stream, const std::stop_token& stop, std::size_t overlap) {
     std::unique_lock lock(mutex_);
     const auto entry = running_.insert(running_.end(), &stream);
     lock.unlock();
-    const auto retire = [&] {
+    const auto add_to_totals = [&] {
         lock.lock();
         running_.erase(entry);
         Totals own{.streams = stream.stats()};
-        own.streams.frames_out -= std::min(own.streams.frames_out, static_cast<std::int64_t>(surplus));
+        own.streams.frames_out -= std::min(own.streams.frames_out, static_cast<std::int64_t>(overlap));
         ended_ += own;
     };
     try {
         const Stream::Outcome outcome = stream.run(stop);
-        retire();
+        add_to_totals();
         return outcome;
     } catch (...) {
-        retire();
+        add_to_totals();
         throw;
     }
 }

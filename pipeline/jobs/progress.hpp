@@ -22,17 +22,17 @@ struct Totals {
 /// Adds up a job's streams while they run. Thread-safe.
 class Progress {
 public:
-    struct Outlook {
+    struct Workload {
         std::optional<Time> duration; ///< Of the video that is left to filter.
         std::int64_t frames_reused = 0;
         std::size_t segments = 0;
         int jobs = 1;
     };
 
-    /// Starts from nothing.
-    void begin(const Outlook& outlook);
-    /// Runs the stream. `surplus` of its frames are there only for their neighbours' sake.
-    Stream::Outcome run(Stream& stream, const std::stop_token& stop, std::size_t surplus = 0);
+    /// Resets the totals.
+    void begin(const Workload& workload);
+    /// Runs the stream. `overlap` of its frames belong to neighbouring segments, and are not counted.
+    Stream::Outcome run(Stream& stream, const std::stop_token& stop, std::size_t overlap = 0);
 
     [[nodiscard]] Totals totals() const;
 

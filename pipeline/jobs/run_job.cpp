@@ -1,6 +1,7 @@
 #include "jobs/run_job.hpp"
 
 #include "av/input/frame_index.hpp"
+#include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "jobs/segmented_run.hpp"
 
@@ -13,7 +14,7 @@
 namespace pixelmill {
 namespace {
 
-/// A live input has no end but the one that its user gives it.
+/// Makes a stop request the end of a live input, so that the output is finished properly.
 class EndedByStop final : public Source {
 public:
     EndedByStop(std::shared_ptr<Source> source, const std::stop_token& stop)
@@ -40,23 +41,23 @@ Stream::Outcome run_in_one_pass(const EngineAccess& engine, const Job& job, cons
     const std::shared_ptr<Source> source =
         info.live ? std::make_shared<EndedByStop>(std::move(input), stop) : std::move(input);
     const std::shared_ptr<Sink> sink =
-        open_output(files.guarded(job.output, JobFiles::Access::once), thinned(info, job.fps));
+        open_output(files.guarded(job.output, JobFiles::Access::once), with_fps_limit(info, job.fps));
     Stream stream(engine(), source, job.chain, {sink}, {.name = info.name, .fps = job.fps});
     progress.begin({.duration = info.duration});
     const Stream::Outcome outcome = progress.run(stream, info.live ? std::stop_token() : stop);
     if (outcome == Stream::Outcome::stopped)
         return outcome;
-    if (job.output.parts_directory
-            .empty()) // What has gone to a pipe cannot be taken back, but it is an error too.
+    // A file was checked before it got its name. Output to a pipe cannot be taken back, but must still fail.
+    if (job.output.parts_directory.empty())
         files.require_unchanged(JobFiles::Access::once);
     if (const auto cause = source->broke_off())
         throw BrokenInput("{}", *cause);
     return outcome;
 }
 
-Stream::Outcome run_somehow(const EngineAccess& engine, const Job& job, const JobFiles& files,
-                            std::shared_ptr<Source> source, PartsDirectory* parts_directory,
-                            Progress& progress, const std::stop_token& stop) {
+Stream::Outcome run_in_segments_or_one_pass(const EngineAccess& engine, const Job& job, const JobFiles& files,
+                                            std::shared_ptr<Source> source, PartsDirectory* parts_directory,
+                                            Progress& progress, const std::stop_token& stop) {
     const SourceInfo info = source->info();
     try {
         if (auto segments = SegmentedRun::plan(engine, job, files, info, parts_directory, stop)) {
@@ -83,7 +84,7 @@ std::unique_ptr<Source> open_job_input(const Job& job, const std::stop_token& st
     return open_input(input, stop);
 }
 
-SourceInfo thinned(SourceInfo info, std::optional<double> fps) {
+SourceInfo with_fps_limit(SourceInfo info, std::optional<double> fps) {
     constexpr int precision = 1000;
     if (fps && *fps < info.frame_rate.value()) {
         const auto steps = static_cast<int>(std::lround(*fps * precision));
@@ -101,7 +102,7 @@ Stream::Outcome run_job(const EngineAccess& engine, Job job, const JobFiles& fil
     if (!file) {
         if (job.shard && job.output.location != "null")
             throw UsageError("--shard needs an output that is one file, or a folder for a batch");
-        return run_somehow(engine, job, files, std::move(source), nullptr, progress, stop);
+        return run_in_segments_or_one_pass(engine, job, files, std::move(source), nullptr, progress, stop);
     }
     if (job.shard && !job.output.overwrite && is_regular_file(*file)) {
         spdlog::info("{} exists, so there is nothing for this shard to do", job.output.location);
@@ -111,10 +112,27 @@ Stream::Outcome run_job(const EngineAccess& engine, Job job, const JobFiles& fil
     PartsDirectory parts_directory(*file);
     job.output.parts_directory = parts_directory.path();
     const Stream::Outcome outcome =
-        run_somehow(engine, job, files, std::move(source), &parts_directory, progress, stop);
+        run_in_segments_or_one_pass(engine, job, files, std::move(source), &parts_directory, progress, stop);
     if (outcome == Stream::Outcome::finished && !job.shard)
-        parts_directory.note_output_is_whole();
+        parts_directory.mark_output_complete();
     return outcome;
+}
+
+JobEngine::JobEngine(const Job& job, const std::vector<std::string>& trial_command) {
+    auto opening = std::async(std::launch::async, [device = job.device, trial_command] {
+        return std::make_unique<Engine>(device, load_picture, trial_command);
+    });
+    engine_ =
+        std::async(std::launch::deferred, [this, opening = std::move(opening), chain = job.chain]() mutable {
+            std::unique_ptr<Engine> engine = opening.get();
+            spdlog::info("filtering on {}", device_name_ = engine->device_name());
+            validate_kernels(*engine, chain);
+            return engine;
+        });
+}
+
+EngineAccess JobEngine::access() const {
+    return [this]() -> Engine& { return *engine_.get(); };
 }
 
 } // namespace pixelmill

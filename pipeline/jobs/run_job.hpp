@@ -3,6 +3,8 @@
 #include "jobs/job_files.hpp"
 #include "jobs/progress.hpp"
 
+#include <future>
+
 namespace pixelmill {
 
 /// Waits for the engine, so that its driver can start while an input is opened. Thread-safe.
@@ -17,7 +19,25 @@ std::unique_ptr<Source> open_job_input(const Job& job, const std::stop_token& st
 Stream::Outcome run_job(const EngineAccess& engine, Job job, const JobFiles& files,
                         std::shared_ptr<Source> source, Progress& progress, const std::stop_token& stop);
 
-/// What the output is told of the input, once frames have been dropped to `fps`.
-SourceInfo thinned(SourceInfo info, std::optional<double> fps);
+/// `info` with its frame rate lowered to `fps`, if that is lower.
+SourceInfo with_fps_limit(SourceInfo info, std::optional<double> fps);
+
+/// Opens a job's device in the background, since a driver takes as long to start as an input to open.
+class JobEngine {
+public:
+    /// See Engine for `trial_command`.
+    JobEngine(const Job& job, const std::vector<std::string>& trial_command);
+    JobEngine(const JobEngine&) = delete;
+    JobEngine& operator=(const JobEngine&) = delete;
+
+    /// Its first call also tries the users' kernels of the chain.
+    [[nodiscard]] EngineAccess access() const;
+    /// Empty if the engine was never needed.
+    [[nodiscard]] const std::string& device_name() const { return device_name_; }
+
+private:
+    std::shared_future<std::unique_ptr<Engine>> engine_;
+    std::string device_name_;
+};
 
 } // namespace pixelmill

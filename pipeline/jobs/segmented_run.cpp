@@ -1,8 +1,7 @@
 #include "jobs/segmented_run.hpp"
 
 #include "core/fingerprint.hpp"
-#include "jobs/parallel_for.hpp"
-#include "jobs/work_queue.hpp"
+#include "jobs/scheduling.hpp"
 #include "stream/frame_dropping.hpp"
 
 #include <spdlog/spdlog.h>
@@ -13,8 +12,8 @@
 namespace pixelmill {
 namespace {
 
-/// Passes on only the frames whose index is in a range. It finishes no segment that may be from other files
-/// than the job began with.
+/// Passes on only the frames whose index is in a range. It refuses to finish a segment if one of the job's
+/// files has changed since the job began.
 class WindowSink final : public Sink {
 public:
     WindowSink(std::unique_ptr<Sink> sink, FrameRange window, const JobFiles& files)
@@ -59,7 +58,8 @@ SegmentedRun::SegmentedRun(const Job& job, const JobFiles& files, SourceInfo sou
                            PartsDirectory* parts_directory)
     : job_(job), files_(files), source_(std::move(source)), parts_directory_(parts_directory) {
     if (parts_directory)
-        output_.emplace(files.guarded(job.output, JobFiles::Access::repeatedly), thinned(source_, job.fps));
+        output_.emplace(files.guarded(job.output, JobFiles::Access::repeatedly),
+                        with_fps_limit(source_, job.fps));
 }
 
 std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, const Job& job,
@@ -76,8 +76,9 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
     std::unique_ptr<SegmentedRun> run(new SegmentedRun(job, files, source, parts_directory));
     if (run->output_ && !job.shard)
         run->output_->require_place();
-    // The video engine's driver starts while the file is surveyed.
-    const auto card = std::async(std::launch::async, [&] { return wants_video_engine(job, source); });
+    // The video engine's driver starts while the frames are indexed.
+    const auto video_engine_probe =
+        std::async(std::launch::async, [&] { return wants_video_engine(job, source); });
     run->cut(stop);
     if (run->segments_.size() < 2 || stop.stop_requested())
         return nullptr;
@@ -118,7 +119,7 @@ void SegmentedRun::plan_chain() {
         notice.log(source_.name);
 }
 
-void SegmentedRun::open_shelf() {
+void SegmentedRun::open_segment_folder() {
     const auto name_in = [&](JobFiles::Scheme scheme) {
         return fingerprint_of(files_.fingerprint(job_, scheme) + output_->signature());
     };
@@ -126,25 +127,26 @@ void SegmentedRun::open_shelf() {
     const std::filesystem::path legacy = parts_directory_->path() / name_in(JobFiles::Scheme::legacy);
     if (std::error_code taken; files_.legacy_work_is_valid(legacy))
         rename(legacy, parts_directory_->path() / name, taken);
-    shelf_ = parts_directory_->shelf_for(name);
+    segment_folder_ = parts_directory_->segment_folder_for(name);
 }
 
 std::filesystem::path SegmentedRun::file_of(std::size_t segment) const {
-    return shelf_ / fmt::format("{:09}-{}.segment", segments_[segment].first, segments_[segment].size());
+    return segment_folder_ /
+           fmt::format("{:09}-{}.segment", segments_[segment].first, segments_[segment].size());
 }
 
-std::vector<std::size_t> SegmentedRun::missing_segments(Progress::Outlook& outlook) const {
+std::vector<std::size_t> SegmentedRun::missing_segments(Progress::Workload& workload) const {
     std::vector<std::size_t> missing;
     for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
         if (job_.shard && !job_.shard->has(segment))
             continue;
         const FrameRange frames = segments_[segment];
-        ++outlook.segments;
+        ++workload.segments;
         if (output_ && SegmentedOutput::is_whole(file_of(segment))) {
-            outlook.frames_reused += static_cast<std::int64_t>(frames.size());
+            workload.frames_reused += static_cast<std::int64_t>(frames.size());
         } else {
             const IndexedFrame& last = frame_index_.frames[admitted_[frames.end - 1]];
-            *outlook.duration +=
+            *workload.duration +=
                 last.time + last.duration - frame_index_.frames[admitted_[frames.first]].time;
             missing.push_back(segment);
         }
@@ -162,11 +164,11 @@ ThreadBudget SegmentedRun::thread_budget() const {
                          .encodes = output_.has_value()});
 }
 
-InputOptions SegmentedRun::input_for(int worker, const ThreadBudget& staff) const {
+InputOptions SegmentedRun::input_for(int worker, const ThreadBudget& budget) const {
     InputOptions input = job_.input;
     if (input.decoding == Decoding::automatic)
-        input.decoding = worker < staff.in_hardware ? Decoding::hardware : Decoding::software;
-    input.decoder_threads = staff.decoder_threads;
+        input.decoding = worker < budget.in_hardware ? Decoding::hardware : Decoding::software;
+    input.decoder_threads = budget.decoder_threads;
     input.pool = engine_->make_frame_pool();
     return input;
 }
@@ -193,27 +195,28 @@ void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentRead
 
 Stream::Outcome SegmentedRun::run(Progress& progress, const std::stop_token& stop) try {
     if (output_) {
-        open_shelf();
+        open_segment_folder();
         if (!job_.shard)
             output_->prepare_join();
     }
-    Progress::Outlook outlook{.duration = Time{}};
-    const std::vector<std::size_t> missing = missing_segments(outlook);
-    const ThreadBudget staff = thread_budget();
-    outlook.jobs = staff.jobs;
-    progress.begin(outlook);
-    if (outlook.frames_reused > 0)
+    Progress::Workload workload{.duration = Time{}};
+    const std::vector<std::size_t> missing = missing_segments(workload);
+    const ThreadBudget budget = thread_budget();
+    workload.jobs = budget.jobs;
+    progress.begin(workload);
+    if (workload.frames_reused > 0)
         spdlog::info("{}: {} of {} segments are done already", source_.name,
-                     outlook.segments - missing.size(), outlook.segments);
+                     workload.segments - missing.size(), workload.segments);
 
-    WorkQueue rota(missing.size(), staff.jobs);
+    WorkQueue queue(missing.size(), budget.jobs);
     std::atomic<std::int64_t> damaged = 0;
-    parallel_for(staff.jobs, stop, [&](int worker, const std::stop_token& halt) {
+    parallel_for(budget.jobs, stop, [&](int worker, const std::stop_token& worker_stop) {
         const std::shared_ptr<SegmentReader> reader =
-            SegmentReader::open(input_for(worker, staff), source_, frame_index_);
-        for (std::optional<std::size_t> turn; !halt.stop_requested() && (turn = rota.next(worker));)
-            filter(missing[*turn], reader, staff.encoder_threads(static_cast<int>(rota.company_of(*turn))),
-                   progress, halt);
+            SegmentReader::open(input_for(worker, budget), source_, frame_index_);
+        for (std::optional<std::size_t> item; !worker_stop.stop_requested() && (item = queue.next(worker));)
+            filter(missing[*item], reader,
+                   budget.encoder_threads(static_cast<int>(queue.concurrency_at(*item))), progress,
+                   worker_stop);
         damaged += reader->damaged_frames();
     });
     report_damaged_packets(source_.name, damaged);
@@ -225,7 +228,7 @@ Stream::Outcome SegmentedRun::run(Progress& progress, const std::stop_token& sto
         stop.stop_requested() || (output_ && !job_.shard && !output_->join(files, job_.input, stop));
     return stopped ? Stream::Outcome::stopped : Stream::Outcome::finished;
 } catch (const Error&) {
-    files_.require_unchanged(JobFiles::Access::repeatedly); // If so, that is the cause to report.
+    files_.require_unchanged(JobFiles::Access::repeatedly); // A changed file is the likelier cause.
     throw;
 }
 

@@ -1,5 +1,5 @@
 // A long file is cut at keyframes, and each segment is a stream of its own. A segment's stream also gets the
-// frames around it that its filters look at, and starts its count where a single pass would be.
+// frames around it that its filters look at, and numbers its frames as a single pass would.
 #pragma once
 
 #include "av/input/segment_reader.hpp"
@@ -7,14 +7,14 @@
 #include "filter/plan/planner.hpp"
 #include "jobs/parts_directory.hpp"
 #include "jobs/run_job.hpp"
-#include "jobs/thread_budget.hpp"
+#include "jobs/scheduling.hpp"
 
 namespace pixelmill {
 
 class SegmentedRun {
 public:
-    /// Null where segments would bring nothing. Throws NotCuttable where they would, but cannot be had.
-    /// Without a workshop only the output "null" has segments.
+    /// Null if segments would not help. Throws NotCuttable if they would, but the job cannot be cut.
+    /// Without a parts directory, only the output "null" has segments.
     static std::unique_ptr<SegmentedRun> plan(const EngineAccess& engine, const Job& job,
                                               const JobFiles& files, const SourceInfo& source,
                                               PartsDirectory* parts_directory, const std::stop_token& stop);
@@ -27,12 +27,12 @@ private:
 
     void cut(const std::stop_token& stop);
     void plan_chain();
-    void open_shelf();
+    void open_segment_folder();
     [[nodiscard]] std::filesystem::path file_of(std::size_t segment) const;
-    /// The segments that this run must do. The others' frames are added to the outlook.
-    [[nodiscard]] std::vector<std::size_t> missing_segments(Progress::Outlook& outlook) const;
+    /// The segments that this run must do. Also fills in the counts and the duration of `workload`.
+    [[nodiscard]] std::vector<std::size_t> missing_segments(Progress::Workload& workload) const;
     [[nodiscard]] ThreadBudget thread_budget() const;
-    [[nodiscard]] InputOptions input_for(int worker, const ThreadBudget& staff) const;
+    [[nodiscard]] InputOptions input_for(int worker, const ThreadBudget& budget) const;
     void filter(std::size_t segment, const std::shared_ptr<SegmentReader>& reader, int encoder_threads,
                 Progress& progress, const std::stop_token& stop);
 
@@ -42,13 +42,13 @@ private:
     PartsDirectory* const parts_directory_;
     Engine* engine_ = nullptr;
     std::optional<SegmentedOutput> output_; ///< Nothing for "null".
-    std::filesystem::path shelf_;
+    std::filesystem::path segment_folder_;
 
     FrameIndex frame_index_;
-    std::vector<std::size_t> admitted_; ///< The surveyed frames that enter the chain.
-    std::vector<FrameRange> segments_;  ///< Of `admitted_`.
+    std::vector<std::size_t> admitted_; ///< The frames of the index that `fps` does not drop.
+    std::vector<FrameRange> segments_;  ///< Ranges in `admitted_`.
     PlanFacts facts_;
-    VideoFormat offered_; ///< By the chain, for the first frame.
+    VideoFormat offered_; ///< What the chain makes of the first frame.
 };
 
 } // namespace pixelmill

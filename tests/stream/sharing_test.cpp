@@ -1,5 +1,4 @@
-#include "jobs/thread_budget.hpp"
-#include "jobs/work_queue.hpp"
+#include "jobs/scheduling.hpp"
 #include "tests/support/test.hpp"
 
 #include <algorithm>
@@ -7,30 +6,30 @@
 namespace pixelmill::test {
 
 TEST_CASE("workers get runs of neighbours, and a quick one takes over the end of the longest") {
-    WorkQueue rota(10, 3);
+    WorkQueue queue(10, 3);
     std::vector<std::size_t> taken;
-    while (const auto item = rota.next(1))
+    while (const auto item = queue.next(1))
         taken.push_back(*item);
     CHECK(taken == std::vector<std::size_t>{4, 5, 6, 2, 3, 8, 9, 1, 0, 7});
-    CHECK_FALSE(rota.next(0));
+    CHECK_FALSE(queue.next(0));
 }
 
 TEST_CASE("every item is given out once, however the workers take turns") {
     const std::size_t items = GENERATE(0, 1, 5, 16, 29);
     const std::size_t workers = GENERATE(1, 4, 16);
-    WorkQueue rota(items, workers);
+    WorkQueue queue(items, workers);
     std::vector<int> times(items);
-    for (std::size_t turn = 0; const auto item = rota.next(turn * turn % workers); ++turn)
+    for (std::size_t turn = 0; const auto item = queue.next(turn * turn % workers); ++turn)
         ++times.at(*item);
     CHECK(times == std::vector<int>(items, 1));
 }
 
 TEST_CASE("the segments of a short last round get the threads of those that are missing") {
-    const ThreadBudget staff({.cores = 16, .segments = 20, .jobs_within_memory = 99, .encodes = true});
-    const WorkQueue rota(20, staff.jobs);
+    const ThreadBudget budget({.cores = 16, .segments = 20, .jobs_within_memory = 99, .encodes = true});
+    const WorkQueue queue(20, budget.jobs);
     std::vector<int> threads;
     for (std::size_t segment = 0; segment < 20; ++segment)
-        threads.push_back(staff.encoder_threads(static_cast<int>(rota.company_of(segment))));
+        threads.push_back(budget.encoder_threads(static_cast<int>(queue.concurrency_at(segment))));
     CHECK(std::ranges::count(threads, 1) == 16);
     CHECK(std::ranges::count(threads, 6) == 4);
 }

@@ -204,7 +204,7 @@ HttpResponse put_filters(const Call& call) {
     const nlohmann::json body = call.body();
     FilterTexts texts;
     for (const Field& item : Field(body).items())
-        texts.push_back(item.filled_text());
+        texts.push_back(item.nonempty_text());
     return edit_chain(call, [&](FilterTexts& filters) { filters = texts; });
 }
 
@@ -216,7 +216,7 @@ HttpResponse add_filter(const Call& call) {
         const auto index = table.find("index");
         const auto end = static_cast<double>(filters.size());
         filters.insert(filters.begin() + static_cast<int>(index ? index->number(0, end) : end),
-                       table.at("filter").filled_text());
+                       table.at("filter").nonempty_text());
     });
 }
 
@@ -225,7 +225,7 @@ HttpResponse put_filter(const Call& call) {
     const Field table(body);
     table.allow({"filter"});
     return edit_chain(
-        call, [&](FilterTexts& filters) { *filter_at(filters, call) = table.at("filter").filled_text(); });
+        call, [&](FilterTexts& filters) { *filter_at(filters, call) = table.at("filter").nonempty_text(); });
 }
 
 HttpResponse patch_filter(const Call& call) {

@@ -1,4 +1,4 @@
-#include "cli/client/status_text.hpp"
+#include "cli/status_text.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

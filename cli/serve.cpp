@@ -1,7 +1,6 @@
-#include "cli/commands/serve.hpp"
-
 #include "av/input/input.hpp"
 #include "av/input/subtitle_file.hpp"
+#include "cli/commands.hpp"
 #include "config/config_file.hpp"
 #include "core/machine.hpp"
 #include "daemon/supervisor/builder.hpp"

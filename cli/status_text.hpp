@@ -1,4 +1,4 @@
-// The API's status, for people.
+// Formats the API's status as tables for `ctl status`.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

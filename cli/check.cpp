@@ -1,9 +1,7 @@
-#include "cli/commands/check.hpp"
-
 #include "av/input/input.hpp"
 #include "av/input/subtitle_file.hpp"
 #include "av/output/output.hpp"
-#include "cli/commands/device_options.hpp"
+#include "cli/commands.hpp"
 #include "core/error.hpp"
 #include "core/frame_pool.hpp"
 #include "daemon/supervisor/this_process.hpp"
@@ -33,7 +31,7 @@ struct CheckOptions {
 
 /// Prints on the real standard output, whatever a kernel's printf does.
 template <typename... Args>
-void say(fmt::format_string<Args...> text, Args&&... args) {
+void print_line(fmt::format_string<Args...> text, Args&&... args) {
     dprintf(claim_standard_output(), "%s\n", fmt::format(text, std::forward<Args>(args)...).c_str());
 }
 
@@ -49,21 +47,21 @@ PlanRequest rgba_request(const VideoFormat& input, Chain chain) {
             .load_subtitles = load_subtitles};
 }
 
-void say_arguments(const PlanFacts& facts) {
+void print_arguments(const PlanFacts& facts) {
     std::string function;
     for (const PlanFacts::BoundArgument& argument : facts.arguments) {
         if (std::exchange(function, argument.function) != argument.function)
-            say("{}", function);
-        say("  {:<28} {}", argument.declaration, argument.meaning);
+            print_line("{}", function);
+        print_line("  {:<28} {}", argument.declaration, argument.meaning);
     }
 }
 
-/// Says how long the filter takes, and returns its result.
+/// Prints how long the filter takes, and returns its result.
 Frame time_filter(const Engine& engine, const Filter& filter, const Frame& before, bool once) {
     constexpr int most_frames = 20;
     constexpr auto long_enough = std::chrono::milliseconds(500);
     const auto plan = make_plan(engine, rgba_request(before.format, {filter}));
-    say_arguments(facts_of(*plan));
+    print_arguments(facts_of(*plan));
 
     Runner runner(engine);
     runner.use(plan);
@@ -80,18 +78,18 @@ Frame time_filter(const Engine& engine, const Filter& filter, const Frame& befor
     }
     for (PendingFrame& job : runner.drain())
         std::ranges::move(job.wait(), std::back_inserter(results));
-    say("{:.3g} ms for a {}x{} frame on {}", 1000 * to_seconds(fastest), before.format.size.width,
-        before.format.size.height, engine.device_name());
+    print_line("{:.3g} ms for a {}x{} frame on {}", 1000 * to_seconds(fastest), before.format.size.width,
+               before.format.size.height, engine.device_name());
     return results.at(0);
 }
 
-void say_pixel(std::string_view label, const Frame& frame, int x, int y) {
+void print_pixel(std::string_view label, const Frame& frame, int x, int y) {
     const auto [width, height] = frame.format.size;
     if (x >= width || y >= height)
-        return say("{} {},{}: outside the {}x{} picture", label, x, y, width, height);
+        return print_line("{} {},{}: outside the {}x{} picture", label, x, y, width, height);
     const Plane& plane = frame.planes[0];
-    say("{} {},{}: RGBA {}", label, x, y,
-        fmt::join(std::span(plane.data + y * plane.stride + 4 * x, 4), " "));
+    print_line("{} {},{}: RGBA {}", label, x, y,
+               fmt::join(std::span(plane.data + y * plane.stride + 4 * x, 4), " "));
 }
 
 Frame side_by_side(const Frame& left, const Frame& right) {
@@ -132,8 +130,8 @@ int check_filter(const CheckOptions& options) {
     const Frame before = apply(engine, rgba_request(input.format, {}), {input}).at(0);
     const Frame after = time_filter(engine, filter, input, prints);
     if (!options.pixel.empty()) {
-        say_pixel("before", before, options.pixel[0], options.pixel[1]);
-        say_pixel("after ", after, options.pixel[0], options.pixel[1]);
+        print_pixel("before", before, options.pixel[0], options.pixel[1]);
+        print_pixel("after ", after, options.pixel[0], options.pixel[1]);
     }
     if (!options.save.empty())
         save_picture(engine, side_by_side(before, after), options,
@@ -173,7 +171,7 @@ Command add_trial_command(CLI::App& app) {
     CLI::App* parser = app.add_subcommand("trial")->group("");
     return {parser, [] {
                 claim_standard_output();
-                say("{}", answer_trial({std::istreambuf_iterator<char>(std::cin), {}}, load_picture));
+                print_line("{}", answer_trial({std::istreambuf_iterator<char>(std::cin), {}}, load_picture));
                 return 0;
             }};
 }

@@ -1,9 +1,7 @@
-#include "cli/commands/run.hpp"
-
 #include "av/location.hpp"
-#include "cli/commands/progress_display.hpp"
-#include "cli/commands/report.hpp"
-#include "cli/commands/run_options.hpp"
+#include "cli/commands.hpp"
+#include "cli/progress.hpp"
+#include "cli/run_options.hpp"
 #include "cli/sole_reader.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -13,7 +11,7 @@
 #include "daemon/supervisor/signals.hpp"
 #include "daemon/supervisor/this_process.hpp"
 #include "jobs/batch.hpp"
-#include "jobs/job_engine.hpp"
+#include "jobs/run_job.hpp"
 
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
@@ -50,15 +48,11 @@ void refuse_stray_values(const RunOptions& options) {
                 "there is no file '{0}'; put a filter in quotes with its values: -f \"NAME {0}\"", input);
 }
 
-/// Each file's codecs allocate what the last one's have freed. Getting it from the system again takes 5% of a
-/// batch of short clips.
+/// The codecs of each file allocate as much as those of the previous file have freed. Returning that memory
+/// to the system and getting it again takes 5% of the time of a batch of short clips.
 void keep_freed_memory() {
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TOP_PAD, 64 << 20);
-}
-
-ProgressReading progress_of(const Totals& totals) {
-    return {.frames = totals.streams.frames_out, .position = totals.streams.position, .share = totals.share};
 }
 
 Job job_of(const RunOptions& options) {
@@ -91,10 +85,10 @@ public:
                 }) == Stream::Outcome::stopped)
                 return Stream::Outcome::stopped;
         } catch (const BrokenInput&) {
-            sum_up(progress.totals());
+            summarise(progress.totals());
             throw;
         }
-        sum_up(progress.totals());
+        summarise(progress.totals());
         return Stream::Outcome::finished;
     }
 
@@ -110,9 +104,9 @@ public:
 
         const auto [filtered, skipped, failed] = batch.counts();
         spdlog::info("files: {} filtered, {} done before, {} failed", filtered, skipped, failed);
-        sum_up(batch.totals(),
-               {{"files", {{"filtered", filtered}, {"skipped", skipped}, {"failed", failed}}}});
-        if (failed > 0 && batch.all_failures_are_of_usage())
+        summarise(batch.totals(),
+                  {{"files", {{"filtered", filtered}, {"skipped", skipped}, {"failed", failed}}}});
+        if (failed > 0 && batch.only_usage_errors())
             throw UsageError("the settings do not suit {} of the files", failed);
         if (failed > 0)
             throw Error("{} of {} files failed", failed, filtered + skipped + failed);
@@ -126,11 +120,11 @@ public:
 private:
     template <typename Counted, typename Work>
     static Stream::Outcome with_progress(const Counted& counted, const Work& work) {
-        const ProgressDisplay display([&] { return progress_of(counted.totals()); });
+        const std::jthread display = show_progress([&] { return counted.totals(); });
         return work();
     }
 
-    void sum_up(const Totals& totals, const nlohmann::json& extras = nlohmann::json::object()) const {
+    void summarise(const Totals& totals, const nlohmann::json& extras = nlohmann::json::object()) const {
         const Time wall = Clock::now() - start_;
         if (const std::int64_t frames = totals.streams.frames_out; frames > 0)
             spdlog::info("{} frame{} in {:.2f} s, {:.0f} fps", frames, frames == 1 ? "" : "s",
@@ -149,7 +143,7 @@ private:
     JobEngine engine_;
 };
 
-void require_report_place(const RunOptions& options) {
+void require_separate_report(const RunOptions& options) {
     std::error_code absent;
     std::vector<std::string> others = options.inputs;
     others.push_back(options.job.output.location);
@@ -159,10 +153,10 @@ void require_report_place(const RunOptions& options) {
             throw UsageError("the report would replace {}", other);
 }
 
-int run_job(const RunOptions& options) {
+int run_command(const RunOptions& options) {
     refuse_stray_values(options);
     if (!options.report.empty())
-        require_report_place(options);
+        require_separate_report(options);
     const Signals signals(Signals::Role::command);
     try {
         RunCommand command(options, signals.stop());
@@ -186,7 +180,7 @@ Command add_run_command(CLI::App& app) {
     const auto options = std::make_shared<RunOptions>();
     CLI::App& parser = *app.add_subcommand("run", "Filter files or a stream");
     declare_run_options(parser, *options);
-    return {&parser, [options] { return run_job(*options); }};
+    return {&parser, [options] { return run_command(*options); }};
 }
 
 Command add_job_command(CLI::App& app) {

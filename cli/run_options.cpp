@@ -1,8 +1,7 @@
-#include "cli/commands/run_options.hpp"
+#include "cli/run_options.hpp"
 
 #include "av/time_text.hpp"
-#include "cli/commands/device_options.hpp"
-#include "cli/commands/pairs_option.hpp"
+#include "cli/commands.hpp"
 #include "core/text.hpp"
 
 #include <charconv>
@@ -43,13 +42,7 @@ void add_work_options(CLI::App& parser, Job& job) {
             "--shard", [&job](const std::string& text) { job.shard = parse_shard(text); },
             "Do only this share of the segments or files; K counts from 0")
         ->option_text("K/N");
-    parser
-        .add_option_function<std::string>(
-            "--decoder",
-            [&job](const std::string& name) { job.input.decoding = named<Decoding>(decoding_names, name); },
-            "Where video is decoded")
-        ->check(CLI::IsMember(decoding_names))
-        ->option_text("auto|software|hardware");
+    add_enum_option(parser, "--decoder", job.input.decoding, decoding_names, "Where video is decoded");
 }
 
 } // namespace

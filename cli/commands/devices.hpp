@@ -1,9 +1,0 @@
-#pragma once
-
-#include "cli/commands/command.hpp"
-
-namespace pixelmill {
-
-Command add_devices_command(CLI::App& app);
-
-} // namespace pixelmill
