@@ -69,7 +69,7 @@ add_layer(stream pipeline/stream)
 target_link_libraries(stream PRIVATE core av compute filter nlohmann_json::nlohmann_json)
 
 add_layer(live pipeline/live)
-target_link_libraries(live PRIVATE core av filter stream PkgConfig::libav)
+target_link_libraries(live PRIVATE core av filter stream)
 
 add_layer(jobs pipeline/jobs)
 target_link_libraries(jobs PRIVATE core av pictures compute filter stream nlohmann_json::nlohmann_json)

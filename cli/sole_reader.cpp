@@ -24,6 +24,7 @@ OutputOptions output_to_reader(const std::string& address, OutputOptions options
     if (!reader)
         throw Error("no reader has come to {}", place.text());
     options.location = "-";
+    options.name = place.text();
     options.standard_output = reader->release(); // It stays open until the process ends.
     if (options.format.empty())
         options.format = "frames";

@@ -6,7 +6,7 @@ namespace pixelmill {
 
 ContainerSocket::ContainerSocket(Network& network, const Address& address, const std::string& format,
                                  bool audio)
-    : target_{.format = format, .name = address.text(), .audio = audio},
+    : target_{.format = format, .name = address.text(), .profile = OutputProfile::live, .audio = audio},
       clients_(network, address,
                {.bytes = 16 << 20, .age = std::chrono::seconds(1), .when_full = WhenFull::grow}) {}
 
@@ -32,7 +32,7 @@ void ContainerSocket::send(const LivePacket& packet) {
     std::erase_if(viewers_, [&](const auto& entry) {
         const auto& muxer = entry.second.muxer;
         const bool stranded = muxer && target_.format != "mpegts" &&
-                              !interchangeable(muxer->tracks()->video.get(), packet.tracks->video.get());
+                              !interchangeable(muxer->live_tracks()->video.get(), packet.tracks->video.get());
         if (stranded)
             clients_.expel(entry.first);
         return stranded;
@@ -51,14 +51,15 @@ void ContainerSocket::send_to(Reader& reader, Viewer& viewer, const LivePacket& 
     const bool keyframe = packet.kind == LivePacket::Kind::keyframe;
     viewer.skipping = reader.behind() || (viewer.skipping && !packet.can_start());
     if (viewer.skipping) {
-        status_.dropped += viewer.muxer && packet.kind != LivePacket::Kind::sound ? 1 : 0;
+        status_.dropped += viewer.muxer && packet.kind != LivePacket::Kind::audio ? 1 : 0;
         return;
     }
 
     if (!viewer.muxer)
         viewer.origin = packet.time;
     // Only MPEG-TS can start afresh in the middle. The others are given frames of one size.
-    if (!viewer.muxer || (keyframe && target_.format == "mpegts" && viewer.muxer->tracks() != packet.tracks))
+    if (!viewer.muxer ||
+        (keyframe && target_.format == "mpegts" && viewer.muxer->live_tracks() != packet.tracks))
         viewer.muxer.emplace(target_, packet.tracks, viewer.origin);
     viewer.muxer->write(packet);
     reader.send({.head = viewer.muxer->take_bytes()});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "av/output/live_muxer.hpp"
+#include "av/output/output_muxer.hpp"
 #include "daemon/outputs/client_set.hpp"
 
 #include <map>
@@ -21,7 +21,7 @@ public:
 
 private:
     struct Viewer {
-        std::optional<LiveMuxer> muxer;
+        std::optional<OutputMuxer> muxer;
         Time origin{};
         bool skipping = true; ///< Until the next keyframe.
     };
@@ -29,7 +29,7 @@ private:
     void update_viewers();
     void send_to(Reader& reader, Viewer& viewer, const LivePacket& packet);
 
-    const LiveTarget target_;
+    const OutputOptions target_;
     ClientSet clients_;
     std::mutex mutex_;
     std::map<std::shared_ptr<Reader>, Viewer> viewers_;

@@ -16,7 +16,7 @@ std::string muxer_of(const OutputSettings& output) {
     return live_format_for(output.target, output.format == "y4m" ? "yuv4mpegpipe" : output.format);
 }
 
-LiveEncoding encoding_of(const OutputSettings& output) {
+EncodingSettings encoding_of(const OutputSettings& output) {
     const std::string muxer = muxer_of(output);
     const bool raw =
         output.kind == OutputKind::device || (output.kind == OutputKind::listen && output.format != "mpegts");
@@ -29,6 +29,7 @@ LiveEncoding encoding_of(const OutputSettings& output) {
         take_tls_options(options);
     return {.codec = output.codec.empty() ? usual : output.codec,
             .options = options,
+            .profile = OutputProfile::live,
             .holds_size = raw,
             .webcam = output.kind == OutputKind::device};
 }
@@ -37,7 +38,7 @@ LiveEncoding encoding_of(const OutputSettings& output) {
 
 void require_usable(const OutputSettings& output) {
     if (!output.sends_frames())
-        encoding_of(output).require_fit_for(muxer_of(output));
+        OutputEncoding(encoding_of(output), {}).validate_for(muxer_of(output));
 }
 
 std::vector<std::shared_ptr<Listener>> reserve_sockets(Network& network,
@@ -80,9 +81,9 @@ OutputSet::Output OutputSet::open(const OutputSettings& settings, const std::vec
             context_.network, Address::parse(settings.target, context_.folder), settings.pixels);
         return output;
     }
-    const LiveEncoding encoding = encoding_of(settings);
+    const EncodingSettings encoding = encoding_of(settings);
     for (const Output& other : others)
-        if (other.encoder && other.encoder->encoding() == encoding)
+        if (other.encoder && other.encoder->settings() == encoding)
             output.encoder = other.encoder;
     if (!output.encoder)
         output.encoder = std::make_shared<LiveEncoder>(context_.stream, encoding, context_.audio);
@@ -95,17 +96,22 @@ std::shared_ptr<PacketSink> OutputSet::open_packet_sink(const OutputSettings& se
     if (settings.kind == OutputKind::listen)
         return std::make_shared<ContainerSocket>(
             context_.network, Address::parse(settings.target, context_.folder), format, settings.audio);
+
+    OutputOptions target{.location = settings.target,
+                         .format = format,
+                         .name = settings.target,
+                         .profile = OutputProfile::live,
+                         .audio = settings.audio};
     if (settings.kind != OutputKind::record) {
         Options options = with_tls_files_in(context_.folder, settings.options);
-        LiveTarget target{format, settings.target, shown_location(settings.target), take_tls_options(options),
-                          settings.audio};
+        target.tls_options = take_tls_options(options);
+        target.name = shown_location(settings.target);
         return std::make_shared<ContainerWriter>(context_.stream, [target] { return target; });
     }
-
     const auto files = std::make_shared<SegmentFiles>(settings, context_.folder, recordings_);
-    const auto next_file = [files, format, name = settings.target, audio = settings.audio] {
-        return LiveTarget{
-            .format = format, .url = "file:" + files->next().native(), .name = name, .audio = audio};
+    const auto next_file = [files, target]() mutable {
+        target.location = "file:" + files->next().native();
+        return target;
     };
     return std::make_shared<ContainerWriter>(context_.stream, next_file,
                                              from_seconds(settings.segment_seconds));

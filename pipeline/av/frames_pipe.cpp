@@ -131,17 +131,13 @@ bool comes_as_frames(const SourceInfo& source) {
 std::string pixels_wanted(const OutputOptions& options, const SourceInfo& source) {
     if (!options.codec.empty())
         throw UsageError("the frames format takes no codec");
-    std::string pixels =
-        sole_option(options.encoder_options, "pixels", comes_as_frames(source) ? "" : "RGBA");
-    if (!pixels.empty())
-        wire::sent_as({}, pixels);
-    return pixels;
+    return sole_option(options.encoder_options, "pixels", comes_as_frames(source) ? "" : "RGBA");
 }
 
-class FramesOutput final : public Sink {
+class FramesOutput final : public wire::FramesSink {
 public:
     FramesOutput(const OutputOptions& options, const SourceInfo& source)
-        : pixels_(pixels_wanted(options, source)), destination_(options, source),
+        : FramesSink(pixels_wanted(options, source)), destination_(options, source),
           access_(destination_.url(), destination_.tls_options(), UrlAccess::Direction::output) {
         Dictionary settings(access_.with_tls({}));
         const LibavErrors errors(access_);
@@ -153,24 +149,20 @@ public:
         io_.reset(io);
     }
 
-    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override {
-        return wire::sent_as(offered, pixels_.empty() ? wire::nearest_name(offered.pixels) : pixels_);
-    }
-
-    void write(const Frame& frame) override {
-        const wire::Header header = wire::write_header(frame);
-        put(header);
-        put(wire::pixels_of(frame));
-        avio_flush(io_.get());
-        require(io_->error);
-    }
-
     void finish() override {
         require(avio_close(io_.release()));
         destination_.commit();
     }
 
 private:
+    void send(const Frame& /*frame*/, const wire::Header& header,
+              std::span<const std::uint8_t> pixels) override {
+        put(header);
+        put(pixels);
+        avio_flush(io_.get());
+        require(io_->error);
+    }
+
     /// Unbuffered, so no write may be larger than the protocol takes: for a file, 256 KiB.
     void put(std::span<const std::uint8_t> bytes) {
         const std::size_t most = io_->max_packet_size > 0 ? io_->max_packet_size : INT_MAX;
@@ -180,7 +172,6 @@ private:
 
     void require(int result) const { check(result, "cannot write", destination_.name()); }
 
-    const std::string pixels_; ///< Empty for the source's.
     Destination destination_;
     UrlAccess access_;
     Owned<AVIOContext, avio_closep> io_;

@@ -127,6 +127,11 @@ bool always_lossless(AVCodecID codec);
 bool one_of(std::string_view name, std::initializer_list<std::string_view> names);
 bool one_of(AVCodecID codec, std::initializer_list<AVCodecID> codecs);
 
+/// Whether this is the name of the muxer or demuxer for V4L2 devices.
+inline bool is_v4l2(std::string_view format) {
+    return format == "video4linux2,v4l2";
+}
+
 /// Makes cameras and other devices known to libavformat. Thread-safe.
 void register_devices();
 

@@ -76,14 +76,17 @@ void UrlAccess::attach(AVFormatContext& context) {
 
 int UrlAccess::open_nested(AVFormatContext* context, AVIOContext** io, const char* url, int flags,
                            AVDictionary** options) {
-    const auto& access = *static_cast<const UrlAccess*>(context->opaque);
+    auto& access = *static_cast<UrlAccess*>(context->opaque);
     Dictionary none({});
     if (!options)
         options = none.address();
     for (const auto& [key, value] : access.tls_)
         if (const int result = av_dict_set(options, key.c_str(), value.c_str(), 0); result < 0)
             return result;
-    return access.libav_open_(context, io, url, flags, options);
+    const int result = access.libav_open_(context, io, url, flags, options);
+    if (result < 0 && flags & AVIO_FLAG_WRITE)
+        access.write_failure_ = result;
+    return result;
 }
 
 void UrlAccess::require_verified() const {

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <set>
+#include <utility>
 
 namespace pixelmill {
 
@@ -34,6 +35,10 @@ public:
         return refused_certificate_;
     }
 
+    /// libav's error code, if an attached context has failed to open something for writing since the last
+    /// call. Otherwise 0.
+    [[nodiscard]] int take_write_failure() { return std::exchange(write_failure_, 0); }
+
     // For the log callback.
 
     /// Sets up `speaker`, if it is a TLS connection that is about to open. libav's RTSP code passes no
@@ -51,6 +56,7 @@ private:
     Direction direction_;
     Tags tls_;
     bool remote_ = false;
+    int write_failure_ = 0;
     bool awaits_set_up_ = false; ///< An RTSP connection must still pass through `set_up_connection`.
     std::optional<std::string> refused_certificate_;
     std::set<std::string> secret_words_;

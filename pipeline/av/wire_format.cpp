@@ -66,6 +66,33 @@ void require_layout(const Announcement& frame) {
                     format.size.width, format.size.height, bytes);
 }
 
+std::string_view nearest_name(const PixelFormat& pixels) {
+    const auto* found = std::ranges::find(layouts, pixels);
+    return pixel_names()[found == layouts.end() ? 0 : found - layouts.begin()];
+}
+
+Header write_header(const Frame& frame, std::int64_t sequence) {
+    const VideoFormat& format = frame.format;
+    const FrameProperties& properties = frame.properties;
+    Header header{};
+    std::ranges::copy(magic, header.begin() + slot::magic.offset);
+    store(header, slot::version, version);
+    store(header, slot::header_size, header.size());
+    std::ranges::copy(nearest_name(format.pixels), header.begin() + slot::pixels.offset);
+    store(header, slot::width, format.size.width);
+    store(header, slot::height, format.size.height);
+    store(header, slot::stride, frame.planes[0].stride);
+    store(header, slot::pixel_bytes, packed_bytes(format));
+    store(header, slot::flags,
+          (properties.placeholder ? placeholder_flag : 0) | (properties.after_break ? after_break_flag : 0));
+    store(header, slot::sequence, sequence);
+    store(header, slot::time, properties.time.count());
+    store(header, slot::decoded_at, Time(properties.decoded_at.time_since_epoch()).count());
+    store(header, slot::aspect_num, format.sample_aspect.num);
+    store(header, slot::aspect_den, format.sample_aspect.den);
+    return header;
+}
+
 } // namespace
 
 const std::vector<std::string>& pixel_names() {
@@ -88,35 +115,19 @@ VideoFormat sent_as(const VideoFormat& offered, std::string_view name) {
     return format;
 }
 
-std::string_view nearest_name(const PixelFormat& pixels) {
-    const auto* found = std::ranges::find(layouts, pixels);
-    return pixel_names()[found == layouts.end() ? 0 : found - layouts.begin()];
+FramesSink::FramesSink(std::string pixels) : pixels_(std::move(pixels)) {
+    if (!pixels_.empty())
+        sent_as({}, pixels_);
 }
 
-Header write_header(const Frame& frame) {
-    const VideoFormat& format = frame.format;
-    const FrameProperties& properties = frame.properties;
-    Header header{};
-    std::ranges::copy(magic, header.begin() + slot::magic.offset);
-    store(header, slot::version, version);
-    store(header, slot::header_size, header.size());
-    std::ranges::copy(nearest_name(format.pixels), header.begin() + slot::pixels.offset);
-    store(header, slot::width, format.size.width);
-    store(header, slot::height, format.size.height);
-    store(header, slot::stride, frame.planes[0].stride);
-    store(header, slot::pixel_bytes, packed_bytes(format));
-    store(header, slot::flags,
-          (properties.placeholder ? placeholder_flag : 0) | (properties.after_break ? after_break_flag : 0));
-    store(header, slot::sequence, properties.index);
-    store(header, slot::time, properties.time.count());
-    store(header, slot::decoded_at, Time(properties.decoded_at.time_since_epoch()).count());
-    store(header, slot::aspect_num, format.sample_aspect.num);
-    store(header, slot::aspect_den, format.sample_aspect.den);
-    return header;
+VideoFormat FramesSink::accept(const VideoFormat& offered) {
+    return sent_as(offered, pixels_.empty() ? nearest_name(offered.pixels) : pixels_);
 }
 
-std::span<const std::uint8_t> pixels_of(const Frame& frame) {
-    return {frame.planes[0].data, packed_bytes(frame.format)};
+void FramesSink::write(const Frame& frame) {
+    index_to_sequence_ = std::max(index_to_sequence_, last_sequence_ + 1 - frame.properties.index);
+    last_sequence_ = frame.properties.index + index_to_sequence_;
+    send(frame, write_header(frame, last_sequence_), {frame.planes[0].data, packed_bytes(frame.format)});
 }
 
 Announcement read_header(const Header& header) {

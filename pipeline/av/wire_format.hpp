@@ -1,7 +1,7 @@
 // The `frames` format of docs/protocol.md: a 64-byte little-endian header, then packed pixels.
 #pragma once
 
-#include "core/frame.hpp"
+#include "core/sink.hpp"
 
 #include <span>
 #include <vector>
@@ -16,12 +16,25 @@ const std::vector<std::string>& pixel_names();
 /// The picture `offered` as it is sent in the pixels called `name`. Throws UsageError for an unknown name.
 VideoFormat sent_as(const VideoFormat& offered, std::string_view name);
 
-/// The name of these pixels, or RGBA where the format lacks them.
-std::string_view nearest_name(const PixelFormat& pixels);
+/// Writes the frames format. A subclass says where the bytes go.
+class FramesSink : public Sink {
+public:
+    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) final;
+    void write(const Frame& frame) final;
 
-/// For a packed frame in a format from `sent_as`.
-Header write_header(const Frame& frame);
-std::span<const std::uint8_t> pixels_of(const Frame& frame);
+protected:
+    /// `pixels` is one of `pixel_names`. Empty keeps the pixels that are offered, or is RGBA if they have no
+    /// name. Throws UsageError.
+    explicit FramesSink(std::string pixels);
+
+    /// `pixels` lie in `frame.memory`.
+    virtual void send(const Frame& frame, const Header& header, std::span<const std::uint8_t> pixels) = 0;
+
+private:
+    const std::string pixels_;
+    std::int64_t last_sequence_ = -1;
+    std::int64_t index_to_sequence_ = 0; ///< Keeps the sequence rising when a stream's indexes start again.
+};
 
 struct Announcement {
     VideoFormat format;

@@ -26,7 +26,7 @@ void ContainerWriter::send(const LivePacket& packet) {
     const std::scoped_lock lock(mutex_);
     skipping_ = queue_.full() || demand_ == Demand::nothing || (skipping_ && !packet.can_start());
     if (skipping_) {
-        status_.dropped += packet.kind == LivePacket::Kind::sound ? 0 : 1;
+        status_.dropped += packet.kind == LivePacket::Kind::audio ? 0 : 1;
         return;
     }
     if (packet.kind == LivePacket::Kind::keyframe)
@@ -62,11 +62,11 @@ void ContainerWriter::work(const std::stop_token& stop) {
 }
 
 void ContainerWriter::write_containers(const std::stop_token& stop) {
-    std::optional<LiveMuxer> muxer;
+    std::optional<OutputMuxer> muxer;
     Time end = Time::max();
     while (const auto packet = queue_.pop()) {
         const bool keyframe = packet->kind == LivePacket::Kind::keyframe;
-        if (keyframe && (!muxer || muxer->tracks() != packet->tracks || packet->time >= end)) {
+        if (keyframe && (!muxer || muxer->live_tracks() != packet->tracks || packet->time >= end)) {
             muxer.reset();
             muxer.emplace(next_target_(), packet->tracks, packet->time, stop);
             end = segment_ ? packet->time + *segment_ - segment_tolerance : Time::max();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "av/output/live_muxer.hpp"
+#include "av/output/output_muxer.hpp"
 #include "core/queue.hpp"
 
 #include <atomic>
@@ -13,7 +13,7 @@ namespace pixelmill {
 class ContainerWriter final : public PacketSink {
 public:
     /// Says where the next container goes. Called on the writer's thread. Throws Error.
-    using NextTarget = std::function<LiveTarget()>;
+    using NextTarget = std::function<OutputOptions()>;
 
     /// With `segment`, a new container starts after that long.
     ContainerWriter(std::string stream, NextTarget next_target, std::optional<Time> segment = {});

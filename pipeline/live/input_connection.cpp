@@ -1,15 +1,8 @@
 #include "live/input_connection.hpp"
 
-#include "av/container_info.hpp"
-#include "av/interrupt.hpp"
-#include "av/libav_log.hpp"
-#include "av/output/embedded_pictures.hpp"
-#include "av/url_access.hpp"
+#include "av/input/live_input.hpp"
 #include "core/error.hpp"
 #include "core/machine.hpp"
-#include "core/text.hpp"
-
-#include <fmt/core.h>
 
 namespace pixelmill {
 namespace {
@@ -17,61 +10,6 @@ namespace {
 constexpr Time first_frame_timeout = std::chrono::seconds(20);
 /// Cameras that save bandwidth on a still scene send a keyframe as seldom as once a minute.
 constexpr Time keyframe_timeout = std::chrono::minutes(2);
-
-/// Empty if it cannot be read; the demuxer then says why.
-std::string playlist_at(const std::string& url, const InputOptions& input, const std::stop_token& stop) {
-    Interrupt interrupt(stop, first_frame_timeout);
-    const AVIOInterruptCB callback = interrupt.callback();
-    UrlAccess access(url, input.options, UrlAccess::Direction::input);
-    Dictionary options(access.with_tls(input.options));
-    add_tags(*options.address(), {{"protocol_whitelist", "http,https,tcp,tls"}});
-    const LibavErrors quiet(access);
-    AVIOContext* opened = nullptr;
-    if (avio_open2(&opened, url.c_str(), AVIO_FLAG_READ, &callback, options.address()) < 0)
-        return {};
-    const Owned<AVIOContext, avio_closep> io(opened);
-    std::string text(16384, '\0');
-    text.resize(std::max(0, avio_read(io.get(), reinterpret_cast<std::uint8_t*>(text.data()), text.size())));
-    return text;
-}
-
-std::string resolved(std::string_view base, std::string_view link) {
-    if (link.find("://") != std::string_view::npos)
-        return std::string(link);
-    base = base.substr(0, base.find('?'));
-    const auto kept = link.starts_with('/') ? base.find('/', base.find("://") + 3) : base.rfind('/') + 1;
-    return fmt::format("{}{}", base.substr(0, kept), link);
-}
-
-/// Reads the segment length from the playlist, since libavformat does not tell it. A master playlist does not
-/// state one, so its first variant is read.
-Time hls_segment_length(const InputOptions& input, const std::stop_token& stop) {
-    constexpr std::string_view key = "#EXT-X-TARGETDURATION:";
-    std::string url = input.location;
-    for (int depth = 0; depth < 2 && !url.empty(); ++depth) {
-        const std::string playlist = playlist_at(url, input, stop);
-        std::string variant;
-        for (const std::string_view raw : split(playlist, '\n')) {
-            const std::string_view line = trimmed(raw);
-            if (line.starts_with(key))
-                return from_seconds(
-                    std::clamp(parse_number(line.substr(key.size())).value_or(0), 0.0, 600.0));
-            if (variant.empty() && !line.empty() && !line.starts_with('#'))
-                variant = resolved(url, line);
-        }
-        url = variant;
-    }
-    return {};
-}
-
-AudioTrackGetter first_audio_track(const SourceInfo& info) {
-    std::shared_ptr<const Track> found;
-    if (info.container_info)
-        for (const Track& track : info.container_info->others)
-            if (!found && track.codec->codec_type == AVMEDIA_TYPE_AUDIO && track.codec->sample_rate > 0)
-                found = without_pictures(track);
-    return [found] { return found; };
-}
 
 /// Turns a URL that gives a single picture into a live source, by fetching it again and again: at `rate`, or
 /// else once a second. `first` is that URL, already open. A fetch that fails makes `read` throw Error.
@@ -135,13 +73,14 @@ InputConnection open_connection(ConnectionOptions options, const std::stop_token
     const bool hls = input.format == "hls" || input.location.find(".m3u8") != std::string::npos;
     if (input.location.starts_with("test:"))
         input.options.try_emplace("duration", "inf");
-    input.frame_timeout = std::max(options.timeout, hls ? 3 * hls_segment_length(input, stop) : Time{});
+    input.frame_timeout =
+        std::max(options.timeout, hls ? 3 * hls_segment_length(input, first_frame_timeout, stop) : Time{});
     input.first_frame_timeout = std::max(first_frame_timeout, *input.frame_timeout);
     input.keyframe_timeout = keyframe_timeout;
 
     InputConnection connection{.source = open_input(input, stop)};
     const SourceInfo& info = connection.source->info();
-    connection.audio = first_audio_track(info);
+    connection.audio = [track = first_audio_track(info)] { return track; };
     if (info.snapshot) {
         connection.source = std::make_unique<PolledPicture>(std::move(connection.source), std::move(input),
                                                             std::move(options.poll_rate));

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "av/output/live_encoding.hpp"
-#include "av/output/packet_sink.hpp"
+#include "av/output/encoder_session.hpp"
 #include "core/queue.hpp"
 #include "core/sink.hpp"
 #include "live/input_connection.hpp"
@@ -14,10 +13,10 @@ namespace pixelmill {
 /// them wants packets. If it is too slow it drops frames, and delays no other output. Thread-safe.
 class LiveEncoder final : public Sink {
 public:
-    LiveEncoder(std::string stream, LiveEncoding encoding, AudioTrackGetter audio);
+    LiveEncoder(std::string stream, EncodingSettings settings, AudioTrackGetter audio);
     ~LiveEncoder() override;
 
-    [[nodiscard]] const LiveEncoding& encoding() const { return encoding_; }
+    [[nodiscard]] const EncodingSettings& settings() const { return encoding_.settings(); }
     void add(std::shared_ptr<PacketSink> packet_sink);
     /// Also finishes the sink.
     void remove(const std::shared_ptr<PacketSink>& packet_sink);
@@ -31,22 +30,19 @@ public:
     void finish() override { items_.close(); }
 
 private:
-    class Session;
-
     void work();
-    void encode_frame(const Frame& frame, std::unique_ptr<Session>& session);
+    void encode_frame(const Frame& frame, std::unique_ptr<EncoderSession>& session);
+    void send(const std::vector<LivePacket>& packets) const;
     [[nodiscard]] std::vector<std::shared_ptr<PacketSink>> packet_sinks() const;
     [[nodiscard]] PacketSink::Demand demand() const;
     void report(const std::string& error);
 
-    const std::string stream_;
-    const LiveEncoding encoding_;
+    OutputEncoding encoding_;
     const AudioTrackGetter audio_;
     Queue<Source::Item> items_{{.items = 8, .when_full = WhenFull::drop_oldest}};
 
     mutable std::mutex mutex_;
     std::vector<std::shared_ptr<PacketSink>> packet_sinks_;
-    std::optional<VideoFormat> fixed_format_;
     std::string error_;
 
     std::jthread thread_;

@@ -1,6 +1,6 @@
 #include "live/live_source.hpp"
 
-#include "av/container_info.hpp"
+#include "av/input/live_input.hpp"
 #include "core/error.hpp"
 #include "core/frame_pool.hpp"
 
@@ -25,12 +25,6 @@ Time thread_time_spent() {
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     const Time total = std::chrono::seconds(now.tv_sec) + Time(now.tv_nsec);
     return total - std::exchange(counted, total);
-}
-
-PacketPtr shifted(const Packet& packet, Time offset) {
-    OwnedPacket copy = share_packet(*packet.data);
-    copy->pts = copy->dts = copy->pts + to_ticks(offset, copy->time_base);
-    return std::make_shared<Packet>(Packet{std::move(copy)});
 }
 
 // clang-format off
@@ -153,8 +147,9 @@ void LiveSource::play(InputConnection& connection, Pacer& pacer, TimeShift shift
         if (const auto* packet = std::get_if<PacketPtr>(&*item)) {
             const auto track = connection.audio();
             const std::scoped_lock sending(sending_);
-            if (shift.offset && track && track->index == (*packet)->data->stream_index)
-                send(shifted(**packet, *shift.offset));
+            if (shift.offset && track)
+                if (PacketPtr shifted = shifted_packet_of(*track, **packet, *shift.offset))
+                    send(std::move(shifted));
             continue;
         }
 
@@ -180,8 +175,7 @@ void LiveSource::play(InputConnection& connection, Pacer& pacer, TimeShift shift
 
     // Reconnect after a download that ended early. A local file that is cut short would only end there again.
     const auto cause = connection.source->broke_off();
-    const bool local = info.container_info && !info.container_info->file.empty();
-    if (connection.at_end == InputConnection::AtEnd::reconnect || (cause && !local))
+    if (connection.at_end == InputConnection::AtEnd::reconnect || (cause && !is_local(info)))
         throw Error("{}", cause.value_or(info.name + ": the stream has ended"));
 }
 

@@ -1,7 +1,7 @@
 // Hardware encoders cannot be opened without their devices, but libav can say how it has read their options.
 #include "av/output/container.hpp"
 #include "av/output/encoding.hpp"
-#include "av/output/live_encoding.hpp"
+#include "av/output/output_encoding.hpp"
 #include "core/error.hpp"
 #include "tests/support/test.hpp"
 
@@ -14,6 +14,11 @@ namespace pixelmill::test {
 namespace {
 
 const VideoFormat full_hd{.size = {1920, 1080}, .pixels = pixels::yuv420};
+
+Encoding for_live_stream(const std::string& encoder) {
+    return OutputEncoding({.codec = encoder, .profile = OutputProfile::live}, "door")
+        .encoding(full_hd.size, 30);
+}
 
 bool ffmpeg_has(const std::string& encoder) {
     if (!avcodec_find_encoder_by_name(encoder.c_str()))
@@ -78,12 +83,12 @@ TEST_CASE("an encoder that works to a bit rate gets one that suits the picture")
     CHECK(option_of(for_matroska(encoder), "b", {.size = {640, 360}}) == 1'382'400);
     CHECK(option_of(for_matroska(encoder, {{"b", "3M"}}), "b") == 3'000'000);
     CHECK(option_of(for_matroska(encoder, {{"maxrate", "4M"}}), "b") == 4'000'000);
-    CHECK(option_of(LiveEncoding{encoder}.tuned_for(full_hd.size, 30), "b") == 6'220'800);
+    CHECK(option_of(for_live_stream(encoder), "b") == 6'220'800);
 }
 
 TEST_CASE("a live QSV encoder makes keyframes that a reader can start at") {
     if (ffmpeg_has("h264_qsv"))
-        CHECK(option_of(LiveEncoding{"h264_qsv"}.tuned_for(full_hd.size, 30), "forced_idr") == 1);
+        CHECK(option_of(for_live_stream("h264_qsv"), "forced_idr") == 1);
 }
 
 TEST_CASE("hardware gets 10 bits only in the codecs for which devices take them") {

@@ -166,6 +166,18 @@ class Run(Case):
         self.assertRaises(EOFError, reader.next)
         self.assertEqual(process.wait(), 0)
 
+    def test_hls_fails_if_its_playlist_and_segments_cannot_be_written(self) -> None:
+        clip = self.clip("clip.mp4")
+        with socket.socket() as refusing:
+            refusing.bind(("127.0.0.1", 0))
+            url = f"http://127.0.0.1:{refusing.getsockname()[1]}/s3cret/x.m3u8"
+            for output, cause in ((url, "Connection refused"), ("absent/x.m3u8", "No such file")):
+                result = self.pixelmill("run", clip, "-o", output)
+                self.assertEqual(result.returncode, 1)
+                self.assertRegex(result.stderr, f"cannot write .*{cause}")
+                self.assertNotIn("s3cret", result.stderr)
+        self.assertEqual(self.pixelmill("run", clip, "-o", self.folder / "x.m3u8").returncode, 0)
+
     def test_a_program_writes_one_frame_and_reads_one(self) -> None:
         command = [str(PROGRAM), *"-q run - -o - --input-format frames --format frames -f invert".split()]
         process = self.enterContext(running(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))

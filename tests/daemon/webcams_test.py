@@ -116,6 +116,16 @@ class Webcams(Case):
         frame = written.read_bytes()
         self.assert_colour([frame[0], frame[area], frame[area * 5 // 4]], RED_601, 1)
 
+    def test_run_writes_to_a_virtual_webcam(self) -> None:
+        self.write("paint.cl", paint())
+        self.write("video10", "output")
+        source = self.folder / "with_audio.mkv"
+        subprocess.run([*pattern("1280x16", "aac"), "-frames:v", "5", "-colorspace", "bt709", source], check=True)
+        self.assertEqual(self.start(source.name, "-f", "./paint.cl level=0.8", "-o", "/dev/video10").wait(PATIENCE), 0)
+        area, frames = WIDE[0] * WIDE[1], (self.folder / "video10.written").read_bytes()
+        self.assertEqual(len(frames), 5 * area * 3 // 2)
+        self.assert_colour([frames[0], frames[area], frames[area * 5 // 4]], RED_601, 1)
+
     def test_a_virtual_webcam_that_fails_leaks_no_descriptor(self) -> None:
         self.write("video10", "output")
         busy = self.write("video10.busy", "")

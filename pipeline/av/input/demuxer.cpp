@@ -51,7 +51,7 @@ Demuxer::Demuxer(InputAddress address, Interrupt& interrupt)
         address_.format = "image2pipe";
         open();
     }
-    if (one_of(context_->iformat->name, {"video4linux2,v4l2"}))
+    if (is_v4l2(context_->iformat->name))
         read_v4l2_colour(context_->url, *context_->streams[0]->codecpar);
     refuse_huge_frames(*context_, address_.name);
     live_ = address_.live || one_of(context_->iformat->name, {"sdp"}) ||

@@ -5,6 +5,7 @@
 #include "av/libav.hpp"
 
 #include <span>
+#include <vector>
 
 namespace pixelmill {
 

@@ -111,7 +111,7 @@ public:
 
     [[nodiscard]] Track track() const override { return encoder_.track(); }
 
-    Packets carry(const AVPacket& packet) override {
+    Packets copy(const AVPacket& packet) override {
         decode(&packet);
         return std::exchange(ready_, {});
     }

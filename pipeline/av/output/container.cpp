@@ -113,7 +113,7 @@ bool holds_pictures(const AVOutputFormat& format) {
     return format.video_codec != AV_CODEC_ID_NONE && !one_of(format.name, {"mp3", "flac", "aiff"});
 }
 
-bool holds_one_companion(const AVOutputFormat& format) {
+bool holds_one_side_track(const AVOutputFormat& format) {
     return one_of(format.name, {"flv"});
 }
 

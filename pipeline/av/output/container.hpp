@@ -26,7 +26,7 @@ bool counts_frames(const AVOutputFormat& format);
 /// Cover art does not count.
 bool holds_pictures(const AVOutputFormat& format);
 /// Whether there is room for just one track beside the video.
-bool holds_one_companion(const AVOutputFormat& format);
+bool holds_one_side_track(const AVOutputFormat& format);
 /// False if the format is known not to hold this video codec.
 bool holds_video(const AVOutputFormat& format, AVCodecID codec);
 /// Whether a track of sound, subtitles or data can be copied into the format, and played from it.

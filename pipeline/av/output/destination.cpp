@@ -25,8 +25,10 @@ OutputOptions with_shorthands_expanded(OutputOptions options) {
 }
 
 const AVOutputFormat& container_of(const OutputOptions& options) {
-    return find_container(options.format, options.location,
-                          is_stream_location(options.location) ? "matroska" : nullptr);
+    if (options.format.empty() && is_video_device(options.location))
+        return find_container("video4linux2", {});
+    const bool needs_default = options.format.empty() && is_stream_location(options.location);
+    return find_container(options.format, options.location, needs_default ? "matroska" : nullptr);
 }
 
 std::filesystem::path behind_links(std::filesystem::path path) {
@@ -39,7 +41,8 @@ std::filesystem::path behind_links(std::filesystem::path path) {
 
 bool is_stream_location(const std::string& location) {
     std::error_code absent;
-    return is_standard_output(location) || std::filesystem::is_other(location, absent);
+    return is_standard_output(location) || is_video_device(location) ||
+           std::filesystem::is_other(location, absent);
 }
 
 void require_replaceable(const std::filesystem::path& file, const SourceInfo& source, bool overwrite) {
@@ -56,7 +59,9 @@ Destination::Destination(const OutputOptions& options, const SourceInfo& source,
     : url_("file:" + options.location), name_(options.location), tls_options_(options.tls_options),
       overwrite_(options.overwrite), before_commit_(options.before_commit) {
     const std::string& location = options.location;
-    if (const std::optional<Url> url = Url::parse(location); url && url->scheme() != "file") {
+    if (options.profile == OutputProfile::live || is_video_device(location)) {
+        url_ = location; // The V4L2 muxer opens its device itself, and does not understand "file:".
+    } else if (const std::optional<Url> url = Url::parse(location); url && url->scheme() != "file") {
         url_ = url->with_secrets();
         name_ = url->shown();
     } else if (is_standard_output(location)) {
@@ -71,6 +76,8 @@ Destination::Destination(const OutputOptions& options, const SourceInfo& source,
             "file:" +
             (in_place ? path : pending_.emplace(behind_links(path), options.parts_directory).path().string());
     }
+    if (!options.name.empty())
+        name_ = options.name;
 }
 
 void Destination::commit() {

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "av/libav.hpp"
 #include "av/output/output.hpp"
 #include "core/files.hpp"
+
+struct AVOutputFormat;
 
 namespace pixelmill {
 
@@ -16,7 +17,7 @@ public:
     [[nodiscard]] const std::string& url() const { return url_; }
     /// For messages; holds no password.
     [[nodiscard]] const std::string& name() const { return name_; }
-    [[nodiscard]] const Tags& tls_options() const { return tls_options_; }
+    [[nodiscard]] const std::map<std::string, std::string>& tls_options() const { return tls_options_; }
     /// Whether it is a file, in which a muxer may go back.
     [[nodiscard]] bool seekable() const { return pending_.has_value(); }
     /// Where a seekable destination's bytes are until it is committed.
@@ -27,7 +28,7 @@ public:
 private:
     std::string url_;
     std::string name_;
-    Tags tls_options_;
+    std::map<std::string, std::string> tls_options_;
     bool overwrite_;
     std::function<void(const std::filesystem::path&)> before_commit_;
     std::optional<PendingFile> pending_;

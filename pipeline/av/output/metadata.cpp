@@ -1,6 +1,9 @@
 #include "av/output/metadata.hpp"
 
+#include "core/embedded_picture.hpp"
 #include "core/text.hpp"
+
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 
@@ -15,9 +18,38 @@ std::string plain_key(const std::string& written) {
     return key;
 }
 
+bool is_font(std::string_view file) {
+    return one_of(file.substr(0, 4),
+                  {std::string_view("\0\1\0\0", 4), "OTTO", "true", "ttcf", "wOFF", "wOF2"});
+}
+
+bool track_may_hold_picture(const Track& track) {
+    const AVCodecParameters& codec = *track.codec;
+    const std::string_view header(reinterpret_cast<const char*>(codec.extradata), codec.extradata_size);
+    const auto mentions = [&](std::string_view word) {
+        return lower_case(header).find(word) != std::string::npos;
+    };
+    switch (codec.codec_type) {
+    case AVMEDIA_TYPE_AUDIO: // The header of Vorbis has room for tags.
+        return mentions("metadata_block_picture=") || mentions("coverart=");
+    case AVMEDIA_TYPE_SUBTITLE:
+        return !codec_is(codec.codec_id, AV_CODEC_PROP_TEXT_SUB) || mentions("[graphics]");
+    case AVMEDIA_TYPE_ATTACHMENT:
+        return !is_font(header) && may_hold_picture(header, true);
+    case AVMEDIA_TYPE_DATA:
+        return codec.codec_tag != MKTAG('t', 'm', 'c', 'd');
+    default:
+        return true;
+    }
+}
+
+bool tag_may_hold_picture(const Tags::value_type& tag) {
+    return may_hold_picture(tag.first + ' ' + tag.second, true);
+}
+
 } // namespace
 
-Tags lasting_tags(Tags tags) {
+Tags tags_to_copy(Tags tags) {
     std::erase_if(tags, [](const auto& tag) {
         const std::string key = plain_key(tag.first);
         if (key == "stereo_mode") // Every mode but the anaglyphs is among the picture's own tags.
@@ -29,8 +61,8 @@ Tags lasting_tags(Tags tags) {
     return tags;
 }
 
-Track described_like(Track encoded, const Track& original) {
-    encoded.metadata = lasting_tags(original.metadata);
+Track with_tags_of(Track encoded, const Track& original) {
+    encoded.metadata = tags_to_copy(original.metadata);
     encoded.disposition = original.disposition;
     return encoded;
 }
@@ -46,7 +78,7 @@ bool needs_free_form_tags(const Tags& tags) {
     });
 }
 
-std::optional<Track> cover_in(const AVOutputFormat& container, const Track& cover) {
+std::optional<Track> cover_art_for(const AVOutputFormat& container, const Track& cover) {
     const AVCodecID picture = cover.codec->codec_id;
     if (!one_of(picture, {AV_CODEC_ID_MJPEG, AV_CODEC_ID_PNG}))
         return std::nullopt;
@@ -62,6 +94,34 @@ std::optional<Track> cover_in(const AVOutputFormat& container, const Track& cove
     attachment.metadata.emplace("filename", picture == AV_CODEC_ID_PNG ? "cover.png" : "cover.jpg");
     attachment.metadata.emplace("mimetype", picture == AV_CODEC_ID_PNG ? "image/png" : "image/jpeg");
     return attachment;
+}
+
+std::shared_ptr<const Track> without_pictures(Track audio) {
+    std::erase_if(audio.metadata, tag_may_hold_picture);
+    return track_may_hold_picture(audio) ? nullptr : std::make_shared<Track>(std::move(audio));
+}
+
+ContainerInfo without_pictures(ContainerInfo input, const std::string& name) {
+    const auto leave_out = [&](bool suspect, const std::string& what) {
+        if (suspect)
+            spdlog::warn("{}: leaving out {}, which may show what the mask hides", name, what);
+        return suspect;
+    };
+    const auto clean = [&](Tags& tags) {
+        std::erase_if(tags, [&](const auto& tag) {
+            return leave_out(tag_may_hold_picture(tag), fmt::format("the tag '{:.40}'", tag.first));
+        });
+    };
+    std::erase_if(input.others, [&](const Track& track) {
+        return leave_out(track_may_hold_picture(track), track.label());
+    });
+    clean(input.metadata);
+    clean(input.video.metadata);
+    for (Track& track : input.others)
+        clean(track.metadata);
+    for (Chapter& chapter : input.chapters)
+        clean(chapter.metadata);
+    return input;
 }
 
 } // namespace pixelmill

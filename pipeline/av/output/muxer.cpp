@@ -35,7 +35,10 @@ template <typename Call>
 void Muxer::attempt(const Call& call) {
     const LibavErrors errors(access_);
     interrupt_.allow(options_.timeout);
-    const int result = call();
+    int result = call();
+    // The HLS muxer reports success even if it could not open its last segment or its playlist.
+    if (const int failure = access_.take_write_failure(); result >= 0 && failure < 0)
+        result = failure;
     if (result >= 0 && !access_.refused_certificate())
         return;
     if (result == AVERROR_HTTP_UNAUTHORIZED)
@@ -82,7 +85,7 @@ int Muxer::add(const Track& track) {
     return stream.index;
 }
 
-void Muxer::describe(const Tags& metadata, const std::vector<Chapter>& chapters) {
+void Muxer::set_metadata(const Tags& metadata, const std::vector<Chapter>& chapters) {
     constexpr AVRational millisecond{1, 1000};
     add_tags(context_->metadata, metadata);
     context_->chapters = allocated(static_cast<AVChapter**>(av_calloc(chapters.size() + 1, sizeof(void*))));
@@ -117,7 +120,7 @@ void Muxer::start() {
     attempt([&] {
         const int result = avformat_write_header(context_.get(), nullptr);
         // This muxer opens its device for the header, and closes it only for the trailer.
-        if (result < 0 && one_of(options_.format->name, {"video4linux2,v4l2"}))
+        if (result < 0 && is_v4l2(options_.format->name))
             av_write_trailer(context_.get());
         return result;
     });

@@ -29,7 +29,7 @@ public:
 
     /// Returns the index to write the track's packets to.
     int add(const Track& track);
-    void describe(const Tags& metadata, const std::vector<Chapter>& chapters);
+    void set_metadata(const Tags& metadata, const std::vector<Chapter>& chapters);
     void start();
 
     /// The packet's times count in its own `time_base`. They are nudged where they would not rise.

@@ -4,7 +4,7 @@
 #include "av/location.hpp"
 #include "av/output/container.hpp"
 #include "av/output/encoding_sink.hpp"
-#include "av/output/file_writer.hpp"
+#include "av/output/output_muxer.hpp"
 #include "av/output/pictures.hpp"
 #include "av/protocol_options.hpp"
 #include "pictures/picture_info.hpp"
@@ -21,30 +21,26 @@ public:
     void write(const Frame& /*frame*/) override {}
 };
 
-OutputFormat::Aspect aspect_in(const AVOutputFormat& container) {
-    return one_of(container.name, {"gif", "apng"}) ? OutputFormat::Aspect::square
-                                                   : OutputFormat::Aspect::kept;
-}
-
-class Film final : public EncodingSink {
+class VideoSink final : public EncodingSink {
 public:
-    Film(const OutputOptions& options, const AVOutputFormat& container, const SourceInfo& source)
-        : EncodingSink(std::make_shared<OutputFormat>(options, container, source, aspect_in(container)),
+    VideoSink(const OutputOptions& options, const AVOutputFormat& container, const SourceInfo& source)
+        : EncodingSink(std::make_shared<OutputEncoding>(options, container, source,
+                                                        one_of(container.name, {"gif", "apng"})),
                        options.encoder_threads),
-          writer_(options, container, source) {}
+          muxer_(options, source) {}
 
-    void carry(const PacketPtr& packet) override { writer_.carry(*packet); }
+    void carry(const PacketPtr& packet) override { muxer_.carry(*packet); }
 
 private:
-    void start(const Track& video) override { writer_.start(video); }
-    void complete() override { writer_.finish(); }
+    void start(const Track& video) override { muxer_.start(video); }
+    void complete() override { muxer_.finish(); }
 
     void take(Packets packets) override {
         for (OwnedPacket& packet : packets)
-            writer_.write(std::move(packet));
+            muxer_.write_video({std::move(packet)});
     }
 
-    FileWriter writer_;
+    OutputMuxer muxer_;
 };
 
 void warn_of_unread_parts(const SourceInfo& source) {
@@ -59,18 +55,18 @@ std::unique_ptr<Sink> open_output(const OutputOptions& options, const SourceInfo
         return std::make_unique<NullSink>();
     if (is_mistyped_url(options.location) && !has_existing_folder(options.location))
         refuse_mistyped_url();
-    OutputOptions settled = with_shorthands_expanded(options);
+    OutputOptions resolved = with_shorthands_expanded(options);
     if (!url_scheme(options.location).empty())
-        settled.tls_options = take_tls_options(settled.encoder_options);
+        resolved.tls_options = take_tls_options(resolved.encoder_options);
     if (options.format == "frames")
-        return open_frames_output(settled, source);
-    const AVOutputFormat& container = container_of(settled);
+        return open_frames_output(resolved, source);
+    const AVOutputFormat& container = container_of(resolved);
     warn_of_unread_parts(source);
-    if (auto pictures = open_pictures(settled, container, source))
+    if (auto pictures = open_pictures(resolved, container, source))
         return pictures;
     if (one_of(container.name, {"avif"}))
-        settled = with_quality_for_av1(settled);
-    return std::make_unique<Film>(settled, container, source);
+        resolved = with_quality_for_av1(resolved);
+    return std::make_unique<VideoSink>(resolved, container, source);
 }
 
 std::optional<std::filesystem::path> output_file(const OutputOptions& options) {

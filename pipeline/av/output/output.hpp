@@ -7,10 +7,26 @@
 
 namespace pixelmill {
 
+/// Files and live streams are written by the same classes, OutputEncoding and OutputMuxer. This is how they
+/// differ.
+enum class OutputProfile {
+    /// For the best result once it is complete. The format is fixed by the first frame, tracks are
+    /// interleaved, and
+    /// a file gets its name at the end.
+    file,
+    /// Playable at every moment. The encoder adds no delay, packets leave as they come, and a write that gets
+    /// no
+    /// answer fails after five seconds. The location goes to libav as it is, and may be empty for
+    /// `take_bytes`.
+    live,
+};
+
 struct OutputOptions {
-    std::string location; ///< A file, a URL, "-" or "null".
+    std::string location; ///< A file, a URL, a /dev/video* device, "-" or "null".
     std::string format;   ///< A muxer's name or "rgba"; empty to follow the extension.
     std::string codec;    ///< An encoder's name; empty for the format's default.
+    std::string name;     ///< For messages; empty to name the location.
+    OutputProfile profile = OutputProfile::file;
     std::map<std::string, std::string> encoder_options;
     std::map<std::string, std::string> tls_options; ///< `open_output` moves them here from `encoder_options`.
     bool audio = true;                              ///< False leaves out every audio track.

@@ -6,14 +6,18 @@ namespace pixelmill {
 
 struct Track;
 
-/// The tracks of an encoded live stream. They are replaced when the encoder or the camera's sound changes.
+/// The tracks of an encoded live stream. They are replaced when the encoder or the camera's audio changes.
 struct LiveTracks {
     std::shared_ptr<const Track> video;
-    std::shared_ptr<const Track> sound; ///< Null for none.
+    std::shared_ptr<const Track> audio; ///< Null for none.
 };
 
+/// Whether the packets of one track can go into a container that was started with the other. Null is no
+/// track.
+bool interchangeable(const Track* one, const Track* other);
+
 struct LivePacket {
-    enum class Kind { keyframe, frame, sound };
+    enum class Kind { keyframe, frame, audio };
 
     Kind kind = Kind::frame;
     Time time{};

@@ -117,9 +117,7 @@ std::unique_ptr<PictureStore> open_store(const OutputOptions& options, const Sou
 class LibavPictures final : public EncodingSink {
 public:
     LibavPictures(const OutputOptions& options, const SourceInfo& source, bool numbered)
-        : EncodingSink(std::make_shared<OutputFormat>(options, picture_container(), source,
-                                                      numbered ? OutputFormat::Aspect::kept
-                                                               : OutputFormat::Aspect::square),
+        : EncodingSink(std::make_shared<OutputEncoding>(options, picture_container(), source, !numbered),
                        numbered ? options.encoder_threads : 1),
           store_(open_store(options, source)) {}
 

@@ -2,7 +2,7 @@
 
 #include "av/output/container.hpp"
 #include "av/output/encoding_sink.hpp"
-#include "av/output/file_writer.hpp"
+#include "av/output/output_muxer.hpp"
 #include "av/output/segment_file.hpp"
 
 #include <algorithm>
@@ -34,10 +34,10 @@ std::string headers_of(const Track& video) {
 
 class SegmentSink final : public EncodingSink {
 public:
-    SegmentSink(const std::shared_ptr<OutputFormat>& format, std::string headers,
+    SegmentSink(const std::shared_ptr<OutputEncoding>& encoding, std::string headers,
                 const std::filesystem::path& file, std::size_t frames, int threads)
-        : EncodingSink(format, threads, frames), headers_(std::move(headers)), file_(file, format->output()) {
-    }
+        : EncodingSink(encoding, threads, frames), headers_(std::move(headers)),
+          file_(file, encoding->name()) {}
 
 private:
     void start(const Track& video) override {
@@ -56,11 +56,11 @@ private:
     SegmentFileWriter file_;
 };
 
-/// The input's other tracks, handed to a writer in step with the video.
-class CompanionFeed {
+/// The input's other tracks, handed to a muxer in step with the video.
+class SideTrackFeeder {
 public:
-    CompanionFeed(std::unique_ptr<Source> source, FileWriter& writer, std::stop_token stop)
-        : source_(std::move(source)), writer_(writer), stop_(std::move(stop)) {}
+    SideTrackFeeder(std::unique_ptr<Source> source, OutputMuxer& muxer, std::stop_token stop)
+        : source_(std::move(source)), muxer_(muxer), stop_(std::move(stop)) {}
 
     void carry_past(Time time) {
         while (source_ && reached_ <= time) {
@@ -71,14 +71,14 @@ public:
                 source_.reset();
             } else if (const auto* packet = std::get_if<PacketPtr>(&*item)) {
                 reached_ = to_time((*packet)->data->dts, (*packet)->data->time_base);
-                writer_.carry(**packet);
+                muxer_.carry(**packet);
             }
         }
     }
 
 private:
     std::unique_ptr<Source> source_;
-    FileWriter& writer_;
+    OutputMuxer& muxer_;
     const std::stop_token stop_;
     Time reached_ = Time::min();
 };
@@ -89,9 +89,10 @@ struct SegmentedOutput::State {
     const OutputOptions options;
     const SourceInfo source;
     const AVOutputFormat& container = joinable_container(options);
-    const std::shared_ptr<OutputFormat> format = std::make_shared<OutputFormat>(options, container, source);
+    const std::shared_ptr<OutputEncoding> encoding =
+        std::make_shared<OutputEncoding>(options, container, source);
     std::optional<Track> video;
-    std::optional<FileWriter> writer;
+    std::optional<OutputMuxer> muxer;
 };
 
 SegmentedOutput::SegmentedOutput(const OutputOptions& options, const SourceInfo& source)
@@ -100,23 +101,23 @@ SegmentedOutput::SegmentedOutput(const OutputOptions& options, const SourceInfo&
 SegmentedOutput::~SegmentedOutput() = default;
 
 VideoFormat SegmentedOutput::accept(const VideoFormat& offered) {
-    VideoFormat format = state_->format->accept(offered);
+    VideoFormat format = state_->encoding->accept(offered);
     if (!state_->video) {
-        if (const Encoding& encoding = state_->format->encoding(); !can_be_joined(encoding))
+        if (const Encoding encoding = state_->encoding->encoding(); !can_be_joined(encoding))
             throw NotCuttable("what {} encodes cannot be joined", encoding.codec->name);
-        state_->video = state_->format->open_encoder(1).track();
+        state_->video = state_->encoding->open_encoder(1).track();
     }
     return format;
 }
 
 std::string SegmentedOutput::signature() const {
-    return fmt::format("{} {} {}", state_->format->encoding().codec->name, avcodec_version() >> 16,
+    return fmt::format("{} {} {}", state_->encoding->encoding().codec->name, avcodec_version() >> 16,
                        headers_of(state_->video.value()));
 }
 
 std::unique_ptr<Sink> SegmentedOutput::open_segment(const std::filesystem::path& file, std::size_t frames,
                                                     int threads) const {
-    return std::make_unique<SegmentSink>(state_->format, headers_of(state_->video.value()), file, frames,
+    return std::make_unique<SegmentSink>(state_->encoding, headers_of(state_->video.value()), file, frames,
                                          threads);
 }
 
@@ -135,29 +136,29 @@ void SegmentedOutput::require_place() const {
 }
 
 void SegmentedOutput::prepare_join() {
-    state_->writer.emplace(state_->options, state_->container, state_->source);
+    state_->muxer.emplace(state_->options, state_->source);
 }
 
 bool SegmentedOutput::join(const std::vector<std::filesystem::path>& segments, InputOptions input,
                            const std::stop_token& stop) {
-    FileWriter& writer = state_->writer.value();
+    OutputMuxer& muxer = state_->muxer.value();
     const Track& video = state_->video.value();
-    writer.start(video);
+    muxer.start(video);
     input.companions_only = true;
-    CompanionFeed container_info(
-        state_->source.container_info->others.empty() ? nullptr : open_input(input, stop), writer, stop);
+    SideTrackFeeder side_tracks(
+        state_->source.container_info->others.empty() ? nullptr : open_input(input, stop), muxer, stop);
     for (const std::filesystem::path& segment : segments) {
         SegmentFileReader reader(segment);
         while (OwnedPacket packet = stop.stop_requested() ? nullptr : reader.read()) {
             packet->time_base = video.time_base;
-            container_info.carry_past(to_time(packet->dts, video.time_base));
-            writer.write(std::move(packet));
+            side_tracks.carry_past(to_time(packet->dts, video.time_base));
+            muxer.write_video({std::move(packet)});
         }
     }
-    container_info.carry_past(Time::max());
+    side_tracks.carry_past(Time::max());
     if (stop.stop_requested())
         return false;
-    writer.finish();
+    muxer.finish();
     return true;
 }
 

@@ -38,7 +38,7 @@ public:
 
     [[nodiscard]] Track track() const override { return encoder_.track(); }
 
-    Packets carry(const AVPacket& packet) override {
+    Packets copy(const AVPacket& packet) override {
         const OwnedPacket input = share_packet(packet);
         DecodedSubtitle subtitle;
         int decoded = 0;

@@ -22,7 +22,7 @@ public:
 
     [[nodiscard]] Track track() const override { return track_; }
 
-    Packets carry(const AVPacket& packet) override {
+    Packets copy(const AVPacket& packet) override {
         OwnedPacket copy = share_packet(packet);
         const bool sound = track_.codec->codec_type == AVMEDIA_TYPE_AUDIO;
         Packets packets;

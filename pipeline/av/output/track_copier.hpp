@@ -12,7 +12,7 @@ public:
     /// As the output holds it.
     [[nodiscard]] virtual Track track() const = 0;
     /// The packets to write for one of the input's.
-    virtual Packets carry(const AVPacket& packet) = 0;
+    virtual Packets copy(const AVPacket& packet) = 0;
     virtual Packets drain() { return {}; }
 };
 

@@ -73,7 +73,7 @@ Encoder open_video_encoder(const Encoding& encoding, const VideoFormat& format, 
 
 } // namespace
 
-void VideoEncoder::require_valid_options(const Encoding& encoding) {
+void VideoEncoder::validate_options(const Encoding& encoding) {
     const VideoFormat sample = encoding.fit({.size = {352, 288}});
     const VideoEncoderOptions options{.output = encoding.codec->name, .threads = 1};
     if (encoding.in_hardware())

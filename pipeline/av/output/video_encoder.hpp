@@ -23,7 +23,7 @@ public:
 
     /// Throws UsageError for a wrong option, as far as can be told without the real frames and without a
     /// device.
-    static void require_valid_options(const Encoding& encoding);
+    static void validate_options(const Encoding& encoding);
 
     [[nodiscard]] Track track() const;
 

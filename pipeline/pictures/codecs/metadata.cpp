@@ -1,5 +1,6 @@
 #include "pictures/codecs/metadata.hpp"
 
+#include "core/embedded_picture.hpp"
 #include "pictures/codecs/xmp.hpp"
 
 #include <algorithm>
@@ -12,27 +13,15 @@ bool contains_any(std::string_view bytes, std::initializer_list<std::string_view
                                [&](std::string_view part) { return bytes.find(part) != std::string::npos; });
 }
 
-/// Looks for long runs of base64 characters. Base64 comes in lines of 64 or more, and words are far shorter.
-bool has_encoded_data(std::string_view text) {
-    constexpr std::size_t least_run = 40, least_total = 80;
-    std::size_t run = 0, total = 0;
-    for (const char c : text) {
-        const bool encoded = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-                             c == '+' || c == '/' || c == '-' || c == '_';
-        run = encoded ? run + 1 : 0;
-        total += run == least_run ? least_run : run > least_run ? 1 : 0;
-    }
-    return total >= least_total;
-}
-
 /// If the chain has a mask, a value is kept only if it cannot hold a picture: it is text, or very short.
 bool is_unwanted(Exif::Tag tag, const Exif::Value& value, bool masked) {
-    constexpr std::size_t longest_binary = 128, longest_text = 2048;
-    const bool text = value.type == Exif::Value::Type::text &&
-                      value.bytes.find_first_not_of('\0', value.bytes.find('\0')) == std::string::npos;
-    return may_hold_picture(value.bytes) ||
-           (masked &&
-            (tag == Exif::maker_note || value.bytes.size() > (text ? longest_text : longest_binary)));
+    constexpr std::size_t longest_binary = 128;
+    const std::string_view bytes = value.bytes;
+    const std::size_t text_end = bytes.find('\0');
+    if (value.type == Exif::Value::Type::text && bytes.find_first_not_of('\0', text_end) == std::string::npos)
+        return may_hold_picture(bytes.substr(0, text_end), masked) || (masked && tag == Exif::maker_note);
+    return may_hold_picture(bytes, false) ||
+           (masked && (tag == Exif::maker_note || bytes.size() > longest_binary));
 }
 
 Exif exif_to_write(const PictureInfo& original, Size size, bool masked) {
@@ -74,16 +63,10 @@ Metadata metadata_to_write(const PictureWriteOptions& options, Size size) {
     }
 
     // IPTC's datasets 2:202 and 8:10 are a preview and the picture itself.
-    if (!options.masked && !may_hold_picture(original.iptc) &&
+    if (!options.masked && !may_hold_picture(original.iptc, false) &&
         !contains_any(original.iptc, {"\x1C\x02\xCA", "\x1C\x08\x0A"}))
         metadata.iptc = original.iptc;
     return metadata;
-}
-
-bool may_hold_picture(std::string_view bytes) {
-    // Minolta's previews lack the first byte of a JPEG.
-    return contains_any(bytes, {"\xFF\xD8\xFF", "\xD8\xFF\xDB", "\xD8\xFF\xE0", "\x89PNG", "base64,"}) ||
-           has_encoded_data(bytes);
 }
 
 void note_extra_pictures(std::string_view description, PictureInfo& info) {

@@ -18,9 +18,6 @@ struct Metadata {
 /// size.
 Metadata metadata_to_write(const PictureWriteOptions& options, Size size);
 
-/// Whether bytes seem to hold a picture: a JPEG or PNG file, or anything in base64 or hexadecimal.
-bool may_hold_picture(std::string_view bytes);
-
 /// Adds to `info.left_out` the gain maps, depth maps and videos that `description` mentions. It is XMP, or
 /// the type of an auxiliary picture.
 void note_extra_pictures(std::string_view description, PictureInfo& info);

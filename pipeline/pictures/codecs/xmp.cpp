@@ -1,6 +1,6 @@
 #include "pictures/codecs/xmp.hpp"
 
-#include "pictures/codecs/metadata.hpp"
+#include "core/embedded_picture.hpp"
 
 #include <pugixml.hpp>
 
@@ -58,7 +58,7 @@ void keep_only(pugi::xml_node node, const Keep& keep) {
         next = attribute.next_attribute();
         const std::string_view name = attribute.name();
         const bool structural = name.starts_with("xmlns") || local_name(name) == "about";
-        if (structural ? may_hold_picture(attribute.value()) : !keep(attribute))
+        if (structural ? may_hold_picture(attribute.value(), false) : !keep(attribute))
             node.remove_attribute(attribute);
     }
 }
@@ -84,7 +84,7 @@ public:
         if (const auto value = corrected(property.name()))
             property.set_value(*value);
         return is_wanted(property.name(), std::string_view(property.value()).size()) &&
-               !may_hold_picture(property.value());
+               !may_hold_picture(property.value(), masked_);
     }
 
     bool operator()(pugi::xml_node property) const {
@@ -93,7 +93,7 @@ public:
         bool pictures = false;
         std::size_t bytes = 0;
         for_each_part(property, [&](std::string_view name, std::string_view value) {
-            pictures = pictures || schema_of(name) == Schema::pictures || may_hold_picture(value);
+            pictures = pictures || schema_of(name) == Schema::pictures || may_hold_picture(value, masked_);
             bytes += value.size();
         });
         return !pictures && is_wanted(property.name(), bytes);
