@@ -30,7 +30,8 @@ Protocol::endpoint endpoint_of(const Address& address, asio::io_context& context
     return resolver.resolve(address.host, std::to_string(address.port), flags).begin()->endpoint();
 }
 
-/// Hands out `state`, whose pending operations keep it alive, and closes it when the last user lets go.
+/// Hands out `state`, whose pending operations keep it alive, and closes it when the last handle is
+/// destroyed.
 template <typename Interface, typename State>
 std::shared_ptr<Interface> closing_handle(const std::shared_ptr<State>& state) {
     return {state.get(), [kept = state](Interface*) mutable { std::exchange(kept, nullptr)->close(); }};
@@ -148,7 +149,7 @@ private:
         write_rest();
     }
 
-    /// Through its default buffer a Unix socket takes a 1080p frame in 40 turns, and each wakes both ends.
+    /// Through its default buffer a Unix socket needs 40 writes for a 1080p frame, and each wakes both ends.
     /// The kernel doubles what is asked for, up to its limit. TCP sizes its buffer by itself.
     void make_room_for(std::size_t bytes) {
         if (bytes <= room_)
@@ -197,28 +198,28 @@ private:
 } // namespace
 
 struct Network::Threads {
-    static constexpr Time beat_interval = 100ms;
+    static constexpr Time heartbeat_interval = 100ms;
 
     asio::io_context context;
     std::mutex mutex;
-    asio::steady_timer heart{context}; ///< Also keeps the threads running while nothing else does.
+    asio::steady_timer heartbeat_timer{context}; ///< Also keeps the threads running while nothing else does.
     bool stopping = false;
-    std::atomic<Clock::time_point> last_beat;
+    std::atomic<Clock::time_point> last_heartbeat;
     std::map<std::string, std::weak_ptr<Listener>> listeners;
     std::vector<std::jthread> threads;
 
-    void beat() {
+    void heartbeat() {
         const std::scoped_lock lock(mutex);
         if (stopping)
             return;
-        last_beat = Clock::now();
-        heart.expires_after(beat_interval);
-        heart.async_wait([this](error_code) { beat(); });
+        last_heartbeat = Clock::now();
+        heartbeat_timer.expires_after(heartbeat_interval);
+        heartbeat_timer.async_wait([this](error_code) { heartbeat(); });
     }
 };
 
 Network::Network() : threads_(std::make_unique<Threads>()) {
-    threads_->beat();
+    threads_->heartbeat();
     // Raw frames are gigabytes a second, all copied into the system's buffers by these threads.
     const int count = std::clamp(usable_cores() / 2, 1, 8);
     for (int i = 0; i < count; ++i)
@@ -251,7 +252,7 @@ std::shared_ptr<Reader> Network::reader(Descriptor connection, QueuePolicy polic
 }
 
 Time Network::silence() const {
-    return std::max(Time{}, Clock::now() - threads_->last_beat.load() - Threads::beat_interval);
+    return std::max(Time{}, Clock::now() - threads_->last_heartbeat.load() - Threads::heartbeat_interval);
 }
 
 Descriptor connect_to(const Address& address) {

@@ -33,7 +33,7 @@ struct Message {
 };
 
 /// A connection that is only written to. No call blocks. Thread-safe.
-/// Once it is destroyed, what is queued has half a second to leave.
+/// Once it is destroyed, queued messages are sent for another half second at most.
 class Reader {
 public:
     virtual ~Reader() = default;
@@ -58,7 +58,7 @@ public:
     /// The policy must not be to wait.
     std::shared_ptr<Reader> reader(Descriptor connection, QueuePolicy policy);
 
-    /// For how long the threads have not answered.
+    /// How long the threads have been unresponsive, for the watchdog.
     [[nodiscard]] Time silence() const;
 
 private:

@@ -10,8 +10,8 @@
 namespace pixelmill {
 namespace {
 
-/// A datagram socket is refused by a stale file, and told of the wrong type by a live one, whose owner
-/// notices nothing.
+/// Connects with a datagram socket, which a listening process does not notice. That fails with ECONNREFUSED
+/// if nobody listens, and otherwise because the socket's type is wrong.
 bool is_stale(const std::filesystem::path& path) {
     const Descriptor probe(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
     sockaddr_un address{.sun_family = AF_UNIX};

@@ -8,7 +8,8 @@ namespace pixelmill {
 /// Makes the folder, and removes a socket that nobody listens on. Throws Error if anything else is there.
 void clear_socket_path(const std::filesystem::path& path);
 
-/// The file of a socket that has just been bound. Closes it to others, and removes it in the end.
+/// The file of a socket that has just been bound. Limits it to its owner and group, and removes it when
+/// destroyed.
 class SocketFile {
 public:
     explicit SocketFile(std::filesystem::path path);

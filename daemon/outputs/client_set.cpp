@@ -2,46 +2,46 @@
 
 namespace pixelmill {
 
-struct ClientSet::Seats {
+struct ClientSet::State {
     std::mutex mutex;
     std::vector<std::shared_ptr<Reader>> readers;
     bool open = true;
 
-    void clear_empty() {
+    void remove_disconnected() {
         std::erase_if(readers, [](const auto& reader) { return !reader->connected(); });
     }
 };
 
 ClientSet::ClientSet(Network& network, const Address& address, QueuePolicy policy)
-    : seats_(std::make_shared<Seats>()), listener_(network.listen(address)) {
-    listener_->serve([&network, policy, weak = std::weak_ptr(seats_)](Descriptor connection) {
-        const auto seats = weak.lock();
-        if (!seats)
+    : state_(std::make_shared<State>()), listener_(network.listen(address)) {
+    listener_->serve([&network, policy, weak = std::weak_ptr(state_)](Descriptor connection) {
+        const auto state = weak.lock();
+        if (!state)
             return;
-        const std::scoped_lock lock(seats->mutex);
-        seats->clear_empty();
-        if (seats->open && seats->readers.size() < max_readers)
-            seats->readers.push_back(network.reader(std::move(connection), policy));
+        const std::scoped_lock lock(state->mutex);
+        state->remove_disconnected();
+        if (state->open && state->readers.size() < max_readers)
+            state->readers.push_back(network.reader(std::move(connection), policy));
     });
 }
 
 std::vector<std::shared_ptr<Reader>> ClientSet::readers() const {
-    const std::scoped_lock lock(seats_->mutex);
-    seats_->clear_empty();
-    return seats_->readers;
+    const std::scoped_lock lock(state_->mutex);
+    state_->remove_disconnected();
+    return state_->readers;
 }
 
-void ClientSet::expel(const std::shared_ptr<Reader>& reader) {
-    const std::scoped_lock lock(seats_->mutex);
-    std::erase(seats_->readers, reader);
+void ClientSet::remove(const std::shared_ptr<Reader>& reader) {
+    const std::scoped_lock lock(state_->mutex);
+    std::erase(state_->readers, reader);
 }
 
-void ClientSet::dismiss() {
-    std::shared_ptr<Listener> closing; // Outside the lock, which its handler takes.
-    const std::scoped_lock lock(seats_->mutex);
+void ClientSet::close() {
+    std::shared_ptr<Listener> closing; // Destroyed outside the lock, which its handler takes.
+    const std::scoped_lock lock(state_->mutex);
     closing.swap(listener_);
-    seats_->open = false;
-    seats_->readers.clear();
+    state_->open = false;
+    state_->readers.clear();
 }
 
 } // namespace pixelmill

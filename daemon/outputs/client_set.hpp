@@ -17,13 +17,13 @@ public:
 
     /// Those that are still connected.
     [[nodiscard]] std::vector<std::shared_ptr<Reader>> readers() const;
-    void expel(const std::shared_ptr<Reader>& reader);
-    /// Lets go of the readers, and of the socket.
-    void dismiss();
+    void remove(const std::shared_ptr<Reader>& reader);
+    /// Releases the readers and the listening socket.
+    void close();
 
 private:
-    struct Seats;
-    std::shared_ptr<Seats> seats_; ///< The listener's handler refers to them, and may outlast this.
+    struct State;
+    std::shared_ptr<State> state_; ///< The listener's handler refers to it, and may outlast this.
     std::shared_ptr<Listener> listener_;
 };
 

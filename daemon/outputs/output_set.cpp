@@ -2,7 +2,6 @@
 
 #include "av/protocol_options.hpp"
 #include "av/url.hpp"
-#include "daemon/outputs/container_socket.hpp"
 #include "live/container_writer.hpp"
 
 namespace pixelmill {
@@ -108,7 +107,7 @@ std::shared_ptr<PacketSink> OutputSet::open_packet_sink(const OutputSettings& se
         target.name = shown_location(settings.target);
         return std::make_shared<ContainerWriter>(context_.stream, [target] { return target; });
     }
-    const auto files = std::make_shared<SegmentFiles>(settings, context_.folder, recordings_);
+    const auto files = std::make_shared<RecordingFiles>(settings, context_.folder, recordings_);
     const auto next_file = [files, target]() mutable {
         target.location = "file:" + files->next().native();
         return target;

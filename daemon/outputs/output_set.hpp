@@ -1,8 +1,8 @@
 #pragma once
 
 #include "config/settings.hpp"
-#include "daemon/outputs/frames_socket.hpp"
-#include "daemon/outputs/segment_files.hpp"
+#include "daemon/outputs/recording_files.hpp"
+#include "daemon/outputs/socket_sinks.hpp"
 #include "live/live_encoder.hpp"
 
 namespace pixelmill {
@@ -41,7 +41,7 @@ public:
     void finish() const;
 
 private:
-    /// Either `frames`, or an encoder and its outlet.
+    /// Either `frames`, or an encoder and one of its packet sinks.
     struct Output {
         OutputSettings settings;
         std::shared_ptr<FramesSocket> frames;

@@ -121,7 +121,7 @@ void RecordingList::prune(const std::vector<File>& files, std::uintmax_t other_b
         else
             kept.push_back(files[i].path);
     }
-    // Files that are merely out of reach, on a disk that is not mounted, stay listed.
+    // Rewrite the list only after a deletion, so that files on a disk that is not mounted stay listed.
     if (kept.size() == files.size())
         return;
     paths_ = std::move(kept);

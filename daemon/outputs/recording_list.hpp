@@ -58,7 +58,7 @@ private:
     mutable std::mutex mutex_;
     std::vector<std::filesystem::path> paths_;
     Limits limits_;
-    bool stored_ = true; ///< Whether the files in the state say what the two members above do.
+    bool stored_ = true; ///< Whether `paths_` and `limits_` have been saved.
     std::set<std::string> warnings_;
 };
 

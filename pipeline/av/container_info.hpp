@@ -1,4 +1,4 @@
-// What core/source.hpp leaves for the media layer to define.
+// What core/source.hpp leaves for the av layer to define.
 #pragma once
 
 #include "av/libav.hpp"
@@ -9,7 +9,7 @@
 
 namespace pixelmill {
 
-/// A stream of a container, apart from the demuxer or encoder that it came from.
+/// Describes a stream of a container. It can outlive the demuxer or encoder that it came from.
 struct Track {
     int index = 0; ///< In the input: the `stream_index` of its packets.
     std::shared_ptr<const AVCodecParameters> codec;
@@ -48,10 +48,11 @@ struct ContainerInfo {
     bool cut_at_start = false; ///< What lies before time 0 is there only to prime decoders.
     std::optional<Time> cut_at_end;
 
-    // On the input's own clock.
+    // These three are on the input's own clock: the timestamps that it stores. The frames' clock is that of
+    // our frames and packets, and starts at `origin`.
     Time beginning{};
-    Time origin{};                    ///< What is time 0 on the frames' clock.
-    std::optional<Time> pictures_end; ///< Frames from here on are left out.
+    Time origin{};                 ///< What is time 0 on the frames' clock.
+    std::optional<Time> video_end; ///< Frames from here on are left out.
 
     Time first_frame{}; ///< On the frames' clock.
 };

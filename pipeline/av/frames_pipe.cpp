@@ -17,7 +17,7 @@ extern "C" {
 namespace pixelmill {
 namespace {
 
-std::string sole_option(const Tags& options, const std::string& key, const std::string& otherwise) {
+std::string only_option(const Tags& options, const std::string& key, const std::string& otherwise) {
     for (const auto& option : options)
         if (option.first != key)
             throw UsageError("the frames format has no option '{}' here; it has {}", option.first, key);
@@ -26,7 +26,7 @@ std::string sole_option(const Tags& options, const std::string& key, const std::
 
 SourceInfo frames_info(const InputOptions& options) {
     AVRational rate{};
-    if (av_parse_video_rate(&rate, sole_option(options.options, "rate", "30").c_str()) < 0)
+    if (av_parse_video_rate(&rate, only_option(options.options, "rate", "30").c_str()) < 0)
         throw UsageError("rate must be like 25 or 30000/1001");
     const bool standard = options.location == "-";
     const auto container_info = std::make_shared<ContainerInfo>();
@@ -46,7 +46,7 @@ public:
           end_(options.duration ? start_ + *options.duration : Time::max()) {}
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
-    [[nodiscard]] std::optional<std::string> broke_off() const override { return fault_; }
+    [[nodiscard]] std::optional<std::string> broke_off() const override { return failure_; }
 
     std::optional<Item> read(const std::stop_token& stop) override {
         interrupt_.stop = stop;
@@ -58,12 +58,12 @@ public:
                     return std::move(*frame);
             }
         } catch (const Error& error) {
-            fault_ = fmt::format("{} breaks off after {} frames: {}", info_.name, count_, error.what());
+            failure_ = fmt::format("{} breaks off after {} frames: {}", info_.name, count_, error.what());
         }
         if (stop.stop_requested())
-            fault_.reset();
+            failure_.reset();
         else if (count_ == 0)
-            throw Error("{}", fault_.value_or(info_.name + " holds no frames"));
+            throw Error("{}", failure_.value_or(info_.name + " holds no frames"));
         return std::nullopt;
     }
 
@@ -73,19 +73,19 @@ private:
         if (avio_read(pipe_.io(), header.data(), 1) != 1)
             return std::nullopt;
         fill(header.data() + 1, header.size() - 1);
-        const wire::Announcement announced = wire::read_header(header);
-        skip(announced.extra_header_bytes);
+        const wire::ParsedHeader parsed = wire::read_header(header);
+        skip(parsed.extra_header_bytes);
 
-        Frame frame = pool_.make(announced.format);
+        Frame frame = pool_.make(parsed.format);
         const Plane& plane = frame.planes[0];
-        const int rows = announced.stride == plane.stride ? 0 : frame.format.size.height;
+        const int rows = parsed.stride == plane.stride ? 0 : frame.format.size.height;
         if (rows == 0)
-            fill(plane.data, announced.pixel_bytes);
+            fill(plane.data, parsed.pixel_bytes);
         for (std::ptrdiff_t y = 0; y < rows; ++y) {
             fill(plane.data + y * plane.stride, plane.stride);
-            skip(announced.stride - plane.stride);
+            skip(parsed.stride - plane.stride);
         }
-        frame.properties = placed(announced.properties);
+        frame.properties = placed(parsed.properties);
         return frame;
     }
 
@@ -121,7 +121,7 @@ private:
     std::int64_t count_ = 0;
     std::optional<Time> first_;
     Time last_{};
-    std::optional<std::string> fault_;
+    std::optional<std::string> failure_;
 };
 
 bool comes_as_frames(const SourceInfo& source) {
@@ -131,7 +131,7 @@ bool comes_as_frames(const SourceInfo& source) {
 std::string pixels_wanted(const OutputOptions& options, const SourceInfo& source) {
     if (!options.codec.empty())
         throw UsageError("the frames format takes no codec");
-    return sole_option(options.encoder_options, "pixels", comes_as_frames(source) ? "" : "RGBA");
+    return only_option(options.encoder_options, "pixels", comes_as_frames(source) ? "" : "RGBA");
 }
 
 class FramesOutput final : public wire::FramesSink {

@@ -7,7 +7,7 @@
 namespace pixelmill {
 
 /// Reads no further than the frame that it yields. The option `rate` is the nominal frame rate, which also
-/// stands in for times that do not rise. Throws Error.
+/// replaces times that do not increase. Throws Error.
 std::unique_ptr<Source> open_frames_input(const InputOptions& options);
 
 /// Each frame leaves at once. The option `pixels` is RGBA by default, but frames that came in this format go

@@ -11,7 +11,7 @@ namespace pixelmill {
 /// Ends libav's blocking calls. It belongs to the thread that makes them, and outlives their contexts.
 class Interrupt {
 public:
-    /// As `allow` does, it starts the time.
+    /// Sets the first deadline, as `allow` does.
     explicit Interrupt(std::stop_token token = {}, std::optional<Time> limit = {}, Time longest = {})
         : stop(std::move(token)) {
         allow(limit, longest);
@@ -26,7 +26,7 @@ public:
         last_deadline_ = deadline_ + std::max(Time{}, longest - *limit);
     }
 
-    /// Starts the limit anew, as far as `allow` has permitted.
+    /// Moves the deadline to `limit` from now, but not past `longest`.
     void extend() {
         if (limit_ && !timed_out())
             deadline_ = std::min(Clock::now() + *limit_, last_deadline_);
@@ -34,7 +34,8 @@ public:
 
     [[nodiscard]] bool timed_out() const { return limit_ && Clock::now() >= deadline_; }
     [[nodiscard]] bool due() const { return stop.stop_requested() || timed_out(); }
-    /// Whether `time` lies in the second half of the limit. What happened then was still going on.
+    /// Whether `time` lies in the second half of the limit. Something that happened then counts as still
+    /// going on at the deadline.
     [[nodiscard]] bool near_deadline(Clock::time_point time) const {
         return limit_ && time > deadline_ - *limit_ / 2;
     }

@@ -29,6 +29,14 @@ OwnedPacket share_packet(const AVPacket& packet) {
     return OwnedPacket(allocated(av_packet_clone(&packet)));
 }
 
+OwnedPacket with_bytes(const AVPacket& like, std::string_view bytes) {
+    OwnedPacket packet = make_packet();
+    check(av_new_packet(packet.get(), static_cast<int>(bytes.size())), "cannot hold", "a packet");
+    check(av_packet_copy_props(packet.get(), &like), "cannot copy", "a packet");
+    std::memcpy(packet->data, bytes.data(), bytes.size());
+    return packet;
+}
+
 void set_extradata(AVCodecParameters& codec, std::span<const std::uint8_t> bytes) {
     auto* copy =
         allocated(static_cast<std::uint8_t*>(av_mallocz(bytes.size() + AV_INPUT_BUFFER_PADDING_SIZE)));

@@ -1,4 +1,4 @@
-// Owners and small conversions for libav*. Only files of the media layer include this.
+// Owners and small conversions for libav*. Only files of the av layer include this.
 #pragma once
 
 #include "core/time.hpp"
@@ -50,6 +50,18 @@ OwnedFrame make_frame();
 OwnedPacket make_packet();
 /// Another reference to the same bytes.
 OwnedPacket share_packet(const AVPacket& packet);
+
+inline std::string_view bytes_of(const AVPacket& packet) {
+    return {reinterpret_cast<const char*>(packet.data), static_cast<std::size_t>(packet.size)};
+}
+
+/// A packet with the times, flags and side data of `like`, and a copy of `bytes`.
+OwnedPacket with_bytes(const AVPacket& like, std::string_view bytes);
+
+/// A track's global header, or an attachment's contents.
+inline std::string_view extradata_of(const AVCodecParameters& codec) {
+    return {reinterpret_cast<const char*>(codec.extradata), static_cast<std::size_t>(codec.extradata_size)};
+}
 
 /// Replaces a track's global header, or an attachment's contents.
 void set_extradata(AVCodecParameters& codec, std::span<const std::uint8_t> bytes);

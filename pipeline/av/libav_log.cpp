@@ -16,8 +16,8 @@ namespace {
 
 thread_local LibavErrors* error_listener = nullptr;
 
-/// A damaged stream makes libav complain about every block. A few lines a minute tell as much.
-bool within_log_allowance() {
+/// A damaged stream makes libav log an error for every block. A few lines a minute are enough.
+bool within_log_rate_limit() {
     constexpr int lines_per_minute = 20;
     static std::mutex mutex;
     static std::chrono::steady_clock::time_point renewal;
@@ -31,7 +31,7 @@ bool within_log_allowance() {
     return left > 0 && left-- > 0;
 }
 
-const char* speaker(void* object) {
+const char* sender_name(void* object) {
     const AVClass* type = object ? *static_cast<const AVClass**>(object) : nullptr;
     return type && type->item_name ? type->item_name(object) : "libav";
 }
@@ -100,13 +100,13 @@ struct LibavLogRoute {
 
         if (error_listener && level <= AV_LOG_ERROR)
             error_listener->latest_ = text;
-        if (access && level <= AV_LOG_ERROR && std::string_view(speaker(object)) == "tls" &&
+        if (access && level <= AV_LOG_ERROR && std::string_view(sender_name(object)) == "tls" &&
             text.find("certificate") != std::string::npos)
             access->note_refused_certificate(text);
         const bool muted = error_listener && error_listener->echo_ == LibavErrors::Echo::no;
         // Whether one of libav's errors ends the work is for the caller to say, so they are warnings here.
-        const bool shown = level <= AV_LOG_WARNING && !muted && within_log_allowance();
-        spdlog::log(shown ? spdlog::level::warn : spdlog::level::debug, "{}: {}", speaker(object), text);
+        const bool shown = level <= AV_LOG_WARNING && !muted && within_log_rate_limit();
+        spdlog::log(shown ? spdlog::level::warn : spdlog::level::debug, "{}: {}", sender_name(object), text);
     }
 };
 

@@ -9,11 +9,11 @@ namespace pixelmill {
 class UrlAccess;
 
 /// Sends libav's messages to spdlog. Of a URL in them, only the scheme, host and port are left.
-/// Call it once, before any other media function.
+/// Call it once, before any other function of this layer.
 void route_libav_log();
 
-/// What a decoder's `opaque` may point to: the count of frames that it has said it patched up. With several
-/// threads, the flag for that does not always reach the frame.
+/// What a decoder's `opaque` may point to: the count of frames in which it has logged that it concealed
+/// errors. With several threads, the flag for that does not always reach the frame.
 using ConcealmentCount = std::atomic<std::int64_t>;
 
 /// While it lives, notes the errors that libav logs on this thread. They say more than its error codes.

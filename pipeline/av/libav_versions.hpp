@@ -15,7 +15,7 @@ using BytesToWrite = const std::uint8_t*;
 using BytesToWrite = std::uint8_t*;
 #endif
 
-/// Players subtract Opus's lead-in from Matroska's timestamps, so someone must have added it.
+/// Players subtract Opus's codec delay from Matroska's timestamps. Where the muxer does not add it, we must.
 inline constexpr bool matroska_adds_codec_delay = LIBAVFORMAT_VERSION_MAJOR >= 60;
 
 #if LIBAVFORMAT_VERSION_INT >= AV_VERSION_INT(61, 7, 100)

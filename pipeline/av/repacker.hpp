@@ -6,7 +6,7 @@ struct SwsContext;
 
 namespace pixelmill {
 
-/// Moves pixels between the formats that the device cannot convert and their nearest neighbours that it can.
+/// Converts between pixel formats that the OpenCL device cannot handle and the nearest ones that it can.
 /// The colour model, matrix and range stay as they are.
 class Repacker {
 public:

@@ -42,7 +42,8 @@ bool may_be_cut_password(std::string_view authority, const std::string& host, st
            (path.starts_with('#') || (authority.find(':') != nowhere && path.find('=') > at));
 }
 
-/// Only what would end the account or be decoded: RTSP has room for 127 bytes.
+/// Escapes only the characters that would end the user name and password, or be decoded, since libav's RTSP
+/// code has room for just 127 bytes.
 std::string escaped_for_account(std::string_view text) {
     std::string result;
     for (const unsigned char c : text)

@@ -22,9 +22,9 @@ public:
     [[nodiscard]] const std::string& scheme() const { return scheme_; }
     /// "rtsp://camera:554". A file:// URL is shown whole.
     [[nodiscard]] std::string shown() const;
-    /// "rtsp://***@camera:554/***": with a gap for each part that `shown` leaves out.
+    /// "rtsp://***@camera:554/***": with `secret_gap` for each part that `shown` leaves out.
     [[nodiscard]] std::string with_gaps() const;
-    /// Whether a gap of `with_gaps` is still to be filled.
+    /// Whether it still holds a `secret_gap` from `with_gaps`.
     [[nodiscard]] bool has_gap() const;
 
     /// The whole URL, for libav alone.

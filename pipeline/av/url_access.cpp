@@ -94,13 +94,13 @@ void UrlAccess::require_verified() const {
         throw Error("this FFmpeg cannot verify the certificates of rtsps servers; tls_verify=0 does without");
 }
 
-void UrlAccess::set_up_connection(void* speaker) {
-    const AVClass* type = speaker ? *static_cast<const AVClass**>(speaker) : nullptr;
+void UrlAccess::set_up_connection(void* sender) {
+    const AVClass* type = sender ? *static_cast<const AVClass**>(sender) : nullptr;
     if (!type || std::string_view(type->class_name) != "URLContext" ||
-        std::string_view(type->item_name(speaker)) != "tls")
+        std::string_view(type->item_name(sender)) != "tls")
         return;
     for (const auto& [key, value] : tls_)
-        if (av_opt_set(speaker, key.c_str(), value.c_str(), AV_OPT_SEARCH_CHILDREN) >= 0 &&
+        if (av_opt_set(sender, key.c_str(), value.c_str(), AV_OPT_SEARCH_CHILDREN) >= 0 &&
             key == "tls_verify")
             awaits_set_up_ = false;
 }

@@ -41,10 +41,10 @@ public:
 
     // For the log callback.
 
-    /// Sets up `speaker`, if it is a TLS connection that is about to open. libav's RTSP code passes no
+    /// Sets up `sender`, if it is a TLS connection that is about to open. libav's RTSP code passes no
     /// options to its connection, and a debug message just before it opens is the only place where it can be
     /// reached.
-    void set_up_connection(void* speaker);
+    void set_up_connection(void* sender);
     /// Whether a piece of text that libav puts into a message must be left out.
     [[nodiscard]] bool hides(std::string_view text) const;
     void note_refused_certificate(std::string_view reason);

@@ -16,42 +16,42 @@ constexpr unsigned after_break_flag = 2;
 /// In the order of pixel_names.
 constexpr std::array layouts{pixels::rgba8, pixels::bgr8, pixels::grey8, pixels::yuv420};
 
-struct Slot {
+struct Field {
     int offset;
     int bytes;
 };
 
-namespace slot {
-constexpr Slot magic{0, 4}, version{4, 2}, header_size{6, 2}, pixels{8, 4}, width{12, 4}, height{16, 4};
-constexpr Slot stride{20, 4}, pixel_bytes{24, 4}, flags{28, 4}, sequence{32, 8}, time{40, 8};
-constexpr Slot decoded_at{48, 8}, aspect_num{56, 4}, aspect_den{60, 4};
-} // namespace slot
+namespace field {
+constexpr Field magic{0, 4}, version{4, 2}, header_size{6, 2}, pixels{8, 4}, width{12, 4}, height{16, 4};
+constexpr Field stride{20, 4}, pixel_bytes{24, 4}, flags{28, 4}, sequence{32, 8}, time{40, 8};
+constexpr Field decoded_at{48, 8}, aspect_num{56, 4}, aspect_den{60, 4};
+} // namespace field
 
-void store(Header& header, Slot slot, std::uint64_t value) {
-    for (int i = 0; i < slot.bytes; ++i)
-        header[slot.offset + i] = value >> (8 * i);
+void store(Header& header, Field field, std::uint64_t value) {
+    for (int i = 0; i < field.bytes; ++i)
+        header[field.offset + i] = value >> (8 * i);
 }
 
-std::int64_t load(const Header& header, Slot slot) {
+std::int64_t load(const Header& header, Field field) {
     std::uint64_t value = 0;
-    for (int i = 0; i < slot.bytes; ++i)
-        value |= std::uint64_t{header[slot.offset + i]} << (8 * i);
+    for (int i = 0; i < field.bytes; ++i)
+        value |= std::uint64_t{header[field.offset + i]} << (8 * i);
     return static_cast<std::int64_t>(value);
 }
 
-int load_int(const Header& header, Slot slot) {
-    return static_cast<int>(std::min<std::int64_t>(load(header, slot), INT_MAX));
+int load_int(const Header& header, Field field) {
+    return static_cast<int>(std::min<std::int64_t>(load(header, field), INT_MAX));
 }
 
 /// Bytes that are not printable become '?', since the text goes into messages.
-std::string load_text(const Header& header, Slot slot) {
-    std::string text(header.begin() + slot.offset, header.begin() + slot.offset + slot.bytes);
+std::string load_text(const Header& header, Field field) {
+    std::string text(header.begin() + field.offset, header.begin() + field.offset + field.bytes);
     std::ranges::replace_if(
         text, [](char c) { return c < ' ' || c > '~'; }, '?');
     return text;
 }
 
-void require_layout(const Announcement& frame) {
+void require_layout(const ParsedHeader& frame) {
     const VideoFormat& format = frame.format;
     const int row = format.pixels.row_bytes(0, format.size.width);
     const bool planar = format.pixels.plane_count() > 1;
@@ -75,21 +75,21 @@ Header write_header(const Frame& frame, std::int64_t sequence) {
     const VideoFormat& format = frame.format;
     const FrameProperties& properties = frame.properties;
     Header header{};
-    std::ranges::copy(magic, header.begin() + slot::magic.offset);
-    store(header, slot::version, version);
-    store(header, slot::header_size, header.size());
-    std::ranges::copy(nearest_name(format.pixels), header.begin() + slot::pixels.offset);
-    store(header, slot::width, format.size.width);
-    store(header, slot::height, format.size.height);
-    store(header, slot::stride, frame.planes[0].stride);
-    store(header, slot::pixel_bytes, packed_bytes(format));
-    store(header, slot::flags,
+    std::ranges::copy(magic, header.begin() + field::magic.offset);
+    store(header, field::version, version);
+    store(header, field::header_size, header.size());
+    std::ranges::copy(nearest_name(format.pixels), header.begin() + field::pixels.offset);
+    store(header, field::width, format.size.width);
+    store(header, field::height, format.size.height);
+    store(header, field::stride, frame.planes[0].stride);
+    store(header, field::pixel_bytes, packed_bytes(format));
+    store(header, field::flags,
           (properties.placeholder ? placeholder_flag : 0) | (properties.after_break ? after_break_flag : 0));
-    store(header, slot::sequence, sequence);
-    store(header, slot::time, properties.time.count());
-    store(header, slot::decoded_at, Time(properties.decoded_at.time_since_epoch()).count());
-    store(header, slot::aspect_num, format.sample_aspect.num);
-    store(header, slot::aspect_den, format.sample_aspect.den);
+    store(header, field::sequence, sequence);
+    store(header, field::time, properties.time.count());
+    store(header, field::decoded_at, Time(properties.decoded_at.time_since_epoch()).count());
+    store(header, field::aspect_num, format.sample_aspect.num);
+    store(header, field::aspect_den, format.sample_aspect.den);
     return header;
 }
 
@@ -130,34 +130,34 @@ void FramesSink::write(const Frame& frame) {
     send(frame, write_header(frame, last_sequence_), {frame.planes[0].data, packed_bytes(frame.format)});
 }
 
-Announcement read_header(const Header& header) {
-    if (load_text(header, slot::magic) != magic)
-        throw Error("a frame starts with '{}', not '{}'", load_text(header, slot::magic), magic);
-    if (load(header, slot::version) != version)
-        throw Error("a frame has version {}; this Pixelmill reads {}", load(header, slot::version), version);
-    if (load(header, slot::header_size) < std::ssize(header))
-        throw Error("a frame header gives its size as {}, not 64", load(header, slot::header_size));
+ParsedHeader read_header(const Header& header) {
+    if (load_text(header, field::magic) != magic)
+        throw Error("a frame starts with '{}', not '{}'", load_text(header, field::magic), magic);
+    if (load(header, field::version) != version)
+        throw Error("a frame has version {}; this Pixelmill reads {}", load(header, field::version), version);
+    if (load(header, field::header_size) < std::ssize(header))
+        throw Error("a frame header gives its size as {}, not 64", load(header, field::header_size));
 
-    VideoFormat picture{.size = {load_int(header, slot::width), load_int(header, slot::height)}};
+    VideoFormat picture{.size = {load_int(header, field::width), load_int(header, field::height)}};
     require_frame_size(picture.size, "a frame header");
-    if (const Rational aspect{load_int(header, slot::aspect_num), load_int(header, slot::aspect_den)};
+    if (const Rational aspect{load_int(header, field::aspect_num), load_int(header, field::aspect_den)};
         aspect.num > 0 && aspect.den > 0)
         picture.sample_aspect = aspect;
 
-    Announcement frame{.extra_header_bytes = load(header, slot::header_size) - header.size(),
-                       .stride = load_int(header, slot::stride),
-                       .pixel_bytes = static_cast<std::size_t>(load(header, slot::pixel_bytes))};
+    ParsedHeader frame{.extra_header_bytes = load(header, field::header_size) - header.size(),
+                       .stride = load_int(header, field::stride),
+                       .pixel_bytes = static_cast<std::size_t>(load(header, field::pixel_bytes))};
     try {
-        frame.format = sent_as(picture, load_text(header, slot::pixels));
+        frame.format = sent_as(picture, load_text(header, field::pixels));
     } catch (const UsageError& error) {
         throw Error("a frame header: {}", error.what());
     }
     require_layout(frame);
 
-    const auto flags = load(header, slot::flags);
-    frame.properties = {.time = Time(load(header, slot::time)),
+    const auto flags = load(header, field::flags);
+    frame.properties = {.time = Time(load(header, field::time)),
                         .decoded_at =
-                            std::chrono::system_clock::time_point(Time(load(header, slot::decoded_at))),
+                            std::chrono::system_clock::time_point(Time(load(header, field::decoded_at))),
                         .placeholder = (flags & placeholder_flag) != 0,
                         .after_break = (flags & after_break_flag) != 0};
     return frame;

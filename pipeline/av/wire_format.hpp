@@ -36,7 +36,7 @@ private:
     std::int64_t index_to_sequence_ = 0; ///< Keeps the sequence rising when a stream's indexes start again.
 };
 
-struct Announcement {
+struct ParsedHeader {
     VideoFormat format;
     FrameProperties properties;
     std::size_t extra_header_bytes = 0; ///< Between this header and the pixels.
@@ -45,6 +45,6 @@ struct Announcement {
 };
 
 /// Throws Error, naming the field that is wrong.
-Announcement read_header(const Header& header);
+ParsedHeader read_header(const Header& header);
 
 } // namespace pixelmill::wire

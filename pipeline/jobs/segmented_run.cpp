@@ -88,7 +88,7 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
 }
 
 void SegmentedRun::cut(const std::stop_token& stop) {
-    frame_index_ = survey_of(job_.input, source_, stop);
+    frame_index_ = index_frames(job_.input, source_, stop);
     std::optional<RateLimit> limit;
     if (job_.fps)
         limit.emplace(*job_.fps);

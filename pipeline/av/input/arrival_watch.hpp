@@ -7,8 +7,8 @@ namespace pixelmill {
 /// Sees when a demuxer's packets arrive. Each packet of video extends the interrupt's deadline, as far as
 /// that allows, and after a timeout the watch can tell what was missing.
 ///
-/// One call to libav can receive many packets: probing lasts until a keyframe has come. So the watch looks
-/// each time that libav asks whether to give up.
+/// One call to libav can receive many packets: probing lasts until a keyframe has come. So the watch checks
+/// for new packets whenever libav calls the interrupt callback.
 class ArrivalWatch {
 public:
     explicit ArrivalWatch(Interrupt& interrupt) : interrupt_(interrupt) {}

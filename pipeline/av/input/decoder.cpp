@@ -94,14 +94,14 @@ void Decoder::submit(const AVPacket* packet) {
 }
 
 OwnedFrame Decoder::receive() {
-    // Each thread may have a failure to report before the next good frame. The bound is for decoders that
-    // stick.
+    // Each thread may have a failure to report before the next good frame. The limit is for decoders that
+    // never stop failing.
     constexpr int most_failures = 64;
     for (int failures = 0; failures < most_failures;) {
         OwnedFrame frame = make_frame();
         const int result = avcodec_receive_frame(context_.get(), frame.get());
         if (result >= 0) {
-            if ((frame = admit(std::move(frame))))
+            if ((frame = check_frame(std::move(frame))))
                 return frame;
         } else if (result != AVERROR(EAGAIN) && result != AVERROR_EOF) {
             handle_failure(result);
@@ -123,7 +123,7 @@ void Decoder::restart() {
     delivered_ = AV_NOPTS_VALUE;
 }
 
-OwnedFrame Decoder::admit(OwnedFrame frame) {
+OwnedFrame Decoder::check_frame(OwnedFrame frame) {
     if (!context_->hw_device_ctx) {
         if (delivered_ != AV_NOPTS_VALUE && frame->pts <= delivered_)
             return nullptr;

@@ -13,9 +13,9 @@ struct DecoderOptions {
     /// Each frame comes out as soon as its packet is in. Otherwise threads work on several frames at once.
     bool low_delay = false;
     int threads = 0;               ///< 0 to suit the machine.
-    bool hardware = false;         ///< Use a graphics card's video engine, if one can decode the track.
-    bool quiet = false;            ///< Keep the decoder's complaints out of the log.
-    std::optional<FramePool> pool; ///< Where the frames should lie.
+    bool hardware = false;         ///< Decode in hardware, if any can decode the track.
+    bool quiet = false;            ///< Keep the decoder's errors out of the log.
+    std::optional<FramePool> pool; ///< Where to allocate the frames.
     std::string text_encoding;     ///< Of subtitles, as iconv names it. Empty for UTF-8.
 };
 
@@ -36,7 +36,7 @@ struct DecodedSubtitle : AVSubtitle {
     ~DecodedSubtitle() { avsubtitle_free(this); }
 };
 
-/// Decodes video or sound. Packets that do not decode are counted and passed over. When hardware fails,
+/// Decodes video or audio. Packets that do not decode are counted and skipped. When hardware fails,
 /// software takes over from the last keyframe, so that no frame is lost.
 class Decoder {
 public:
@@ -49,9 +49,9 @@ public:
     /// Forgets all packets, as a seek requires. The memory for frames and the counts stay.
     void restart();
 
-    [[nodiscard]] std::int64_t patched_frames() const { return std::max(flagged_frames_, hooks_.load()); }
-    /// Those that were patched up, and those that were passed over.
-    [[nodiscard]] std::int64_t bad_packets() const { return failures_ + patched_frames(); }
+    [[nodiscard]] std::int64_t concealed_frames() const { return std::max(flagged_frames_, hooks_.load()); }
+    /// Those whose errors were concealed, and those that were skipped.
+    [[nodiscard]] std::int64_t bad_packets() const { return failures_ + concealed_frames(); }
 
 private:
     void submit(const AVPacket* packet);
@@ -59,7 +59,7 @@ private:
     void handle_failure(int code);
     void fall_back(std::string_view reason);
     /// Null if the frame is not to be handed on.
-    OwnedFrame admit(OwnedFrame frame);
+    OwnedFrame check_frame(OwnedFrame frame);
 
     const Track track_;
     const std::string input_;
@@ -69,7 +69,8 @@ private:
     DecoderHooks hooks_;
     OwnedCodec context_;
 
-    std::deque<OwnedPacket> recent_; ///< What software would need to go on. A null packet is the end.
+    /// The packets since the last keyframe, in case software must take over. A null packet is the end.
+    std::deque<OwnedPacket> recent_;
     std::deque<OwnedPacket> replay_;
     std::int64_t delivered_ = AV_NOPTS_VALUE; ///< The time of the latest frame from hardware.
 };

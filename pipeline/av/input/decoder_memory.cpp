@@ -27,8 +27,9 @@ struct BorrowedBlock final : Block {
     std::shared_ptr<void> registration; ///< Ends before the block goes back.
 };
 
-/// The planes of a frame from a pool of BorrowedBlocks, held in the name of the block that was borrowed.
-void lend(Frame pooled, AVFrame& frame) {
+/// Gives `frame` the planes of a frame from a pool of BorrowedBlocks. Its memory points to the inner block,
+/// which the device knows, and keeps the outer one alive.
+void attach_borrowed(Frame pooled, AVFrame& frame) {
     pooled.memory = {pooled.memory, static_cast<BorrowedBlock&>(*pooled.memory).frame.memory.get()};
     share_planes(pooled, frame, 0);
 }
@@ -38,7 +39,8 @@ void lend(Frame pooled, AVFrame& frame) {
 DecoderMemory::DecoderMemory(FramePool pool)
     : decoded_([pool](std::size_t bytes) mutable {
           auto block = std::make_unique<BorrowedBlock>(pool, bytes);
-          // Where a stream is damaged, decoders show what was there before: it must not be another's picture.
+          // Where a stream is damaged, decoders show what was there before: it must not be another stream's
+          // picture.
           std::memset(block->data(), 0, bytes);
           return block;
       }),
@@ -56,7 +58,7 @@ bool DecoderMemory::provide(AVFrame& frame, AVCodecContext& decoder) {
     std::array<int, AV_NUM_DATA_POINTERS> row_alignments{};
     avcodec_align_dimensions2(&decoder, &padded.width, &padded.height, row_alignments.data());
     padded.width = FFALIGN(padded.width, row_alignments[0] << layout->chroma_shift_x);
-    lend(decoded_.make({.size = padded, .pixels = *layout}), frame);
+    attach_borrowed(decoded_.make({.size = padded, .pixels = *layout}), frame);
     return true;
 }
 
@@ -74,8 +76,9 @@ OwnedFrame DecoderMemory::download(const AVFrame& frame) {
     const auto layout = layout_of(format);
     if (!layout)
         return nullptr;
-    lend(downloaded_.make({.size = {FFALIGN(frame.width, 2), FFALIGN(frame.height, 2)}, .pixels = *layout}),
-         *copy);
+    attach_borrowed(
+        downloaded_.make({.size = {FFALIGN(frame.width, 2), FFALIGN(frame.height, 2)}, .pixels = *layout}),
+        *copy);
     if (av_hwframe_transfer_data(copy.get(), &frame, 0) < 0 || av_frame_copy_props(copy.get(), &frame) < 0)
         return nullptr;
     mark(*copy);

@@ -1,7 +1,7 @@
 #include "av/input/demuxer.hpp"
 
 #include "av/aac.hpp"
-#include "av/container_crop.hpp"
+#include "av/input/container_crop.hpp"
 #include "av/input/v4l2.hpp"
 #include "av/libav_log.hpp"
 #include "av/protocol_options.hpp"
@@ -17,7 +17,7 @@ std::span<AVStream*> streams_of(const AVFormatContext& context) {
     return {context.streams, context.nb_streams};
 }
 
-bool is_moving_picture(const AVStream& stream) {
+bool is_video(const AVStream& stream) {
     return stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
            !(stream.disposition & (AV_DISPOSITION_ATTACHED_PIC | AV_DISPOSITION_TIMED_THUMBNAILS));
 }
@@ -25,24 +25,15 @@ bool is_moving_picture(const AVStream& stream) {
 void refuse_huge_frames(const AVFormatContext& context, std::string_view name) {
     for (const AVStream* stream : streams_of(context))
         if (const AVCodecParameters& codec = *stream->codecpar;
-            is_moving_picture(*stream) && codec.width > 0 && codec.height > 0)
+            is_video(*stream) && codec.width > 0 && codec.height > 0)
             require_frame_size({codec.width, codec.height}, name);
-}
-
-/// A packet with the same contents in memory of its own.
-OwnedPacket copy_of_packet(const AVPacket& packet) {
-    OwnedPacket copy = make_packet();
-    if (av_new_packet(copy.get(), packet.size) < 0 || av_packet_copy_props(copy.get(), &packet) < 0)
-        throw std::bad_alloc();
-    std::copy_n(packet.data, packet.size, copy->data);
-    return copy;
 }
 
 } // namespace
 
 Demuxer::Demuxer(InputAddress address, Interrupt& interrupt)
     : address_(std::move(address)), access_(address_.url, address_.options, UrlAccess::Direction::input),
-      interrupt_(interrupt), scanner_(interrupt) {
+      interrupt_(interrupt), arrivals_(interrupt) {
     open();
     // The demuxer that libav picks for a name like snapshot.jpg cannot read a body of unknown length.
     if (one_of(context_->iformat->name, {"image2"}) && address_.kind == InputAddress::Kind::url &&
@@ -82,7 +73,7 @@ void Demuxer::open() {
     Dictionary options(address_.defaults);
     add_tags(*options.address(), access_.with_tls(address_.options));
     AVFormatContext* context = allocated(avformat_alloc_context());
-    context->interrupt_callback = scanner_.callback();
+    context->interrupt_callback = arrivals_.callback();
     if (address_.kind == InputAddress::Kind::camera)
         context->flags |= AVFMT_FLAG_NONBLOCK; // Nothing interrupts a wait inside the driver.
     access_.attach(*context);
@@ -99,7 +90,7 @@ void Demuxer::open() {
     if (result < 0)
         fail(result, errors.explain(result));
     access_.require_verified();
-    note_complaint(errors.latest());
+    note_log_error(errors.latest());
     for (const auto& [key, value] : address_.options)
         if (options.contains(key) && !is_tls_option(key))
             throw UsageError("{} has no input option '{}'", address_.name, key);
@@ -116,34 +107,34 @@ void Demuxer::probe() {
         context_->fps_probe_size = timed_by_arrival() ? 0 : 3; // A packet that waits would get a wrong time.
     }
     const LibavErrors errors(access_);
-    const int result = scanner_.probe(*context_);
+    const int result = arrivals_.probe(*context_);
     if (result < 0 || interrupt_.due())
         fail(result, errors.explain(result));
-    // Short files are read to their end here. The decoders that run meanwhile complain too, but in other
-    // words.
+    // Short files are read to their end here. The decoders that run meanwhile log errors too, but never this
+    // one.
     if (errors.latest().starts_with("File ended"))
-        note_complaint(errors.latest());
+        note_log_error(errors.latest());
 }
 
 void Demuxer::choose_video() {
     const auto rank = [](const AVStream* stream) {
-        const bool moving = is_moving_picture(*stream);
+        const bool moving = is_video(*stream);
         return std::tuple(moving, stream->codecpar->width > 0,
                           (stream->disposition & AV_DISPOSITION_DEFAULT) != 0);
     };
-    // The variants of a playlist are one film, so the largest is the best. Elsewhere the first track is the
-    // main one.
+    // The variants of a playlist show the same video, so the largest is the best. Elsewhere the first track
+    // is the main one.
     const bool variants = one_of(context_->iformat->name, {"hls", "dash"});
     const auto streams = streams_of(*context_);
     const auto best = std::ranges::max_element(streams, {}, [&](const AVStream* stream) {
         return std::pair(rank(stream), variants ? stream->codecpar->height : 0);
     });
-    if (best == streams.end() || !is_moving_picture(**best))
+    if (best == streams.end() || !is_video(**best))
         throw Error("{} holds no video", address_.name);
     video_ = *best;
     read_container_crop(*context_, *video_);
     for (AVStream* stream : streams)
-        if (stream != video_ && is_moving_picture(*stream))
+        if (stream != video_ && is_video(*stream))
             stream->discard = AVDISCARD_ALL;
 }
 
@@ -151,7 +142,7 @@ void Demuxer::fail(int code, const std::string& cause) const {
     const std::string& name = address_.name;
     if (interrupt_.due())
         throw Error("cannot read {}: {}", name,
-                    interrupt_.timed_out() ? scanner_.timeout_cause() : "interrupted");
+                    interrupt_.timed_out() ? arrivals_.timeout_cause() : "interrupted");
     if (code == AVERROR_HTTP_UNAUTHORIZED || code == AVERROR_HTTP_FORBIDDEN)
         throw Error("cannot read {}: wrong user name or password ({})", name, error_text(code));
     if (cause.find("moov atom not found") != std::string::npos)
@@ -161,7 +152,7 @@ void Demuxer::fail(int code, const std::string& cause) const {
     throw Error("cannot read {}: {}", name, cause);
 }
 
-bool Demuxer::may_leap() const {
+bool Demuxer::may_jump() const {
     return (live_ && !timed_by_arrival()) || context_->iformat->flags & AVFMT_TS_DISCONT;
 }
 
@@ -194,18 +185,18 @@ OwnedPacket Demuxer::read() {
     }
     OwnedPacket packet = make_packet();
     const LibavErrors errors(access_, LibavErrors::Echo::yes);
-    const int result = scanner_.read(*context_, *packet);
-    note_complaint(errors.latest());
-    // At the deadline libav gives out what its parsers hold, which is no sign of life.
+    const int result = arrivals_.read(*context_, *packet);
+    note_log_error(errors.latest());
+    // At the deadline libav flushes its parsers. Such a packet does not mean that the input is still sending.
     if (result < 0 || interrupt_.timed_out()) {
-        fault_ = find_fault(result);
+        failure_ = find_failure(result);
         return nullptr;
     }
 
     // A camera's packet points into the driver's memory, and a raw frame would too. Frames outlive the
     // device.
     if (address_.kind == InputAddress::Kind::camera)
-        packet = copy_of_packet(*packet);
+        packet = with_bytes(*packet, bytes_of(*packet));
     AVIOContext* io = context_->pb;
     read_in_one_packet_ =
         io && avio_tell(io) == packet->size && (avio_feof(io) || avio_size(io) == packet->size);
@@ -218,17 +209,17 @@ OwnedPacket Demuxer::read() {
 }
 
 /// The bytes of a server that cannot seek are never seen by us, so there libav's log is the only sign.
-void Demuxer::note_complaint(const std::string& complaint) {
+void Demuxer::note_log_error(const std::string& message) {
     if (!pipe_ && !(context_->pb && context_->pb->seekable) &&
-        (complaint.starts_with("File ended") || complaint.ends_with("partial file")))
+        (message.starts_with("File ended") || message.ends_with("partial file")))
         short_at_end_ = true;
 }
 
-std::optional<std::string> Demuxer::find_fault(int code) const {
+std::optional<std::string> Demuxer::find_failure(int code) const {
     if (interrupt_.stop.stop_requested())
         return std::nullopt;
     if (interrupt_.timed_out())
-        return scanner_.timeout_cause();
+        return arrivals_.timeout_cause();
     const std::string_view format = context_->iformat->name;
     if (pipe_ && format.starts_with("mov") && video_end_ == 0)
         return "an MP4 or MOV file with its index at the end cannot be read from a pipe";
@@ -251,7 +242,7 @@ std::optional<Time> Demuxer::next_keyframe_time() {
     return std::nullopt;
 }
 
-void Demuxer::skip_companions() {
+void Demuxer::skip_side_tracks() {
     for (AVStream* stream : streams_of(*context_))
         if (stream != video_)
             stream->discard = AVDISCARD_ALL;
@@ -265,13 +256,14 @@ bool Demuxer::seekable() const {
 }
 
 bool Demuxer::seek(Time time) {
-    // Formats without an index land anywhere, and sound may lie before its picture. So aim early, and look.
+    // A seek in a format without an index is inexact, and audio may be stored before its video. So seek to an
+    // earlier time, and check where that has led.
     const LibavErrors errors(access_, LibavErrors::Echo::yes);
     const Time beginning = to_time(context_->start_time, microsecond);
     for (Time lead = least_seek; time - lead > beginning && !interrupt_.due(); lead *= 3) {
         const auto jump = [&] {
             short_at_end_ = false;
-            fault_.reset();
+            failure_.reset();
             read_ahead_.clear();
             const std::int64_t ticks = to_ticks(time - lead, video_->time_base);
             return av_seek_frame(context_.get(), video_->index, ticks, AVSEEK_FLAG_BACKWARD) >= 0;

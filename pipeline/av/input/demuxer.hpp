@@ -23,7 +23,7 @@ public:
     /// Whether the input keeps its own pace.
     [[nodiscard]] bool live() const { return live_; }
     /// Whether a long gap in the timestamps is a break in the clock, rather than a pause.
-    [[nodiscard]] bool may_leap() const;
+    [[nodiscard]] bool may_jump() const;
     /// Whether the input is live and has no timestamps, like MJPEG. A frame's time is then when it arrives.
     [[nodiscard]] bool timed_by_arrival() const;
     /// Whether the input is one picture.
@@ -35,19 +35,19 @@ public:
     OwnedPacket read();
 
     /// Why the packets ended before the input should have, or some were passed over, if that happened.
-    [[nodiscard]] const std::optional<std::string>& fault() const {
-        return access_.refused_certificate() ? access_.refused_certificate() : fault_;
+    [[nodiscard]] const std::optional<std::string>& failure() const {
+        return access_.refused_certificate() ? access_.refused_certificate() : failure_;
     }
 
     /// From now on, `read` need yield only the video.
-    void skip_companions();
+    void skip_side_tracks();
 
     /// Nearer to the beginning than this, reading is as good as seeking.
     static constexpr Time least_seek = std::chrono::seconds(1);
 
     [[nodiscard]] bool seekable() const;
     /// Moves to a keyframe before `time`, which is on the input's own clock. Returns false if it has found
-    /// none: then the place is lost, so open the input again.
+    /// none: then the position is undefined, so open the input again.
     [[nodiscard]] bool seek(Time time);
 
 private:
@@ -56,14 +56,14 @@ private:
     void probe();
     void choose_video();
     [[noreturn]] void fail(int code, const std::string& cause) const;
-    void note_complaint(const std::string& complaint);
-    [[nodiscard]] std::optional<std::string> find_fault(int code) const;
+    void note_log_error(const std::string& message);
+    [[nodiscard]] std::optional<std::string> find_failure(int code) const;
     std::optional<Time> next_keyframe_time();
 
     InputAddress address_;
     UrlAccess access_;
     Interrupt& interrupt_;
-    ArrivalWatch scanner_;
+    ArrivalWatch arrivals_;
     std::optional<PipeReader> pipe_;
     Owned<AVFormatContext, close_context> context_;
     AVStream* video_ = nullptr;
@@ -71,9 +71,9 @@ private:
     std::deque<OwnedPacket> read_ahead_; ///< Read while the input was opened, and not yet handed on.
     bool read_in_one_packet_ = false;
 
-    bool short_at_end_ = false;  ///< libav complained, or cut a packet short, at the end of the bytes.
+    bool short_at_end_ = false;  ///< libav logged an error, or cut a packet short, at the end of the bytes.
     std::int64_t video_end_ = 0; ///< In the video's ticks.
-    std::optional<std::string> fault_;
+    std::optional<std::string> failure_;
 };
 
 } // namespace pixelmill

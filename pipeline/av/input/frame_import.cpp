@@ -1,9 +1,9 @@
 #include "av/input/frame_import.hpp"
 
-#include "av/container_crop.hpp"
-#include "av/extra_layers.hpp"
 #include "av/hdr_metadata.hpp"
+#include "av/input/container_crop.hpp"
 #include "av/input/decoder_memory.hpp"
+#include "av/input/extra_layers.hpp"
 #include "av/libav_versions.hpp"
 #include "av/pixel_layout.hpp"
 #include "core/error.hpp"
@@ -88,7 +88,7 @@ Size add_container_crop(AVFrame& frame, const Track& track) {
         return Size{frame.width - static_cast<int>(frame.crop_left + frame.crop_right),
                     frame.height - static_cast<int>(frame.crop_top + frame.crop_bottom)};
     };
-    // The container speaks of the size that it states, which the bitstream may leave midway.
+    // The container's crop holds only for the size that it states. The bitstream may change size midway.
     if (remaining() == Size{track.codec->width, track.codec->height}) {
         const CropMargins crop = container_crop(track);
         frame.crop_top += crop.top;
@@ -137,7 +137,7 @@ FrameImporter::FrameImporter(Track track, std::string name, VideoFormat earlier)
 
 Frame FrameImporter::import(OwnedFrame decoded, FrameProperties properties) {
     require_frame_size({decoded->width, decoded->height}, name_);
-    require_plain_colours(track_, *decoded, name_);
+    require_supported_colours(track_, *decoded, name_);
     const Size size = add_container_crop(*decoded, track_);
     if (is_jpeg_format(static_cast<AVPixelFormat>(decoded->format)))
         decoded->color_range = AVCOL_RANGE_JPEG;
@@ -150,7 +150,7 @@ Frame FrameImporter::import(OwnedFrame decoded, FrameProperties properties) {
     if (original && (original->format == pixels || size != Size{original->width, original->height}))
         original.reset();
 
-    // Each picture of an intra-only codec speaks for itself, and so does one of a new size.
+    // A picture of an intra-only codec, or one of a new size, takes over no tags from earlier pictures.
     if (size != format_.size || codec_is(track_.codec->codec_id, AV_CODEC_PROP_INTRA_ONLY))
         format_ = {.size = size, .colour = {.icc_profile = format_.colour.icc_profile}};
     format_.pixels = layout;
@@ -235,7 +235,7 @@ void FrameImporter::update_geometry(const AVFrame& frame) {
 void FrameImporter::update_spatial_tags(const AVFrame& frame) {
     SpatialTags& tags = format_.spatial;
     tags.projection = track_.side_data_bytes(AV_PKT_DATA_SPHERICAL);
-    // A stereo tag that speaks of a second view would be wrong without it.
+    // The second view of multiview video is not decoded, so its stereo tag would be wrong.
     for (const auto bytes :
          {track_.side_data_bytes(AV_PKT_DATA_STEREO3D), frame_data(frame, AV_FRAME_DATA_STEREO3D)})
         if (tags.stereo.empty() && !format_.extra_layers.second_view &&

@@ -19,7 +19,8 @@ public:
     /// `name` is for messages. `earlier` is what the track has stated before the first frame to be imported.
     FrameImporter(Track track, std::string name, VideoFormat earlier = {});
 
-    /// Adds the captions and the present moment to the stamp, and applies the container's crop. Throws Error.
+    /// Adds the captions and the time of decoding to `properties`, and applies the container's crop. Throws
+    /// Error.
     Frame import(OwnedFrame decoded, FrameProperties properties);
 
 private:

@@ -1,7 +1,6 @@
 #include "av/input/frame_index.hpp"
 
 #include "av/input/input_description.hpp"
-#include "av/input/self_contained.hpp"
 #include "av/input/timeline.hpp"
 #include "av/libav_log.hpp"
 
@@ -10,8 +9,8 @@
 namespace pixelmill {
 namespace {
 
-/// Timestamps are rounded.
-constexpr Time cut_slack = std::chrono::milliseconds(10);
+/// A keyframe may come this much before a segment's end, since timestamps are rounded.
+constexpr Time cut_rounding = std::chrono::milliseconds(10);
 
 /// The times of packets in the order in which they are stored, as long as they need no repair.
 class PacketLog {
@@ -27,7 +26,7 @@ public:
             throw NotCuttable("it is damaged");
 
         const Time time = on_frame_clock(*stated, source_.origin, clock_);
-        const bool past_end = source_.pictures_end && *stated >= *source_.pictures_end;
+        const bool past_end = source_.video_end && *stated >= *source_.video_end;
         if (packet.flags & AV_PKT_FLAG_KEY) {
             if (time <= latest_)
                 throw NotCuttable("its clock jumps back");
@@ -40,10 +39,10 @@ public:
         return keyframes_past_end_ < 2; // An open GOP's first frames are stored after its keyframe.
     }
 
-    FrameIndex finish(bool may_leap) {
+    FrameIndex finish(bool may_jump) {
         std::ranges::sort(frame_index_.frames, {}, &IndexedFrame::time);
         const auto needs_repair = [&](Time one, Time next) {
-            return one == next || (may_leap && next - one > Timeline::least_leap);
+            return one == next || (may_jump && next - one > Timeline::least_jump);
         };
         if (std::ranges::adjacent_find(frame_index_.frames, needs_repair, &IndexedFrame::time) !=
             frame_index_.frames.end())
@@ -61,31 +60,31 @@ private:
 
 } // namespace
 
-FrameIndex survey_of(const InputOptions& options, const SourceInfo& source, const std::stop_token& stop) {
+FrameIndex index_frames(const InputOptions& options, const SourceInfo& source, const std::stop_token& stop) {
     const LibavErrors quiet;
     Interrupt interrupt(stop);
     const auto demuxer = open_demuxer(input_address(options), interrupt, options.start);
     if (!demuxer->seekable() || !is_self_contained(*demuxer->context().iformat))
         throw NotCuttable("its format has no way to seek");
 
-    demuxer->skip_companions();
+    demuxer->skip_side_tracks();
     PacketLog log(*source.container_info, to_libav(source.time_base));
     while (const OwnedPacket packet = demuxer->read())
         if (packet->stream_index == demuxer->video().index && packet->size > 0 &&
             !log.add(*packet, frame_length(*demuxer, packet->duration)))
             break;
-    if (demuxer->fault())
+    if (demuxer->failure())
         throw NotCuttable("it breaks off");
-    return log.finish(demuxer->may_leap());
+    return log.finish(demuxer->may_jump());
 }
 
-std::vector<FrameRange> segments_of(const FrameIndex& survey) {
-    const std::vector<IndexedFrame>& frames = survey.frames;
+std::vector<FrameRange> segments_of(const FrameIndex& frame_index) {
+    const std::vector<IndexedFrame>& frames = frame_index.frames;
     if (frames.empty())
         return {};
     std::vector<FrameRange> segments{{0, frames.size()}};
-    for (const Time keyframe : survey.keyframes) {
-        if (keyframe < frames[segments.back().first].time + segment_length - cut_slack ||
+    for (const Time keyframe : frame_index.keyframes) {
+        if (keyframe < frames[segments.back().first].time + segment_length - cut_rounding ||
             keyframe > frames.back().time - (shortest_cut_file - segment_length))
             continue;
         const auto cut = static_cast<std::size_t>(

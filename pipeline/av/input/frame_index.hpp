@@ -21,7 +21,7 @@ struct FrameRange {
     [[nodiscard]] std::size_t size() const { return end - first; }
 };
 
-/// As in the frame's stamp.
+/// As in FrameProperties.
 struct IndexedFrame {
     Time time{};
     Time duration{};
@@ -34,13 +34,13 @@ struct FrameIndex {
 };
 
 /// `source` was opened with `options`. Throws NotCuttable, and Error. After `stop` the result is incomplete.
-FrameIndex survey_of(const InputOptions& options, const SourceInfo& source, const std::stop_token& stop);
+FrameIndex index_frames(const InputOptions& options, const SourceInfo& source, const std::stop_token& stop);
 
 inline constexpr Time segment_length = std::chrono::seconds(10);
-/// A last segment of less than two seconds is not worth its keyframe.
+/// A last segment of less than two seconds is not worth the bits of its keyframe.
 inline constexpr Time shortest_cut_file = segment_length + std::chrono::seconds(2);
 
 /// Cuts at the first keyframe after every `segment_length`.
-std::vector<FrameRange> segments_of(const FrameIndex& survey);
+std::vector<FrameRange> segments_of(const FrameIndex& frame_index);
 
 } // namespace pixelmill

@@ -1,11 +1,10 @@
 #include "av/input/input.hpp"
 
 #include "av/frames_pipe.hpp"
-#include "av/hardware/hardware_decode_policy.hpp"
+#include "av/hardware/hardware.hpp"
 #include "av/input/decoder.hpp"
 #include "av/input/frame_import.hpp"
 #include "av/input/input_description.hpp"
-#include "av/input/picture_input.hpp"
 #include "av/input/timeline.hpp"
 #include "av/libav_versions.hpp"
 #include "core/error.hpp"
@@ -18,10 +17,10 @@
 namespace pixelmill {
 namespace {
 
-/// Sound from this long before a cut is kept, since decoders need a run-up.
-constexpr Time sound_run_up = std::chrono::milliseconds(200);
-/// Past the end of an excerpt, how much more of the picture is skipped in search of sound that lags behind.
-constexpr Time sound_lag = std::chrono::seconds(3);
+/// Audio from this long before a cut is kept, since decoders need earlier packets to decode the first one.
+constexpr Time audio_preroll = std::chrono::milliseconds(200);
+/// Past the end of an excerpt, how much more video is skipped in search of audio that lags behind.
+constexpr Time most_audio_lag = std::chrono::seconds(3);
 /// Containers round times to the millisecond, and so do people.
 constexpr Time cut_tolerance = std::chrono::microseconds(501);
 
@@ -30,24 +29,24 @@ class DecodedInput final : public Source {
 public:
     DecodedInput(const InputOptions& options, const std::stop_token& stop)
         : address_(input_address(options)), frame_timeout_(options.frame_timeout),
-          companions_only_(options.companions_only),
+          side_tracks_only_(options.side_tracks_only),
           interrupt_(stop, options.first_frame_timeout, options.keyframe_timeout),
           demuxer_(open_demuxer(address_, interrupt_, options.start)), clock_(frame_clock(*demuxer_)),
-          seat_(options, *demuxer_->video().codecpar),
+          decode_policy_(options, *demuxer_->video().codecpar),
           decoder_(track_of(demuxer_->video()), address_.name,
                    {.low_delay = demuxer_->live() || demuxer_->still(),
                     .threads = options.decoder_threads,
-                    .hardware = seat_.in_hardware(),
+                    .hardware = decode_policy_.in_hardware(),
                     .quiet = options.start.has_value(),
                     .pool = options.pool}),
           importer_(track_of(demuxer_->video()), address_.name),
-          timeline_({.tick = to_time(1, clock_), .may_leap = demuxer_->may_leap()}) {
+          timeline_({.tick = to_time(1, clock_), .may_jump = demuxer_->may_jump()}) {
         const Time beginning = beginning_of(*demuxer_);
         start_ = beginning + options.start.value_or(Time{});
         excerpt_ = {.beginning = beginning, .duration = options.duration, .cut_at_start = start_ > beginning};
         if (options.duration) {
             end_ = start_ + *options.duration;
-            excerpt_.pictures_end = *end_ - cut_tolerance;
+            excerpt_.video_end = *end_ - cut_tolerance;
         }
 
         while (!first_time_ && advance()) {
@@ -82,16 +81,16 @@ public:
     }
 
     [[nodiscard]] std::optional<std::string> broke_off() const override {
-        if (!demuxer_->fault() || picture_over_)
+        if (!demuxer_->failure() || video_ended_)
             return std::nullopt;
         return fmt::format("{} breaks off at {:.2f} s: {}", address_.name,
-                           to_seconds(picture_end_ - excerpt_.beginning), *demuxer_->fault());
+                           to_seconds(video_end_ - excerpt_.beginning), *demuxer_->failure());
     }
 
 private:
     /// Does one step of the work. Returns false when there is none left.
     bool advance() {
-        const bool decoding = !picture_over_ && !(companions_only_ && first_time_);
+        const bool decoding = !video_ended_ && !(side_tracks_only_ && first_time_);
         if (OwnedFrame frame = decoding ? decoder_.receive() : nullptr) {
             take_frame(std::move(frame));
             return true;
@@ -103,29 +102,29 @@ private:
         // Only a frame shows that the input works. The time that its reader has taken since does not count.
         if (std::exchange(frame_decoded_, false))
             interrupt_.allow(frame_timeout_);
-        OwnedPacket packet = picture_over_ && unfinished_sound_.empty() ? nullptr : demuxer_->read();
+        OwnedPacket packet = video_ended_ && unfinished_audio_.empty() ? nullptr : demuxer_->read();
         if (!packet) {
             draining_ = true;
             decoder_.send(nullptr);
         } else if (packet->stream_index != demuxer_->video().index) {
-            take_companion(std::move(packet));
-        } else if (!picture_over_ && companions_only_ && first_time_) {
-            skim(*packet);
-        } else if (!picture_over_) {
+            take_side_packet(std::move(packet));
+        } else if (!video_ended_ && side_tracks_only_ && first_time_) {
+            skip_video_packet(*packet);
+        } else if (!video_ended_) {
             flagged_packets_ += (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
             decoder_.send(packet.get());
-        } else if ((skipped_ += frame_length(*demuxer_, packet->duration)) > sound_lag) {
-            unfinished_sound_.clear();
+        } else if ((skipped_ += frame_length(*demuxer_, packet->duration)) > most_audio_lag) {
+            unfinished_audio_.clear();
         }
         return true;
     }
 
-    /// Follows the picture without decoding it.
-    void skim(const AVPacket& packet) {
+    /// Keeps track of the video's time without decoding it.
+    void skip_video_packet(const AVPacket& packet) {
         const auto time = stated_time(packet.pts, packet.time_base);
-        if (time > picture_end_) {
-            picture_end_ = timeline_.place_frame(time, frame_length(*demuxer_, packet.duration)).time;
-            picture_over_ = end_ && picture_end_ >= *end_;
+        if (time > video_end_) {
+            video_end_ = timeline_.place_frame(time, frame_length(*demuxer_, packet.duration)).time;
+            video_ended_ = end_ && video_end_ >= *end_;
         }
     }
 
@@ -144,11 +143,11 @@ private:
         frame_decoded_ = true;
         const Time duration = frame_length(*demuxer_, frame_duration(*decoded));
         const auto placed = timeline_.place_frame(time_of(*decoded), duration);
-        picture_end_ = placed.time + duration;
+        video_end_ = placed.time + duration;
         if (excerpt_.cut_at_start && placed.time < start_ - cut_tolerance)
             return;
-        if (excerpt_.pictures_end && placed.time >= *excerpt_.pictures_end) {
-            picture_over_ = true;
+        if (excerpt_.video_end && placed.time >= *excerpt_.video_end) {
+            video_ended_ = true;
             return;
         }
 
@@ -158,40 +157,41 @@ private:
         first_time_ = first_time_.value_or(placed.time);
     }
 
-    void take_companion(OwnedPacket packet) {
+    void take_side_packet(OwnedPacket packet) {
         const AVStream& stream = *demuxer_->context().streams[packet->stream_index];
         if (stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
             return;
         if (packet->flags & AV_PKT_FLAG_CORRUPT) {
             ++flagged_packets_;
             if (!(demuxer_->context().iformat->flags & AVFMT_TS_DISCONT))
-                return; // It is cut short. In MPEG-TS the flag also marks whole packets after a joint.
+                return; // It is cut short. In MPEG-TS the flag also marks whole packets where two files were
+                        // joined.
         }
 
         const AVRational base = packet->time_base;
-        const bool sound = stream.codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
+        const bool audio = stream.codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
         const auto stated = stated_time(packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts, base);
         const Time duration = stated_time(packet->duration, base).value_or(Time{});
-        Time time = picture_end_;
-        if (sound)
-            time = timeline_.place_sound(stream.index, stated, duration);
+        Time time = video_end_;
+        if (audio)
+            time = timeline_.place_audio(stream.index, stated, duration);
         else if (stated)
             time = timeline_.place_sparse(*stated);
 
-        // The origin may lie up to a frame after the start, and the sound then ends as much later.
+        // The origin may lie up to a frame after the start, and the audio then ends as much later.
         if (end_ && time >= *end_ + frame_length(*demuxer_, 0)) {
-            unfinished_sound_.erase(stream.index);
+            unfinished_audio_.erase(stream.index);
             return;
         }
-        if (sound)
-            unfinished_sound_.insert(stream.index);
-        if (excerpt_.cut_at_start && time + duration < start_ - sound_run_up)
+        if (audio)
+            unfinished_audio_.insert(stream.index);
+        if (excerpt_.cut_at_start && time + duration < start_ - audio_preroll)
             return;
         packet->pts = packet->dts = to_ticks(time, base);
         ready_.emplace_back(std::move(packet));
     }
 
-    /// The output starts with a picture, unless sound or subtitles really come first.
+    /// The output starts with a picture, unless audio or subtitles really come first.
     [[nodiscard]] Time choose_origin(Time first_frame) const {
         const bool alone = demuxer_->context().nb_streams == 1;
         if (alone || first_frame < start_ ||
@@ -204,9 +204,9 @@ private:
         const std::string& name = address_.name;
         if (interrupt_.stop.stop_requested())
             throw Error("cannot read {}: interrupted", name);
-        if (demuxer_->fault())
-            throw Error("cannot read {}: {}", name, *demuxer_->fault());
-        if (picture_over_)
+        if (demuxer_->failure())
+            throw Error("cannot read {}: {}", name, *demuxer_->failure());
+        if (video_ended_)
             throw Error("{} has no frame within the given start and duration", name);
         if (excerpt_.cut_at_start && decoder_.bad_packets() == 0)
             throw Error("{} ends before the start, {:g} s", name, to_seconds(start_ - excerpt_.beginning));
@@ -215,17 +215,17 @@ private:
 
     void report_damage() {
         // The demuxer and the decoder mostly object to the same packets.
-        if (first_time_ && !companions_only_ && !std::exchange(damage_reported_, true))
+        if (first_time_ && !side_tracks_only_ && !std::exchange(damage_reported_, true))
             report_damaged_packets(address_.name, std::max(flagged_packets_, decoder_.bad_packets()));
     }
 
     const InputAddress address_;
     const std::optional<Time> frame_timeout_;
-    const bool companions_only_;
+    const bool side_tracks_only_;
     Interrupt interrupt_;
     const std::unique_ptr<Demuxer> demuxer_;
     const AVRational clock_;
-    const HardwareDecodePolicy seat_;
+    const HardwareDecodePolicy decode_policy_;
     Decoder decoder_;
     FrameImporter importer_;
     Timeline timeline_;
@@ -239,9 +239,9 @@ private:
     std::optional<Time> first_time_;
     std::optional<Time> first_arrival_;
     bool frame_decoded_ = false; ///< Since the demuxer was last read.
-    Time picture_end_{};
-    bool picture_over_ = false;      ///< A frame past `end_` has come.
-    std::set<int> unfinished_sound_; ///< Tracks that have yet to pass `end_`.
+    Time video_end_{};
+    bool video_ended_ = false;       ///< A frame past `end_` has come.
+    std::set<int> unfinished_audio_; ///< Tracks that have yet to pass `end_`.
     Time skipped_{};
     bool draining_ = false;
     std::int64_t flagged_packets_ = 0;

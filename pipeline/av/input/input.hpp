@@ -9,7 +9,7 @@
 
 namespace pixelmill {
 
-/// Hardware is a graphics card's video engine. Where it cannot serve, software does.
+/// Hardware is a graphics card's video decoder. Software decodes whatever that cannot.
 enum class Decoding {
     automatic, ///< Software is faster for one video, so hardware helps out when there are many at once.
     software,
@@ -36,17 +36,21 @@ struct InputOptions {
     /// The frame area of all the inputs that decode in software and share this counter. It must outlive them.
     /// Without it, `automatic` means software.
     std::atomic<std::int64_t>* software_pixels = nullptr;
-    std::optional<FramePool> pool; ///< Where frames should lie, if the decoder lets them.
+    std::optional<FramePool> pool; ///< Where to allocate frames, if the decoder allows it.
     /// Refuse formats that name other files or URLs, such as playlists, whatever the file is called.
     bool self_contained = false;
     /// Whether the output holds an ICC profile. Otherwise a picture's colours are converted to sRGB.
     bool keep_profile = false;
-    bool companions_only = false; ///< Decode no frame after the first.
+    bool side_tracks_only = false; ///< Decode no frame after the first.
 };
 
 /// Opens the input and decodes its first frame. `test:` takes the options size, rate and duration (seconds or
 /// "inf"). Throws Error if the input cannot be read or holds no video, and UsageError for a wrong option.
 std::unique_ptr<Source> open_input(const InputOptions& options, const std::stop_token& stop = {});
+
+/// A part of `open_input`. Opens a local picture, or numbered ones, with the pictures layer. Null for any
+/// input that libav should read. Throws Error.
+std::unique_ptr<Source> open_picture_input(const InputOptions& options);
 
 /// Whether the machine can decode in hardware. The first call starts the driver.
 bool has_video_engine();

@@ -7,7 +7,7 @@
 
 namespace pixelmill {
 
-/// An input as libavformat must be told it.
+/// What libavformat needs to open an input.
 struct InputAddress {
     enum class Kind { file, pipe, pattern, camera, url };
 
@@ -24,5 +24,10 @@ struct InputAddress {
 
 /// Throws UsageError for wrong options of `test:`, and Error for a folder.
 InputAddress input_address(const InputOptions& options);
+
+/// The formats whose files hold all their data, as demuxers' names with commas between them. The others, such
+/// as playlists, make libav open more files or URLs.
+const char* self_contained_formats();
+bool is_self_contained(const AVInputFormat& format);
 
 } // namespace pixelmill

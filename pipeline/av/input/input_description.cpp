@@ -15,7 +15,7 @@ namespace pixelmill {
 namespace {
 
 /// QuickTime keeps the timecode and the chapters in tracks, which muxers make anew from the metadata.
-bool is_bookkeeping(const AVStream& stream) {
+bool is_made_from_metadata(const AVStream& stream) {
     return stream.codecpar->codec_type == AVMEDIA_TYPE_DATA &&
            (stream.codecpar->codec_tag == MKTAG('t', 'm', 'c', 'd') || stream.discard == AVDISCARD_ALL);
 }
@@ -60,7 +60,7 @@ std::optional<std::chrono::system_clock::time_point> date_of(const InputAddress&
     return std::chrono::file_clock::to_sys(written);
 }
 
-ContainerInfo companions_of(const Demuxer& demuxer, const Excerpt& excerpt) {
+ContainerInfo describe_container(const Demuxer& demuxer, const Excerpt& excerpt) {
     const AVFormatContext& context = demuxer.context();
     ContainerInfo container_info{
         .video = track_of(demuxer.video()),
@@ -70,10 +70,10 @@ ContainerInfo companions_of(const Demuxer& demuxer, const Excerpt& excerpt) {
         .cut_at_end = excerpt.duration,
         .beginning = excerpt.beginning,
         .origin = excerpt.origin,
-        .pictures_end = excerpt.pictures_end,
+        .video_end = excerpt.video_end,
         .first_frame = on_frame_clock(excerpt.first_frame, excerpt.origin, frame_clock(demuxer))};
     for (const AVStream* stream : std::span(context.streams, context.nb_streams))
-        if (stream != &demuxer.video() && !is_bookkeeping(*stream))
+        if (stream != &demuxer.video() && !is_made_from_metadata(*stream))
             container_info.others.push_back(track_of(*stream));
     if (excerpt.cut_at_start)
         for (Tags* metadata : {&container_info.metadata, &container_info.video.metadata})
@@ -109,7 +109,7 @@ Time beginning_of(const Demuxer& demuxer) {
         demuxer.context().iformat->flags & AVFMT_NOTIMESTAMPS)
         return {};
     const Time first = to_time(demuxer.context().start_time, microsecond);
-    // Sound just before 0 is its encoder's lead-in, and no reason to move the picture.
+    // Audio just before 0 is its encoder's priming, and no reason to delay the video.
     if (first < Time{} && first > -std::chrono::milliseconds(200) && video.start_time >= 0)
         return {};
     const AVRational clock = frame_clock(demuxer);
@@ -130,7 +130,7 @@ SourceInfo describe_input(const InputAddress& address, const Demuxer& demuxer, c
     if (excerpt.duration)
         duration = std::min(duration.value_or(Time::max()), *excerpt.duration);
 
-    auto container_info = std::make_shared<ContainerInfo>(companions_of(demuxer, excerpt));
+    auto container_info = std::make_shared<ContainerInfo>(describe_container(demuxer, excerpt));
     container_info->file = address.file;
     const auto date = date_of(address, demuxer);
     return {.name = address.name,

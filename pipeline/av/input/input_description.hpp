@@ -12,7 +12,7 @@ struct Excerpt {
     std::optional<Time> duration;
     bool cut_at_start = false;
     Time first_frame{};
-    std::optional<Time> pictures_end; ///< Frames from here on are left out.
+    std::optional<Time> video_end; ///< Frames from here on are left out.
 };
 
 /// Opens an input, and moves to a keyframe before `start`, which counts from its beginning.
@@ -25,7 +25,7 @@ std::optional<Time> stated_time(std::int64_t ticks, AVRational base);
 /// A frame's duration, from the ticks that the input states for it.
 Time frame_length(const Demuxer& demuxer, std::int64_t ticks);
 
-/// A time on the input's own clock, as a frame's stamp holds it.
+/// Converts a time on the input's own clock to the time of a frame.
 inline Time on_frame_clock(Time time, Time origin, AVRational clock) {
     return to_time(to_ticks(time - origin, clock), clock);
 }
@@ -33,7 +33,7 @@ inline Time on_frame_clock(Time time, Time origin, AVRational clock) {
 /// Where the input's own clock starts.
 Time beginning_of(const Demuxer& demuxer);
 
-/// A clock on which the frames' times are whole, and which every muxer can count in.
+/// A time base in which the frames' times are whole numbers, and which every muxer accepts.
 AVRational frame_clock(const Demuxer& demuxer);
 
 SourceInfo describe_input(const InputAddress& address, const Demuxer& demuxer, const Excerpt& excerpt);

@@ -1,6 +1,5 @@
-#include "av/input/picture_input.hpp"
-
 #include "av/container_info.hpp"
+#include "av/input/input.hpp"
 #include "av/location.hpp"
 #include "av/url.hpp"
 #include "core/error.hpp"

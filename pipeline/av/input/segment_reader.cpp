@@ -12,25 +12,26 @@ namespace {
 
 class SeekingReader final : public SegmentReader {
 public:
-    SeekingReader(const InputOptions& options, SourceInfo source, const FrameIndex& survey)
-        : options_(options), address_(input_address(options)), info_(std::move(source)), frame_index_(survey),
+    SeekingReader(const InputOptions& options, SourceInfo source, const FrameIndex& frame_index)
+        : options_(options), address_(input_address(options)), info_(std::move(source)),
+          frame_index_(frame_index),
           importer_(info_.container_info->video, info_.name, info_.first_format.value()) {}
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
     [[nodiscard]] std::int64_t damaged_frames() const override {
-        return decoder_ ? decoder_->patched_frames() : 0;
+        return decoder_ ? decoder_->concealed_frames() : 0;
     }
 
     void select(FrameRange frames) override {
-        placed_ = placed_ && frames.first == left_.first;
-        left_ = frames;
+        positioned_ = positioned_ && frames.first == remaining_.first;
+        remaining_ = frames;
     }
 
     std::optional<Item> read(const std::stop_token& stop) override {
         interrupt_.stop = stop;
-        if (left_.size() > 0 && !std::exchange(placed_, true))
+        if (remaining_.size() > 0 && !std::exchange(positioned_, true))
             seek();
-        while (left_.size() > 0 && !stop.stop_requested()) {
+        while (remaining_.size() > 0 && !stop.stop_requested()) {
             if (OwnedFrame decoded = decoder_->receive()) {
                 if (const auto time = time_of(decoded->best_effort_timestamp); !time || *time >= start_)
                     return expected(std::move(decoded), time);
@@ -51,10 +52,10 @@ private:
 
     /// Opening a file costs more than seeking in it, so the demuxer stays for the next segment.
     void seek() {
-        start_ = frame_index_.frames.at(left_.first).time;
+        start_ = frame_index_.frames.at(remaining_.first).time;
         const auto later = std::ranges::upper_bound(frame_index_.keyframes, start_);
-        entry_ = later == frame_index_.keyframes.begin() ? std::nullopt : std::optional(later[-1]);
-        const Time target = entry_.value_or(start_) + info_.container_info->origin;
+        start_keyframe_ = later == frame_index_.keyframes.begin() ? std::nullopt : std::optional(later[-1]);
+        const Time target = start_keyframe_.value_or(start_) + info_.container_info->origin;
         if (!demuxer_ || !demuxer_->seek(target))
             demuxer_ = open_demuxer(address_, interrupt_, target - info_.container_info->beginning);
         if (decoder_)
@@ -71,9 +72,10 @@ private:
     /// Returns false at the end of the file.
     bool feed() {
         while (const OwnedPacket packet = demuxer_->read()) {
-            if (packet->stream_index != demuxer_->video().index || (entry_ && time_of(packet->pts) != entry_))
+            if (packet->stream_index != demuxer_->video().index ||
+                (start_keyframe_ && time_of(packet->pts) != start_keyframe_))
                 continue;
-            entry_.reset();
+            start_keyframe_.reset();
             decoder_->send(packet.get());
             return true;
         }
@@ -82,12 +84,12 @@ private:
     }
 
     Frame expected(OwnedFrame decoded, std::optional<Time> time) {
-        const IndexedFrame& promised = frame_index_.frames[left_.first++];
-        if (time != promised.time)
+        const IndexedFrame& indexed = frame_index_.frames[remaining_.first++];
+        if (time != indexed.time)
             throw NotCuttable("its frames are not those that its packets promise");
 
         Frame frame =
-            importer_.import(std::move(decoded), {.time = promised.time, .duration = promised.duration});
+            importer_.import(std::move(decoded), {.time = indexed.time, .duration = indexed.duration});
         if (frame.format.field_order != info_.first_format->field_order)
             throw NotCuttable("only a part of it is interlaced");
         return frame;
@@ -102,18 +104,18 @@ private:
     std::optional<Decoder> decoder_;
     FrameImporter importer_;
 
-    FrameRange left_;
-    bool placed_ = false; ///< The decoder is on its way to the first of `left_`.
+    FrameRange remaining_;
+    bool positioned_ = false; ///< The decoder is on its way to the first of `remaining_`.
     Time start_{};
-    std::optional<Time> entry_; ///< The keyframe to start decoding at, until it has come.
+    std::optional<Time> start_keyframe_; ///< The keyframe to start decoding at, until it has come.
     bool drained_ = false;
 };
 
 } // namespace
 
 std::unique_ptr<SegmentReader> SegmentReader::open(const InputOptions& options, const SourceInfo& source,
-                                                   const FrameIndex& survey) {
-    return std::make_unique<SeekingReader>(options, source, survey);
+                                                   const FrameIndex& frame_index) {
+    return std::make_unique<SeekingReader>(options, source, frame_index);
 }
 
 } // namespace pixelmill

@@ -2,7 +2,6 @@
 
 #include "av/input/decoder.hpp"
 #include "av/input/input_description.hpp"
-#include "av/input/self_contained.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -52,10 +51,6 @@ Track choose_subtitle_track(const std::vector<Track>& tracks, const SubtitleChoi
     throw Error("{} has no subtitle track '{}'; it has {}", choice.file.string(), choice.track, offered);
 }
 
-std::string extradata_of(const Track& track) {
-    return {track.codec->extradata, track.codec->extradata + track.codec->extradata_size};
-}
-
 /// Goes through the whole file, and opens no other. The file's time `origin` becomes time 0.
 std::shared_ptr<const Subtitles> read_subtitles(const SubtitleChoice& choice, Time origin) {
     if (choice.file.empty())
@@ -69,14 +64,15 @@ std::shared_ptr<const Subtitles> read_subtitles(const SubtitleChoice& choice, Ti
     for (AVStream* stream : std::span(file->streams, file->nb_streams))
         stream->discard = stream->index == track.index ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
 
-    Subtitles subtitles{.header = track.codec->codec_id == AV_CODEC_ID_ASS ? extradata_of(track) : ""};
+    Subtitles subtitles{
+        .header = std::string(track.codec->codec_id == AV_CODEC_ID_ASS ? extradata_of(*track.codec) : "")};
     for (const Track& attachment : tracks_of_type(*file, AVMEDIA_TYPE_ATTACHMENT))
         if (av_match_ext(attachment.tag("filename").c_str(), "ttf,ttc,otf,otc"))
-            subtitles.fonts.push_back(extradata_of(attachment));
+            subtitles.fonts.emplace_back(extradata_of(*attachment.codec));
 
     const OwnedCodec decoder = open_decoder(track, name, {.text_encoding = choice.encoding});
     const LibavErrors quiet;
-    // A file that breaks off is the video's to report. The subtitles up to there are good.
+    // If the file is cut short, the video's reader reports that. The subtitles up to there are good.
     for (OwnedPacket packet = make_packet(); av_read_frame(file.get(), packet.get()) >= 0;
          av_packet_unref(packet.get())) {
         const auto start = stated_time(packet->pts, track.time_base);

@@ -8,19 +8,19 @@ namespace {
 /// A smaller step back is jitter, which must not shift what follows.
 constexpr Time least_step_back = std::chrono::milliseconds(250);
 
-/// How far apart containers store sound and pictures of the same time.
+/// How far apart containers store audio and pictures of the same time.
 constexpr Time interleaving = std::chrono::seconds(3);
 
 } // namespace
 
 bool Timeline::breaks(const Clock& clock, Time time) const {
     return clock.last &&
-           (time < *clock.last - least_step_back || (options_.may_leap && time > clock.next + least_leap));
+           (time < *clock.last - least_step_back || (options_.may_jump && time > clock.next + least_jump));
 }
 
-bool Timeline::sound_has_reached(Time time) const {
-    return std::ranges::any_of(sounds_, [&](const auto& entry) {
-        return entry.second.offset == picture_.offset &&
+bool Timeline::audio_has_reached(Time time) const {
+    return std::ranges::any_of(audio_, [&](const auto& entry) {
+        return entry.second.offset == video_.offset &&
                std::chrono::abs(entry.second.next - time) < interleaving;
     });
 }
@@ -29,38 +29,38 @@ Timeline::Placed Timeline::place_frame(std::optional<Time> stated, Time duration
     repeats_ = stated && stated == last_stated_ ? repeats_ + 1 : 0;
     last_stated_ = stated;
 
-    Placed placed{.time = picture_.next};
+    Placed placed{.time = video_.next};
     if (const bool stuck = repeats_ > 1; stated && !stuck) {
-        const Time time = *stated + picture_.offset;
-        const bool pause = time > picture_.next && sound_has_reached(time);
-        if (breaks(picture_, time) && !pause) {
-            picture_.offset = picture_.next - *stated;
+        const Time time = *stated + video_.offset;
+        const bool pause = time > video_.next && audio_has_reached(time);
+        if (breaks(video_, time) && !pause) {
+            video_.offset = video_.next - *stated;
             placed.after_break = true;
-        } else if (picture_.last && time <= *picture_.last) {
+        } else if (video_.last && time <= *video_.last) {
             placed.time =
-                *picture_.last + std::max(options_.tick, duration / 2); // Catches up within a few frames.
+                *video_.last + std::max(options_.tick, duration / 2); // Catches up within a few frames.
         } else {
             placed.time = time;
         }
     }
-    picture_.last = placed.time;
-    picture_.next = placed.time + duration;
+    video_.last = placed.time;
+    video_.next = placed.time + duration;
     return placed;
 }
 
-Time Timeline::place_sound(int track, std::optional<Time> stated, Time duration) {
-    Clock& clock = sounds_.try_emplace(track, Clock{.offset = picture_.offset}).first->second;
+Time Timeline::place_audio(int track, std::optional<Time> stated, Time duration) {
+    Clock& clock = audio_.try_emplace(track, Clock{.offset = video_.offset}).first->second;
     Time time = clock.next;
     if (stated) {
         if (breaks(clock, *stated + clock.offset)) {
             clock.offset = clock.next - *stated;
-            clock.adrift = true;
+            clock.jumped = true;
         }
-        const Time with_picture = *stated + picture_.offset;
-        if (clock.adrift && with_picture > clock.next - least_step_back &&
-            with_picture < std::max(clock.next, picture_.next) + interleaving) {
-            clock.offset = picture_.offset;
-            clock.adrift = false;
+        const Time with_picture = *stated + video_.offset;
+        if (clock.jumped && with_picture > clock.next - least_step_back &&
+            with_picture < std::max(clock.next, video_.next) + interleaving) {
+            clock.offset = video_.offset;
+            clock.jumped = false;
         }
         time = *stated + clock.offset;
     }

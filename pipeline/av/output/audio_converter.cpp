@@ -13,7 +13,7 @@ namespace {
 
 /// Audio that is further than this from where its timestamps put it gets silence, or loses samples.
 constexpr Time most_drift = std::chrono::milliseconds(30);
-/// A longer pause stays a gap in the timestamps.
+/// A longer pause is not filled with silence, and stays a gap in the timestamps.
 constexpr Time longest_silence = std::chrono::seconds(60);
 
 const char* audio_encoder_name(const AVOutputFormat& container, const AVCodecParameters& audio) {
@@ -49,24 +49,24 @@ void choose_layout(AVChannelLayout& layout, const AVCodec& codec, const AVChanne
     av_channel_layout_from_string(&layout, names.at(std::min(channels, most) - 1));
 }
 
-Encoder open_sound_encoder(const AVCodecParameters& sound, const AVOutputFormat& container,
+Encoder open_audio_encoder(const AVCodecParameters& audio, const AVOutputFormat& container,
                            const std::string& output) {
-    const char* name = audio_encoder_name(container, sound);
+    const char* name = audio_encoder_name(container, audio);
     const AVCodec* codec =
         name ? avcodec_find_encoder_by_name(name) : avcodec_find_encoder(container.audio_codec);
-    if (!codec || sound.sample_rate <= 0 || sound.ch_layout.nb_channels <= 0 ||
-        sound.ch_layout.nb_channels >= 64)
+    if (!codec || audio.sample_rate <= 0 || audio.ch_layout.nb_channels <= 0 ||
+        audio.ch_layout.nb_channels >= 64)
         throw Error("{} holds no such sound", output);
     const EncoderAbilities abilities = abilities_of(*codec);
     OwnedCodec context(allocated(avcodec_alloc_context3(codec)));
     context->sample_fmt = std::ranges::max(abilities.sample_formats, {}, av_get_bytes_per_sample);
-    context->sample_rate = one_of(container.name, {"mxf"}) ? 48'000 : sound.sample_rate;
+    context->sample_rate = one_of(container.name, {"mxf"}) ? 48'000 : audio.sample_rate;
     if (!abilities.sample_rates.empty())
         context->sample_rate = std::ranges::min(abilities.sample_rates, {}, [&](int rate) {
-            return std::pair(rate < sound.sample_rate, std::abs(rate - sound.sample_rate));
+            return std::pair(rate < audio.sample_rate, std::abs(rate - audio.sample_rate));
         });
     context->time_base = {1, context->sample_rate};
-    choose_layout(context->ch_layout, *codec, sound.ch_layout);
+    choose_layout(context->ch_layout, *codec, audio.ch_layout);
     const int channels = context->ch_layout.nb_channels;
     context->bit_rate = std::int64_t{channels} * std::min(96'000, 4 * context->sample_rate);
     if (codec->id == AV_CODEC_ID_AC3)
@@ -106,7 +106,7 @@ class AudioConverter final : public TrackCopier {
 public:
     AudioConverter(const Track& track, const AVOutputFormat& container, Cut cut, const std::string& output)
         : output_(output), time_base_(track.time_base), decoder_(track, output),
-          encoder_(open_sound_encoder(*track.codec, container, output)), format_(encoder_.context()),
+          encoder_(open_audio_encoder(*track.codec, container, output)), format_(encoder_.context()),
           end_(cut.end ? to_ticks(*cut.end, format_.time_base) : INT64_MAX) {}
 
     [[nodiscard]] Track track() const override { return encoder_.track(); }

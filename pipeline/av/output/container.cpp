@@ -17,7 +17,7 @@ const char* container_for_scheme(const std::string& scheme) {
     return scheme == "rtp" ? "rtp_mpegts" : "mpegts";
 }
 
-/// libav's tables promise more than its muxers keep. Writing a header is the sure test.
+/// libav's tables list codecs that its muxers then refuse, so try to write a header.
 bool accepts_header(const AVOutputFormat& format, const Track& track) {
     try {
         Muxer trial({.format = &format, .settings = {{"movflags", "frag_keyframe"}}});
@@ -29,16 +29,17 @@ bool accepts_header(const AVOutputFormat& format, const Track& track) {
     }
 }
 
-bool holds_sound_track(const AVOutputFormat& format, const Track& track) {
+bool holds_audio_track(const AVOutputFormat& format, const Track& track) {
     const AVCodecID codec = track.codec->codec_id;
     const bool mpeg = one_of(codec, {AV_CODEC_ID_AAC, AV_CODEC_ID_MP2, AV_CODEC_ID_MP3});
-    const bool cinema = one_of(codec, {AV_CODEC_ID_AC3, AV_CODEC_ID_EAC3, AV_CODEC_ID_DTS});
-    if (is_transport_stream(format)) // It takes anything, as data that nobody can play.
-        return mpeg || cinema || one_of(codec, {AV_CODEC_ID_AAC_LATM, AV_CODEC_ID_OPUS, AV_CODEC_ID_TRUEHD});
+    const bool dolby_or_dts = one_of(codec, {AV_CODEC_ID_AC3, AV_CODEC_ID_EAC3, AV_CODEC_ID_DTS});
+    if (is_transport_stream(format)) // Its muxer takes any codec, but others become unplayable data.
+        return mpeg || dolby_or_dts ||
+               one_of(codec, {AV_CODEC_ID_AAC_LATM, AV_CODEC_ID_OPUS, AV_CODEC_ID_TRUEHD});
     if (one_of(format.name, {"rtsp"}))
         return mpeg || one_of(codec, {AV_CODEC_ID_OPUS, AV_CODEC_ID_PCM_ALAW, AV_CODEC_ID_PCM_MULAW});
     if (one_of(format.name, {"mp4", "dash"}))
-        return (mpeg || cinema || one_of(codec, {AV_CODEC_ID_OPUS, AV_CODEC_ID_ALAC})) &&
+        return (mpeg || dolby_or_dts || one_of(codec, {AV_CODEC_ID_OPUS, AV_CODEC_ID_ALAC})) &&
                accepts_header(*av_guess_format("mp4", nullptr, nullptr), track);
     // For these, libav names only the one codec that it would choose.
     if (one_of(format.name, {"mxf"}))
@@ -136,7 +137,7 @@ bool holds(const AVOutputFormat& format, const Track& track) {
     switch (track.codec->codec_type) {
     case AVMEDIA_TYPE_AUDIO:
         return track.codec->sample_rate > 0 && track.codec->ch_layout.nb_channels > 0 &&
-               holds_sound_track(format, track);
+               holds_audio_track(format, track);
     case AVMEDIA_TYPE_SUBTITLE:
         if (is_transport_stream(format))
             return one_of(codec, {AV_CODEC_ID_DVB_SUBTITLE, AV_CODEC_ID_DVB_TELETEXT});

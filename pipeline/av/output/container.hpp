@@ -1,4 +1,4 @@
-// What container formats can hold, and how they are best written.
+// Finds container formats, and tells what they can hold.
 #pragma once
 
 #include "av/container_info.hpp"
@@ -13,14 +13,14 @@ const AVOutputFormat& find_container(const std::string& name, const std::string&
 /// For ".mp4" and the like. Null if there is none.
 const AVOutputFormat* container_for_extension(const std::string& extension);
 
-/// MP4, MOV and their kin. Their edit lists can hide what comes before time 0.
+/// MP4, MOV and related formats. Their edit lists can hide what comes before time 0.
 bool is_quicktime(const AVOutputFormat& format);
 bool is_matroska(const AVOutputFormat& format);
 /// MPEG-TS, and the formats that wrap it.
 bool is_transport_stream(const AVOutputFormat& format);
 /// MPEG-PS: .mpg and .vob.
 bool is_program_stream(const AVOutputFormat& format);
-/// Whether the format has a frame rate in place of a clock.
+/// Whether the format stores a frame rate, and no timestamps.
 bool counts_frames(const AVOutputFormat& format);
 
 /// Cover art does not count.
@@ -29,7 +29,7 @@ bool holds_pictures(const AVOutputFormat& format);
 bool holds_one_side_track(const AVOutputFormat& format);
 /// False if the format is known not to hold this video codec.
 bool holds_video(const AVOutputFormat& format, AVCodecID codec);
-/// Whether a track of sound, subtitles or data can be copied into the format, and played from it.
+/// Whether a track of audio, subtitles or data can be copied into the format, and played from it.
 bool holds(const AVOutputFormat& format, const Track& track);
 
 } // namespace pixelmill

@@ -31,7 +31,7 @@ const AVOutputFormat& container_of(const OutputOptions& options) {
     return find_container(options.format, options.location, needs_default ? "matroska" : nullptr);
 }
 
-std::filesystem::path behind_links(std::filesystem::path path) {
+std::filesystem::path resolve_links(std::filesystem::path path) {
     constexpr int most_links = 40;
     std::error_code no_link;
     for (int links = 0; links < most_links && is_symlink(path, no_link); ++links)
@@ -72,9 +72,9 @@ Destination::Destination(const OutputOptions& options, const SourceInfo& source,
     } else if (!is_stream_location(location)) {
         const std::string path = url ? location.substr(std::size("file://") - 1) : location;
         require_replaceable(path, source, overwrite_);
-        url_ =
-            "file:" +
-            (in_place ? path : pending_.emplace(behind_links(path), options.parts_directory).path().string());
+        url_ = "file:" +
+               (in_place ? path
+                         : pending_.emplace(resolve_links(path), options.parts_directory).path().string());
     }
     if (!options.name.empty())
         name_ = options.name;

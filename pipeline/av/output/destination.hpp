@@ -10,7 +10,8 @@ namespace pixelmill {
 /// Where an output's bytes go. A file appears under its name only when it is committed.
 class Destination {
 public:
-    /// Throws Error if the place is taken, is the input, or cannot be written.
+    /// `in_place` writes a file under its own name, for muxers that open their files themselves. Throws Error
+    /// if the file exists and may not be replaced, is the input, or cannot be written.
     Destination(const OutputOptions& options, const SourceInfo& source, bool in_place = false);
 
     /// For libav.
@@ -39,8 +40,9 @@ OutputOptions with_shorthands_expanded(OutputOptions options);
 /// Throws UsageError.
 const AVOutputFormat& container_of(const OutputOptions& options);
 
-/// A link stays, and the file that it leads to is replaced.
-std::filesystem::path behind_links(std::filesystem::path path);
+/// Follows symbolic links, even to a file that does not exist yet. An output replaces that file, and the link
+/// stays.
+std::filesystem::path resolve_links(std::filesystem::path path);
 
 /// Whether this is standard output, a pipe or a device.
 bool is_stream_location(const std::string& location);

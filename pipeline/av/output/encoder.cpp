@@ -4,17 +4,7 @@
 #include "av/libav_log.hpp"
 #include "core/error.hpp"
 
-#include <cstring>
-
 namespace pixelmill {
-
-OwnedPacket with_bytes(const AVPacket& like, std::string_view bytes) {
-    OwnedPacket packet = make_packet();
-    check(av_new_packet(packet.get(), static_cast<int>(bytes.size())), "cannot hold", "a packet");
-    check(av_packet_copy_props(packet.get(), &like), "cannot copy", "a packet");
-    std::memcpy(packet->data, bytes.data(), bytes.size());
-    return packet;
-}
 
 Encoder::Encoder(OwnedCodec context, const Tags& settings, const AVOutputFormat& container,
                  std::string output)
@@ -43,7 +33,8 @@ Packets Encoder::encode(const AVFrame* frame) {
         if (result == AVERROR(EAGAIN) || result == AVERROR_EOF)
             return packets;
         packet->time_base = context_->time_base;
-        // Such a packet lies in one of the driver's few buffers, and the encoder stops while all are held.
+        // Copy a V4L2 encoder's packet: it lies in one of the driver's few buffers, and the encoder stalls
+        // while all of them are held.
         if (result >= 0 && is_v4l2_encoder(*context_->codec))
             packet = with_bytes(*packet, bytes_of(*packet));
         packets.push_back(std::move(packet));

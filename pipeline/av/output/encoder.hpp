@@ -6,14 +6,7 @@ namespace pixelmill {
 
 using Packets = std::vector<OwnedPacket>;
 
-inline std::string_view bytes_of(const AVPacket& packet) {
-    return {reinterpret_cast<const char*>(packet.data), static_cast<std::size_t>(packet.size)};
-}
-
-/// A packet with the times, flags and side data of `like`, and a copy of `bytes`.
-OwnedPacket with_bytes(const AVPacket& like, std::string_view bytes);
-
-/// An open libavcodec encoder, of pictures, sound or subtitles.
+/// An open libavcodec encoder, of pictures, audio or subtitles.
 class Encoder {
 public:
     /// Opens a context that describes the input. `output` is for messages. Throws Error.

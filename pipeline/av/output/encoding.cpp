@@ -52,7 +52,7 @@ EncoderDefaults defaults_of(const AVCodec& codec) {
 
 const AVCodec* default_encoder(const AVOutputFormat& container, const VideoFormat& offered,
                                const Tags& options) {
-    // ProRes 4444 keeps the alpha. Options are meant for the usual encoder, so with them that one stays.
+    // ProRes 4444 keeps the alpha. But a user who gives options means them for the usual encoder.
     if (const AVCodec* prores = avcodec_find_encoder_by_name("prores_ks");
         prores && offered.pixels.has_alpha() && options.empty() && one_of(container.name, {"mov"}))
         return prores;

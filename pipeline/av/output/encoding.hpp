@@ -9,7 +9,7 @@ namespace pixelmill {
 struct Encoding {
     const AVCodec* codec = nullptr;
     const AVOutputFormat* container = nullptr;
-    /// libav's, and also `pix_fmt`, and `q` for a constant quantiser.
+    /// libav's options, and also `pix_fmt`, and `q` for a constant quantiser.
     Tags options;
 
     /// The encoder or codec called `name`. Without a name, what players expect in the container for a picture

@@ -27,7 +27,7 @@ std::vector<AVPixelFormat> host_formats(const AVCodec& codec) {
         return (av_pix_fmt_desc_get(format)->flags & AV_PIX_FMT_FLAG_HWACCEL) != 0 || is_jpeg_format(format);
     });
     if (formats.empty() && !listed.empty())
-        return {AV_PIX_FMT_NV12, AV_PIX_FMT_P010LE}; // They are uploaded.
+        return {AV_PIX_FMT_NV12, AV_PIX_FMT_P010LE}; // Frames in these formats are uploaded to it.
     return formats;
 }
 
@@ -87,7 +87,7 @@ PixelFormat wanted_pixels(const Encoding& encoding, const VideoFormat& offered) 
     return pixels::planar_yuv(own.depth > 8 ? 10 : 8, 1, 1);
 }
 
-/// What cannot be tagged must be what players assume.
+/// Where the output cannot tag its colours, they are converted to those that players assume.
 void fit_colour(const Encoding& encoding, VideoFormat& format) {
     const AVCodecID codec = encoding.codec->id;
     Colour& colour = format.colour;
@@ -107,14 +107,15 @@ void fit_colour(const Encoding& encoding, VideoFormat& format) {
     }
 }
 
-/// HDR that was recorded at 8 bits loses nothing by staying so, where it can be tagged.
+/// HDR that was recorded with 8 bits stays HDR with 8 bits, if the output can tag it.
 bool keeps_8_bit_hdr(const Encoding& encoding, const VideoFormat& offered, const PixelFormat& written) {
     return offered.colour.hdr() && offered.pixels.depth == 8 && written.model == offered.pixels.model &&
            (encoding.lossless() || one_of(encoding.codec->id, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC,
                                                                AV_CODEC_ID_AV1, AV_CODEC_ID_VP9}));
 }
 
-/// The picture's own siting where it can be tagged, or where samples must stay as they are.
+/// Keeps the picture's chroma siting if the output can tag it or is lossless. Otherwise it is the codec's
+/// usual one.
 ChromaSiting siting_for(const Encoding& encoding, const VideoFormat& format) {
     const AVCodecID codec = encoding.codec->id;
     if (format.pixels.subsampled() && one_of(codec, {AV_CODEC_ID_MJPEG, AV_CODEC_ID_MPEG1VIDEO,

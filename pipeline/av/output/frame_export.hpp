@@ -20,14 +20,14 @@ AVChromaLocation chroma_location_of(const VideoFormat& format);
 /// Adds the HDR, 360° and stereo tags that containers store for a track of this format.
 void add_picture_tags(Track& track, const VideoFormat& format);
 
-/// A packed frame, or else its original, as libav sees it, sharing its pixels. Leaves the times to the
-/// caller.
+/// An AVFrame that shares the pixels of `frame.original`, if there is one, or else of the packed frame. The
+/// caller sets its timestamps.
 OwnedFrame export_frame(const Frame& frame);
 
 /// Gives libav's frame the planes of a packed one, in a buffer with these flags.
 void share_planes(const Frame& frame, AVFrame& to, int flags);
 
-/// What holds the planes of a frame that shares them.
+/// The owner of the planes that `share_planes` gave to this frame.
 std::shared_ptr<FrameMemory> exported_memory(const AVFrame& frame);
 
 } // namespace pixelmill

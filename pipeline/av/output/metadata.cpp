@@ -25,7 +25,7 @@ bool is_font(std::string_view file) {
 
 bool track_may_hold_picture(const Track& track) {
     const AVCodecParameters& codec = *track.codec;
-    const std::string_view header(reinterpret_cast<const char*>(codec.extradata), codec.extradata_size);
+    const std::string_view header = extradata_of(codec);
     const auto mentions = [&](std::string_view word) {
         return lower_case(header).find(word) != std::string::npos;
     };

@@ -1,4 +1,4 @@
-// What an output takes over from its input's descriptions.
+// Which of an input's tags, cover art and attachments are copied to an output.
 #pragma once
 
 #include "av/container_info.hpp"

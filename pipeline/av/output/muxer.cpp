@@ -15,12 +15,13 @@ int append_to_string(void* string, BytesToWrite data, int size) {
     return size;
 }
 
-/// A tag from another container is left to the muxer, unless it alone tells the variants of a codec apart.
+/// The codec tag to write, or 0 to let the muxer choose. Video and data keep theirs, since it may be all that
+/// tells the variants of a codec apart.
 unsigned tag_in(const AVOutputFormat& format, const AVCodecParameters& codec) {
     if (codec.codec_id == AV_CODEC_ID_HEVC && is_quicktime(format))
         return MKTAG('h', 'v', 'c', '1'); // Apple's players know no other.
-    const bool tells = codec.codec_type == AVMEDIA_TYPE_VIDEO || codec.codec_type == AVMEDIA_TYPE_DATA;
-    return tells ? codec.codec_tag : 0;
+    const bool needs_tag = codec.codec_type == AVMEDIA_TYPE_VIDEO || codec.codec_type == AVMEDIA_TYPE_DATA;
+    return needs_tag ? codec.codec_tag : 0;
 }
 
 } // namespace
@@ -63,8 +64,8 @@ int Muxer::add(const Track& track) {
     AVStream& stream = *allocated(avformat_new_stream(context_.get(), nullptr));
     attempt([&] { return avcodec_parameters_copy(stream.codecpar, track.codec.get()); });
     stream.codecpar->codec_tag = tag_in(*options_.format, *track.codec);
-    // Later FFmpegs report all that an edit list hides as padding, and Matroska's players would skip as much
-    // again, though it has been cut off.
+    // Later FFmpeg releases report the audio that an edit list hides as padding. We have already cut that
+    // audio off, so a Matroska player would skip as much a second time.
     if (is_matroska(*options_.format) && track.codec->codec_id != AV_CODEC_ID_OPUS)
         stream.codecpar->initial_padding = 0;
     stream.time_base = track.time_base;
@@ -142,7 +143,7 @@ void Muxer::write(int index, OwnedPacket packet) {
     attempt([&] {
         const int result =
             (options_.interleave ? av_interleaved_write_frame : av_write_frame)(context_.get(), packet.get());
-        // Copied sound is as damaged as its input, and muxers that look inside refuse such packets.
+        // Copied audio keeps the input's damage, and muxers that parse packets refuse damaged ones.
         const bool damaged = context_->streams[index]->codecpar->codec_type == AVMEDIA_TYPE_AUDIO &&
                              (result == AVERROR_INVALIDDATA || result == AVERROR_PATCHWELCOME);
         if (damaged)

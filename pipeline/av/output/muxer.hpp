@@ -20,7 +20,8 @@ struct MuxerOptions {
     std::stop_token stop;
 };
 
-/// Writes one container. Describe it, `start` it, `write` to it, `finish` it. Every failure throws Error.
+/// Writes one container. Call `add` for each track, then `start`, `write` and `finish`. Every failure throws
+/// Error.
 class Muxer {
 public:
     explicit Muxer(MuxerOptions options);
@@ -32,7 +33,7 @@ public:
     void set_metadata(const Tags& metadata, const std::vector<Chapter>& chapters);
     void start();
 
-    /// The packet's times count in its own `time_base`. They are nudged where they would not rise.
+    /// The packet's times count in its own `time_base`. They are raised where they would not increase.
     void write(int index, OwnedPacket packet);
     void finish();
 

@@ -77,7 +77,7 @@ std::optional<std::filesystem::path> output_file(const OutputOptions& options) {
     const bool numbered = !options.literal && NumberedName::parse(options.location);
     if (holds_single_pictures(container) ? numbered : container.flags & AVFMT_NOFILE)
         return std::nullopt;
-    return behind_links(options.location);
+    return resolve_links(options.location);
 }
 
 bool is_picture_extension(const std::string& extension) {

@@ -32,12 +32,12 @@ struct OutputOptions {
     bool audio = true;                              ///< False leaves out every audio track.
     bool overwrite = false;
     bool masked = false;     ///< A filter hides areas, which a thumbnail might show.
-    bool literal = false;    ///< A `%d` in the name is no place for a number.
+    bool literal = false;    ///< A `%d` in the name is not replaced with a number.
     int encoder_threads = 0; ///< 0 to suit the machine.
     int standard_output = 1; ///< The descriptor that "-" and /dev/stdout are written to.
     /// Where a file is written until it is whole, on the same file system. Empty for its own folder.
     std::filesystem::path parts_directory;
-    /// Given the whole file, just before it gets its name.
+    /// Called with the complete file, just before it gets its name.
     std::function<void(const std::filesystem::path&)> before_commit;
 };
 

@@ -37,7 +37,7 @@ struct OutputStatus {
     std::int64_t dropped = 0; ///< Frames, summed over the readers.
 };
 
-/// Takes the packets of a LiveEncoder. No call blocks. Thread-safe.
+/// Takes the packets of an encoded live stream. No call blocks. Thread-safe.
 class PacketSink {
 public:
     enum class Demand { nothing, packets, keyframe };

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Its bytes are those of its packets, each of which is a picture file.
+/// A muxer that writes its packets unchanged. Each of them is a picture file.
 const AVOutputFormat& picture_container() {
     return *av_guess_format("image2pipe", nullptr, nullptr);
 }
@@ -45,10 +45,7 @@ public:
 
         constexpr std::size_t piece = 1 << 20;
         for (std::size_t start = 0; start < file.size(); start += piece) {
-            OwnedPacket packet = make_packet();
-            if (av_new_packet(packet.get(), static_cast<int>(std::min(piece, file.size() - start))) < 0)
-                throw std::bad_alloc();
-            file.copy(reinterpret_cast<char*>(packet->data), piece, start);
+            OwnedPacket packet = with_bytes(*make_packet(), file.substr(start, piece));
             packet->pts = packet->dts = 0;
             packet->time_base = {1, 1};
             muxer_.write(0, std::move(packet));
@@ -63,7 +60,7 @@ private:
     Muxer muxer_;
 };
 
-/// The pictures gather in a hidden folder, and get their names, from number 1, when all are there.
+/// The pictures are written to a hidden folder. Once all are there they get their names, numbered from 1.
 class NumberedPictureStore final : public PictureStore {
 public:
     NumberedPictureStore(const OutputOptions& options, NumberedName name, const SourceInfo& source)
@@ -130,8 +127,7 @@ private:
     void take(Packets packets) override {
         for (const OwnedPacket& packet : packets)
             if (!std::exchange(stored_, true) || store_->numbered())
-                store_->add(
-                    {reinterpret_cast<const char*>(packet->data), static_cast<std::size_t>(packet->size)});
+                store_->add(bytes_of(*packet));
     }
 
     const std::unique_ptr<PictureStore> store_;

@@ -27,9 +27,9 @@ bool can_be_joined(const Encoding& encoding) {
            (codec_is(codec.id, AV_CODEC_PROP_INTRA_ONLY) && !codec.wrapper_name);
 }
 
-/// What a decoder is set up with, once for the whole file.
+/// The codec's global headers, which the file stores once for all its segments.
 std::string headers_of(const Track& video) {
-    return {video.codec->extradata, video.codec->extradata + video.codec->extradata_size};
+    return std::string(extradata_of(*video.codec));
 }
 
 class SegmentSink final : public EncodingSink {
@@ -66,8 +66,8 @@ public:
         while (source_ && reached_ <= time) {
             const auto item = source_->read(stop_);
             if (!item) {
-                if (const auto fault = source_->broke_off())
-                    throw Error("{}", *fault);
+                if (const auto failure = source_->broke_off())
+                    throw Error("{}", *failure);
                 source_.reset();
             } else if (const auto* packet = std::get_if<PacketPtr>(&*item)) {
                 reached_ = to_time((*packet)->data->dts, (*packet)->data->time_base);
@@ -144,7 +144,7 @@ bool SegmentedOutput::join(const std::vector<std::filesystem::path>& segments, I
     OutputMuxer& muxer = state_->muxer.value();
     const Track& video = state_->video.value();
     muxer.start(video);
-    input.companions_only = true;
+    input.side_tracks_only = true;
     SideTrackFeeder side_tracks(
         state_->source.container_info->others.empty() ? nullptr : open_input(input, stop), muxer, stop);
     for (const std::filesystem::path& segment : segments) {

@@ -14,14 +14,14 @@ public:
     SegmentedOutput(const OutputOptions& options, const SourceInfo& source);
     ~SegmentedOutput();
 
-    /// As `Sink::accept`. The first call, for the film's first frame, settles the encoder for the functions
+    /// As `Sink::accept`. The first call, for the file's first frame, chooses the encoder for the functions
     /// below, and throws NotCuttable if its segments cannot be joined.
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered);
 
     /// Equal for two outputs whose segments may be mixed.
     [[nodiscard]] std::string signature() const;
 
-    /// Encodes so many frames into a file, which appears when the sink is finished. Thread-safe.
+    /// Encodes this number of frames into a file, which appears when the sink is finished. Thread-safe.
     [[nodiscard]] std::unique_ptr<Sink> open_segment(const std::filesystem::path& file, std::size_t frames,
                                                      int threads) const;
     /// Whether such a file is there, and undamaged.
@@ -29,7 +29,7 @@ public:
 
     /// Throws Error if the output may not be written.
     void require_place() const;
-    /// Takes the output's place, and says in the log what will become of the other tracks. Throws Error.
+    /// Creates the pending output file, and logs what will become of the other tracks. Throws Error.
     void prepare_join();
     /// Writes the output from the segments and the input's other tracks. Returns false after `stop`.
     bool join(const std::vector<std::filesystem::path>& segments, InputOptions input,

@@ -34,8 +34,7 @@ std::string encode_still(const Frame& frame, StillKind kind) {
     Packets packets = encoder.encode(frame);
     if (packets.empty())
         packets = encoder.drain();
-    return {reinterpret_cast<const char*>(packets.at(0)->data),
-            static_cast<std::size_t>(packets.at(0)->size)};
+    return std::string(bytes_of(*packets.at(0)));
 }
 
 } // namespace pixelmill

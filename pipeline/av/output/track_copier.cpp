@@ -9,13 +9,13 @@
 namespace pixelmill {
 namespace {
 
-/// What an encoder puts before the first sample. More than this was hidden by an edit list.
-constexpr Time longest_lead_in = std::chrono::milliseconds(50);
+/// The most priming that an encoder puts before the first sample. Earlier audio was hidden by an edit list.
+constexpr Time longest_priming = std::chrono::milliseconds(50);
 
 class CopiedTrack final : public TrackCopier {
 public:
     CopiedTrack(Track track, const AVOutputFormat& container, Cut cut)
-        : track_(std::move(track)), cut_(cut), hides_lead_in_(is_quicktime(container)) {
+        : track_(std::move(track)), cut_(cut), hides_priming_(is_quicktime(container)) {
         if (track_.codec->codec_id == AV_CODEC_ID_AAC && !is_transport_stream(container))
             adts_.emplace(*track_.codec);
     }
@@ -24,17 +24,17 @@ public:
 
     Packets copy(const AVPacket& packet) override {
         OwnedPacket copy = share_packet(packet);
-        const bool sound = track_.codec->codec_type == AVMEDIA_TYPE_AUDIO;
+        const bool audio = track_.codec->codec_type == AVMEDIA_TYPE_AUDIO;
         Packets packets;
         if (adts_ && !adts_->strip(*copy))
             return packets;
-        if (!sound ? clip_to(cut_, *copy) : sample_bytes() > 0 ? cut_samples(*copy) : cut_coded_sound(*copy))
+        if (!audio ? clip_to(cut_, *copy) : sample_bytes() > 0 ? cut_samples(*copy) : cut_coded_audio(*copy))
             packets.push_back(std::move(copy));
         return packets;
     }
 
 private:
-    /// Of one sample of all channels, for plain PCM. Otherwise 0.
+    /// The size of one sample of all channels, for plain PCM. Otherwise 0.
     [[nodiscard]] int sample_bytes() const {
         const AVCodecParameters& codec = *track_.codec;
         const std::string_view name = avcodec_get_name(codec.codec_id);
@@ -56,10 +56,10 @@ private:
         return true;
     }
 
-    /// Sound before time 0 that the container cannot hide would delay the whole film.
-    bool cut_coded_sound(AVPacket& packet) const {
-        const Time earliest = cut_.at_start ? Time{} : -longest_lead_in;
-        if (!hides_lead_in_ && to_time(packet.pts, packet.time_base) < earliest)
+    /// Audio before time 0 that the container cannot hide would delay the whole file.
+    bool cut_coded_audio(AVPacket& packet) const {
+        const Time earliest = cut_.at_start ? Time{} : -longest_priming;
+        if (!hides_priming_ && to_time(packet.pts, packet.time_base) < earliest)
             return false;
         if (!cut_.end)
             return true;
@@ -70,7 +70,7 @@ private:
 
     const Track track_;
     const Cut cut_;
-    const bool hides_lead_in_;
+    const bool hides_priming_;
     std::optional<AdtsStripper> adts_;
 };
 

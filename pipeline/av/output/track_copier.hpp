@@ -4,12 +4,12 @@
 
 namespace pixelmill {
 
-/// Takes one track of sound, subtitles or data from an input to an output.
+/// Takes one track of audio, subtitles or data from an input to an output.
 class TrackCopier {
 public:
     virtual ~TrackCopier() = default;
 
-    /// As the output holds it.
+    /// The track as the output holds it.
     [[nodiscard]] virtual Track track() const = 0;
     /// The packets to write for one of the input's.
     virtual Packets copy(const AVPacket& packet) = 0;
@@ -26,8 +26,8 @@ struct Cut {
 std::unique_ptr<TrackCopier> make_track_copier(const Track& track, const AVOutputFormat& container, Cut cut,
                                                const std::string& output);
 
-/// Those of 7.1. Where a track has more, its channels are not mixed: a format that cannot hold them all gets
-/// the first ones.
+/// The channels of 7.1. Where a track has more, its channels are not mixed: a format that cannot hold them
+/// all gets the first ones.
 inline constexpr int most_surround_channels = 8;
 
 // The converters. They throw Error if the track cannot be decoded or encoded.

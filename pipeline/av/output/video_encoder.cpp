@@ -3,8 +3,8 @@
 #include "av/hardware/hardware.hpp"
 #include "av/libav_log.hpp"
 #include "av/libav_versions.hpp"
+#include "av/output/filter_graph.hpp"
 #include "av/output/frame_export.hpp"
-#include "av/output/palette.hpp"
 #include "core/error.hpp"
 #include "core/frame_pool.hpp"
 
@@ -16,6 +16,22 @@ extern "C" {
 
 namespace pixelmill {
 namespace {
+
+/// The frame in 256 colours of its own, dithered. It must be AV_PIX_FMT_RGB32.
+OwnedFrame with_palette(const AVFrame& frame) {
+    // A graph holds a frame back until the next one comes, so each frame gets its own graph. An ordered
+    // dither does not flicker where the picture is still.
+    FilterGraph graph(
+        fmt::format("buffer=video_size={}x{}:pix_fmt={}:time_base=1,split[a][b];[a]palettegen[p];"
+                    "[b][p]paletteuse=dither=bayer:bayer_scale=4",
+                    frame.width, frame.height, frame.format),
+        "a picture to a palette");
+    const OwnedFrame copy(allocated(av_frame_clone(&frame)));
+    copy->pts = 0;
+    graph.send(copy.get());
+    graph.send(nullptr);
+    return OwnedFrame(allocated(graph.receive().release()));
+}
 
 void set_clock(AVCodecContext& context, const AVCodec& codec, const VideoEncoderOptions& options) {
     context.framerate = to_libav(options.frame_rate);
@@ -88,15 +104,16 @@ VideoEncoder::VideoEncoder(const Encoding& encoding, const VideoFormat& format,
       encoder_(open_video_encoder(encoding, format, pixels_, options)) {
     if (!lacks_parameter_sets(encoder_.context()))
         return;
-    // Muxers need them before the first frame, so a second encoder is given a blank one.
-    Encoder twin = open_video_encoder(encoding, format, pixels_, options);
+    // Muxers need the parameter sets before the first frame, so a second encoder makes them from a blank
+    // frame.
+    Encoder second = open_video_encoder(encoding, format, pixels_, options);
     const Frame blank = FramePool().make(format);
     std::memset(blank.planes[0].data, 0, packed_bytes(format));
-    const OwnedFrame converted = convert(blank, twin.context());
+    const OwnedFrame converted = convert(blank, second.context());
     converted->pts = 0;
     std::string stream;
     for (const AVFrame* frame : std::array<const AVFrame*, 2>{converted.get(), nullptr})
-        for (const OwnedPacket& packet : twin.encode(frame))
+        for (const OwnedPacket& packet : second.encode(frame))
             stream += bytes_of(*packet);
     adopt_parameter_sets(encoder_.context(), stream);
 }

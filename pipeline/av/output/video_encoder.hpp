@@ -31,7 +31,7 @@ public:
 
     /// The packets that are ready. Throws Error.
     Packets encode(const Frame& frame, Keyframe keyframe = Keyframe::when_due);
-    /// The rest. Nothing can be encoded afterwards.
+    /// The remaining packets. Nothing can be encoded afterwards.
     Packets drain();
 
 private:

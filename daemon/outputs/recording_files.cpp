@@ -1,4 +1,4 @@
-#include "daemon/outputs/segment_files.hpp"
+#include "daemon/outputs/recording_files.hpp"
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -56,12 +56,12 @@ void RecordingLists::expire_unused(const RecordingList& current) {
         list->expire(later);
 }
 
-SegmentFiles::SegmentFiles(OutputSettings output, std::filesystem::path folder,
-                           std::shared_ptr<RecordingLists> lists)
+RecordingFiles::RecordingFiles(OutputSettings output, std::filesystem::path folder,
+                               std::shared_ptr<RecordingLists> lists)
     : output_(std::move(output)), folder_(std::move(folder)), lists_(std::move(lists)),
       list_(lists_->open(output_.target)) {}
 
-std::filesystem::path SegmentFiles::next() {
+std::filesystem::path RecordingFiles::next() {
     // On a full disk, each attempt would leave an empty file behind.
     std::error_code ignored;
     if (file_size(latest_, ignored) == 0)
@@ -74,7 +74,7 @@ std::filesystem::path SegmentFiles::next() {
 }
 
 /// Names repeat when the clock is set back, or the pattern is coarser than the segments.
-std::filesystem::path SegmentFiles::create() const {
+std::filesystem::path RecordingFiles::create() const {
     const std::filesystem::path wanted = folder_ / named_for_now(output_.target);
     std::error_code left_to_open;
     create_directories(wanted.parent_path(), left_to_open);

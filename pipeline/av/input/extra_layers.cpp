@@ -1,4 +1,4 @@
-#include "av/extra_layers.hpp"
+#include "av/input/extra_layers.hpp"
 
 #include "core/error.hpp"
 
@@ -11,8 +11,7 @@ namespace {
 
 /// Whether HEVC's video parameter set counts several layers, or H.264's headers have the multiview extension.
 bool has_second_layer(const Track& video) {
-    const std::string_view headers(reinterpret_cast<const char*>(video.codec->extradata),
-                                   video.codec->extradata_size);
+    const std::string_view headers = extradata_of(*video.codec);
     if (video.codec->codec_id == AV_CODEC_ID_H264)
         return headers.find("mvcC") != std::string_view::npos ||
                video.tag("stereo_mode").starts_with("block_");
@@ -50,7 +49,7 @@ void note_extra_layers(const Track& video, const AVFrame& frame, ExtraLayers& fo
     found.hdr10_plus |= av_frame_get_side_data(&frame, AV_FRAME_DATA_DYNAMIC_HDR_PLUS) != nullptr;
 }
 
-void require_plain_colours(const Track& video, const AVFrame& frame, std::string_view input) {
+void require_supported_colours(const Track& video, const AVFrame& frame, std::string_view input) {
     if (const auto profile = incompatible_dolby_profile(video, frame))
         throw Error(
             "cannot read {}: it is Dolby Vision profile {}, whose colours need Dolby's own processing; "

@@ -1,4 +1,4 @@
-#include "av/container_crop.hpp"
+#include "av/input/container_crop.hpp"
 
 #include "av/libav_versions.hpp"
 #include "av/mp4_boxes.hpp"

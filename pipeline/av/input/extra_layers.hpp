@@ -10,6 +10,6 @@ void note_extra_layers(const Track& video, const AVFrame& frame, ExtraLayers& fo
 
 /// Throws Error, naming `input`, if the samples are not colours until such a layer has been applied, or are
 /// in a colour space that no matrix turns into RGB.
-void require_plain_colours(const Track& video, const AVFrame& frame, std::string_view input);
+void require_supported_colours(const Track& video, const AVFrame& frame, std::string_view input);
 
 } // namespace pixelmill

@@ -26,10 +26,11 @@ private:
 };
 
 /// Names the files of one recording, and has the oldest deleted. Not thread-safe.
-class SegmentFiles {
+class RecordingFiles {
 public:
     /// A relative pattern starts at `folder`.
-    SegmentFiles(OutputSettings output, std::filesystem::path folder, std::shared_ptr<RecordingLists> lists);
+    RecordingFiles(OutputSettings output, std::filesystem::path folder,
+                   std::shared_ptr<RecordingLists> lists);
 
     /// Deletes what is over the limits, and makes a new empty file. Throws Error.
     std::filesystem::path next();
