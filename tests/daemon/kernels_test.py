@@ -79,7 +79,8 @@ class Trial(Case):
         for text, line, message in [
                 (needs_a_value.replace("(level", "(levle"), 2, "levle"),
                 (WINDOW.replace("top int 0", "top int").replace("+ x];", "+ z];"), 6, "'z'"),
-                (crop.replace("corner.y", "korner.y"), 12, "korner"),  # With its defaults, it is left out of a plan.
+                # With its defaults, it is left out of a plan.
+                (crop.replace("corner.y", "korner.y"), crop[:crop.index("corner.y")].count("\n") + 1, "korner"),
                 (STEPS.replace("step)\n        p", "step) {\n        p"), 3, "'}' is missing"),
                 ("float half_of(float x) {\n    return x / 2;\n" + paint(), 1, "'}' is missing"),
                 (WINDOW.replace("}", ""), 4, "'}' is missing")]:
