@@ -2,7 +2,6 @@
 
 #include "av/aac.hpp"
 #include "av/input/container_crop.hpp"
-#include "av/input/v4l2.hpp"
 #include "av/libav_log.hpp"
 #include "av/protocol_options.hpp"
 #include "core/error.hpp"

@@ -2,12 +2,17 @@
 
 #include "av/location.hpp"
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
 
 extern "C" {
 #include <libavutil/avstring.h>
 #include <libavutil/parseutils.h>
 }
+
+#include <fcntl.h>
+#include <linux/videodev2.h>
+#include <sys/ioctl.h>
 
 #include <algorithm>
 #include <array>
@@ -108,6 +113,27 @@ void address_path(InputAddress& address, const std::string& location) {
     }
 }
 
+/// All zero, which means the defaults, if the driver does not tell.
+v4l2_pix_format capture_format(const std::string& device) {
+    const Descriptor descriptor(open(device.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+    v4l2_format format{.type = V4L2_BUF_TYPE_VIDEO_CAPTURE};
+    return ioctl(descriptor.get(), VIDIOC_G_FMT, &format) == 0 ? format.fmt.pix : v4l2_pix_format{};
+}
+
+AVColorSpace capture_matrix(const v4l2_pix_format& format) {
+    const unsigned usual = V4L2_MAP_YCBCR_ENC_DEFAULT(format.colorspace);
+    switch (format.ycbcr_enc != V4L2_YCBCR_ENC_DEFAULT ? format.ycbcr_enc : usual) {
+    case V4L2_YCBCR_ENC_709:
+    case V4L2_YCBCR_ENC_XV709:
+        return AVCOL_SPC_BT709;
+    case V4L2_YCBCR_ENC_BT2020:
+    case V4L2_YCBCR_ENC_BT2020_CONST_LUM:
+        return AVCOL_SPC_BT2020_NCL;
+    default:
+        return AVCOL_SPC_SMPTE170M;
+    }
+}
+
 } // namespace
 
 InputAddress input_address(const InputOptions& options) {
@@ -170,6 +196,14 @@ bool looks_like_media(const std::string& path) {
     int score = AVPROBE_SCORE_RETRY;
     const AVInputFormat* format = av_probe_input_format2(&probe, 1, &score);
     return format && is_self_contained(*format);
+}
+
+void read_v4l2_colour(const std::string& device, AVCodecParameters& codec) {
+    const v4l2_pix_format format = capture_format(device);
+    codec.color_space = capture_matrix(format);
+    if (format.quantization == V4L2_QUANTIZATION_FULL_RANGE ||
+        (format.quantization == V4L2_QUANTIZATION_DEFAULT && format.colorspace == V4L2_COLORSPACE_JPEG))
+        codec.color_range = AVCOL_RANGE_JPEG;
 }
 
 } // namespace pixelmill

@@ -30,4 +30,8 @@ InputAddress input_address(const InputOptions& options);
 const char* self_contained_formats();
 bool is_self_contained(const AVInputFormat& format);
 
+/// Sets the matrix and range that the driver of `device` states. V4L2's default is BT.601 at any size, unlike
+/// that of files. Tags in a compressed picture still take precedence when it is decoded.
+void read_v4l2_colour(const std::string& device, AVCodecParameters& codec);
+
 } // namespace pixelmill

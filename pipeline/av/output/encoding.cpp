@@ -2,7 +2,6 @@
 
 #include "av/hdr_metadata.hpp"
 #include "av/output/container.hpp"
-#include "av/output/rate_control.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 

@@ -1,7 +1,6 @@
 #include "av/output/output_encoding.hpp"
 
 #include "av/output/container.hpp"
-#include "av/output/rate_control.hpp"
 #include "av/output/video_encoder.hpp"
 #include "av/pixel_layout.hpp"
 #include "av/url.hpp"

@@ -1,6 +1,6 @@
-#include "av/output/rate_control.hpp"
-
+// The quantiser and bit rate options of each encoder.
 #include "av/hardware/hardware.hpp"
+#include "av/output/encoding.hpp"
 #include "core/error.hpp"
 
 #include <algorithm>

@@ -2,7 +2,6 @@
 
 #include "av/output/encoder.hpp"
 #include "av/output/encoding.hpp"
-#include "av/output/parameter_sets.hpp"
 #include "av/repacker.hpp"
 #include "core/frame.hpp"
 
