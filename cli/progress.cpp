@@ -23,9 +23,9 @@ std::string progress_text(const Totals& progress, double elapsed) {
     std::string text =
         fmt::format("{} frames, {:.0f} fps, {:.1f}x", progress.streams.frames_out,
                     progress.streams.frames_out / elapsed, to_seconds(progress.streams.position) / elapsed);
-    if (progress.share.value_or(0) <= 0)
+    if (progress.fraction_done.value_or(0) <= 0)
         return text;
-    const double share = std::min(*progress.share, 1.0);
+    const double share = std::min(*progress.fraction_done, 1.0);
     return fmt::format("{:3.0f}%, {}, {} left", 100 * share, text, clock_text(elapsed * (1 - share) / share));
 }
 
@@ -34,8 +34,8 @@ void draw_bar(const Totals& progress, const std::string& text) {
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     const int columns = window.ws_col > 0 ? window.ws_col - 1 : 79;
     std::string line = text;
-    if (const int room = std::min(30, columns - 55); progress.share && room > 0) {
-        const int done = static_cast<int>(std::clamp(*progress.share, 0.0, 1.0) * room);
+    if (const int room = std::min(30, columns - 55); progress.fraction_done && room > 0) {
+        const int done = static_cast<int>(std::clamp(*progress.fraction_done, 0.0, 1.0) * room);
         line = fmt::format("[{}{}] {}", std::string(done, '#'), std::string(room - done, '.'), text);
     }
     fmt::print(stderr, "\r{}\033[K", line.substr(0, columns));

@@ -3,7 +3,7 @@
 #include "av/input/input.hpp"
 #include "av/output/output.hpp"
 #include "config/address.hpp"
-#include "config/secret_gaps.hpp"
+#include "config/redaction.hpp"
 #include "config/stream_table.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
@@ -161,7 +161,7 @@ void check_filters(const Field& table, const Settings& settings, const ConfigChe
 void check_stream(const Field& table, const std::string& name, const Settings& settings,
                   const ConfigChecks& checks, TargetClaims& claims) {
     const StreamSettings& stream = settings.streams.at(name);
-    refuse_secret_gaps(table);
+    refuse_redacted_secrets(table);
     table.at("input").verify([&] { require_real_input(settings.streams, name); });
     if (!stream.input.password_file.empty())
         table.at("password_file").verify([&] { read_secret(settings.folder / stream.input.password_file); });

@@ -21,7 +21,7 @@ std::optional<std::string> InputSettings::parent() const {
     return location.substr(prefix.size());
 }
 
-std::optional<StreamSettings> entry_of(const StreamTable& table, const std::string& name) {
+std::optional<StreamSettings> entry_of(const StreamsByName& table, const std::string& name) {
     const auto found = table.find(name);
     return found == table.end() ? std::nullopt : std::optional(found->second);
 }

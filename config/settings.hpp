@@ -62,9 +62,9 @@ struct StreamSettings {
     bool operator==(const StreamSettings&) const = default;
 };
 
-using StreamTable = std::map<std::string, StreamSettings>;
+using StreamsByName = std::map<std::string, StreamSettings>;
 
-std::optional<StreamSettings> entry_of(const StreamTable& table, const std::string& name);
+std::optional<StreamSettings> entry_of(const StreamsByName& table, const std::string& name);
 
 struct FolderSettings {
     std::string watch;
@@ -83,7 +83,7 @@ struct FolderSettings {
     bool operator==(const FolderSettings&) const = default;
 };
 
-using FolderTable = std::map<std::string, FolderSettings>;
+using FoldersByName = std::map<std::string, FolderSettings>;
 
 struct HttpSettings {
     std::string listen = "127.0.0.1:8790";
@@ -102,8 +102,8 @@ struct Settings {
     std::string state_dir = default_state_folder();
     DeviceChoice device;
     std::optional<HttpSettings> http;
-    StreamTable streams;
-    FolderTable folders;
+    StreamsByName streams;
+    FoldersByName folders;
 
     [[nodiscard]] std::filesystem::path state_folder() const {
         return (folder / state_dir).lexically_normal();

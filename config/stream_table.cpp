@@ -183,7 +183,7 @@ nlohmann::json write_stream(const StreamSettings& stream) {
     return table;
 }
 
-void require_real_input(const StreamTable& streams, const std::string& name) {
+void require_real_input(const StreamsByName& streams, const std::string& name) {
     std::set<std::string> visited{name};
     for (auto parent = streams.at(name).input.parent(); parent; parent = streams.at(*parent).input.parent()) {
         if (!streams.contains(*parent)) {
@@ -199,7 +199,7 @@ void require_real_input(const StreamTable& streams, const std::string& name) {
     }
 }
 
-std::vector<std::string> parents_first(const StreamTable& streams) {
+std::vector<std::string> parents_first(const StreamsByName& streams) {
     std::vector<std::string> names;
     std::set<std::string> seen;
     for (const auto& entry : streams) {

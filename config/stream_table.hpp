@@ -27,10 +27,10 @@ StreamSettings read_stream(const Field& table);
 nlohmann::json write_stream(const StreamSettings& stream);
 
 /// Throws UsageError unless the `stream:` inputs from `name` on lead to a real input.
-void require_real_input(const StreamTable& streams, const std::string& name);
+void require_real_input(const StreamsByName& streams, const std::string& name);
 
 /// The names, ordered so that each stream comes after the one that it reads.
-std::vector<std::string> parents_first(const StreamTable& streams);
+std::vector<std::string> parents_first(const StreamsByName& streams);
 
 /// Notices two outputs that would use the same socket, files, URL or device.
 class TargetClaims {

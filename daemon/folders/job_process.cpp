@@ -24,7 +24,8 @@ constexpr Time job_check_interval = std::chrono::milliseconds(100);
 [[noreturn]] void run_and_answer(const Job& job, Time kernel_timeout) {
     JobEngine engine(job, own_trial_command());
     Progress progress;
-    auto run = std::async(std::launch::async, [&] { return run_once(engine.access(), job, progress, {}); });
+    auto run =
+        std::async(std::launch::async, [&] { return run_unless_done(engine.access(), job, progress, {}); });
     while (run.wait_for(job_check_interval) != std::future_status::ready)
         if (const auto since = progress.totals().streams.on_device_since;
             since && Clock::now() - *since > kernel_timeout)
@@ -41,7 +42,8 @@ std::optional<JobRecord> run_in_child(const Job& job, Time kernel_timeout, const
                                       const std::function<void()>& while_waiting) {
     Process child({this_program, "--quiet", "job"}, {},
                   exact_json_text({{"job", job}, {"kernel_timeout", to_seconds(kernel_timeout)}}));
-    // At once, in the thread that stops it: the folder's new settings may hold a mask that this job lacks.
+    // Kill the child at once, in the thread that requests the stop: the folder's new settings may hold a mask
+    // that this job lacks.
     const std::stop_callback kill(stop, [&] { child.send(SIGKILL); });
     std::optional<Process::Exit> exit;
     while (!(exit = child.wait(job_check_interval)))

@@ -149,7 +149,7 @@ WatchedFolders::WatchedFolders(const Settings& settings)
     thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
 }
 
-void WatchedFolders::update(const FolderTable& table) {
+void WatchedFolders::update(const FoldersByName& table) {
     const std::scoped_lock lock(mutex_);
     Folders wanted;
     for (const auto& [name, settings] : table) {
@@ -162,8 +162,8 @@ void WatchedFolders::update(const FolderTable& table) {
 }
 
 void WatchedFolders::work(const std::stop_token& stop) const {
-    // On Linux this is for the calling thread, and so for the processes that it starts: live streams come
-    // first.
+    // Lower the priority, so that live streams come first. On Linux this affects only the calling thread and
+    // the processes that it starts.
     std::ignore = nice(folder_niceness);
     Clock::time_point next_scan;
     const auto scan_if_due = [&] {

@@ -35,7 +35,7 @@ public:
     /// Returns false if no file is ready. `while_waiting` is called again and again, and may call `scan`.
     bool filter_next(const std::function<void()>& while_waiting);
 
-    // The settle_time is thread-safe.
+    // The rest is thread-safe.
     /// Gives up the file in progress, and starts no other.
     void stop() { stop_.request_stop(); }
     [[nodiscard]] const FolderSettings& settings() const { return settings_; }
@@ -82,7 +82,7 @@ public:
     explicit WatchedFolders(const Settings& settings);
 
     /// A file in progress is given up only if its folder has changed or gone. It cannot fail.
-    void update(const FolderTable& table);
+    void update(const FoldersByName& table);
     [[nodiscard]] std::vector<FolderStatus> status() const;
 
 private:

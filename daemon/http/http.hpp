@@ -32,7 +32,7 @@ struct HttpResponse;
 /// A later step of a response. No thread waits for it.
 struct HttpContinuation {
     Clock::time_point time; ///< When `next` is called.
-    std::stop_token sooner; ///< A stop request on it has `next` called at once.
+    std::stop_token sooner; ///< If a stop is requested on it, `next` is called at once.
     std::function<HttpResponse()> next;
 };
 

@@ -195,7 +195,7 @@ private:
         wake();
     }
 
-    /// Makes a function that has `action` done on the connections' thread, if the connection is still there.
+    /// Returns a function that runs `action` on the connections' thread, if the connection still exists.
     std::function<void()> from_any_thread(void (HttpConnection::*action)()) {
         return [executor = stream_.get_executor(), weak = weak_from_this(), action] {
             asio::post(executor, [weak, action] {

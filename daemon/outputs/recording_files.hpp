@@ -25,7 +25,7 @@ private:
     std::map<std::string, std::shared_ptr<RecordingList>> lists_; ///< By their files' names.
 };
 
-/// Names the files of one recording, and has the oldest deleted. Not thread-safe.
+/// Names the files of one recording, and deletes the oldest through its list. Not thread-safe.
 class RecordingFiles {
 public:
     /// A relative pattern starts at `folder`.

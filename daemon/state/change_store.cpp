@@ -69,7 +69,7 @@ ChangeStore::ChangeStore(std::filesystem::path folder, std::filesystem::path con
     }
 }
 
-ChangeStore::Merged ChangeStore::applied_to(const StreamTable& config) const {
+ChangeStore::Merged ChangeStore::applied_to(const StreamsByName& config) const {
     Merged merged{.streams = config};
     for (const auto& [name, change] : changes_) {
         const auto configured = entry_of(config, name);
@@ -129,7 +129,7 @@ std::set<std::string> ChangeStore::names() const {
     return names;
 }
 
-void ChangeStore::record(const std::string& name, const StreamTable& config,
+void ChangeStore::record(const std::string& name, const StreamsByName& config,
                          const std::optional<StreamSettings>& stream) {
     const Change change{entry_of(config, name), stream};
     if (change.configured == change.stream) {
@@ -147,7 +147,7 @@ void ChangeStore::record(const std::string& name, const StreamTable& config,
     changes_[name] = change;
 }
 
-void ChangeStore::rebase(const StreamTable& config) {
+void ChangeStore::rebase(const StreamsByName& config) {
     const Merged merged = applied_to(config);
     for (const auto& [name, change] : std::map(changes_)) {
         if (!config.contains(name) || config.at(name) == change.configured || merged.conflicts.contains(name))

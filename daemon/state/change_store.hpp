@@ -12,7 +12,7 @@ namespace pixelmill {
 class ChangeStore {
 public:
     struct Merged {
-        StreamTable streams;
+        StreamsByName streams;
         /// By stream, why the config conflicts with the API's change. Such a stream must not run.
         std::map<std::string, std::string> conflicts;
     };
@@ -23,7 +23,7 @@ public:
 
     /// The streams of `config` with the API's changes. Where both have changed a key, the config wins,
     /// unless that would drop a mask. The change to a stream that the config lacks waits for its return.
-    [[nodiscard]] Merged applied_to(const StreamTable& config) const;
+    [[nodiscard]] Merged applied_to(const StreamsByName& config) const;
 
     /// Merges a stream's table in the config with `changed`, which stands in for its stored change. Throws
     /// Error if they conflict.
@@ -37,11 +37,11 @@ public:
     [[nodiscard]] std::set<std::string> names() const;
 
     /// Stores that `name` is now `stream`, or is removed. Throws Error.
-    void record(const std::string& name, const StreamTable& config,
+    void record(const std::string& name, const StreamsByName& config,
                 const std::optional<StreamSettings>& stream);
 
     /// Forgets the parts of changes that `config` has replaced.
-    void rebase(const StreamTable& config);
+    void rebase(const StreamsByName& config);
 
 private:
     struct Change {

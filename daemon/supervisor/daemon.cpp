@@ -93,7 +93,7 @@ Daemon::Daemon(const Settings& settings, ConfigReader read_config, std::string t
 
 void Daemon::run(Signals& signals) {
     const std::stop_token stop = signals.stop();
-    // On the signals' thread, because this one may be waiting for a hung device.
+    // This runs on the signals' thread, because the main thread may be waiting for a hung device.
     const std::stop_callback finish(stop, [this] {
         notify_systemd("STOPPING=1");
         for (const auto& [name, stream] : supervisor_.streams())
@@ -135,7 +135,7 @@ void Daemon::apply_config() {
     read_tokens(settings); // First, so that no mistake in a stream keeps a withdrawn token valid.
     if (keys_needing_restart(settings) != keys_needing_restart(started_with_))
         spdlog::warn("changes to control, state_dir, device, storage and http.listen apply after a restart");
-    const FolderTable before = supervisor_.folders();
+    const FoldersByName before = supervisor_.folders();
     for (const auto& [name, folder] : settings.folders) {
         try {
             if (!before.contains(name) || before.at(name) != folder)

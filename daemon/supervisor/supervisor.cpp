@@ -10,7 +10,7 @@
 namespace pixelmill {
 namespace {
 
-/// Random, since the viewing token sees it: a digest of the settings would let it test guesses at a password.
+/// The tag is random. Viewers see it, and a digest of the settings would let them test guesses at a password.
 std::string random_etag() {
     std::random_device random;
     return fmt::format("{:08x}{:08x}", random(), random());
@@ -54,7 +54,7 @@ Supervisor::~Supervisor() {
     stop_all();
 }
 
-/// A stored change must not keep the daemon from starting, since only a running one can take it back.
+/// A stored change must not keep the daemon from starting, since only a running daemon can revert it.
 void Supervisor::start(const std::string& name, const LoadedStream& loaded) {
     try {
         install(name, loaded);
@@ -95,7 +95,7 @@ bool Supervisor::configured(const std::string& name) const {
     return configured_.contains(name);
 }
 
-FolderTable Supervisor::folders() const {
+FoldersByName Supervisor::folders() const {
     const std::scoped_lock lock(mutex_);
     return folders_;
 }
@@ -170,9 +170,9 @@ void Supervisor::set_parameters(const std::string& name, std::size_t index, cons
 }
 
 void Supervisor::reload(const Settings& config, const std::function<void()>& commit) {
-    const StreamTable& configured = config.streams;
+    const StreamsByName& configured = config.streams;
     const std::scoped_lock lock(change_mutex_);
-    const StreamTable before = running();
+    const StreamsByName before = running();
     const auto [wanted, conflicts] = changes_.applied_to(configured);
     if (!conflicts.empty())
         throw Error("{}: {}", conflicts.begin()->first, conflicts.begin()->second);
@@ -242,14 +242,14 @@ LoadedStream Supervisor::load_or_repair(const std::string& name, const StreamSet
     }
 }
 
-StreamTable Supervisor::running() const {
-    StreamTable table;
+StreamsByName Supervisor::running() const {
+    StreamsByName table;
     for (const auto& [name, stream] : streams())
         table[name] = stream->loaded()->settings;
     return table;
 }
 
-void Supervisor::require_consistent(const StreamTable& streams) const {
+void Supervisor::require_consistent(const StreamsByName& streams) const {
     if (streams.size() > max_streams)
         throw UsageError("more streams than the limit of {}", max_streams);
     TargetClaims claims(config_);
@@ -266,7 +266,7 @@ void Supervisor::change(const std::string& name, StreamSettings settings, const 
     // The config's conflicting edit may hold a mask too, so a change is accepted only if it merges with that.
     if (conflicts_.contains(name))
         settings = changes_.merge(name, config_.streams.at(name), settings);
-    StreamTable table = running();
+    StreamsByName table = running();
     table[name] = settings;
     require_consistent(table);
     apply({{name, load_or_repair(name, settings, known)}}, table, [&] { record(name, settings); });
@@ -275,7 +275,7 @@ void Supervisor::change(const std::string& name, StreamSettings settings, const 
 /// Makes `table` the running streams, of which `loaded_streams` are new or changed. All that can fail comes
 /// before `commit`, and no stream changes until after it, so a refused change is never seen, not even for a
 /// frame.
-void Supervisor::apply(const LoadedStreams& loaded_streams, const StreamTable& table,
+void Supervisor::apply(const LoadedStreams& loaded_streams, const StreamsByName& table,
                        const std::function<void()>& commit) {
     const Streams before = streams();
     std::vector<std::vector<std::shared_ptr<Listener>>> sockets;
@@ -304,7 +304,7 @@ void Supervisor::apply(const LoadedStreams& loaded_streams, const StreamTable& t
 
 /// Whether a running stream gets another input, or a stream that its frames pass through is changing.
 bool Supervisor::input_changes(const std::string& name, const LoadedStreams& loaded_streams,
-                               const StreamTable& table) const {
+                               const StreamsByName& table) const {
     for (auto parent = table.at(name).input.parent(); parent && table.contains(*parent);
          parent = table.at(*parent).input.parent())
         if (loaded_streams.contains(*parent))

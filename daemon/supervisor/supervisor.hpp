@@ -45,7 +45,7 @@ public:
     [[nodiscard]] const KernelStore& kernels() const { return kernels_; }
     [[nodiscard]] KernelUsers users_of(const std::filesystem::path& kernel) const;
     /// The config's watched folders.
-    [[nodiscard]] FolderTable folders() const;
+    [[nodiscard]] FoldersByName folders() const;
 
     /// Keeps other threads' changes waiting, so that the caller can look at the state and then change it.
     [[nodiscard]] ChangeLock lock_changes() { return ChangeLock(change_mutex_); }
@@ -79,21 +79,21 @@ private:
                                                   const StreamSettings& settings) const;
     [[nodiscard]] LoadedStream load_or_repair(const std::string& name, const StreamSettings& settings,
                                               const KnownFilters& known) const;
-    [[nodiscard]] StreamTable running() const;
-    void require_consistent(const StreamTable& streams) const;
+    [[nodiscard]] StreamsByName running() const;
+    void require_consistent(const StreamsByName& streams) const;
     void start(const std::string& name, const LoadedStream& loaded);
     void change(const std::string& name, StreamSettings settings, const KnownFilters& known);
-    void apply(const LoadedStreams& loaded_streams, const StreamTable& table,
+    void apply(const LoadedStreams& loaded_streams, const StreamsByName& table,
                const std::function<void()>& commit);
     [[nodiscard]] bool input_changes(const std::string& name, const LoadedStreams& loaded_streams,
-                                     const StreamTable& table) const;
+                                     const StreamsByName& table) const;
     [[nodiscard]] LoadedStream disable_if_crashed(const std::string& name, LoadedStream loaded) const;
     void install(const std::string& name, LoadedStream loaded);
     void reread(const std::string& name);
     void stop(const std::string& name);
     void stop_all();
     void record(const std::string& name, const std::optional<StreamSettings>& settings);
-    void record_differences(const StreamTable& table);
+    void record_differences(const StreamsByName& table);
     void publish_state();
 
     Engine& engine_;
@@ -104,14 +104,16 @@ private:
     std::recursive_mutex change_mutex_; ///< Held for a whole change. Lock it before `mutex_`.
     Settings config_;
     ChangeStore changes_;
-    std::map<std::string, std::string> conflicts_; ///< Of the two, at the start. A reload refuses them.
+    /// By stream, why its config conflicted with its stored change when the daemon started. A reload adds
+    /// none, since it refuses such a config.
+    std::map<std::string, std::string> conflicts_;
 
     mutable std::mutex mutex_;
     Streams streams_;
     // Copies from `config_` and `changes_`, for threads that must not wait for a change.
     std::set<std::string> changed_;
     std::set<std::string> configured_;
-    FolderTable folders_;
+    FoldersByName folders_;
 };
 
 } // namespace pixelmill

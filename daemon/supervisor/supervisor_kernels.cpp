@@ -148,7 +148,7 @@ std::set<std::string> Supervisor::save_kernel(const std::string& name, std::stri
             }
         }
 
-        StreamTable table = running();
+        StreamsByName table = running();
         LoadedStreams loaded_streams;
         for (const auto& [user, indices] : users.streams) {
             const auto before = find(user)->loaded();
@@ -165,8 +165,8 @@ std::set<std::string> Supervisor::save_kernel(const std::string& name, std::stri
 }
 
 /// Stores the streams of `table` that differ from the running ones: all of them, or none.
-void Supervisor::record_differences(const StreamTable& table) {
-    const StreamTable before = running();
+void Supervisor::record_differences(const StreamsByName& table) {
+    const StreamsByName before = running();
     std::vector<std::string> recorded;
     try {
         for (const auto& [name, settings] : table) {

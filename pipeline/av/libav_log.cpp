@@ -56,7 +56,7 @@ std::string printed(const std::string& format, va_list arguments) {
 std::string shown_argument(std::string_view text, const UrlAccess* access) {
     const std::size_t mark = text.find("://");
     if (mark == std::string_view::npos)
-        return std::string(access && access->hides(text) ? secret_gap : text);
+        return std::string(access && access->hides(text) ? redaction_mark : text);
     std::size_t start = mark;
     while (start > 0 && std::isalnum(static_cast<unsigned char>(text[start - 1])))
         --start;

@@ -87,19 +87,19 @@ std::string Url::shown() const {
     return scheme_ == "file" ? with_secrets() : fmt::format("{}://{}", scheme_, host_and_port_);
 }
 
-std::string Url::with_gaps() const {
+std::string Url::redacted() const {
     Url marked = *this;
     if (account_.size() > 1)
-        marked.account_ = fmt::format("{}@", secret_gap);
+        marked.account_ = fmt::format("{}@", redaction_mark);
     if (path_.size() > 1)
-        marked.path_ = fmt::format("/{}", secret_gap);
+        marked.path_ = fmt::format("/{}", redaction_mark);
     return (scheme_ == "file" ? *this : marked).with_secrets();
 }
 
-bool Url::has_gap() const {
+bool Url::is_redacted() const {
     const std::string_view password = std::string_view(account_).substr(account_.find(':') + 1);
-    return password == fmt::format("{}@", secret_gap) ||
-           path_.find(fmt::format("/{}", secret_gap)) != nowhere;
+    return password == fmt::format("{}@", redaction_mark) ||
+           path_.find(fmt::format("/{}", redaction_mark)) != nowhere;
 }
 
 std::string Url::with_secrets() const {
@@ -130,7 +130,7 @@ bool is_mistyped_url(std::string_view location) {
     const auto in_order = [&](const char* first, char second) {
         return text.find(second, text.find_first_of(first)) != nowhere;
     };
-    // A scheme that is followed by the wrong signs. It need not come first: a folder may have been put in
+    // A scheme with the wrong punctuation after it. It need not come first: a folder may have been put in
     // front.
     const auto holds_scheme = [&](std::string_view scheme) {
         return std::ranges::any_of(std::array{":", ";", "//", "s:", "s;", "s//"}, [&](const char* signs) {

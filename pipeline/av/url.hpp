@@ -7,7 +7,7 @@
 namespace pixelmill {
 
 /// Stands for a secret that has been left out, in a message or in a stream's settings.
-inline constexpr std::string_view secret_gap = "***";
+inline constexpr std::string_view redaction_mark = "***";
 
 /// The address of a camera or server. Any part of it but the scheme, host and port may be a secret, so only
 /// those are ever shown. libav's own splitter finds them: the host that is shown is the host that libav
@@ -22,10 +22,10 @@ public:
     [[nodiscard]] const std::string& scheme() const { return scheme_; }
     /// "rtsp://camera:554". A file:// URL is shown whole.
     [[nodiscard]] std::string shown() const;
-    /// "rtsp://***@camera:554/***": with `secret_gap` for each part that `shown` leaves out.
-    [[nodiscard]] std::string with_gaps() const;
-    /// Whether it still holds a `secret_gap` from `with_gaps`.
-    [[nodiscard]] bool has_gap() const;
+    /// "rtsp://***@camera:554/***": with `redaction_mark` for each part that `shown` leaves out.
+    [[nodiscard]] std::string redacted() const;
+    /// Whether it still holds a `redaction_mark` from `redacted`.
+    [[nodiscard]] bool is_redacted() const;
 
     /// The whole URL, for libav alone.
     [[nodiscard]] std::string with_secrets() const;

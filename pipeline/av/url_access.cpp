@@ -40,7 +40,7 @@ bool rtsp_takes_tls_options() {
 UrlAccess::UrlAccess(const std::string& location, Tags options, Direction direction)
     : direction_(direction), tls_(take_tls_options(options)) {
     const std::optional<Url> url = Url::parse(location);
-    // To a server, verifying would mean to demand certificates of its clients.
+    // When we are the server, verifying would demand a certificate from each client.
     const bool server = options.contains("listen") || (url && url->has_parameter("listen"));
     std::string& verify = tls_.try_emplace("tls_verify", server ? "0" : "1").first->second;
     verify = one_of(verify, {"0", "false"}) ? "0" : "1";
@@ -106,7 +106,7 @@ void UrlAccess::set_up_connection(void* sender) {
 }
 
 bool UrlAccess::hides(std::string_view text) const {
-    // These signs mark a path, a query or a cookie. It may come from the server, so its words are not known.
+    // These characters mark a path, query or cookie. The server may have made it, so its words are unknown.
     return remote_ && (text.find_first_of("/?=&") != std::string_view::npos ||
                        std::ranges::any_of(alphanumeric_words(text), [&](const std::string& word) {
                            return secret_words_.contains(word);

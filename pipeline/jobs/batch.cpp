@@ -33,7 +33,7 @@ FileBatch::Result FileBatch::attempt(const BatchItem& item, int concurrent, Prog
         job.jobs = 1;
         job.cores = job.input.decoder_threads = job.output.encoder_threads =
             std::max(1, job.cores / concurrent);
-        if (job.input.decoding == Decoding::automatic) // A session takes longer to start than a short file.
+        if (job.input.decoding == Decoding::automatic) // Hardware starts too slowly for a short file.
             job.input.decoding = Decoding::software;
     }
     const auto fits_beside_others = [concurrent](const SourceInfo& info) {
@@ -42,7 +42,7 @@ FileBatch::Result FileBatch::attempt(const BatchItem& item, int concurrent, Prog
                 (!info.first_format || jobs_within_memory(*info.first_format, true) >= concurrent));
     };
     try {
-        return run_once(engine_, std::move(job), progress, stop, fits_beside_others).result;
+        return run_unless_done(engine_, std::move(job), progress, stop, fits_beside_others).result;
     } catch (const OutputTaken& error) {
         throw Error("{}; give --overwrite to replace it", error.what());
     }
@@ -99,9 +99,9 @@ Totals FileBatch::totals() const {
     for (const auto& [item, progress] : running_) {
         const Totals own = progress.totals();
         totals += own;
-        bytes += weight_of(*item) * own.share.value_or(0);
+        bytes += weight_of(*item) * own.fraction_done.value_or(0);
     }
-    totals.share = bytes / std::max(1.0, all_bytes_);
+    totals.fraction_done = bytes / std::max(1.0, all_bytes_);
     return totals;
 }
 

@@ -29,7 +29,7 @@ std::vector<BatchItem> list_batch(const std::vector<std::string>& inputs, const 
 /// Filters many files alike. A file that fails is logged, and the others go on.
 ///
 /// Short files run side by side. Long ones wait until those are done, and then run one at a time, each with
-/// all the jobs for its segments.
+/// the whole machine for its segments.
 class FileBatch {
 public:
     struct Counts {

@@ -8,7 +8,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, number, count)
 
 namespace {
 
-/// Calls `visit(group, name, field)` for each field that is written down. The group "result" is for those
+/// Calls `visit(group, name, field)` for each field of the job's JSON. The group "result" is for those
 /// that change what the output holds; only they enter the fingerprint.
 void visit_fields(auto& job, const auto& visit) {
     visit("files", "input", job.input.location);

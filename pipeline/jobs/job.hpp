@@ -33,7 +33,7 @@ struct Job {
     DeviceChoice device;
     /// The input may be an upload that has paused, so an output made from its first part may be replaced.
     bool input_may_grow = false;
-    int cores = usable_cores(); ///< Of the machine that runs the job, so it is not written down.
+    int cores = usable_cores(); ///< Of the machine that runs the job, so it is not in the JSON.
 };
 
 /// Values that are at their default are left out.

@@ -39,7 +39,7 @@ std::string fingerprint_pieces(const fs::path& path, std::optional<std::uintmax_
 
 nlohmann::json describe_filter(const Filter& filter, bool legacy) {
     constexpr std::uintmax_t whole = UINT32_MAX;
-    // A built-in goes by its name, so that results outlast a release that edits its code.
+    // A built-in is identified by its name, so that results stay valid when a release edits its code.
     const FilterFile& file = filter.file();
     std::vector<std::string> code;
     if (file.built_in)

@@ -101,8 +101,9 @@ void make_folder_for(const fs::path& output) {
 
 } // namespace
 
-RecordedRun run_once(const EngineAccess& engine, Job job, Progress& progress, const std::stop_token& stop,
-                     const std::function<bool(const SourceInfo&)>& accept) {
+RecordedRun run_unless_done(const EngineAccess& engine, Job job, Progress& progress,
+                            const std::stop_token& stop,
+                            const std::function<bool(const SourceInfo&)>& accept) {
     using enum RecordedRun::Result;
     using Output = OutputRecord::Output;
     const JobFiles files(job);

@@ -36,7 +36,8 @@ struct RecordedRun {
 
 /// Runs the job unless its output's record says that it is done, or `accept` declines the opened input.
 /// Makes the output's folder, and gives the output the input's modification time. Throws Error.
-RecordedRun run_once(const EngineAccess& engine, Job job, Progress& progress, const std::stop_token& stop,
-                     const std::function<bool(const SourceInfo&)>& accept = {});
+RecordedRun run_unless_done(const EngineAccess& engine, Job job, Progress& progress,
+                            const std::stop_token& stop,
+                            const std::function<bool(const SourceInfo&)>& accept = {});
 
 } // namespace pixelmill

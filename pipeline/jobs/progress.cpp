@@ -75,7 +75,7 @@ Totals Progress::totals() const {
     for (const Stream* stream : running_)
         totals += {.streams = stream->stats()};
     if (duration_ > Time::zero())
-        totals.share = std::min(1.0, to_seconds(totals.streams.position) / to_seconds(*duration_));
+        totals.fraction_done = std::min(1.0, to_seconds(totals.streams.position) / to_seconds(*duration_));
     return totals;
 }
 

@@ -12,10 +12,10 @@ struct Totals {
     StreamStats streams;
     std::int64_t frames_reused = 0; ///< Found in finished segments. `streams.frames_out` leaves them out.
     std::size_t segments = 0;
-    int jobs = 1;                ///< The most streams at once.
-    std::optional<double> share; ///< How much of this run's work is done, from 0 to 1, if its end is known.
+    int jobs = 1;                        ///< The most streams at once.
+    std::optional<double> fraction_done; ///< Of this run's work, from 0 to 1, if its end is known.
 
-    /// Leaves `share` as it is.
+    /// Leaves `fraction_done` as it is.
     Totals& operator+=(const Totals& other);
 };
 

@@ -19,7 +19,7 @@ int jobs_within_memory(const VideoFormat& format, bool encodes);
 void parallel_for(int count, const std::stop_token& stop,
                   const std::function<void(int, const std::stop_token&)>& work);
 
-/// How the segments of one file share the cores and a graphics card's video engine.
+/// How the segments of one file share the cores and a graphics card's hardware decoder (video engine).
 struct ThreadBudget {
     struct Work {
         int cores = 1;
@@ -37,7 +37,7 @@ struct ThreadBudget {
 
     int cores;
     int jobs;
-    int in_hardware = 0;     ///< This many jobs, the first ones, decode on the video engine.
+    int in_hardware = 0;     ///< This many workers, the first ones, decode in hardware.
     int decoder_threads = 1; ///< Of each of the others.
 };
 
@@ -48,7 +48,7 @@ class WorkQueue {
 public:
     WorkQueue(std::size_t items, std::size_t workers);
 
-    /// The next of the worker's own run. After that it takes over the back half of the longest run.
+    /// The worker's next item. When its own run is used up, it takes over the back half of the longest run.
     std::optional<std::size_t> next(std::size_t worker);
 
     /// How many items will be in progress at the same time as this one, itself included, if all take equally

@@ -68,7 +68,7 @@ private:
     Receiver receiver_;
     bool muted_ = false;
     Queue<Source::Item> backlog_{{.items = 4, .when_full = WhenFull::drop_oldest}};
-    std::optional<Frame> no_signal_; ///< "No signal", drawn for `picture_for_`.
+    std::optional<Frame> no_signal_; ///< "No signal", drawn for `no_signal_format_`.
     VideoFormat no_signal_format_;
 
     mutable std::mutex mutex_;

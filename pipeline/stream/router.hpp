@@ -19,7 +19,7 @@ struct Routing {
     std::shared_ptr<const Plan> plan;
 };
 
-/// Holds a stream's route, and replaces it when something changes. Thread-safe.
+/// Holds a stream's Routing, and replaces it when something changes. Thread-safe.
 class Router {
 public:
     Router(const Engine& engine, Routing route, std::string stream_name, const SourceInfo& source,
@@ -27,9 +27,9 @@ public:
 
     /// Never waits for planning.
     [[nodiscard]] std::shared_ptr<const Routing> current() const;
-    /// The current route, planned anew if it was for other frames.
+    /// The current routing. It is planned again first if the frame's format or placeholder flag differs.
     std::shared_ptr<const Routing> route_for(const Frame& frame);
-    /// Edits a copy of the route, plans it, and puts it in place. If that throws, nothing has changed.
+    /// Edits a copy of the routing, plans it, and puts it in place. If that throws, nothing has changed.
     std::shared_ptr<const Routing> change(const std::function<void(Routing&)>& edit);
 
 private:
@@ -41,7 +41,7 @@ private:
     const SubtitleLoader load_subtitles_;
 
     std::mutex planning_;
-    std::set<Notice> logged_notices_; ///< Notices that have been logged.
+    std::set<Notice> logged_notices_; ///< Each is logged only once.
     mutable std::mutex mutex_;
     std::shared_ptr<const Routing> route_;
 };

@@ -103,7 +103,7 @@ TEST_CASE("an address without a host is loopback") {
 }
 
 TEST_CASE("streams are ordered after those that they read") {
-    const StreamTable streams{
+    const StreamsByName streams{
         {"a", {{"stream:c"}}}, {"b", {{"test:"}}}, {"c", {{"stream:d"}}}, {"d", {{"test:"}}}};
     CHECK(parents_first(streams) == std::vector<std::string>{"d", "c", "a", "b"});
 }

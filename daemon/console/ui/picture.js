@@ -41,7 +41,7 @@ export class Picture {
   /**
    * Call it whenever the stream's status comes. Once a mask has changed, no earlier picture stays or arrives.
    * @param {Stream} stream
-   * @param {{width: number, fps: number, filters?: number}} wish `filters` cuts the chain short.
+   * @param {{width: number, fps: number, filters?: number}} options `filters` cuts the chain short.
    */
   show(stream, { width, fps, filters }) {
     this.#interval = 1000 / Math.min(fps, Math.max(stream.fps, 4));

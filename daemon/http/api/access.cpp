@@ -58,7 +58,7 @@ std::string random_token() {
 }
 
 bool from_other_origin(const HttpRequest& request) {
-    // This holds behind a proxy that rewrites Host, but browsers send it only to HTTPS and loopback.
+    // This header is right even if a proxy rewrites Host, but browsers send it only to HTTPS and loopback.
     if (const std::string site = header_of(request, "sec-fetch-site"); !site.empty())
         return site != "same-origin" && site != "none";
     const std::string origin = header_of(request, "origin");

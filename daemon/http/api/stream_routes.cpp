@@ -1,6 +1,6 @@
 #include "av/url.hpp"
 #include "config/config_file.hpp"
-#include "config/secret_gaps.hpp"
+#include "config/redaction.hpp"
 #include "config/stream_table.hpp"
 #include "daemon/http/api/call.hpp"
 #include "filter/parse/catalogue.hpp"
@@ -162,7 +162,7 @@ HttpResponse put_stream(const Call& call) {
     const auto lock = lock_stream(call);
     const nlohmann::json body = call.body();
     const StreamSettings settings = read_stream(Field(body));
-    refuse_secret_gaps(Field(body));
+    refuse_redacted_secrets(Field(body));
     const bool is_new = call.supervisor().put(call.name(), settings);
     HttpResponse response = get_stream(call);
     response.status = is_new ? 201 : 200;
@@ -177,7 +177,7 @@ HttpResponse patch_stream(const Call& call) {
         nlohmann::json table = write_stream(settings);
         table.merge_patch(body);
         settings = read_stream(Field(table));
-        refuse_secret_gaps(Field(table));
+        refuse_redacted_secrets(Field(table));
     });
     return get_stream(call);
 }

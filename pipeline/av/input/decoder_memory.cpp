@@ -27,7 +27,7 @@ struct BorrowedBlock final : Block {
     std::shared_ptr<void> registration; ///< Ends before the block goes back.
 };
 
-/// Gives `frame` the planes of a frame from a pool of BorrowedBlocks. Its memory points to the inner block,
+/// Gives `frame` the planes of a frame from a pool of BorrowedBlock. Its memory points to the inner block,
 /// which the device knows, and keeps the outer one alive.
 void attach_borrowed(Frame pooled, AVFrame& frame) {
     pooled.memory = {pooled.memory, static_cast<BorrowedBlock&>(*pooled.memory).frame.memory.get()};

@@ -246,7 +246,7 @@ void FrameImporter::update_spatial_tags(const AVFrame& frame) {
 FieldOrder FrameImporter::stated_field_order(const AVFrame& frame) const {
     const AVCodecID codec = track_.codec->codec_id;
     if (one_of(codec, {AV_CODEC_ID_PNG, AV_CODEC_ID_APNG, AV_CODEC_ID_GIF}))
-        return FieldOrder::progressive; // Their interlacing is an order of transmission.
+        return FieldOrder::progressive; // Their interlacing only reorders the stored rows.
     if (const FieldOrder order = field_order_of(frame);
         order != FieldOrder::progressive || !always_lossless(codec))
         return order;

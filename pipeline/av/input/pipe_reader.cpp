@@ -16,7 +16,7 @@ PipeReader::PipeReader(const std::string& path, const Interrupt& interrupt) : in
                                          : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     if (!descriptor_)
         throw Error("cannot read {}: {}", path, errno_text());
-    fcntl(descriptor_.get(), F_SETPIPE_SZ, 1 << 20); // Raw frames need fewer turns with the writer.
+    fcntl(descriptor_.get(), F_SETPIPE_SZ, 1 << 20); // A larger pipe takes fewer reads for a raw frame.
 }
 
 int PipeReader::read(void* self, std::uint8_t* data, int size) {

@@ -19,7 +19,7 @@ int append_to_string(void* string, BytesToWrite data, int size) {
 /// tells the variants of a codec apart.
 unsigned tag_in(const AVOutputFormat& format, const AVCodecParameters& codec) {
     if (codec.codec_id == AV_CODEC_ID_HEVC && is_quicktime(format))
-        return MKTAG('h', 'v', 'c', '1'); // Apple's players know no other.
+        return MKTAG('h', 'v', 'c', '1'); // Apple's players accept only this tag for HEVC.
     const bool needs_tag = codec.codec_type == AVMEDIA_TYPE_VIDEO || codec.codec_type == AVMEDIA_TYPE_DATA;
     return needs_tag ? codec.codec_tag : 0;
 }

@@ -11,12 +11,10 @@ namespace pixelmill {
 /// differ.
 enum class OutputProfile {
     /// For the best result once it is complete. The format is fixed by the first frame, tracks are
-    /// interleaved, and
-    /// a file gets its name at the end.
+    /// interleaved, and a file gets its name at the end.
     file,
     /// Playable at every moment. The encoder adds no delay, packets leave as they come, and a write that gets
-    /// no
-    /// answer fails after five seconds. The location goes to libav as it is, and may be empty for
+    /// no answer fails after five seconds. The location goes to libav as it is, and may be empty for
     /// `take_bytes`.
     live,
 };

@@ -154,7 +154,7 @@ Packets VideoEncoder::encode(const Frame& frame, Keyframe keyframe) {
 Packets VideoEncoder::drain() {
     Packets packets = completed(encoder_.encode(nullptr));
     // x265 takes the delay of its decoding times from the third frame, and without one uses uninitialised
-    // memory. So few frames are never reordered, and need no delay.
+    // memory. Fewer than three frames are never reordered, so they need no delay.
     if (frames_ < 3 && one_of(encoder_.context().codec->name, {"libx265"}))
         for (const OwnedPacket& packet : packets)
             packet->dts = packet->pts;

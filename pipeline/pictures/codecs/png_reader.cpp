@@ -150,7 +150,7 @@ public:
         for (const png::Chunk& chunk : png::chunks_of(bytes))
             take_chunk(chunk);
         std::erase_if(frames_, [](const AnimationFrame& frame) { return frame.data.empty(); });
-        // If frames are missing, one more is announced, and reading it reports that.
+        // If frames are missing, count one more than there are, so that reading it reports the damage.
         info_.frames = frames_.empty() ? 1 : frames_.size() + (frames_.size() < stated_frames_ ? 1 : 0);
         info_.durations.resize(frames_.empty() ? 0 : info_.frames, frame_duration(0));
 
