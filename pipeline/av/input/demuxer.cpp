@@ -162,7 +162,7 @@ bool Demuxer::timed_by_arrival() const {
 }
 
 AVRational Demuxer::frame_rate() const {
-    constexpr double implausible = 1000; // Containers that state no rate give their clock's.
+    constexpr double implausible = 1000; // Without a stated rate, libav gives the clock's.
     for (const AVRational rate :
          {av_guess_frame_rate(context_.get(), video_, nullptr), video_->avg_frame_rate})
         if (is_positive(rate) && av_q2d(rate) < implausible)
@@ -207,7 +207,7 @@ OwnedPacket Demuxer::read() {
     return packet;
 }
 
-/// The bytes of a server that cannot seek are never seen by us, so there libav's log is the only sign.
+/// We never see the bytes from a server that cannot seek, so there only libav's log shows a truncation.
 void Demuxer::note_log_error(const std::string& message) {
     if (!pipe_ && !(context_->pb && context_->pb->seekable) &&
         (message.starts_with("File ended") || message.ends_with("partial file")))

@@ -43,8 +43,8 @@ Tags constant_quantiser(const AVCodec& codec, const std::string& q) {
     switch (quantiser_option(codec)) {
     case QuantiserOption::qp:
         return {{"qp", q}};
-    case QuantiserOption::qmin_and_qmax: // libvpx and libaom refuse a `crf` outside this range, also their
-                                         // own.
+    case QuantiserOption::qmin_and_qmax:
+        // libvpx and libaom refuse a `crf` outside this range, even their default one.
         return {{"qmin", q}, {"qmax", q}, {"crf", q}};
     case QuantiserOption::global_quality:
         return {{"global_quality", q}, {"rc_mode", "CQP"}};
