@@ -61,9 +61,12 @@ target_compile_definitions(opencl INTERFACE
 add_layer(compute pipeline/compute)
 target_link_libraries(compute PRIVATE core opencl nlohmann_json::nlohmann_json)
 
+include(cmake/Compiler.cmake)
+
 add_layer(filter pipeline/filter)
 embed_folder(filter kernel_files kernels)
-target_link_libraries(filter PRIVATE core compute opencl PkgConfig::fonts nlohmann_json::nlohmann_json)
+target_link_libraries(filter PRIVATE core compiler compute opencl PkgConfig::fonts nlohmann_json::nlohmann_json)
+add_dependencies(filter pixelmill-vectoriser)
 
 add_layer(stream pipeline/stream)
 target_link_libraries(stream PRIVATE core av compute filter nlohmann_json::nlohmann_json)

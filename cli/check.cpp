@@ -50,8 +50,10 @@ PlanRequest rgba_request(const VideoFormat& input, Chain chain) {
 void print_arguments(const PlanFacts& facts) {
     std::string function;
     for (const PlanFacts::BoundArgument& argument : facts.arguments) {
-        if (std::exchange(function, argument.function) != argument.function)
-            print_line("{}", function);
+        if (std::exchange(function, argument.function) != argument.function) {
+            const auto note = facts.vectorisation.find(function);
+            print_line("{}{}", function, note == facts.vectorisation.end() ? "" : " is " + note->second);
+        }
         print_line("  {:<28} {}", argument.declaration, argument.meaning);
     }
 }

@@ -2,6 +2,7 @@
 include(GNUInstallDirs)
 
 install(TARGETS pixelmill)
+install(TARGETS pixelmill-vectoriser DESTINATION ${CMAKE_INSTALL_LIBEXECDIR})
 install(FILES systemd/pixelmill.service systemd/pixelmill-drivers.service DESTINATION lib/systemd/system)
 install(PROGRAMS systemd/pixelmill-load-drivers TYPE SBIN)
 install(FILES systemd/pixelmill.sysusers DESTINATION lib/sysusers.d RENAME pixelmill.conf)
@@ -28,6 +29,9 @@ set(CPACK_DEBIAN_PACKAGE_SECTION video)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Not `opencl-icd`, which a GPU's driver satisfies on a machine without that GPU.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd, fonts-dejavu-core, systemd | systemd-sysusers, systemd | systemd-tmpfiles")
+if(CLANG_RESOURCE_DIR MATCHES "/llvm-([0-9]+)/") # The vectoriser reads Clang's header for OpenCL C.
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libclang-common-${CMAKE_MATCH_1}-dev")
+endif()
 # After Debian 12, libheif's encoders are packages of their own.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libheif-plugin-aomenc | libheif1 (<< 1.16), libheif-plugin-x265 | libheif1 (<< 1.16)")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ffmpeg, nvidia-opencl-icd, nvidia-modprobe, intel-opencl-icd, rocm-opencl-icd")

@@ -8,7 +8,7 @@
 // As in compute/surface.cpp. The packed rows follow it. No pixel is written as a short, so the compiler
 // knows that the size stays as it is.
 typedef struct {
-    ushort width, height, unused[30];
+    ushort width, height, unused[62];
 } pm_image;
 typedef uint pm_sampler;
 
@@ -79,10 +79,24 @@ PM_FUNCTION bool pm_inside(pm_any_image image, int x, int y)
     return ((uint)x < (uint)pm_width(image)) & ((uint)y < (uint)pm_height(image));
 }
 
-PM_FUNCTION float4 pm_texel_at(pm_any_image image, pm_sampler sampler, int x, int y)
+// The vectoriser replaces these two functions, pm_width and pm_height with those of lane_images.cl.
+PM_FUNCTION pm_texel pm_load_texel(pm_any_image image, int x, int y)
 {
     const __global pm_texel *row = pm_texels(image) + (uint)(pm_bound(y, pm_height(image)) * pm_width(image));
-    const pm_texel value = row[(uint)pm_bound(x, pm_width(image))];
+    return row[(uint)pm_bound(x, pm_width(image))];
+}
+
+PM_FUNCTION void pm_store_texel(pm_any_image image, int x, int y, pm_texel value)
+{
+    // A write outside lands in the header's unused end. With a branch, the compiler would move the whole
+    // kernel behind it, and with that all the work that is the same for a row.
+    const int index = y * pm_width(image) + x;
+    ((__global pm_word *)pm_texels(image))[pm_inside(image, x, y) ? index : -1] = __builtin_astype(value, pm_word);
+}
+
+PM_FUNCTION float4 pm_texel_at(pm_any_image image, pm_sampler sampler, int x, int y)
+{
+    const pm_texel value = pm_load_texel(image, x, y);
     const bool border = pm_address_mode(sampler) == CLK_ADDRESS_CLAMP && !pm_inside(image, x, y);
     return pm_decode(border ? (pm_texel)0 : value);
 }
@@ -143,11 +157,7 @@ PM_FUNCTION float4 pm_read_imagef(pm_any_image image, pm_sampler sampler, float2
 
 PM_FUNCTION void pm_write_imagef(volatile __global pm_image *image, int2 at, float4 value)
 {
-    // A write outside lands in the header's unused end. With a branch, the compiler would move the whole
-    // kernel behind it, and with that all the work that is the same for a row.
-    const int index = at.y * pm_width(image) + at.x;
-    ((__global pm_word *)pm_texels(image))[pm_inside(image, at.x, at.y) ? index : -1] =
-        __builtin_astype(pm_encode(value), pm_word);
+    pm_store_texel(image, at.x, at.y, pm_encode(value));
 }
 
 #undef image2d_t

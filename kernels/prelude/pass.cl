@@ -1,5 +1,5 @@
 // The kernel of every fused pass. The planner defines:
-//   PM_ARGUMENTS  the arguments, `pm_size` among them
+//   PM_ARGUMENTS  the arguments, `pm_size` among them, and PM_ARGUMENT_NAMES their names alone
 //   PM_SETUP      declarations that make pictures and planes of the arguments
 //   PM_SHADE      statements that make the pixels `p` for `at`, and may store them in pictures
 // A pass that ends in an output frame also has `pm_out` and `pm_out_layout`, with PM_BLOCK_COLUMNS and
@@ -8,15 +8,25 @@
 // left and right.
 // A work item makes PM_STRETCH pixels of a row, or of a block's rows: one block on a GPU, and many on a CPU.
 
+#if LANES == 16
+// PoCL compiles a kernel's body three times, for three ways to call it. A function of its own is compiled once.
+#define PM_WORK_ITEM static __attribute__((noinline)) void pm_work_item(PM_ARGUMENTS, int2 pm_id)
+PM_WORK_ITEM;
+__kernel void pm_pass(PM_ARGUMENTS) { pm_work_item(PM_ARGUMENT_NAMES, (int2)(get_global_id(0), get_global_id(1))); }
+#else
+#define PM_WORK_ITEM __kernel void pm_pass(PM_ARGUMENTS)
+#define pm_id ((int2)(get_global_id(0), get_global_id(1)))
+#endif
+
 #ifndef PM_BLOCK_ROWS
 
-__kernel void pm_pass(PM_ARGUMENTS)
+PM_WORK_ITEM
 {
     PM_SETUP
-    Place at = {0, get_global_id(1), pm_size.x, pm_size.y};
+    Place at = {0, pm_id.y, pm_size.x, pm_size.y};
     if (at.y >= at.height)
         return;
-    const int first = get_global_id(0) * PM_STRETCH;
+    const int first = pm_id.x * PM_STRETCH;
     for (at.x = first; at.x < first + PM_STRETCH && at.x < at.width; at.x += LANES) {
         Pixel p;
         PM_SHADE
@@ -129,10 +139,10 @@ INLINE int pm_within(int place, int length) { return place < 0 ? 0 : place < len
         block.red[pm_column] = pm_level_of(&pm_out, 2, pm_sum); \
     }
 
-__kernel void pm_pass(PM_ARGUMENTS)
+PM_WORK_ITEM
 {
     PM_SETUP
-    const int chroma_row = get_global_id(1);
+    const int chroma_row = pm_id.y;
     const int top = pm_out_layout.by_field ? (chroma_row & ~1) * 2 + (chroma_row & 1) : chroma_row * PM_BLOCK_ROWS;
     pm_Block block;
 
@@ -152,7 +162,7 @@ __kernel void pm_pass(PM_ARGUMENTS)
 #else
     if (top >= pm_out.height)
         return;
-    const int first = get_global_id(0) * PM_STRETCH;
+    const int first = pm_id.x * PM_STRETCH;
     const int end = first + PM_STRETCH < pm_out.width ? first + PM_STRETCH : pm_out.width;
 
 #if PM_READS_NEIGHBOURS

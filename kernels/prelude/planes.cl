@@ -24,6 +24,7 @@ typedef struct {
 #define PM_PLANE_ARGUMENTS(name) \
     __global uchar *name##0, __global uchar *name##1, __global uchar *name##2, __global uchar *name##3, \
     uint4 name##_offsets, int4 name##_strides, int2 name##_size, float16 name##_matrix
+#define PM_PLANE_NAMES(name) name##0, name##1, name##2, name##3, name##_offsets, name##_strides, name##_size, name##_matrix
 
 #define PM_PLANES(name) { \
     {name##0 + name##_offsets.x, name##1 + name##_offsets.y, name##2 + name##_offsets.z, name##3 + name##_offsets.w}, \

@@ -3,11 +3,12 @@
 namespace pixelmill {
 namespace {
 
-/// `pm_image` in kernels/prelude/image_buffers.cl. A cache line long, so that the rows stay aligned.
+/// `pm_image` in kernels/prelude/image_buffers.cl. It is two cache lines long, so that the rows stay
+/// aligned, and so that vectorised kernels can load 15 texels from before the first row.
 struct SurfaceHeader {
     cl_ushort width;
     cl_ushort height;
-    std::array<cl_ushort, 30> unused{};
+    std::array<cl_ushort, 62> unused{};
 };
 
 cl::ImageFormat image_format(Texel texel) {

@@ -30,6 +30,17 @@ std::string quote(std::string_view text, std::size_t column) {
     return fmt::format("\n    {}\n    {}^", text, indent);
 }
 
+/// The compiler's own words say nothing of why `if (p.r > 0.5f)` is wrong.
+std::string_view lane_advice(std::string_view log) {
+    static const std::regex tests_lanes(R"(requires expression of scalar type \('[^\n]{0,120}(16|lane))");
+    return std::regex_search(log.begin(), log.end(), tests_lanes)
+               ? "\nIn the short form a value of type `lane` holds 16 pixels on a CPU, so `if` and loops "
+                 "cannot test it. "
+                 "Choose with `condition ? yes : no`, or write a __kernel, which may branch and is "
+                 "vectorised too."
+               : "";
+}
+
 std::string explain_log(std::string_view log, std::string_view source) {
     // PoCL puts "error" before the place, and other drivers after it.
     static const std::regex error_line(R"((?:error: (.+?):(\d{1,8}):(\d{1,8})(?: <Spelling=.*?>)?: )"
@@ -74,7 +85,8 @@ std::shared_ptr<const Program> compile(Device& device, const std::string& source
     // After a missing brace, the compiler finds fault with the code that follows the user's.
     if (const std::string brace = describe_unclosed_brace(source); !brace.empty())
         throw BuildError("the code does not compile:\n{}", brace);
-    throw BuildError("the code does not compile:{}", explain_log(error.what(), source));
+    throw BuildError("the code does not compile:{}{}", explain_log(error.what(), source),
+                     lane_advice(error.what()));
 }
 
 } // namespace pixelmill

@@ -29,9 +29,10 @@ Geometry kernel_geometry(const KernelRoles& roles, Size input, const SurfaceSpec
 
 } // namespace
 
-KernelFilter::KernelFilter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup)
+KernelFilter::KernelFilter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup,
+                           bool vectorise)
     : builder_(builder), filter_(filter), setup_(setup),
-      program_(builder.engine().device(), filter, setup, builder.working_layout()),
+      program_(builder.engine().device(), filter, setup, builder.working_layout(), vectorise),
       arguments_(builder, filter, setup) {
     for (const FilterSetup::Pass& pass : setup.passes)
         roles_.emplace_back(program_, filter, setup, pass);
@@ -65,61 +66,122 @@ void KernelFilter::add(Size input) {
     pictures_ = arguments_.history(taken, input);
 
     const KernelRoles& first = roles_.front();
-    int intermediate = builder_.finish_pass(first.input.empty() ? builder_.working_layout()
+    std::optional<int> intermediate;
+    if (!fusion_of(first, input, setup_.passes[0].size).input)
+        intermediate = builder_.finish_pass(first.input.empty() ? builder_.working_layout()
                                                                 : first.pictures.at(first.input));
     for (std::size_t i = 0; i < roles_.size(); ++i) {
-        arguments_.begin_pass(setup_.passes[i], roles_[i].kernel);
-        intermediate = add_pass(roles_[i], intermediate, setup_.passes[i].size);
-        if (!Arguments::history_meaning(roles_[i].kernel))
-            pictures_[roles_[i].kernel] = {intermediate};
+        const FilterSetup::Pass& pass = setup_.passes[i];
+        arguments_.begin_pass(pass, roles_[i].kernel);
+        intermediate = add_pass(roles_[i], intermediate, std::exchange(input, pass.size), pass.size);
+        if (intermediate && !Arguments::history_meaning(roles_[i].kernel))
+            pictures_[roles_[i].kernel] = {*intermediate};
     }
 
-    const Texel texel = builder_.spec(intermediate).texel;
+    const Texel texel = roles_.back().pictures.at(roles_.back().output).texel;
     if (texel == Texel::grey_float)
         builder_.extend_pass().shade("p = pm_grey(unit(p.r));");
     else if (texel == Texel::rgba_float)
         builder_.extend_pass().shade("p = clamped(p);");
 }
 
-int KernelFilter::add_pass(const KernelRoles& roles, int source, Size size) {
-    const Layout layout = roles.pictures.at(roles.output);
-    int target = builder_.add_intermediate(size, layout);
-    if (&roles == &roles_.back() && pictures_.contains("previous_output")) {
-        const int remembered = pictures_["previous_output"].intermediate;
-        if (builder_.spec(remembered) != builder_.spec(target))
-            throw UsageError("previous_output must have the type of '{}'", roles.output);
-        target = remembered;
-    }
+const LaneKernel* KernelFilter::vectorised(const KernelRoles& roles) const {
+    const bool has_buffers = program_.images.storage != Storage::image;
+    return program_.vectorised && has_buffers ? program_.vectorised->find(roles.kernel) : nullptr;
+}
 
+Pass KernelFilter::launch_of(const KernelRoles& roles, Size size) const {
     Pass pass{.name = roles_.size() > 1 ? filter_.name() + ' ' + roles.kernel : filter_.name(),
               .program = program_.program,
-              .kernel = roles.kernel,
-              .target = PictureRef{target}};
-    const Size input = builder_.spec(source).size;
+              .kernel = roles.kernel};
+    set_kernel_range(pass, builder_.engine().device().info(), filter_, size);
+    return pass;
+}
+
+Fusion KernelFilter::fusion_of(const KernelRoles& roles, Size input, Size size) const {
+    const LaneKernel* kernel = vectorised(roles);
+    if (!kernel || &roles != &roles_.back() || pictures_.contains("previous_output"))
+        return {};
+    Fusion fusion =
+        possible_fusion(*kernel, roles, vectorised_range(launch_of(roles, size), input, size), input, size);
+    // Other pictures of the chain must be stored before the kernel can read them.
+    fusion.input = fusion.input && roles_.size() == 1 && pictures_.empty();
+    return fusion;
+}
+
+int KernelFilter::add_target(const KernelRoles& roles, Size size) {
+    const int target = builder_.add_intermediate(size, roles.pictures.at(roles.output));
+    if (&roles != &roles_.back() || !pictures_.contains("previous_output"))
+        return target;
+    const int remembered = pictures_["previous_output"].intermediate;
+    if (builder_.spec(remembered) != builder_.spec(target))
+        throw UsageError("previous_output must have the type of '{}'", roles.output);
+    return remembered;
+}
+
+Binding KernelFilter::bind_input(const KernelRoles& roles, int source) {
+    // Real images of any texel are read alike.
+    const Layout wanted = roles.pictures.at(roles.input);
+    const bool readable = wanted.storage == Storage::image && builder_.spec(source).storage == Storage::image;
+    return PictureRef{readable ? source : builder_.convert(source, wanted)};
+}
+
+void KernelFilter::note_execution(const KernelRoles& roles, Fusion fusion) {
+    if (!builder_.engine().device().is_cpu())
+        return;
+    std::string& note = builder_.plan().facts.vectorisation[roles.kernel];
+    if (vectorised(roles))
+        note = fusion.input    ? "vectorised, and fused with the steps before and after it"
+               : fusion.output ? "vectorised, and fused with the steps after it"
+                               : "vectorised";
+    else if (!program_.vectorised || program_.vectorised->find(roles.kernel))
+        note = "not vectorised: pictures are kept in real images";
+    else
+        note = "not vectorised: " + program_.vectorised->obstacle(roles.kernel);
+}
+
+std::optional<int> KernelFilter::add_pass(const KernelRoles& roles, std::optional<int> source, Size input,
+                                          Size size) {
+    const Layout layout = roles.pictures.at(roles.output);
+    const Fusion fusion = fusion_of(roles, input, size);
+    Pass pass = launch_of(roles, size);
+    if (!fusion.output)
+        pass.target = {add_target(roles, size)};
     if (roles.input == roles.output) {
         if (input != size)
             throw UsageError("'{}' works in place, so it cannot change the size", roles.kernel);
-        pass.start_from = {builder_.convert(source, layout)};
+        pass.start_from = {builder_.convert(*source, layout)};
     }
 
-    const Geometry geometry = kernel_geometry(roles, input, builder_.spec(target));
+    const Geometry geometry = kernel_geometry(roles, input, {size, layout.texel, layout.storage});
     for (const Argument& argument : roles.signature) {
         if (argument.name == roles.output) {
             arguments_.describe(argument, pass.start_from ? "the input, changed in place" : "the output");
-            pass.bindings.emplace_back(PictureRef{target});
+            pass.bindings.push_back(fusion.output ? Binding() : *pass.target);
         } else if (argument.name == roles.input) {
             arguments_.describe(argument, "the input");
-            // Real images of any texel are read alike.
-            const Layout wanted = roles.pictures.at(argument.name);
-            const bool readable =
-                wanted.storage == Storage::image && builder_.spec(source).storage == Storage::image;
-            pass.bindings.emplace_back(PictureRef{readable ? source : builder_.convert(source, wanted)});
+            pass.bindings.push_back(fusion.input ? Binding() : bind_input(roles, *source));
         } else {
             pass.bindings.push_back(bind(roles, argument, geometry));
         }
     }
-    set_kernel_range(pass, builder_.engine().device().info(), filter_, size);
     require_local_room(pass);
+    note_execution(roles, fusion);
+
+    if (const LaneKernel* kernel = vectorised(roles)) {
+        LanePass alone(vectorised_range(pass, input, size), ChromaResampling::interpolated);
+        LanePass& code = fusion.input    ? builder_.extend_pass()
+                         : fusion.output ? builder_.begin_pass(size)
+                                         : alone;
+        call_vectorised(code, pass.name, *kernel, roles, pass.bindings, fusion, builder_.plan().clear_level);
+        if (fusion.output)
+            return std::nullopt;
+        Pass built = alone.build(builder_.engine().device(), Storage::emulated_image);
+        built.target = pass.target;
+        built.start_from = pass.start_from;
+        pass = std::move(built);
+    }
+    const int target = pass.target->intermediate;
     builder_.add_pass(std::move(pass), target);
     return target;
 }

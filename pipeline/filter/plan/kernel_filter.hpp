@@ -1,7 +1,7 @@
 #pragma once
 
 #include "filter/plan/arguments.hpp"
-#include "filter/plan/kernel_roles.hpp"
+#include "filter/plan/vectorised_call.hpp"
 
 namespace pixelmill {
 
@@ -9,7 +9,7 @@ namespace pixelmill {
 class KernelFilter {
 public:
     /// Builds the program, and adds nothing to the plan. Throws UsageError.
-    KernelFilter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup);
+    KernelFilter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup, bool vectorise);
 
     /// Whether its pictures have too few bits for HDR.
     [[nodiscard]] bool holds_8_bits() const;
@@ -18,8 +18,17 @@ public:
 
 private:
     void require_known_parameters() const;
-    /// Returns the intermediate of the result.
-    int add_pass(const KernelRoles& roles, int source, Size size);
+    /// Null if the kernel runs one work item at a time.
+    [[nodiscard]] const LaneKernel* vectorised(const KernelRoles& roles) const;
+    /// A pass with its range, but no arguments yet.
+    [[nodiscard]] Pass launch_of(const KernelRoles& roles, Size size) const;
+    [[nodiscard]] Fusion fusion_of(const KernelRoles& roles, Size input, Size size) const;
+    /// Takes its input from the intermediate `source`, and returns the intermediate of the result. Where
+    /// either is nothing, that picture is in the open pass.
+    std::optional<int> add_pass(const KernelRoles& roles, std::optional<int> source, Size input, Size size);
+    int add_target(const KernelRoles& roles, Size size);
+    Binding bind_input(const KernelRoles& roles, int source);
+    void note_execution(const KernelRoles& roles, Fusion fusion);
     Binding bind(const KernelRoles& roles, const Argument& argument, const Geometry& geometry);
     Binding bind_picture(const Argument& argument, Layout layout);
     LocalMemory bind_local(const Argument& argument, const Geometry& geometry);

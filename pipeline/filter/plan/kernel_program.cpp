@@ -36,7 +36,8 @@ std::string image_prelude(Layout images) {
 
 } // namespace
 
-KernelProgram::KernelProgram(Device& device, const Filter& filter, const FilterSetup& setup, Layout working)
+KernelProgram::KernelProgram(Device& device, const Filter& filter, const FilterSetup& setup, Layout working,
+                             bool vectorise)
     : images(working) {
     const FilterFile& file = filter.file();
     const auto& passes = setup.passes;
@@ -54,6 +55,11 @@ KernelProgram::KernelProgram(Device& device, const Filter& filter, const FilterS
 
     const bool has_images = file.outline.needs("").images;
     const std::string code = has_images ? code_for_images(file) : file.source.code;
+    if (vectorise && device.works_in_host_memory() && images.storage != Storage::image) {
+        vectorised.emplace((has_images ? image_prelude(images) : "") + code);
+        if (std::ranges::all_of(passes, [&](const auto& pass) { return vectorised->find(pass.function); }))
+            program = vectorised->describe(device.info());
+    }
     // A kernel that fails behind the preludes gets a second try, as it is and with real images.
     for (bool plain = images.storage == Storage::image; !program; plain = true) {
         if (plain && has_images && device.info().images)

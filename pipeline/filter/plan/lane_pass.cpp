@@ -88,6 +88,7 @@ LanePass::LanePass(Size size, ChromaResampling chroma)
 std::string LanePass::value(const std::string& type, Binding binding) {
     std::string name = fmt::format("pm_argument{}", bindings_.size());
     arguments_ += fmt::format(", {} {}", type, name);
+    argument_names_ += ", " + name;
     bindings_.push_back(std::move(binding));
     return name;
 }
@@ -107,6 +108,7 @@ std::string LanePass::picture(Binding binding, const SurfaceSpec& spec, bool wri
 void LanePass::add_planes(const std::string& name, const PlanesRef& planes, const VideoFormat& format) {
     const Numbers matrix = planes.output ? rgba_to_samples(format) : samples_to_rgba(format);
     arguments_ += fmt::format(", PM_PLANE_ARGUMENTS({})", name);
+    argument_names_ += fmt::format(", PM_PLANE_NAMES({})", name);
     bindings_.insert(bindings_.end(),
                      {planes, size_bytes(format.size), NumberType::named("float16")->encode(matrix)});
 }
@@ -161,6 +163,12 @@ void LanePass::call(const Filter& filter, const std::string& function,
     labels_.push_back(filter.file().passes.size() > 1 ? filter.name() + ' ' + function : filter.name());
 }
 
+void LanePass::call_kernel(const std::string& label, const std::string& code, const std::string& statement) {
+    kernels_.insert(code);
+    shade(statement);
+    labels_.push_back(label);
+}
+
 void LanePass::store(const PictureRef& picture, const SurfaceSpec& spec) {
     const std::string target = this->picture(picture, spec, true);
     stores_ = true;
@@ -171,17 +179,18 @@ void LanePass::store(const PictureRef& picture, const SurfaceSpec& spec) {
 
 ChromaResampling LanePass::resampling_for(const VideoFormat& output) const {
     // A pass that leaves each chroma sample in its place has nothing to resample. A matte that is made from
-    // colours would show the blocks, though, and so would a picture that is stored for other passes.
+    // colours would show the blocks, though, and so would a picture that is stored for other passes. A user's
+    // kernel gets the same pixels whether it is fused or not.
     const bool makes_alpha =
         std::ranges::any_of(filters_, [](const Filter& filter) { return filter.file().makes_alpha; });
-    return input_ && same_chroma_grid(*input_, output) && !stores_ && !makes_alpha
+    return input_ && same_chroma_grid(*input_, output) && !stores_ && !makes_alpha && kernels_.empty()
                ? ChromaResampling::in_blocks
                : chroma_;
 }
 
 bool LanePass::would_repeat_filters(const VideoFormat& output) const {
-    return !filters_.empty() && resampling_for(output) == ChromaResampling::interpolated &&
-           chroma_site(output).y != 0.5;
+    return !(filters_.empty() && kernels_.empty()) &&
+           resampling_for(output) == ChromaResampling::interpolated && chroma_site(output).y != 0.5;
 }
 
 void LanePass::write_frame(std::size_t output, const VideoFormat& format) {
@@ -229,21 +238,37 @@ std::string LanePass::source(int lanes, Storage storage) const {
     for (std::size_t number = 0; number < filters_.size(); ++number)
         text += scoped_code(filters_[number].file(), name_prefix(number));
     text += "PM_END_FILTERS\n";
+    // These come after the filters, for which cpu_maths.cl must not replace any function.
+    if (!kernels_.empty())
+        text += prelude_file("lane_masks.cl") + prelude_file("lane_memory.cl") +
+                prelude_file("lane_images.cl") + prelude_file("cpu_maths.cl") +
+                fmt::format("#line 1 \"vectorised code\"\n{}", fmt::join(kernels_, ""));
     const std::string setup = setup_ + (input_ ? planes_setup("pm_in", *input_, chroma_) : "") +
                               (output_ ? planes_setup("pm_out", *output_, chroma_) : "");
     text += fmt::format(
         "#line 1 \"the planned pass\"\n#define PM_ARGUMENTS {}\n#define PM_SETUP {}\n#define PM_SHADE {}\n",
         arguments_, setup, steps_);
-    text += fmt::format("#define PM_STRETCH {}\n", tile(lanes).width);
+    text += fmt::format("#define PM_ARGUMENT_NAMES {}\n#define PM_STRETCH {}\n", argument_names_,
+                        tile(lanes).width);
     if (output_)
         text += block_macros(lanes);
     return text + prelude_file("pass.cl");
 }
 
+std::shared_ptr<const Program> LanePass::program(Device& device, int lanes, Storage storage) const try {
+    if (lanes == 1 && !kernels_.empty())
+        throw BuildError("it would share a pass with real images");
+    return compile(device, source(lanes, storage));
+} catch (const BuildError& error) {
+    if (kernels_.empty())
+        throw;
+    throw LaneBuildError("{}", error.what());
+}
+
 Pass LanePass::build(Device& device, Storage storage) const {
     const int lanes = device.works_in_host_memory() && !uses_images_ ? 16 : 1;
     Pass pass{.name = labels_.empty() ? "repack" : fmt::to_string(fmt::join(labels_, " + ")),
-              .program = compile(device, source(lanes, storage)),
+              .program = program(device, lanes, storage),
               .kernel = "pm_pass",
               .bindings = bindings_};
 

@@ -3,12 +3,20 @@
 #include "filter/parse/filter_file.hpp"
 #include "filter/plan/plan.hpp"
 
+#include <set>
+
 namespace pixelmill {
 
 /// How subsampled chroma gets to the size of the picture, and back.
 enum class ChromaResampling {
     interpolated, ///< At its sites.
     in_blocks, ///< Repeated and then averaged, so that no colour passes from one block of pixels to another.
+};
+
+/// A pass with a vectorised kernel cannot be built. The plan is then made again without the vectoriser.
+class LaneBuildError : public BuildError {
+public:
+    using BuildError::BuildError;
 };
 
 /// Writes the source of one fused kernel, around kernels/prelude/pass.cl. Its steps hand a pixel `p` along.
@@ -25,6 +33,8 @@ public:
     void from_ycbcr();
     /// `arguments` are "p", "at" and what `value` and `picture` return.
     void call(const Filter& filter, const std::string& function, const std::vector<std::string>& arguments);
+    /// `statement` calls the function that `code`, from the vectoriser, defines.
+    void call_kernel(const std::string& label, const std::string& code, const std::string& statement);
     void store(const PictureRef& picture, const SurfaceSpec& spec);
     /// It must be the last step. Right after `read_frame`, it keeps the levels that lie beyond RGB.
     void write_frame(std::size_t output, const VideoFormat& format);
@@ -32,6 +42,9 @@ public:
     // These add an argument to the kernel, and return the expression for it.
     std::string value(const std::string& type, Binding binding);
     std::string picture(Binding binding, const SurfaceSpec& spec, bool written = false);
+
+    /// Adds a statement that runs before the steps, once for many pixels.
+    void declare(const std::string& statement) { setup_ += statement + ' '; }
 
     /// Has the filter's code compiled with this pass, and returns the prefix of its names. `call` does so
     /// too.
@@ -55,6 +68,7 @@ private:
     [[nodiscard]] bool reads_neighbours() const;
     [[nodiscard]] std::string block_macros(int lanes) const;
     [[nodiscard]] std::string source(int lanes, Storage storage) const;
+    [[nodiscard]] std::shared_ptr<const Program> program(Device& device, int lanes, Storage storage) const;
     [[nodiscard]] Size block(int lanes) const;
     /// How many pixels across a work item makes, and how many rows of them a work-group.
     [[nodiscard]] Size tile(int lanes) const;
@@ -62,8 +76,10 @@ private:
     Size size_;
     ChromaResampling chroma_;
     std::vector<std::string> labels_;
-    std::vector<Filter> filters_; ///< One for each file whose code it needs.
+    std::vector<Filter> filters_;   ///< One for each file whose code it needs.
+    std::set<std::string> kernels_; ///< The code of the vectorised kernels that it calls.
     std::string arguments_;
+    std::string argument_names_ = "pm_size";
     std::vector<Binding> bindings_;
     std::string setup_;
     std::string steps_;

@@ -223,7 +223,9 @@ private:
         if (interlaced() && !file.expects_fields && std::ranges::any_of(setup.passes, reads_neighbours))
             deinterlace(filter.name() + " may look at neighbouring rows");
 
-        const auto holds_8_bits = [&] { return KernelFilter(builder_, filter, setup).holds_8_bits(); };
+        const auto holds_8_bits = [&] {
+            return KernelFilter(builder_, filter, setup, request_.vectorise).holds_8_bits();
+        };
         if (format_.colour.hdr() && !file.short_form() && with_filter_name(filter, holds_8_bits))
             tone_map(filter.name() + " works on 8 bits");
         if (format_ != set_up_for)
@@ -254,7 +256,7 @@ private:
                 if (file.short_form())
                     add_short_filter(builder_, filter, setup, format_.size);
                 else
-                    KernelFilter(builder_, filter, setup).add(format_.size);
+                    KernelFilter(builder_, filter, setup, request_.vectorise).add(format_.size);
             });
             if (file.ycbcr)
                 builder_.extend_pass().from_ycbcr();
@@ -277,13 +279,7 @@ private:
     std::string upstream_; ///< Identifies the code and values of the filters so far.
 };
 
-} // namespace
-
-void Notice::log(std::string_view stream_name) const {
-    spdlog::log(warning ? spdlog::level::warn : spdlog::level::info, "{}: {}", stream_name, text);
-}
-
-std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& request) {
+Plan plan_as_asked(const Engine& engine, const PlanRequest& request) {
     const Device& device = engine.device();
     return explaining_opencl(device.info().name, [&] {
         for (const Storage storage : {Storage::image, Storage::emulated_image}) {
@@ -292,11 +288,30 @@ std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& r
             Planner planner(engine, request, storage);
             planner.add_outputs();
             if (!planner.builder().has_image_beyond(device.info().max_image))
-                return std::make_shared<const Plan>(std::move(planner.builder()).finish());
+                return std::move(planner.builder()).finish();
         }
         throw UsageError("a kernel needs real images, and those of {} end at {}x{}", device.info().name,
                          device.info().max_image.width, device.info().max_image.height);
     });
+}
+
+} // namespace
+
+void Notice::log(std::string_view stream_name) const {
+    spdlog::log(warning ? spdlog::level::warn : spdlog::level::info, "{}: {}", stream_name, text);
+}
+
+std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& request) try {
+    return std::make_shared<const Plan>(plan_as_asked(engine, request));
+} catch (const LaneBuildError& error) {
+    PlanRequest scalar = request;
+    scalar.vectorise = false;
+    Plan plan = plan_as_asked(engine, scalar);
+    const std::string reason = fmt::format("vector code cannot be used, since {}", error.what());
+    plan.facts.notices.push_back({.text = reason, .warning = true});
+    for (auto& [kernel, note] : plan.facts.vectorisation)
+        note = "not vectorised: " + reason;
+    return std::make_shared<const Plan>(std::move(plan));
 }
 
 int add_picture_input(PlanBuilder& builder, Frame picture, Layout layout) {

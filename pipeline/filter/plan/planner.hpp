@@ -19,6 +19,7 @@ struct PlanRequest {
     bool live = false;
     SubtitleLoader load_subtitles; ///< Without it, `subtitles` draws nothing.
     bool fuse = true;              ///< If false, each filter and conversion is a pass of its own.
+    bool vectorise = true;         ///< If false, a CPU runs users' kernels one work item at a time.
     /// The grey that pixels get if a kernel does not write them. Trials vary it to find such pixels.
     float clear_level = 0;
 };
@@ -42,6 +43,8 @@ struct PlanFacts {
 
     std::vector<Notice> notices;
     std::vector<BoundArgument> arguments;
+    /// Whether each user's kernel is vectorised, and if not why, by its name. Empty on a GPU.
+    std::map<std::string, std::string> vectorisation;
     int earlier_frames = 0; ///< An output frame depends on this many input frames before its own,
     int later_frames = 0;   ///< and on this many after it.
     int recursions = 0; ///< Filters that read `previous_output`. With one, it depends on all earlier frames.

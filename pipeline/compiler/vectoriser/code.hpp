@@ -1,0 +1,109 @@
+// The vectoriser's intermediate code. It describes ONE work item: calls are inlined, vectors and structs are
+// split into their numbers, and each value is assigned once.
+//
+// Control flow is nested, as in WebAssembly:
+//   block ... end     A jump to it goes to its end. The phis after the end have one operand for each jump.
+//   loop ... end      It ends with the only jump to it, which goes back. The phis at its start have two
+//   operands. branch ... end    The inside runs only if the operand is true.
+// The inside of all three ends in a jump. A value that is made inside can be used outside only through a phi.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace pixelmill::vectoriser {
+
+/// Narrower integers are kept extended to 32 bits. A truth value is an i32 with all bits set, or none.
+enum class Format { i32, i64, f32, f64 };
+
+constexpr bool is_wide(Format format) {
+    return format == Format::i64 || format == Format::f64;
+}
+
+constexpr bool is_float(Format format) {
+    return format == Format::f32 || format == Format::f64;
+}
+
+/// An integer operation takes its operands as signed, unless its name says otherwise.
+enum class Op {
+    removed,
+    constant,
+    input,  ///< The OpenCL C expression `name`, which is the same for all lanes.
+    column, ///< The global id in dimension 0.
+    add,
+    subtract,
+    multiply,
+    multiply_add,
+    divide,
+    divide_unsigned,
+    remainder,
+    remainder_unsigned,
+    bit_and,
+    bit_or,
+    bit_xor,
+    shift_left,
+    shift_right,
+    shift_right_unsigned,
+    equal,
+    less,
+    less_unsigned,
+    at_most, ///< For floats only.
+    select,
+    convert,
+    convert_unsigned,
+    reinterpret,
+    call,       ///< Of the maths function `name`.
+    load,       ///< `bits` bytes, up to 4, from `memory` at a byte offset. The bits above them are undefined.
+    store,      ///< The operands after the offset, each of `bits` bytes, one after the other.
+    read_texel, ///< Word `bits` of the image `memory` at x and y, which are clamped to its edges.
+    write_texel, ///< The words after x and y. Nothing is written outside the image.
+    phi,
+    block,
+    loop,
+    branch,
+    jump,
+    end,
+};
+
+/// The position of the instruction that makes it.
+using Value = int;
+
+struct Instruction {
+    Op op = Op::removed;
+    Format format = Format::i32;
+    std::vector<Value> operands;
+    std::uint64_t bits = 0;
+    std::string name;
+    int memory = -1;
+    int scope = -1; ///< The block, loop or branch that a jump, an end or a phi belongs to.
+
+    auto operator<=>(const Instruction&) const = default;
+};
+
+struct Memory {
+    enum class Kind { buffer, image, table, array };
+
+    Kind kind = Kind::buffer;
+    std::string name;
+    bool read_only = false;
+    int element_bytes = 0;            ///< Of an image's texels, or of a private array's numbers.
+    int count = 0;                    ///< Of a private array's numbers.
+    std::vector<std::uint32_t> words; ///< The contents of a table in __constant memory.
+};
+
+struct Code {
+    std::vector<Instruction> instructions;
+    std::vector<Memory> memories;
+};
+
+/// Whether it calls a maths function that a CPU has no single instruction for.
+bool is_long_call(const Instruction& instruction);
+
+/// About how many machine instructions it takes.
+int cost_of(const Instruction& instruction);
+
+/// Turns instructions whose results are not needed into `removed`.
+void remove_unused(Code& code);
+
+} // namespace pixelmill::vectoriser

@@ -1,0 +1,113 @@
+// pixelmill-vectoriser reads OpenCL C from its standard input, and writes `LaneKernels` as JSON.
+//
+//   source -> front_end -> syntax tree -> lowering -> code for one work item -> shapes -> writers -> OpenCL C
+//   for 16
+#include "compiler/helper.hpp"
+#include "compiler/vectoriser/front_end.hpp"
+#include "compiler/vectoriser/function_writer.hpp"
+#include "compiler/vectoriser/lowering.hpp"
+#include "compiler/vectoriser/value_writer.hpp"
+#include "core/fingerprint.hpp"
+
+#include <sys/resource.h>
+
+#include <iostream>
+#include <sstream>
+
+namespace pixelmill::vectoriser {
+namespace {
+
+/// Beyond this cost, the driver would take several seconds to build the code.
+constexpr int highest_cost = 12000;
+
+int total_cost(const Code& code) {
+    int cost = 0;
+    for (const Instruction& instruction : code.instructions)
+        cost += cost_of(instruction);
+    return cost;
+}
+
+/// Unrolls less where the kernel as a whole would otherwise take long to build.
+Code lower_within_limits(const SyntaxTree& tree, const Function& kernel) {
+    constexpr int usual_cost = 4000;
+    Code code;
+    for (const int unroll_limit : {2500, 600, 0}) {
+        code = lower(tree, kernel, unroll_limit);
+        if (total_cost(code) <= usual_cost)
+            break;
+    }
+    if (total_cost(code) > highest_cost)
+        throw Obstacle{
+            fmt::format("it has more than {} operations, with its functions inlined", highest_cost),
+            kernel.line};
+    return code;
+}
+
+void describe_accesses(const Code& code, const std::vector<Shape>& shapes, LaneKernel& kernel) {
+    for (std::size_t i = 0; i < kernel.arguments.size(); ++i) {
+        LaneArgument& argument = kernel.arguments[i];
+        argument.own_pixel_only = argument.type == "pm_image";
+        for (const Instruction& access : code.instructions) {
+            if (access.memory < 0 || code.memories[access.memory].name != fmt::format("argument{}", i))
+                continue;
+            kernel.reads_across_rows |= access.op == Op::read_texel && !shapes[access.operands[1]].uniform();
+            argument.written |= access.op == Op::store || access.op == Op::write_texel;
+            argument.own_pixel_only = argument.own_pixel_only && is_own_pixel(code, access);
+        }
+    }
+}
+
+LaneKernel vectorise(const SyntaxTree& tree, const Function& function, const std::string& source) {
+    LaneKernel kernel = *function.kernel;
+    try {
+        const Code code = lower_within_limits(tree, function);
+        const std::vector<Shape> shapes = find_shapes(code);
+        describe_accesses(code, shapes, kernel);
+        kernel.cost = total_cost(code);
+        kernel.function = "pm_kernel_" + fingerprint_of(function.name + '\n' + source);
+        kernel.code = write_function(code, shapes, kernel);
+    } catch (const Obstacle& obstacle) {
+        kernel.obstacle = obstacle.reason;
+        kernel.line = obstacle.line;
+    }
+    return kernel;
+}
+
+LaneKernels vectorise_all(const std::string& source) try {
+    const SyntaxTree tree = parse(source);
+    LaneKernels result;
+    for (const Function& function : tree.functions)
+        if (function.kernel)
+            result.kernels[function.name] = vectorise(tree, function, source);
+    return result;
+} catch (const Obstacle& obstacle) {
+    return {.obstacle = obstacle.reason};
+}
+
+void limit_resources() {
+    const auto limit = [](auto resource, rlim_t soft, rlim_t hard) {
+        const rlimit value{soft, hard};
+        setrlimit(resource, &value);
+    };
+    limit(RLIMIT_CPU, vectoriser_cpu_seconds, vectoriser_cpu_seconds + 1);
+    limit(RLIMIT_CORE, 0, 0);
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) // Their shadow memory would count.
+    limit(RLIMIT_DATA, rlim_t{vectoriser_memory_mib} << 20, rlim_t{vectoriser_memory_mib} << 20);
+#endif
+}
+
+} // namespace
+} // namespace pixelmill::vectoriser
+
+int main() try {
+    pixelmill::vectoriser::limit_resources();
+    std::ostringstream source;
+    source << std::cin.rdbuf();
+    std::cout << pixelmill::to_json_text(pixelmill::vectoriser::vectorise_all(source.str())) << std::flush;
+    return std::cout ? 0 : 1;
+} catch (const std::bad_alloc&) {
+    std::abort(); // As LLVM does when it runs out of memory.
+} catch (const std::exception& error) {
+    std::cerr << error.what();
+    return 1;
+}

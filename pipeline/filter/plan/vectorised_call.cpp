@@ -1,0 +1,80 @@
+#include "filter/plan/vectorised_call.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace pixelmill {
+
+Fusion possible_fusion(const LaneKernel& kernel, const KernelRoles& roles, Size range, Size input,
+                       Size output) {
+    // A fused kernel is built again for each format, and once for each row of a chroma block. For a long
+    // kernel that would take more time than the few per cent that fusing saves.
+    constexpr int highest_cost = 600;
+    const auto is_own = [&](const std::string& name) {
+        return std::ranges::any_of(kernel.arguments, [&](const LaneArgument& argument) {
+            return argument.name == name && argument.own_pixel_only;
+        });
+    };
+    // A fused pass may work out a pixel twice, so the kernel must have no other effect.
+    const bool writes_more = std::ranges::any_of(kernel.arguments, [&](const LaneArgument& argument) {
+        return argument.written && argument.name != roles.output;
+    });
+    if (kernel.cost > highest_cost || range != output || !is_own(roles.output) || writes_more ||
+        roles.input == roles.output)
+        return {};
+    return {.input = input == output && is_own(roles.input), .output = true};
+}
+
+void call_vectorised(LanePass& pass, const std::string& label, const LaneKernel& kernel,
+                     const KernelRoles& roles, const std::vector<Binding>& bindings, Fusion fusion,
+                     float clear_level) {
+    std::string before;
+    std::string after;
+    std::vector<std::string> arguments{"at"};
+    for (std::size_t i = 0; i < bindings.size(); ++i) {
+        const LaneArgument& argument = kernel.arguments[i];
+        if (argument.space == LaneArgument::Space::value) {
+            arguments.push_back(pass.value(argument.type, bindings[i]));
+            continue;
+        }
+        if (argument.type != "pm_image") {
+            arguments.push_back(pass.value("__global uchar *", bindings[i]));
+            continue;
+        }
+
+        const int texel = static_cast<int>(roles.pictures.at(argument.name).texel);
+        std::string image;
+        if (fusion.output && argument.name == roles.output) {
+            const std::string level =
+                pass.value("float", NumberType::named("float")->encode(Numbers{clear_level}));
+            image = fmt::format("pm_held_image(at, {}, pm_grey({}))", texel, level);
+            after = fmt::format("p = pm_unpack({}, pm_image{}.held);", texel, i);
+        } else if (fusion.input && argument.name == roles.input) {
+            image = fmt::format("pm_held_image(at, {}, p)", texel);
+        } else {
+            const std::string header = pass.value("__global uint *", bindings[i]);
+            image = header + "_image";
+            pass.declare(fmt::format("const pm_LaneImage {} = pm_stored_image({});", image, header));
+        }
+        before += fmt::format("pm_LaneImage pm_image{} = {}; ", i, image);
+        arguments.push_back(fmt::format("&pm_image{}", i));
+    }
+    if (kernel.reads_across_rows)
+        pass.work_in_tiles();
+    pass.call_kernel(
+        label, kernel.code,
+        fmt::format("{{ {}{}({}); {} }}", before, kernel.function, fmt::join(arguments, ", "), after));
+}
+
+Size vectorised_range(const Pass& pass, Size input, Size output) {
+    constexpr std::size_t most_items = 1 << 30;
+    constexpr std::size_t most_pixels = (std::size_t{1} << 31) / 16 - 16; // At up to 16 bytes each.
+    const std::size_t width = pass.global.get()[0];
+    const std::size_t height = pass.global.dimensions() > 1 ? pass.global.get()[1] : 1;
+    if (std::max(width, height) > most_items || std::max(input.area(), output.area()) > most_pixels)
+        throw LaneBuildError("the picture or the range is too large");
+    return {static_cast<int>(width), static_cast<int>(height)};
+}
+
+} // namespace pixelmill

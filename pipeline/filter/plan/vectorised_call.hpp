@@ -1,0 +1,30 @@
+#pragma once
+
+#include "compiler/lane_kernel.hpp"
+#include "filter/plan/kernel_roles.hpp"
+
+namespace pixelmill {
+
+/// Which of a vectorised kernel's pictures stay in registers, so that it shares a pass with its neighbours.
+struct Fusion {
+    bool input = false;  ///< It takes the pixels `p` of the pass.
+    bool output = false; ///< It leaves its result there.
+};
+
+/// What the kernel's own code allows. `range` is that of its work items, and the sizes are those of its
+/// pictures.
+Fusion possible_fusion(const LaneKernel& kernel, const KernelRoles& roles, Size range, Size input,
+                       Size output);
+
+/// Adds a call of a vectorised kernel to a pass. `bindings` has one entry for each argument, but those of
+/// fused pictures are ignored. Pixels that the kernel leaves unwritten in a fused output get the grey
+/// `clear_level`.
+void call_vectorised(LanePass& pass, const std::string& label, const LaneKernel& kernel,
+                     const KernelRoles& roles, const std::vector<Binding>& bindings, Fusion fusion,
+                     float clear_level);
+
+/// The range of a pass that `set_kernel_range` has filled in. Throws LaneBuildError if the range or a picture
+/// is too large for the 32-bit offsets of vectorised code.
+Size vectorised_range(const Pass& pass, Size input, Size output);
+
+} // namespace pixelmill
