@@ -35,6 +35,14 @@ add_test_folder(cli)
 add_test_folder(jobs)
 add_test_folder(av av PkgConfig::libav)
 
+# The vectoriser's loads and stores differ between instruction sets. PoCL can be told to compile for an older CPU.
+file(STRINGS /proc/cpuinfo avx2_flags REGEX " avx2 " LIMIT_COUNT 1)
+if(avx2_flags)
+    add_test(NAME filter/vectoriser_avx2 COMMAND filter_tests "random kernels*,vectorised buffer*,a vectorised kernel*")
+    set_tests_properties(filter/vectoriser_avx2 PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+        ENVIRONMENT "POCL_LLVM_CPU_NAME=haswell;POCL_KERNELLIB_NAME=avx2;PIXELMILL_KERNEL_SEEDS=11-15")
+endif()
+
 # A library that tests preload in place of a driver. The programs that the daemon starts load it too, so it is
 # built without a sanitizer.
 function(add_stand_in name)
