@@ -142,7 +142,7 @@ PM_INLINE pm_doubles pm_remainder_of(pm_floats x, pm_floats y)
     PM_INLINE float16 pm_##name(float16 x, float16 y) { return pm_lanes_##name(x, y); } \
     PM_BINARY_AS(name, pm_##name)
 
-// PoCL 3's fmod for 16 lanes never returns for some arguments, and remainder works in the same way.
+// PoCL 3 has faults in these functions for 16 lanes: fmod may never return, and pow is wrong in some lanes.
 #define PM_LANE_BY_LANE(name, type) \
     PM_OVERRIDE type name(type x, type y) \
     { \
@@ -151,6 +151,8 @@ PM_INLINE pm_doubles pm_remainder_of(pm_floats x, pm_floats y)
         return x; \
     }
 PM_LANE_BY_LANE(fmod, double16)
+PM_LANE_BY_LANE(pow, double16)
+PM_LANE_BY_LANE(powr, double16)
 PM_LANE_BY_LANE(remainder, double16)
 PM_LANE_BY_LANE(remainder, float16)
 #else
