@@ -78,7 +78,7 @@ struct Instruction {
     int memory = -1;
     int scope = -1; ///< The block, loop or branch that a jump, an end or a phi belongs to.
 
-    auto operator<=>(const Instruction&) const = default;
+    auto operator<=>(const Instruction&) const = default; // NOLINT(modernize-use-nullptr)
 };
 
 struct Memory {

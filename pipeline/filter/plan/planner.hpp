@@ -30,7 +30,7 @@ struct Notice {
     bool warning = false; ///< Something of the input is lost.
 
     void log(std::string_view stream_name) const;
-    auto operator<=>(const Notice&) const = default;
+    auto operator<=>(const Notice&) const = default; // NOLINT(modernize-use-nullptr)
 };
 
 /// What other layers may know about a plan.
