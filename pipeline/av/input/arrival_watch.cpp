@@ -44,6 +44,9 @@ int ArrivalWatch::on_libav_poll(void* self) {
 }
 
 bool ArrivalWatch::note_arrivals() {
+    // At the deadline libav gives up the packets that its parsers were holding, which arrived long before.
+    if (interrupt_.timed_out())
+        return true;
     bool any = false;
     for (AVStream* stream : std::span(watched_->streams, watched_->nb_streams)) {
         if (!(stream->event_flags & AVSTREAM_EVENT_FLAG_NEW_PACKETS))

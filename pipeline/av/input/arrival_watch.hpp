@@ -28,7 +28,7 @@ public:
 
 private:
     static int on_libav_poll(void* self);
-    /// Returns whether libav has received any packet since the last call.
+    /// Returns whether libav has received any packet since the last call, or the time is up.
     bool note_arrivals();
 
     Interrupt& interrupt_;
