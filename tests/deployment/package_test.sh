@@ -53,6 +53,10 @@ as_service pixelmill run test: --duration 1 -o pattern.mp4
 as_service pixelmill run pattern.mp4 -o filtered.mp4 -f sharpen -f text --report report.json
 grep -q '"frames": [1-9]' report.json
 
+echo "== a photo, whose libraries are loaded from a module"
+as_service pixelmill run pattern.mp4 -o still.webp
+as_service pixelmill run still.webp -o still.heic -f invert
+
 echo "== a reload, with a kernel that is tried and built within the unit's limits"
 echo 'Pixel red(Pixel p) { p.r = 1.0f; return p; }' >/etc/pixelmill/red.cl
 printf '[streams.mine]\ninput = "test:"\nfilters = ["./red.cl"]\noutputs = [{ record = "%s" }]\n' \
