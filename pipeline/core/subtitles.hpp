@@ -29,7 +29,7 @@ struct SubtitleChoice {
     std::string track;          ///< A number from 1, or a language. Empty for the default track.
     std::string encoding;       ///< As iconv names it. Empty for Unicode.
 
-    auto operator<=>(const SubtitleChoice&) const = default;
+    auto operator<=>(const SubtitleChoice&) const = default; // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
 /// Reads subtitles for one source. Thread-safe. Throws Error.

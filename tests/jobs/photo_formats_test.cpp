@@ -121,7 +121,7 @@ TEST_CASE_METHOD(PhotoStudio, "frames that cover only a part of an animation are
     const std::string seen = " -vf format=gbrap,premultiply=inplace=1 -f rawvideo - | cksum";
     for (const std::string format : {"png", "webp"}) {
         shell(fmt::format("pixelmill run in.{0} -o {0}%d.png", format));
-        CHECK(printed("ff -i " + format + "%d.png" + seen) == printed("ff -i f%d.png" + seen));
+        CHECK(printed(fmt::format("ff -i {}%d.png{}", format, seen)) == printed("ff -i f%d.png" + seen));
     }
 }
 

@@ -155,7 +155,7 @@ std::optional<PictureFormat> picture_format_of(const OutputOptions& options) {
 
 std::string libav_picture_encoder(const OutputOptions& options) {
     const std::string extension = picture_extension(options);
-    const std::string usual =
+    std::string usual =
         picture_format_for_extension(extension) == PictureFormat::webp
             ? "libwebp"
             : avcodec_get_name(av_guess_codec(&picture_container(), nullptr, ("name" + extension).c_str(),
