@@ -82,6 +82,9 @@ int run_command_line(int argc, char** argv) {
 } // namespace
 } // namespace pixelmill
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     return pixelmill::run_command_line(argc, argv);
+} catch (const std::exception& error) { // From setting up the log or the parser.
+    std::fputs(error.what(), stderr);
+    return pixelmill::status_failed;
 }
