@@ -2,7 +2,7 @@
 // `Picture`, `load`, `fetch` and `sample` are what filters see of either.
 
 // As `Texel` in compute/texel.hpp.
-enum { pm_rgba8, pm_rgba16, pm_rgba_float, pm_grey_float };
+enum { pm_rgba8, pm_rgba16, pm_rgba_float, pm_grey_float, pm_grey_int, pm_rgba_int, pm_grey8, pm_rgb8 };
 
 // Packed rows. `texel` is a literal wherever a pass makes one of these, so the branches on it cost nothing.
 typedef struct {
@@ -192,6 +192,79 @@ INLINE void pm_image_store(__write_only image2d_t picture, int texel, int x, int
 #endif
 
 INLINE Pixel pm_grey(lane value) { return rgba(value, value, value, 1.0f); }
+
+// The buffers of users' kernels may also hold levels from 0 to 255 as one or four ints, or as one or three bytes, for
+// each pixel. Only a pass that converts such a buffer reads or writes it.
+
+INLINE int pm_channels(pm_Buffer picture) { return picture.texel == pm_rgba_int ? 4 : picture.texel == pm_rgb8 ? 3 : 1; }
+
+INLINE int pm_level_at(pm_Buffer picture, size_t pixel, int channel)
+{
+    const size_t index = pixel * pm_channels(picture) + channel;
+    return picture.texel < pm_grey8 ? (int)picture.words[index] : ((__global const uchar *)picture.words)[index];
+}
+
+INLINE void pm_set_level(pm_Buffer picture, size_t pixel, int channel, int level)
+{
+    const size_t index = pixel * pm_channels(picture) + channel;
+    if (picture.texel < pm_grey8)
+        picture.words[index] = level;
+    else
+        ((__global uchar *)picture.words)[index] = level;
+}
+
+INLINE lane pm_load_channel(pm_Buffer picture, int x, int y, int channel)
+{
+    const size_t row = (size_t)y * picture.width;
+    union { lane_int all; int each[LANES]; } levels;
+    if (__builtin_expect(x + LANES <= picture.width, 1)) {
+        UNROLL for (int i = 0; i < LANES; i++)
+            levels.each[i] = pm_level_at(picture, row + x + i, channel);
+    } else {
+        for (int i = 0; i < LANES; i++)
+            levels.each[i] = pm_level_at(picture, row + (x + i < picture.width ? x + i : picture.width - 1), channel);
+    }
+    return unit(to_lane(levels.all) * (1.0f / 255));
+}
+
+INLINE void pm_store_channel(pm_Buffer picture, int x, int y, int channel, lane value)
+{
+    const size_t first = (size_t)y * picture.width + x;
+    const union { lane_int all; int each[LANES]; } levels = {to_int(unit(value) * 255.0f + 0.5f)};
+    if (__builtin_expect(x + LANES <= picture.width, 1)) {
+        UNROLL for (int i = 0; i < LANES; i++)
+            pm_set_level(picture, first + i, channel, levels.each[i]);
+    } else {
+        for (int i = 0; i < picture.width - x; i++)
+            pm_set_level(picture, first + i, channel, levels.each[i]);
+    }
+}
+
+INLINE Pixel pm_levels_load(pm_Buffer picture, int x, int y)
+{
+    const lane first = pm_load_channel(picture, x, y, 0);
+    if (pm_channels(picture) == 1)
+        return pm_grey(first);
+    return rgba(first, pm_load_channel(picture, x, y, 1), pm_load_channel(picture, x, y, 2),
+                pm_channels(picture) == 4 ? pm_load_channel(picture, x, y, 3) : (lane)1.0f);
+}
+
+INLINE void pm_levels_store(pm_Buffer picture, int x, int y, Pixel p)
+{
+    const lane channels[4] = {p.r, p.g, p.b, p.a};
+    UNROLL for (int channel = 0; channel < 4; channel++)
+        if (channel < pm_channels(picture))
+            pm_store_channel(picture, x, y, channel, channels[channel]);
+}
+
+// Black, which is transparent where a channel is not a number. The bits are tested, since compilers may assume that
+// there are no NaNs.
+INLINE Pixel pm_show_nans(Pixel p)
+{
+#define pm_is_nan(value) ((pm_reinterpret(value, int) & 0x7fffffff) > 0x7f800000)
+    const lane_int any = pm_is_nan(p.r) | pm_is_nan(p.g) | pm_is_nan(p.b) | pm_is_nan(p.a);
+    return rgba(0.0f, 0.0f, 0.0f, to_lane(~any & 1));
+}
 
 // load(picture, x, y) gives the pixels from column x on; fetch(picture, x, y) takes a place for each lane.
 // Beyond an edge, both repeat it.

@@ -99,12 +99,26 @@ cl::CommandQueue Device::make_queue() const {
     return {context_, device_, timed_ ? cl::QueueProperties::Profiling : cl::QueueProperties::None};
 }
 
-cl::Buffer Device::make_buffer(std::size_t bytes, std::span<const std::uint8_t> contents) {
+cl::Buffer Device::make_buffer(std::size_t bytes, std::span<const std::uint8_t> contents,
+                               std::size_t margin_bytes) {
     if (bytes > info_.max_buffer_bytes)
         throw Error("a buffer of {} MiB is beyond the limit of {}, {} MiB", bytes >> 20, info_.name,
                     info_.max_buffer_bytes >> 20);
-    cl::Buffer buffer =
-        guards_ ? guards_->make_buffer(bytes) : cl::Buffer(context_, CL_MEM_READ_WRITE, bytes);
+    // Whole pages meet every device's alignment for sub-buffers.
+    const std::size_t margin =
+        (margin_bytes + Guards::page_bytes - 1) / Guards::page_bytes * Guards::page_bytes;
+    const std::size_t usable = bytes + 2 * margin;
+    auto [whole, offset] = guards_
+                               ? guards_->allocate(usable)
+                               : std::pair(cl::Buffer(context_, CL_MEM_READ_WRITE, usable), std::size_t{0});
+    if (margin > 0) {
+        setup_queue_.enqueueFillBuffer(whole, cl_uchar{0}, offset, usable);
+        setup_queue_.finish();
+    }
+    const cl_buffer_region region{offset + margin, bytes};
+    cl::Buffer buffer = region.origin == 0
+                            ? whole
+                            : whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
     if (!contents.empty())
         write_and_wait(setup_queue_, buffer, contents);
     return buffer;

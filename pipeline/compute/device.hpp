@@ -39,8 +39,9 @@ public:
         return is_cpu() ? std::unique_lock<std::mutex>() : std::unique_lock(enqueue_mutex_);
     }
 
-    /// A buffer that starts with `contents`.
-    cl::Buffer make_buffer(std::size_t bytes, std::span<const std::uint8_t> contents = {});
+    /// A buffer that starts with `contents`. At least `margin_bytes` of zeros lie before and after it.
+    cl::Buffer make_buffer(std::size_t bytes, std::span<const std::uint8_t> contents = {},
+                           std::size_t margin_bytes = 0);
 
     /// From now on, `make_buffer` surrounds buffers with guard areas. For trials, on one thread.
     const Guards& guard_buffers(std::uint8_t fill) { return guards_.emplace(setup_queue_, fill); }

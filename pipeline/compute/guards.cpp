@@ -4,20 +4,17 @@
 
 namespace pixelmill {
 
-cl::Buffer Guards::make_buffer(std::size_t bytes) {
+std::pair<cl::Buffer, std::size_t> Guards::allocate(std::size_t bytes) {
     // Wide enough for an index that counts bytes where it should count float4 pixels.
-    // Whole pages meet every device's alignment for sub-buffers.
-    constexpr std::size_t page = 4096;
-    const std::size_t guard_bytes = (std::min<std::size_t>(16 * bytes, 16 << 20) / page + 4) * page;
+    const std::size_t guard_bytes =
+        (std::min<std::size_t>(16 * bytes, 16 << 20) / page_bytes + 4) * page_bytes;
 
     std::vector<std::uint8_t> contents(2 * guard_bytes + bytes, fill_);
     cl::Buffer whole(queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, contents.size());
     write_and_wait(queue_, whole, contents);
     buffers_.push_back({whole, guard_bytes, bytes, fill_});
     ++fill_; // Each buffer has its own, so that a copy between guard areas is noticed.
-
-    const cl_buffer_region region{guard_bytes, bytes};
-    return whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
+    return {whole, guard_bytes};
 }
 
 bool Guards::overwritten() const {

@@ -10,7 +10,11 @@ public:
     /// The bytes of the first buffer's guard areas start as `fill`.
     Guards(cl::CommandQueue queue, std::uint8_t fill) : queue_(std::move(queue)), fill_(fill) {}
 
-    cl::Buffer make_buffer(std::size_t bytes);
+    static constexpr std::size_t page_bytes = 4096;
+
+    /// Returns a buffer that includes the guard areas, and the offset of the `bytes` between them, which is
+    /// whole pages.
+    std::pair<cl::Buffer, std::size_t> allocate(std::size_t bytes);
 
     /// Whether anything has written to a guard area. Call it while the device is idle.
     [[nodiscard]] bool overwritten() const;

@@ -27,7 +27,9 @@ cl::ImageFormat image_format(Texel texel) {
 } // namespace
 
 int SurfaceSpec::texel_bytes() const {
-    return texel == Texel::rgba16 ? 8 : texel == Texel::rgba_float ? 16 : 4;
+    if (texel == Texel::grey8 || texel == Texel::rgb8)
+        return channel_count(texel);
+    return texel == Texel::rgba16 ? 8 : texel == Texel::rgba_float || texel == Texel::rgba_int ? 16 : 4;
 }
 
 std::size_t SurfaceSpec::header_bytes() const {
@@ -42,8 +44,10 @@ Surface::Surface(Device& device, const SurfaceSpec& spec) : spec_(spec) {
     }
     const SurfaceHeader header{static_cast<cl_ushort>(spec.size.width),
                                static_cast<cl_ushort>(spec.size.height)};
-    buffer_ = device.make_buffer(spec.header_bytes() + spec.size.area() * spec.texel_bytes(),
-                                 {reinterpret_cast<const std::uint8_t*>(&header), spec.header_bytes()});
+    buffer_ =
+        device.make_buffer(spec.header_bytes() + spec.size.area() * spec.texel_bytes(),
+                           {reinterpret_cast<const std::uint8_t*>(&header), spec.header_bytes()},
+                           static_cast<std::size_t>(spec.margin) * spec.size.width * spec.texel_bytes());
 }
 
 const cl::Memory& Surface::memory() const {
@@ -54,8 +58,8 @@ const cl::Memory& Surface::memory() const {
 
 void Surface::clear(const cl::CommandQueue& queue, float level, cl::Event* done) const {
     const auto fill = [&](auto pattern) {
-        queue.enqueueFillBuffer(buffer_, pattern, spec_.header_bytes(), spec_.size.area() * sizeof pattern,
-                                nullptr, done);
+        queue.enqueueFillBuffer(buffer_, pattern, spec_.header_bytes(),
+                                spec_.size.area() * spec_.texel_bytes(), nullptr, done);
     };
     const cl_float4 colour{{level, level, level, 1}};
     const auto byte = static_cast<cl_uchar>(level * 0xff);
@@ -72,8 +76,14 @@ void Surface::clear(const cl::CommandQueue& queue, float level, cl::Event* done)
         fill(cl_ushort4{{word, word, word, 0xffff}});
     else if (spec_.texel == Texel::rgba_float)
         fill(colour);
-    else
+    else if (spec_.texel == Texel::grey_float)
         fill(level);
+    else if (spec_.texel == Texel::grey_int)
+        fill(cl_int{byte});
+    else if (spec_.texel == Texel::rgba_int)
+        fill(cl_int4{{byte, byte, byte, 0xff}});
+    else
+        fill(byte);
 }
 
 void Surface::copy_from(const cl::CommandQueue& queue, const Surface& source, cl::Event* done) const {

@@ -15,6 +15,7 @@ struct SurfaceSpec {
     Size size;
     Texel texel = Texel::rgba8;
     Storage storage = Storage::emulated_image;
+    int margin = 0; ///< Rows of zeros before and after a packed buffer, which a kernel may read.
 
     [[nodiscard]] int texel_bytes() const;
     [[nodiscard]] std::size_t header_bytes() const;

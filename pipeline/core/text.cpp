@@ -15,17 +15,20 @@ bool is_blank(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
-/// Levenshtein distance, ignoring case.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-    std::vector<std::size_t> row(b.size() + 1);
+/// How many letters must be added, removed, changed or swapped with their neighbour.
+std::size_t edit_distance(const std::string& a, const std::string& b) {
+    std::vector<std::size_t> before(b.size() + 1);
+    std::vector<std::size_t> above = before;
+    std::vector<std::size_t> row = before;
     std::iota(row.begin(), row.end(), 0);
-    for (const unsigned char from : a) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t i = 1; i < row.size(); ++i) {
-            const bool same = std::tolower(from) == std::tolower(static_cast<unsigned char>(b[i - 1]));
-            const std::size_t best = std::min({row[i] + 1, row[i - 1] + 1, diagonal + (same ? 0 : 1)});
-            diagonal = row[i];
-            row[i] = best;
+    for (std::size_t i = 1; i <= a.size(); ++i) {
+        std::swap(before, above);
+        std::swap(above, row);
+        row[0] = i;
+        for (std::size_t j = 1; j <= b.size(); ++j) {
+            row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                row[j] = std::min(row[j], before[j - 2] + 1);
         }
     }
     return row.back();
@@ -75,17 +78,26 @@ std::optional<double> parse_number(std::string_view text) {
     return value;
 }
 
-std::string suggestion(std::string_view wrong, const std::vector<std::string>& known) {
-    const std::string* nearest = nullptr;
-    std::size_t least = std::max<std::size_t>(2, wrong.size() / 3) + 1;
+std::optional<std::string> nearest_name(std::string_view wrong, const std::vector<std::string>& known,
+                                        std::size_t most_edits) {
+    std::optional<std::string> nearest;
+    std::size_t least = most_edits + 1;
     for (const std::string& name : known) {
-        const bool abbreviated = wrong.size() >= 3 && name.starts_with(wrong);
-        const std::size_t distance = abbreviated ? 1 : edit_distance(wrong, name);
-        if (distance < least) {
+        if (const std::size_t distance = edit_distance(lower_case(wrong), lower_case(name));
+            distance < least) {
             least = distance;
-            nearest = &name;
+            nearest = name;
         }
     }
+    return nearest;
+}
+
+std::string suggestion(std::string_view wrong, const std::vector<std::string>& known) {
+    // One slip in a short word, and one more for each further four letters.
+    auto nearest = nearest_name(wrong, known, (wrong.size() + 1) / 4);
+    for (const std::string& name : known)
+        if (!nearest && wrong.size() >= 3 && name.starts_with(wrong))
+            nearest = name;
     return nearest ? fmt::format("; did you mean '{}'?", *nearest) : "";
 }
 

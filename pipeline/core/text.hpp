@@ -20,6 +20,11 @@ std::string_view take_word(std::string_view& text);
 /// A finite decimal number that fills all of `text`, whatever the locale.
 std::optional<double> parse_number(std::string_view text);
 
+/// The known name that is the fewest edits from `wrong`, unless that is more than `most_edits`. Case is
+/// ignored.
+std::optional<std::string> nearest_name(std::string_view wrong, const std::vector<std::string>& known,
+                                        std::size_t most_edits);
+
 /// "; did you mean 'NAME'?" for the known name nearest to `wrong`, or nothing when none is near.
 std::string suggestion(std::string_view wrong, const std::vector<std::string>& known);
 

@@ -14,7 +14,7 @@ namespace {
 /// Only the driver knows the types of a kernel's arguments, so any value that names a file counts as one.
 bool names_a_picture(const Filter& filter, const std::string& key) {
     std::error_code absent;
-    return !filter.file().parameter(key) && key != "kernel" && key != "channels" &&
+    return !filter.file().parameter(key) && !filter.setting(key) && !key.starts_with("-D") &&
            !parse_number(filter.given().at(key)) && is_regular_file(filter.path(key), absent);
 }
 

@@ -8,7 +8,7 @@
 namespace pixelmill {
 namespace {
 
-std::string size_check_key(const Filter& filter) {
+std::string filter_key(const Filter& filter) {
     return fingerprint_of(filter.text() + '\0' + filter.file().source.code);
 }
 
@@ -43,17 +43,33 @@ void Engine::set_build_hooks(BuildHooks hooks) const {
 
 void Engine::add_size_check(const Filter& filter, SizeCheck check) const {
     const std::scoped_lock lock(mutex_);
-    size_checks_[size_check_key(filter)] = std::move(check);
+    size_checks_[filter_key(filter)] = std::move(check);
 }
 
 void Engine::check_size(const Filter& filter, Size size) const {
     std::unique_lock lock(mutex_);
-    const auto found = size_checks_.empty() ? size_checks_.end() : size_checks_.find(size_check_key(filter));
+    const auto found = size_checks_.empty() ? size_checks_.end() : size_checks_.find(filter_key(filter));
     if (found == size_checks_.end())
         return;
     const SizeCheck check = found->second;
     lock.unlock();
     check(filter, size);
+}
+
+void Engine::set_alpha_effect(const Filter& filter, AlphaEffect effect) const {
+    const std::scoped_lock lock(mutex_);
+    alpha_effects_[filter_key(filter)] = effect;
+    alpha_effects_[fingerprint_of(filter.file().source.code)] = effect;
+}
+
+AlphaEffect Engine::alpha_effect(const Filter& filter) const {
+    if (filter.file().built_in)
+        return AlphaEffect::none;
+    const std::scoped_lock lock(mutex_);
+    auto found = alpha_effects_.find(filter_key(filter));
+    if (found == alpha_effects_.end()) // Values that can do no harm are changed without a new trial.
+        found = alpha_effects_.find(fingerprint_of(filter.file().source.code));
+    return found == alpha_effects_.end() ? AlphaEffect::none : found->second;
 }
 
 std::optional<FramePool> Engine::make_frame_pool() const {

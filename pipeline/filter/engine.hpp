@@ -11,6 +11,13 @@ namespace pixelmill {
 class Device;
 class Filter;
 
+/// What a filter does to the alpha of an opaque picture.
+enum class AlphaEffect {
+    none,
+    changes, ///< Perhaps by accident, as `1.0f - pixel` does.
+    keys,    ///< It makes some pixels transparent and leaves others opaque.
+};
+
 /// What all streams on one device share: the context, the built programs, and a way to read pictures.
 /// Thread-safe. It must outlive its streams.
 class Engine {
@@ -46,6 +53,10 @@ public:
     /// Calls the filter's check, if it has one.
     void check_size(const Filter& filter, Size size) const;
 
+    /// Notes what the filter's trial has shown, for the planner.
+    void set_alpha_effect(const Filter& filter, AlphaEffect effect) const;
+    [[nodiscard]] AlphaEffect alpha_effect(const Filter& filter) const;
+
 private:
     DeviceChoice choice_;
     PictureLoader load_picture_;
@@ -54,6 +65,7 @@ private:
 
     mutable std::mutex mutex_;
     mutable std::map<std::string, SizeCheck> size_checks_; ///< By a fingerprint of the code and the values.
+    mutable std::map<std::string, AlphaEffect> alpha_effects_; ///< By that too, and by one of the code alone.
 };
 
 } // namespace pixelmill

@@ -1,8 +1,10 @@
 #include "filter/filter.hpp"
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/shell_words.hpp"
+#include "filter/parse/tokens.hpp"
 
 #include <algorithm>
 
@@ -15,15 +17,66 @@ void refuse_url_as_file(std::string_view name) {
         throw UsageError("a filter reads files, not URLs");
 }
 
+constexpr std::string_view define_prefix = "-D";
+
+/// A value may come from the API, so it is limited to what cannot add a statement or a line to the code.
+void require_plain_define(std::string_view macro, std::string_view value) {
+    const auto in_name = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
+    const auto in_value = [&](char c) {
+        return in_name(c) || std::string_view(".,+-*/() ").find(c) != std::string_view::npos;
+    };
+    if (macro.empty() || !is_identifier(macro) || !std::ranges::all_of(macro, in_name))
+        throw UsageError("write a define as -DNAME=VALUE");
+    if (!std::ranges::all_of(value, in_value) || value.find("/*") != std::string_view::npos ||
+        value.find("//") != std::string_view::npos)
+        throw UsageError("-D{}: a value may hold only numbers, names, commas, + - * / and parentheses",
+                         macro);
+}
+
+std::optional<int> read_channel_count(std::string_view word) {
+    static const std::map<std::string_view, int> counts{{"grey", 1}, {"gray", 1}, {"1", 1}, {"rgb", 3},
+                                                        {"3", 3},    {"rgba", 4}, {"4", 4}};
+    const auto count = counts.find(word);
+    return count == counts.end() ? std::nullopt : std::optional(count->second);
+}
+
+/// Advice for a text that holds several filters, as ffmpeg's -vf would. Empty for other texts.
+std::string advice_on_chains(std::string_view text) {
+    text = trimmed(text);
+    for (std::size_t at = 0; (at = text.find_first_of(",;| ", at)) != std::string_view::npos;) {
+        const bool after_space = text[at] == ' ';
+        const std::string_view rest = trimmed(text.substr(++at));
+        const std::string_view name = rest.substr(0, rest.find_first_of(after_space ? " ,;|" : " ,;|="));
+        if (names_a_filter(name) && name.find_first_of(":=") == std::string_view::npos)
+            return fmt::format("\nTo run {0} as another filter, repeat -f: -f FIRST -f {0}. In a config, "
+                               "each filter is a string of its own.",
+                               name);
+    }
+    return "";
+}
+
 } // namespace
 
-Filter Filter::parse(std::string_view text, const std::filesystem::path& folder, const Values& changes) {
+bool names_a_filter(std::string_view text) {
+    std::string_view name = take_word(text);
+    if (name.ends_with('\'') || name.ends_with('"'))
+        name.remove_suffix(1);
+    return name.ends_with(".cl") || std::ranges::count(built_in_filters(), name) > 0;
+}
+
+Filter Filter::parse(std::string_view whole_text, const std::filesystem::path& folder,
+                     const Values& changes) try {
+    std::string_view text = whole_text;
     const std::string name = take_shell_word(text);
     refuse_url_as_file(name);
     Filter filter(name, FilterFile::find(name, folder), folder);
 
     while (!text.empty()) {
-        const std::string word = take_shell_word(text);
+        std::string word = take_shell_word(text);
+        if (word == define_prefix)
+            word += take_shell_word(text);
+        if (word.starts_with(define_prefix) && word.find('=') == std::string::npos)
+            word += "=1";
         const std::size_t sign = word.find('=');
         if (sign == 0 || sign == std::string::npos)
             throw UsageError("{}: '{}' is not key=value; quote a value that holds spaces", filter.name_,
@@ -38,34 +91,53 @@ Filter Filter::parse(std::string_view text, const std::filesystem::path& folder,
         if (!changes.contains(key))
             filter.set(key, value);
     }
-    for (const auto& [key, value] : changes)
-        filter.set(key, value);
+    filter = filter.with(changes);
 
     for (const Parameter& parameter : filter.file_->parameters)
         if (!filter.value(parameter.name))
             throw UsageError("{}: give {}= a value{}{}", filter.name_, parameter.name,
                              parameter.help.empty() ? "" : ". ", parameter.help);
     return filter;
+} catch (const UsageError& error) {
+    throw UsageError("{}{}", error.what(), advice_on_chains(whole_text));
 }
 
 Filter Filter::with(const Values& changes) const {
     Filter changed = *this;
     for (const auto& [key, value] : changes)
         changed.set(key, value);
+    changed.check_settings();
+    changed.apply_defines();
+    return changed;
+}
+
+Filter Filter::at_sizes(const Sizes& sizes) const {
+    Filter sized = *this;
+    sized.sizes_ = sizes;
+    sized.apply_defines();
+    return sized;
+}
+
+Filter Filter::keeping_alpha() const {
+    Filter changed = *this;
+    changed.keeps_alpha_ = true;
     return changed;
 }
 
 void Filter::set(const std::string& key, const std::string& value) try {
     given_[key] = value;
     const Parameter* parameter = file_->parameter(key);
-    if (parameter) {
+    if (key.starts_with(define_prefix) && !file_->built_in) {
+        require_plain_define(key.substr(define_prefix.size()), value);
+    } else if (parameter) {
         if (parameter->kind == Parameter::Kind::file)
             refuse_url_as_file(value);
         static_cast<void>(parameter->numbers(value));
         if (std::error_code ignored; parameter->kind == Parameter::Kind::file && !value.empty() &&
                                      !std::filesystem::exists(path(key), ignored))
             throw UsageError("{}: there is no file {}", key, path(key).string());
-    } else if (file_->short_form()) { // A kernel's arguments are known once it is built.
+    } else if (file_->short_form() && std::ranges::count(setting_keys(), key) ==
+                                          0) { // A kernel's arguments are known once it is built.
         std::vector<std::string> known;
         std::ranges::transform(file_->parameters, std::back_inserter(known), &Parameter::name);
         if (file_->host.empty())
@@ -77,6 +149,31 @@ void Filter::set(const std::string& key, const std::string& value) try {
     }
 } catch (const UsageError& error) {
     throw UsageError("{}: {}", name_, error.what());
+}
+
+void Filter::check_settings() const try {
+    for (const char* key : {"size", "range", "group"})
+        static_cast<void>(extent(key));
+    static_cast<void>(channels());
+    static_cast<void>(margin());
+    if (const auto alpha = setting("alpha"); alpha && alpha != "keep" && alpha != "drop")
+        throw UsageError("alpha: '{}' is neither keep nor drop", *alpha);
+} catch (const UsageError& error) {
+    throw UsageError("{}: {}", name_, error.what());
+}
+
+void Filter::apply_defines() {
+    Values macros;
+    for (const auto& [key, value] : given_)
+        if (key.starts_with(define_prefix))
+            macros[key.substr(define_prefix.size())] =
+                is_size_expression(value)
+                    ? fmt::format("{:.0f}", round_down(sizes_.value_or(Sizes()).evaluate(value)))
+                    : value;
+    if (macros.empty())
+        return;
+    if (SourceText source = file_->source.with_defines(macros); source.defines != file_->source.defines)
+        file_ = std::make_shared<FilterFile>(std::move(source), false);
 }
 
 std::string Filter::text() const {
@@ -97,15 +194,73 @@ std::vector<double> Filter::numbers(const std::string& key) const {
     const Parameter* parameter = file_->parameter(key);
     if (!parameter)
         throw UsageError("a line `//! param {}` is missing", key);
-    return parameter->numbers(*value(key));
+    return parameter->numbers(*value(key), sizes_for(key));
 }
 
-bool Filter::on_grey() const {
-    const auto channels =
-        file_->short_form() || file_->parameter("channels") ? std::nullopt : value("channels");
-    if (channels && channels != "grey" && channels != "gray" && channels != "rgba")
-        throw UsageError("channels: '{}' is neither grey nor rgba", *channels);
-    return channels ? channels != "rgba" : file_->grey;
+std::optional<Sizes> Filter::sizes_for(const std::string& key) const {
+    const auto uses_key = [&](const Extent& size) {
+        return std::ranges::any_of(size, [&](const std::string& side) {
+            return std::ranges::count(names_in(side).value(), key) > 0;
+        });
+    };
+    // A value that decides the output's size cannot depend on it, so there `width` is that of the input.
+    const bool decides_size = !file_->host.empty() || uses_key(file_->size) || uses_key(extent("size")) ||
+                              std::ranges::any_of(file_->passes, uses_key, &FilterFile::Pass::size);
+    return sizes_ && decides_size ? Sizes{sizes_->input, sizes_->input} : sizes_;
+}
+
+std::vector<std::string> Filter::setting_keys() const {
+    if (file_->built_in)
+        return {"alpha"};
+    if (file_->short_form())
+        return {"alpha", "size"};
+    return {"alpha", "size", "kernel", "channels", "range", "group", "margin"};
+}
+
+std::optional<std::string> Filter::setting(const std::string& key) const {
+    const auto given = given_.find(key);
+    if (given == given_.end() || file_->parameter(key) || std::ranges::count(setting_keys(), key) == 0)
+        return std::nullopt;
+    // `kernel` is a keyword of OpenCL, and an argument named `channels` gets the count that the setting
+    // implies.
+    if (key != "kernel" && key != "channels" && file_->has_argument(key, setting("kernel")))
+        return std::nullopt;
+    return given->second;
+}
+
+Extent Filter::extent(const std::string& key) const try {
+    const auto text = setting(key);
+    return text ? read_extent(*text, key == "size" ? 2 : 1) : Extent();
+} catch (const UsageError& error) {
+    throw UsageError("{}: {}", key, error.what());
+}
+
+Channels Filter::channels() const {
+    const auto text = setting("channels");
+    if (!text) {
+        const int count = file_->grey ? 1 : file_->rgb ? 3 : 4;
+        return {count, count, count != 4};
+    }
+    const auto words = split(*text, ',');
+    const auto input = read_channel_count(words.front());
+    const auto output = read_channel_count(words.back());
+    if (!input || !output || words.size() > 2)
+        throw UsageError(
+            "channels: '{}' is not grey, rgb or rgba, or two of them for the input and the output", *text);
+    return {*input, *output, true};
+}
+
+int Filter::margin() const {
+    constexpr int most_rows = 1000;
+    const Parameter rows{
+        .name = "margin", .kind = Parameter::Kind::integer, .rounds_down = true, .range = {{0, most_rows}}};
+    return static_cast<int>(
+        rows.numbers(setting("margin").value_or("0"), sizes_.value_or(Sizes{{1, 1}, {1, 1}}))[0]);
+}
+
+bool Filter::makes_alpha() const {
+    const auto alpha = setting("alpha");
+    return alpha ? alpha == "keep" : file_->makes_alpha || keeps_alpha_;
 }
 
 std::filesystem::path Filter::path(const std::string& key) const {

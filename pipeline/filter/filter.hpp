@@ -10,6 +10,13 @@ namespace pixelmill {
 
 struct FilterFile;
 
+/// How many channels a kernel's buffers hold for each pixel, where their type leaves that open.
+struct Channels {
+    int input = 4;
+    int output = 4;
+    bool stated = false; ///< The user has said so.
+};
+
 /// A filter file with values for its parameters. Immutable, and cheap to copy.
 class Filter {
 public:
@@ -19,10 +26,9 @@ public:
     Filter(std::string name, std::shared_ptr<const FilterFile> file, std::filesystem::path folder = {})
         : name_(std::move(name)), file_(std::move(file)), folder_(std::move(folder)) {}
 
-    /// Reads "NAME key=value ...", quoted as in a shell, where NAME is a built-in or a .cl path.
-    /// Relative paths start at `folder`. `changes` replace values in the text, and the replaced ones are not
-    /// checked.
-    /// Needs no device. Throws UsageError.
+    /// Reads "NAME key=value -DMACRO=value ...", quoted as in a shell, where NAME is a built-in or a .cl
+    /// path. Relative paths start at `folder`. `changes` replace values in the text, and the replaced ones
+    /// are not checked. Needs no device. Throws UsageError.
     static Filter parse(std::string_view text, const std::filesystem::path& folder = {},
                         const Values& changes = {});
 
@@ -31,6 +37,11 @@ public:
     [[nodiscard]] Filter with(const std::string& key, const std::string& value) const {
         return with({{key, value}});
     }
+
+    /// This filter, with the arithmetic in its values and defines worked out for these sizes.
+    [[nodiscard]] Filter at_sizes(const Sizes& sizes) const;
+    /// This filter as with `alpha=keep`.
+    [[nodiscard]] Filter keeping_alpha() const;
 
     /// The built-in's name, or the path as it was written.
     [[nodiscard]] const std::string& name() const { return name_; }
@@ -48,17 +59,39 @@ public:
     [[nodiscard]] double number(const std::string& key) const { return numbers(key).at(0); }
     /// The file that a parameter names.
     [[nodiscard]] std::filesystem::path path(const std::string& key) const;
-    /// Whether its kernel works on the luma alone: `channels=grey`, or a `//!` line that says so.
-    [[nodiscard]] bool on_grey() const;
+    /// The sizes for the arithmetic in one value. Nothing before `at_sizes`.
+    [[nodiscard]] std::optional<Sizes> sizes_for(const std::string& key) const;
+
+    /// The keys that tell the host how to run this filter, such as `range`, rather than giving it a value.
+    [[nodiscard]] std::vector<std::string> setting_keys() const;
+    /// The value of such a key. Nothing if it was not given, or if the filter has an argument of that name.
+    [[nodiscard]] std::optional<std::string> setting(const std::string& key) const;
+    /// The same, for `size`, `range` and `group`. Empty in place of nothing.
+    [[nodiscard]] Extent extent(const std::string& key) const;
+    /// From `channels=`, or a `//!` line.
+    [[nodiscard]] Channels channels() const;
+    /// Whether its kernel gets the luma alone.
+    [[nodiscard]] bool on_grey() const { return channels().input == 1; }
+    /// How many rows of zeros lie before and after the buffer that its kernel reads.
+    [[nodiscard]] int margin() const;
+    /// Whether its result has an alpha channel even if its input has none.
+    [[nodiscard]] bool makes_alpha() const;
 
 private:
     void set(const std::string& key, const std::string& value);
+    void check_settings() const;
+    void apply_defines();
 
     std::string name_;
     std::shared_ptr<const FilterFile> file_;
     std::filesystem::path folder_;
-    Values given_;
+    Values given_; ///< A define's key is "-DNAME".
+    std::optional<Sizes> sizes_;
+    bool keeps_alpha_ = false;
 };
+
+/// Whether a text starts with the name of a built-in or of a .cl file.
+bool names_a_filter(std::string_view text);
 
 using Chain = std::vector<Filter>;
 

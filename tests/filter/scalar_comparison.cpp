@@ -15,8 +15,7 @@ bool can_vectorise() {
 std::string vectorisation_of(const std::string& filter) {
     const VideoFormat format = to_frame(noise({17, 3})).format;
     const auto plan = make_plan(engine(StorageChoice::buffer), request_for(format, {filter}, format.pixels));
-    REQUIRE(!facts_of(*plan).vectorisation.empty());
-    return facts_of(*plan).vectorisation.begin()->second;
+    return facts_of(*plan).steps.at(0).vectorisation;
 }
 
 void check_like_scalar(const std::string& filter, double levels, int depth) {
@@ -25,8 +24,8 @@ void check_like_scalar(const std::string& filter, double levels, int depth) {
         const Frame input = to_frame(noise(size), depth);
         PlanRequest request = request_for(input.format, {filter}, input.format.pixels);
         const auto plan = make_plan(cpu, request);
-        for (const auto& [kernel, note] : facts_of(*plan).vectorisation)
-            REQUIRE_THAT(note, !Contains("not vectorised"));
+        for (const PlanFacts::Step& step : facts_of(*plan).steps)
+            REQUIRE_THAT(step.vectorisation, !Contains("not vectorised"));
         const Picture vectorised = from_frame(apply(cpu, request, {input}).at(0));
         request.vectorise = false;
         check_close(vectorised, from_frame(apply(cpu, request, {input}).at(0)), levels);

@@ -2,8 +2,6 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "filter/parse/expression.hpp"
-#include "filter/parse/filter_file.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -35,21 +33,38 @@ auto host_function(const std::string& name) {
     return function->second;
 }
 
-Size evaluate_size(const Filter& filter, Size input, const FilterFile::Extent& extent) {
+Size evaluate_size(const Filter& filter, Size input, const Extent& extent) {
     const auto side = [&](const std::string& expression) {
         constexpr double far_beyond = 1e9;
-        const double value = std::floor(evaluate_for(filter, input, expression) + 1e-6);
+        const double value = round_down(evaluate_for(filter, {input, input}, expression));
         return static_cast<int>(std::clamp(value, 1.0, far_beyond));
     };
     return {side(extent[0]), side(extent[1])};
 }
 
+/// The filter's text overrides a pass's own lines, and those override the lines for all passes.
+LaunchSettings launch_settings(const Filter& filter, LaunchSettings own) {
+    const LaunchSettings& common = filter.file().launch;
+    const auto choose = [](const Extent& given, const Extent& of_pass, const Extent& of_file) {
+        return !given.empty() ? given : !of_pass.empty() ? of_pass : of_file;
+    };
+    own.range = choose(filter.extent("range"), own.range, common.range);
+    own.group = choose(filter.extent("group"), own.group, common.group);
+    own.local_elements.insert(common.local_elements.begin(), common.local_elements.end());
+    return own;
+}
+
 std::vector<FilterSetup::Pass> declared_passes(const Filter& filter, Size input) {
     const FilterFile& file = filter.file();
     std::vector<FilterFile::Pass> declared = file.passes;
-    if (const auto chosen = filter.value("kernel"); !file.short_form() && (chosen || declared.empty()))
-        declared = {{.function = chosen.value_or("")}};
-    if (declared.back().size.empty())
+    if (const auto chosen = filter.value("kernel"); !file.short_form() && (chosen || declared.empty())) {
+        const auto same = std::ranges::find(file.passes, chosen.value_or(""), &FilterFile::Pass::function);
+        declared = {{.function = chosen.value_or(""),
+                     .launch = same == file.passes.end() ? LaunchSettings() : same->launch}};
+    }
+    if (Extent given = filter.extent("size"); !given.empty())
+        declared.back().size = std::move(given);
+    else if (declared.back().size.empty())
         declared.back().size = file.size;
 
     std::vector<FilterSetup::Pass> passes;
@@ -57,7 +72,10 @@ std::vector<FilterSetup::Pass> declared_passes(const Filter& filter, Size input)
     for (const FilterFile::Pass& pass : declared) {
         if (!pass.size.empty())
             size = evaluate_size(filter, input, pass.size);
-        passes.push_back({pass.function, size, pass.texel});
+        passes.push_back({.function = pass.function,
+                          .size = size,
+                          .texel = pass.texel,
+                          .launch = launch_settings(filter, pass.launch)});
     }
     return passes;
 }
@@ -71,26 +89,33 @@ bool stays_grey(const Filter& filter) {
         return colour[0] != colour[1] || colour[1] != colour[2];
     };
     const FilterFile& file = filter.file();
-    return filter.on_grey() || (file.keeps_grey && std::ranges::none_of(file.parameters, is_coloured));
+    return filter.channels().output == 1 ||
+           (file.keeps_grey && std::ranges::none_of(file.parameters, is_coloured));
 }
 
 } // namespace
 
-double evaluate_for(const Filter& filter, Size size, const std::string& expression) {
+double evaluate_for(const Filter& filter, const Sizes& sizes, const std::string& expression) {
     const double value = evaluate(expression, [&](const std::string& name) -> double {
-        if (const auto number = parse_number(filter.value(name).value_or("")))
+        const std::string text = filter.value(name).value_or("");
+        if (const auto number = parse_number(text))
             return *number;
-        if (name != "width" && name != "height")
-            throw UsageError("'{}' in '{}' is not width, height or a parameter with a number", name,
-                             expression);
-        return name == "width" ? size.width : size.height;
+        if (const auto names = names_in(text); names && (names->empty() || is_size_expression(text))) {
+            const Parameter* parameter = filter.file().parameter(name);
+            const double exact = filter.sizes_for(name).value_or(sizes).evaluate(text);
+            return parameter && parameter->rounds_down ? round_down(exact) : exact;
+        }
+        if (const auto side = sizes.named(name))
+            return *side;
+        throw UsageError("'{}' in '{}' is not width, height or a parameter with a number", name, expression);
     });
     if (!std::isfinite(value))
         throw UsageError("'{}' divides by zero", expression);
     return value;
 }
 
-FilterSetup prepare(const Filter& filter, const FilterContext& context) {
+FilterSetup prepare(const Filter& unsized, const FilterContext& context) {
+    const Filter filter = unsized.at_sizes({context.input.size, context.input.size});
     const FilterFile& file = filter.file();
     FilterSetup setup{.passes = declared_passes(filter, context.input.size), .result = context.input};
     setup.set("has_alpha", context.input.pixels.has_alpha());
@@ -115,7 +140,7 @@ FilterSetup prepare(const Filter& filter, const FilterContext& context) {
         result = result.stored_as(grey.has_alpha() ? pixels::planar_rgb(grey.depth).with_alpha()
                                                    : pixels::planar_rgb(grey.depth));
     }
-    if (file.makes_alpha)
+    if (filter.makes_alpha())
         result.pixels = result.pixels.with_alpha();
     return setup;
 }

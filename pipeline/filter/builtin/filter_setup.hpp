@@ -6,6 +6,7 @@
 #include "core/frame.hpp"
 #include "core/subtitles.hpp"
 #include "filter/filter.hpp"
+#include "filter/parse/filter_file.hpp"
 #include "filter/parse/number_type.hpp"
 
 #include <variant>
@@ -40,11 +41,16 @@ struct FilterSetup {
         std::optional<Texel> texel;
         Values values;              ///< For this pass alone.
         bool walks_columns = false; ///< Along a row of its result, it reads down a column of its source.
+        LaunchSettings launch;      ///< For a kernel.
     };
 
     std::vector<Pass> passes; ///< None, where the filter would change no pixel.
     Values values;            ///< They override parameters of the same name.
     VideoFormat result;       ///< Its size is set to that of the last pass.
+
+    // For a probe: see PlanRequest.
+    std::size_t skipped_passes = 0; ///< This many of the last passes do not run.
+    bool shows_nans = false;
 
     /// Gives an argument one number, or a truth value as 0 or 1.
     void set(const std::string& name, auto number) { values[name] = numbers_of(number); }
@@ -53,9 +59,9 @@ struct FilterSetup {
 /// Throws UsageError.
 FilterSetup prepare(const Filter& filter, const FilterContext& context);
 
-/// The value of an expression from a `//!` line, over the filter's parameters and the given `width` and
-/// `height`.
-double evaluate_for(const Filter& filter, Size size, const std::string& expression);
+/// The value of an expression for a size, range or count, over the filter's parameters and the names of
+/// `sizes`.
+double evaluate_for(const Filter& filter, const Sizes& sizes, const std::string& expression);
 
 /// The value of an integer parameter, or the position of a choice.
 inline int int_value(const Filter& filter, const std::string& key) {

@@ -24,7 +24,8 @@ std::vector<Polygon> read_polygons(const Filter& filter, Size size) {
     const std::string text = filter.value("polygon").value_or("");
     std::vector<Polygon> polygons;
     for (const std::string_view group : split(text, ';')) {
-        const Numbers numbers = filter.file().parameter("polygon")->numbers(group);
+        const Numbers numbers =
+            filter.file().parameter("polygon")->numbers(group, filter.sizes_for("polygon"));
         if (numbers.size() < 6 || numbers.size() % 2 != 0)
             throw UsageError("polygon: '{}' is not x,y of three or more corners", group);
         Polygon& polygon = polygons.emplace_back();

@@ -9,6 +9,7 @@ struct Findings {
     std::vector<std::string> faults; ///< It must not run.
     std::string unwritten;           ///< It may run, but leaves pixels black.
     std::vector<std::string> warnings;
+    AlphaEffect alpha = AlphaEffect::none;
     bool depends_on_size = false; ///< The findings may be different for pictures of another size.
 
     /// `unwritten` and the warnings.

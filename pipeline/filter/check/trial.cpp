@@ -18,8 +18,8 @@
 
 namespace pixelmill {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings, faults, unwritten, warnings, depends_on_size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceText, name, code, files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings, faults, unwritten, warnings, alpha, depends_on_size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceText, name, code, files, defines)
 
 namespace {
 
@@ -89,7 +89,9 @@ int reach_of(const Filter& filter) {
     double reach = 0;
     for (const auto& [key, value] : values)
         for (const std::string_view word : split(value, ','))
-            if (const double number = std::abs(parse_number(word).value_or(0)); number <= max_frame_side)
+            if (is_size_expression(word)) // As in `x=width-300`.
+                reach = std::max(reach, 1000.0);
+            else if (const double number = std::abs(parse_number(word).value_or(0)); number <= max_frame_side)
                 reach += std::ceil(number);
     return static_cast<int>(std::min<double>(reach, max_frame_side));
 }
@@ -98,7 +100,7 @@ int reach_of(const Filter& filter) {
 Findings cached_findings(const Engine& engine, const Filter& filter, std::string_view subject,
                          const std::function<Findings()>& find) {
     const DiskCache cache;
-    const std::string key = fmt::format("trial 2 {}\n{}{}\n{}", subject, engine.identity(), filter.text(),
+    const std::string key = fmt::format("trial 3 {}\n{}{}\n{}", subject, engine.identity(), filter.text(),
                                         filter.file().source.code);
     if (const auto cached = cache.get(key))
         return nlohmann::json::parse(*cached);
@@ -141,6 +143,14 @@ Findings try_filter(const Engine& engine, const Filter& filter) {
     if (!findings.depends_on_size || reach == 0)
         return findings;
 
+    // A kernel that works in tiles may need a frame of whole ones.
+    if (filter.setting("group")) {
+        if (Findings tiled = inspect_in_child(engine, filter, {{{256, 256}}}); tiled.faults.empty()) {
+            tiled.depends_on_size = true;
+            return tiled;
+        }
+    }
+
     // A frame that is larger than this takes too long, for what is only a guess.
     constexpr int longest_side = 1500;
     const auto grown = [&](int side) { return std::min((side + reach) | 1, max_frame_side); };
@@ -160,6 +170,7 @@ Findings findings_on(const Engine& engine, const Filter& filter) {
 void require_no_faults(const Engine& engine, const Filter& filter, const Findings& findings) {
     if (!findings.faults.empty())
         throw UsageError("{}", first_fault(filter, findings));
+    engine.set_alpha_effect(filter, findings.alpha);
     if (findings.depends_on_size)
         engine.add_size_check(filter, std::bind_front(require_sound_at, std::cref(engine)));
 }

@@ -9,17 +9,6 @@
 namespace pixelmill {
 namespace {
 
-FilterFile::Extent read_extent(std::string_view text, std::size_t least_dimensions) {
-    FilterFile::Extent extent;
-    for (const std::string_view expression : split(text, ',')) {
-        evaluate(expression, [](const std::string&) { return 1; });
-        extent.emplace_back(trimmed(expression));
-    }
-    if (extent.size() < least_dimensions || extent.size() > 2)
-        throw UsageError("'{}' is not a size: write WIDTH, HEIGHT", text);
-    return extent;
-}
-
 /// NAME [as TEXEL] [size WIDTH, HEIGHT]
 FilterFile::Pass read_pass(std::string_view text) {
     static const std::map<std::string_view, Texel> texels{{"rgba8", Texel::rgba8},
@@ -48,21 +37,73 @@ void add_parameter(FilterFile& file, std::string_view text) {
     file.parameters.push_back(std::move(parameter));
 }
 
-/// Sets the flag that a two-word line such as "expects sdr" stands for. Returns false for other lines.
-bool read_flag(FilterFile& file, std::string_view verb, std::string_view object) {
-    static const std::map<std::pair<std::string_view, std::string_view>, bool FilterFile::*> flags{
-        {{"makes", "alpha"}, &FilterFile::makes_alpha},
-        {{"keeps", "grey"}, &FilterFile::keeps_grey},
-        {{"expects", "sdr"}, &FilterFile::expects_sdr},
-        {{"expects", "fields"}, &FilterFile::expects_fields},
-        {{"channels", "ycbcr"}, &FilterFile::ycbcr},
-        {{"channels", "grey"}, &FilterFile::grey},
-        {{"hides", "areas"}, &FilterFile::hides_areas},
-        {{"changes", "geometry"}, &FilterFile::changes_geometry}};
-    const auto flag = flags.find({verb, object});
-    if (flag != flags.end())
-        file.*flag->second = true;
-    return flag != flags.end();
+/// The lines that set a flag.
+const std::map<std::string, bool FilterFile::*>& flag_lines() {
+    static const std::map<std::string, bool FilterFile::*> flags{
+        {"makes alpha", &FilterFile::makes_alpha},
+        {"keeps grey", &FilterFile::keeps_grey},
+        {"expects sdr", &FilterFile::expects_sdr},
+        {"expects fields", &FilterFile::expects_fields},
+        {"channels ycbcr", &FilterFile::ycbcr},
+        {"channels grey", &FilterFile::grey},
+        {"channels rgb", &FilterFile::rgb},
+        {"hides areas", &FilterFile::hides_areas},
+        {"changes geometry", &FilterFile::changes_geometry}};
+    return flags;
+}
+
+void read_launch_setting(FilterFile& file, std::string_view keyword, std::string_view text) {
+    LaunchSettings& launch = file.passes.empty() ? file.launch : file.passes.back().launch;
+    bool repeated = false;
+    if (keyword == "local") {
+        const std::string argument(take_word(text));
+        repeated = !launch.local_elements.emplace(argument, read_extent(text, 1)[0]).second;
+    } else {
+        repeated =
+            !std::exchange(keyword == "range" ? launch.range : launch.group, read_extent(text, 1)).empty();
+    }
+    if (repeated)
+        throw UsageError("`//! {}` is given twice for the same pass; put each one after the `//! pass` line "
+                         "that it belongs to",
+                         keyword);
+}
+
+/// Whether `text` would make sense in this file after `keyword`. The words of a description would not.
+bool fits_keyword(const FilterFile& file, const std::string& keyword, std::string_view text) try {
+    const auto is_known = [&](const std::string& name) {
+        return Sizes().named(name) || file.parameter(name) || file.has_argument(name);
+    };
+    const auto is_arithmetic = [&](const std::string& expression) {
+        return std::ranges::all_of(names_in(expression).value(), is_known);
+    };
+    if (keyword == "param")
+        return file.has_argument(Parameter::parse(text).name);
+    if (keyword == "pass")
+        return file.outline.function(read_pass(text).function) != nullptr;
+    if (keyword == "input" || keyword == "output")
+        return file.has_argument(std::string(text));
+    if (keyword == "local" && !file.has_argument(std::string(take_word(text))))
+        return false;
+    return std::ranges::all_of(read_extent(text, keyword == "size" ? 2 : 1), is_arithmetic);
+} catch (const UsageError&) {
+    return false;
+}
+
+/// Throws UsageError for a line that would be a directive but for a slip in its keyword.
+void refuse_mistyped_directive(const FilterFile& file, std::string_view word, std::string_view rest) {
+    std::vector<std::string> flags;
+    for (const auto& [line, flag] : flag_lines())
+        flags.push_back(line);
+    const std::string line = fmt::format("{} {}", word, rest);
+    // A description is usually a sentence, which starts with a capital: "Input image", "Keeps grey".
+    const bool capital = std::isupper(static_cast<unsigned char>(word.front())) != 0;
+
+    if (const auto flag = nearest_name(line, flags, 2); flag && !capital)
+        throw UsageError("'{}' is not a known `//!` line; did you mean '{}'?", line, *flag);
+    const auto keyword =
+        nearest_name(word, {"param", "pass", "size", "range", "group", "local", "input", "output"}, 1);
+    if (keyword && !(capital && keyword->ends_with("put")) && fits_keyword(file, *keyword, rest))
+        throw UsageError("'{}' is not a keyword; did you mean '{}'?", word, *keyword);
 }
 
 /// A line that starts with no keyword is part of the description.
@@ -78,27 +119,18 @@ void read_directive(FilterFile& file, std::string_view line) {
         file.example = rest;
     } else if (keyword == "size") {
         file.size = read_extent(rest, 2);
-    } else if (keyword == "range") {
-        file.range = read_extent(rest, 1);
-    } else if (keyword == "group") {
-        file.group = read_extent(rest, 1);
-    } else if (keyword == "local") {
-        const std::string argument(take_word(rest));
-        file.local_elements[argument] = read_extent(rest, 1)[0];
+    } else if (keyword == "range" || keyword == "group" || keyword == "local") {
+        read_launch_setting(file, keyword, rest);
     } else if (one_word && (keyword == "input" || keyword == "output" || keyword == "host")) {
         (keyword == "input" ? file.input : keyword == "output" ? file.output : file.host) = rest;
-    } else if (!keyword.empty() && !read_flag(file, keyword, rest)) {
+    } else if (const auto flag = flag_lines().find(fmt::format("{} {}", keyword, rest));
+               flag != flag_lines().end()) {
+        file.*flag->second = true;
+    } else if (!keyword.empty()) {
+        if (!file.built_in)
+            refuse_mistyped_directive(file, keyword, rest);
         file.description.append(file.description.empty() ? "" : " ").append(trimmed(line));
     }
-}
-
-/// Code that is copied from a web page has no-break spaces, which the compiler takes for spaces too.
-std::string with_plain_spaces(std::string_view text) {
-    constexpr std::string_view no_break_space = "\u00a0";
-    std::string plain(text);
-    for (std::size_t at = 0; (at = plain.find(no_break_space, at)) != std::string::npos;)
-        plain.replace(at, no_break_space.size(), " ");
-    return plain;
 }
 
 bool is_entry(const Outline::Function& function) {
@@ -128,11 +160,12 @@ void resolve_passes(FilterFile& file) {
 FilterFile::FilterFile(SourceText text, bool is_built_in)
     : source(std::move(text)), outline(source.code), built_in(is_built_in) {
     int number = 0;
-    for (const std::string_view line : split(source.files.at(source.name), '\n')) {
+    const std::string lines = with_plain_spaces(source.files.at(source.name));
+    for (const std::string_view line : split(lines, '\n')) {
         ++number;
         try {
             if (trimmed(line).starts_with("//!"))
-                read_directive(*this, with_plain_spaces(trimmed(line).substr(3)));
+                read_directive(*this, trimmed(line).substr(3));
         } catch (const UsageError& error) {
             throw UsageError("{}:{}: {}", source.name, number, error.what());
         }
@@ -166,6 +199,24 @@ std::shared_ptr<const FilterFile> FilterFile::find(const std::string& name,
 const Parameter* FilterFile::parameter(std::string_view name) const {
     const auto found = std::ranges::find(parameters, name, &Parameter::name);
     return found == parameters.end() ? nullptr : &*found;
+}
+
+bool FilterFile::has_argument(const std::string& name, const std::optional<std::string>& kernel) const {
+    // A function that no other one calls is a kernel, or a pass of the short form.
+    const auto runs = [&](const Outline::Function& function) {
+        return kernel ? function.name == *kernel
+                      : std::ranges::none_of(outline.functions, [&](const Outline::Function& other) {
+                            return other.name != function.name &&
+                                   outline.bodies.at(other.name).mentions.contains(function.name);
+                        });
+    };
+    const auto takes_it = [&](const Outline::Function& function) {
+        return std::ranges::count(function.signature, name, &Argument::name) > 0 && runs(function);
+    };
+    // The outline cannot see a kernel that a macro declares, so any use of the name may be an argument.
+    if (kernel ? !outline.function(*kernel) : outline.functions.empty())
+        return outline.bodies.at("").mentions.contains(name);
+    return std::ranges::any_of(outline.functions, takes_it);
 }
 
 } // namespace pixelmill

@@ -9,15 +9,20 @@
 
 namespace pixelmill {
 
+/// How a kernel is launched, where the user has said so.
+struct LaunchSettings {
+    Extent range;
+    Extent group;
+    std::map<std::string, std::string> local_elements; ///< An expression for each `__local` argument.
+};
+
 /// A filter's code, and what its `//!` lines say. docs/kernels.md describes each line.
 struct FilterFile {
-    /// One expression for each dimension.
-    using Extent = std::vector<std::string>;
-
     struct Pass {
         std::string function;
         Extent size;
         std::optional<Texel> texel;
+        LaunchSettings launch; ///< From the lines after its own.
     };
 
     SourceText source;
@@ -41,10 +46,9 @@ struct FilterFile {
     // For files of OpenCL kernels.
     std::string input;
     std::string output;
-    Extent range;
-    Extent group;
-    std::map<std::string, std::string> local_elements;
+    LaunchSettings launch; ///< From the lines before the first pass, which hold for every pass.
     bool grey = false;
+    bool rgb = false;
 
     /// Throws UsageError, which names the file and line.
     FilterFile(SourceText text, bool is_built_in);
@@ -54,6 +58,10 @@ struct FilterFile {
                                                   const std::filesystem::path& folder = {});
 
     [[nodiscard]] const Parameter* parameter(std::string_view name) const;
+    /// Whether a function that the filter runs has an argument of this name. `kernel` is the chosen one, if
+    /// any.
+    [[nodiscard]] bool has_argument(const std::string& name,
+                                    const std::optional<std::string>& kernel = {}) const;
     /// Whether it holds functions over `Pixel`, which are fused and vectorised, rather than OpenCL kernels.
     [[nodiscard]] bool short_form() const { return !outline.has_kernels; }
 };

@@ -18,14 +18,17 @@ namespace {
 
 using ParameterKind = Parameter::Kind;
 
+/// A number may end in f, as in a kernel: 0.5f.
+std::optional<double> read_literal(std::string_view text) {
+    return parse_number(text.ends_with('f') ? text.substr(0, text.size() - 1) : text);
+}
+
 Numbers read_numbers(std::string_view text) {
     Numbers numbers;
-    for (std::string_view piece : split(text, ',')) {
-        piece = trimmed(piece);
-        // A number may end in f, as in a kernel: 0.5f.
-        const auto number = parse_number(piece.ends_with('f') ? piece.substr(0, piece.size() - 1) : piece);
+    for (const std::string_view piece : split(text, ',')) {
+        const auto number = read_literal(trimmed(piece));
         if (!number)
-            throw UsageError("'{}' is not a number", piece);
+            throw UsageError("'{}' is not a number", trimmed(piece));
         numbers.push_back(*number);
     }
     return numbers;
@@ -87,12 +90,15 @@ void read_type(Parameter& parameter) {
         parameter.kind = ParameterKind::choice;
         for (const std::string_view choice : split(type, '|'))
             parameter.choices.emplace_back(choice);
-    } else if (type.ends_with("[]") && NumberType::named(type.substr(0, type.size() - 2))) {
+    } else if (const auto element = NumberType::named(type.substr(0, type.size() - 2));
+               element && type.ends_with("[]")) {
         parameter.kind = ParameterKind::list;
+        parameter.rounds_down = element->kind != NumberType::Kind::floating;
     } else if (const auto number = NumberType::named(type)) {
         parameter.kind =
             number->kind == NumberType::Kind::floating ? ParameterKind::number : ParameterKind::integer;
         parameter.length = number->length;
+        parameter.rounds_down = parameter.kind == ParameterKind::integer;
     } else {
         throw UsageError(
             "'{}' is not a type: use float, int, a vector such as float2, a list such as float[], "
@@ -130,28 +136,48 @@ Parameter::Range take_range(std::string_view& line) {
     return {ends[0], ends[1]};
 }
 
-Numbers read_quantities(const Parameter& parameter, std::string_view value) {
-    Numbers numbers;
-    if (parameter.kind != ParameterKind::list) {
-        numbers = read_numbers(value);
-        if (numbers.size() == 1)
-            numbers.resize(parameter.length, numbers[0]);
-        if (std::ssize(numbers) != parameter.length)
-            throw UsageError("it takes {} number{}, not {}{}", parameter.length,
-                             parameter.length == 1 ? "" : "s", numbers.size(),
-                             parameter.length == 1 ? " (the decimal mark is a point)" : "");
-    } else if (!value.empty()) {
-        for (const std::string_view group : split(value, ';'))
-            std::ranges::copy(read_numbers(group), std::back_inserter(numbers));
+/// One number of a value. Arithmetic over sizes is rounded down for an integer.
+double read_quantity(const Parameter& parameter, std::string_view text, const std::optional<Sizes>& sizes) {
+
+    const auto outside = [&](double number) {
+        return parameter.range && (number < parameter.range->low || number > parameter.range->high)
+                   ? fmt::format("{} is outside the range from {} to {}", number, parameter.range->low,
+                                 parameter.range->high)
+                   : "";
+    };
+    if (is_size_expression(text)) {
+        const double exact = sizes.value_or(Sizes()).evaluate(text);
+        const double number = parameter.rounds_down ? round_down(exact) : exact;
+        if (const std::string error = outside(number); sizes && !error.empty())
+            throw SizeError(text.find("height") == std::string_view::npos ? SizeError::Side::width
+                                                                          : SizeError::Side::height,
+                            fmt::format("{}: {} = {}", parameter.name, text, error));
+        return number;
     }
 
-    for (const double number : numbers) {
-        if (parameter.range && (number < parameter.range->low || number > parameter.range->high))
-            throw UsageError("{} is outside the range from {} to {}", number, parameter.range->low,
-                             parameter.range->high);
-        if (parameter.kind == ParameterKind::integer && number != std::floor(number))
-            throw UsageError("{} is not a whole number", number);
-    }
+    const bool is_arithmetic = !read_literal(text) && names_in(text);
+    const double number = is_arithmetic ? Sizes().evaluate(text) : read_numbers(text)[0];
+    if (const std::string error = outside(number); !error.empty())
+        throw UsageError("{}", error);
+    if (parameter.kind == ParameterKind::integer && number != std::floor(number))
+        throw UsageError("{} is not a whole number", number);
+    return number;
+}
+
+Numbers read_quantities(const Parameter& parameter, std::string_view value,
+                        const std::optional<Sizes>& sizes) {
+    const bool is_list = parameter.kind == ParameterKind::list;
+    if (const auto count = std::ssize(split(value, ',')); !is_list && count != 1 && count != parameter.length)
+        throw UsageError("it takes {} number{}, not {}{}", parameter.length, parameter.length == 1 ? "" : "s",
+                         count, parameter.length == 1 ? " (the decimal mark is a point)" : "");
+    Numbers numbers;
+    if (is_list && value.empty())
+        return numbers;
+    for (const std::string_view group : is_list ? split(value, ';') : std::vector{value})
+        for (const std::string_view text : split(group, ','))
+            numbers.push_back(read_quantity(parameter, trimmed(text), sizes));
+    if (!is_list)
+        numbers.resize(parameter.length, numbers[0]);
     return numbers;
 }
 
@@ -176,7 +202,7 @@ Parameter Parameter::parse(std::string_view line) {
     return parameter;
 }
 
-std::vector<double> Parameter::numbers(std::string_view value) const try {
+std::vector<double> Parameter::numbers(std::string_view value, const std::optional<Sizes>& sizes) const try {
     switch (kind) {
     case Kind::text:
     case Kind::file:
@@ -193,8 +219,10 @@ std::vector<double> Parameter::numbers(std::string_view value) const try {
         throw UsageError("'{}' is not one of {}{}", value, fmt::join(choices, ", "),
                          suggestion(value, choices));
     default:
-        return read_quantities(*this, value);
+        return read_quantities(*this, value, sizes);
     }
+} catch (const SizeError&) {
+    throw;
 } catch (const UsageError& error) {
     throw UsageError("{}: {}", name, error.what());
 }

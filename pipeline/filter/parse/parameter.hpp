@@ -1,5 +1,7 @@
 #pragma once
 
+#include "filter/parse/expression.hpp"
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,6 +30,7 @@ struct Parameter {
     Kind kind = Kind::number;
     std::string type;                         ///< As written: float, int2, float[], colour, ...
     int length = 1;                           ///< Components of a number or integer vector.
+    bool rounds_down = false;                 ///< Arithmetic over sizes gives a whole number.
     std::optional<std::string> default_value; ///< Without one, users must give a value.
     std::optional<Range> range;
     std::vector<std::string> choices;
@@ -37,7 +40,11 @@ struct Parameter {
     static Parameter parse(std::string_view line);
 
     /// The numbers that `value` stands for; none for text and files. Throws UsageError if it does not fit.
-    [[nodiscard]] std::vector<double> numbers(std::string_view value) const;
+    /// A number may be arithmetic over `sizes`, and then the error is a SizeError. Without `sizes`, such a
+    /// number is
+    /// only a placeholder, and is not held to the range.
+    [[nodiscard]] std::vector<double> numbers(std::string_view value,
+                                              const std::optional<Sizes>& sizes = {}) const;
 };
 
 /// Throws UsageError, with the nearest name or else all of them, unless `key` is among `known`.

@@ -39,7 +39,8 @@ public:
 
 private:
     void add(const std::string& name, const std::string& contents, const std::filesystem::path* path) {
-        const std::string_view text = result_.files.try_emplace(name, contents).first->second;
+        const std::string plain = with_plain_spaces(result_.files.try_emplace(name, contents).first->second);
+        const std::string_view text = plain;
         const auto directives = tokenize(text).directives;
         const auto is_once = [](const Tokens& line) { return line.size() == 3 && line[2] == "once"; };
         if (std::ranges::count(skipped_, name) > 0)
@@ -101,6 +102,51 @@ SourceText SourceText::built_in(const std::string& file_name) {
     SourceText source{.name = file_name};
     Includer(source).add_built_in(file_name);
     return source;
+}
+
+SourceText SourceText::with_defines(const std::map<std::string, std::string>& macros) const {
+    SourceText result = *this;
+    result.defines = "#line 1 \"-D\"\n";
+    for (const auto& [macro, value] : macros)
+        result.defines += fmt::format("#define {} {}\n", macro, value);
+
+    result.code = result.defines;
+    std::string_view rest = std::string_view(code).substr(defines.size());
+    for (const Tokens& directive : tokenize(rest).directives) {
+        if (directive.size() < 3 || directive[1] != "define" || !macros.contains(std::string(directive[2])))
+            continue;
+        const auto length = static_cast<std::size_t>(directive[2].data() - rest.data());
+        result.code.append(rest.substr(0, length)).append("pm_replaced_");
+        rest.remove_prefix(length);
+    }
+    result.code += rest;
+    return result;
+}
+
+std::string with_plain_spaces(std::string_view text) {
+    static const std::vector<std::string_view> spaces{"\u00a0", "\u2000", "\u2001", "\u2002", "\u2003",
+                                                      "\u2004", "\u2005", "\u2006", "\u2007", "\u2008",
+                                                      "\u2009", "\u200a", "\u202f", "\u205f", "\u3000"};
+    static const std::vector<std::string_view> invisible{"\u00ad", "\u200b", "\u2060", "\ufeff"};
+    const auto is_ascii = [](unsigned char c) { return c < 0x80; };
+    const auto skip = [&](std::string_view character) {
+        const bool found = text.starts_with(character);
+        text.remove_prefix(found ? character.size() : 0);
+        return found;
+    };
+
+    std::string plain;
+    while (!text.empty()) {
+        if (std::ranges::any_of(spaces, skip)) {
+            plain += ' ';
+        } else if (std::ranges::none_of(invisible, skip)) {
+            const std::string_view run(text.begin(),
+                                       std::find_if_not(text.begin() + 1, text.end(), is_ascii));
+            plain += run;
+            text.remove_prefix(run.size());
+        }
+    }
+    return plain;
 }
 
 std::vector<SourceLine> trace_lines(std::string_view code) {

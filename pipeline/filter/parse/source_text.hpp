@@ -15,10 +15,20 @@ struct SourceText {
     std::map<std::string, std::string> files; ///< The text of each file, by the name that messages use.
     std::vector<std::filesystem::path> paths; ///< Those of them that lie on disk.
 
+    std::string defines; ///< The start of `code`, which `with_defines` wrote.
+
+    /// This code with these macros defined, in place of those of an earlier call. They replace the file's own
+    /// #define lines for the same names.
+    [[nodiscard]] SourceText with_defines(const std::map<std::string, std::string>& macros) const;
+
     /// A file includes those beside it, or else the built-in headers. Throws UsageError.
     static SourceText from_file(const std::filesystem::path& path);
     static SourceText built_in(const std::string& file_name);
 };
+
+/// Replaces no-break and other typographic spaces by plain ones, and removes invisible characters. Code that
+/// is copied from a web page or a PDF has them, and compilers refuse them.
+std::string with_plain_spaces(std::string_view text);
 
 /// Where a line of code came from.
 struct SourceLine {

@@ -1,5 +1,6 @@
 #include "filter/plan/arguments.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace pixelmill {
@@ -27,34 +28,39 @@ FrameNumbers frame_counter(bool time, const NumberType& type) {
 
 } // namespace
 
-Geometry geometry_of(Size input, Size output) {
-    return {{"width", output.width}, {"cols", output.width},       {"height", output.height},
-            {"rows", output.height}, {"input_width", input.width}, {"input_height", input.height}};
+std::optional<int> Geometry::named(const std::string& name) const {
+    const auto found = layout.find(name);
+    return found == layout.end() ? sizes.named(name) : found->second;
 }
 
 void Arguments::begin_pass(const FilterSetup::Pass& pass, const std::string& function) {
     pass_ = &pass;
-    function_ = function;
+    builder_.plan().facts.steps.push_back(
+        {.filter = filter_.name(), .function = function, .size = pass.size});
 }
 
 void Arguments::describe(const Argument& argument, std::string meaning) {
-    builder_.plan().facts.arguments.push_back({function_, declaration_of(argument), std::move(meaning)});
+    builder_.plan().facts.steps.back().arguments.push_back({declaration_of(argument), std::move(meaning)});
+}
+
+PlanFacts::Step& Arguments::end_pass() {
+    PlanFacts::Step& step = builder_.plan().facts.steps.back();
+    step.pass = std::ranges::count_if(builder_.plan().passes, &Pass::runs_for_every_frame);
+    return step;
 }
 
 std::optional<Numbers> Arguments::given_numbers(const std::string& name, const NumberType& type,
                                                 bool array) const {
     const auto text = filter_.value(name);
-    if (!text)
+    if (!text || filter_.setting(name))
         return std::nullopt;
     const Parameter* declared = filter_.file().parameter(name);
-    if (!declared)
-        return Parameter{.name = name,
-                         .kind = array ? Parameter::Kind::list : Parameter::Kind::number,
-                         .length = type.length}
-            .numbers(*text);
-
-    Numbers numbers = declared->numbers(*text);
-    if (declared->kind == Parameter::Kind::colour) {
+    const Parameter implied{.name = name,
+                            .kind = array ? Parameter::Kind::list : Parameter::Kind::number,
+                            .length = type.length,
+                            .rounds_down = type.kind != NumberType::Kind::floating};
+    Numbers numbers = (declared ? *declared : implied).numbers(*text, filter_.sizes_for(name));
+    if (declared && declared->kind == Parameter::Kind::colour) {
         numbers.resize(type.length == 3 ? 3 : 4);
         for (double& level : numbers)
             level = type.kind == NumberType::Kind::floating ? level : std::round(level * 255);
@@ -67,13 +73,22 @@ Arguments::find(const std::string& name, const NumberType& type, bool array, con
     for (const FilterSetup::Values* values : {&pass_->values, &setup_.values})
         if (const auto prepared = values->find(name); prepared != values->end())
             return {{prepared->second, "prepared by the host"}};
-    if (auto numbers = given_numbers(name, type, array))
-        return {{std::move(*numbers), fmt::format("parameter, {:.60}", *filter_.value(name))}};
-    if (array || type.length != 1)
+    if (auto numbers = given_numbers(name, type, array)) {
+        const std::string text = *filter_.value(name);
+        std::string meaning = is_size_expression(text)
+                                  ? fmt::format("parameter, {:.60} = {:g}", text, numbers->at(0))
+                                  : fmt::format("parameter, {:.60}", text);
+        return {{std::move(*numbers), std::move(meaning)}};
+    }
+    if (type.length != 1)
         return std::nullopt;
 
-    if (const auto known = geometry.find(name); known != geometry.end())
-        return {{Numbers{known->second}, fmt::format("from the host, {}", known->second)}};
+    // Some hosts pass a size in a buffer. A `float w` or `float h` is more often a weight or a strength.
+    const bool is_weight = name.size() == 1 && type.kind == NumberType::Kind::floating;
+    if (const auto known = geometry.named(name); known && !is_weight)
+        return {{numbers_of(*known), fmt::format("from the host, {}", *known)}};
+    if (array)
+        return std::nullopt;
     if (name == "index" || name == "time")
         return {{frame_counter(name == "time", type),
                  name == "time" ? "the frame's time in seconds" : "the frame's number"}};
@@ -82,7 +97,8 @@ Arguments::find(const std::string& name, const NumberType& type, bool array, con
     if (name.ends_with(suffix)) {
         const std::string list = name.substr(0, name.size() - suffix.size());
         const auto found = find(list, {}, true, geometry);
-        if (const auto* numbers = found ? std::get_if<Numbers>(&found->first) : nullptr)
+        if (const auto* numbers =
+                found && !geometry.named(list) ? std::get_if<Numbers>(&found->first) : nullptr)
             return {{Numbers{static_cast<double>(numbers->size())}, "how many numbers are in " + list}};
     }
     return std::nullopt;
@@ -99,9 +115,13 @@ Binding Arguments::value(const Argument& argument, const std::string& role, cons
     auto found = find(role, *type, array, geometry);
     if (!found)
         throw UsageError("the argument '{0}' has no value: add {1}={2} to the filter, or a default in a line "
-                         "`//! param {1} {3}{4} {2}`",
+                         "`//! param {1} {3}{4} {2}`. A number may be arithmetic, such as width*height.{5}",
                          declaration_of(argument), argument.name, array ? "1,2,3" : "1", argument.type,
-                         array ? "[]" : "");
+                         array ? "[]" : "",
+                         argument.space == Argument::Space::global
+                             ? " If it is a further picture or plane, the kernel needs editing: only one "
+                               "buffer is the input, and one the output."
+                             : "");
     auto& [value, meaning] = *found;
     describe(argument, meaning);
 

@@ -5,10 +5,13 @@
 
 namespace pixelmill {
 
-/// The sizes that an argument gets by its name, such as `width`, for one pass.
-using Geometry = std::map<std::string, double>;
+/// The numbers that an argument gets by its name, for one pass.
+struct Geometry {
+    Sizes sizes;
+    std::map<std::string, int> layout; ///< Of a kernel's output: `stride` and the like.
 
-Geometry geometry_of(Size input, Size output);
+    [[nodiscard]] std::optional<int> named(const std::string& name) const;
+};
 
 /// Finds the values of one filter's arguments, and describes each in the plan's facts.
 /// Its functions throw UsageError, which says how to give a value.
@@ -34,6 +37,8 @@ public:
     /// Selects the pass that later calls are about, and the function that it runs.
     void begin_pass(const FilterSetup::Pass& pass, const std::string& function);
     void describe(const Argument& argument, std::string meaning);
+    /// Call it once the passes before this one are in the plan. Returns its facts, for the caller to add to.
+    PlanFacts::Step& end_pass();
 
 private:
     [[nodiscard]] std::optional<Numbers> given_numbers(const std::string& name, const NumberType& type,
@@ -45,7 +50,6 @@ private:
     const Filter& filter_;
     const FilterSetup& setup_;
     const FilterSetup::Pass* pass_ = nullptr;
-    std::string function_;
 };
 
 /// Adds a picture to the plan as a side input, and returns the intermediate that holds it. Defined in

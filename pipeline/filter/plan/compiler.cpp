@@ -3,8 +3,11 @@
 #include "core/text.hpp"
 #include "filter/parse/source_text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <regex>
+#include <set>
 
 namespace pixelmill {
 namespace {
@@ -73,6 +76,19 @@ std::string with_all_inlined(const std::string& source) {
            source + "\n#pragma clang attribute pop\n";
 }
 
+/// The host that a kernel was written for may have defined macros when it built the code.
+std::string advice_on_macros(const std::string& explanation) {
+    static const std::regex undefined(
+        R"(undeclared identifier '([A-Z][A-Z0-9_]*)'|unknown type name '(\w{1,99})')");
+    std::set<std::string> words;
+    for (std::sregex_iterator match(explanation.begin(), explanation.end(), undefined), end; match != end;
+         ++match)
+        words.insert(fmt::format("-D{}{}=VALUE", match->str(1), match->str(2)));
+    return words.empty() ? ""
+                         : fmt::format("\nIf the host should define a macro, add it to the filter: {}",
+                                       fmt::join(words, " "));
+}
+
 } // namespace
 
 std::string name_prefix(std::size_t number) {
@@ -85,7 +101,8 @@ std::shared_ptr<const Program> compile(Device& device, const std::string& source
     // After a missing brace, the compiler finds fault with the code that follows the user's.
     if (const std::string brace = describe_unclosed_brace(source); !brace.empty())
         throw BuildError("the code does not compile:\n{}", brace);
-    throw BuildError("the code does not compile:{}{}", explain_log(error.what(), source),
+    const std::string explanation = explain_log(error.what(), source);
+    throw BuildError("the code does not compile:{}{}{}", explanation, advice_on_macros(explanation),
                      lane_advice(error.what()));
 }
 

@@ -17,16 +17,6 @@ bool is_ffmpeg_index(const KernelRoles& roles, const Argument& argument) {
            roles.pictures.at(roles.output).storage != Storage::packed;
 }
 
-Geometry kernel_geometry(const KernelRoles& roles, Size input, const SurfaceSpec& output) {
-    const auto argument = std::ranges::find(roles.signature, roles.output, &Argument::name);
-    const int element_bytes =
-        output.storage == Storage::packed ? NumberType::named(argument->type)->bytes() : 1;
-    const int stride = output.size.width * output.texel_bytes() / element_bytes;
-    Geometry geometry = geometry_of(input, output.size);
-    geometry.insert({{"bpp", output.texel_bytes()}, {"stride", stride}});
-    return geometry;
-}
-
 } // namespace
 
 KernelFilter::KernelFilter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup,
@@ -37,23 +27,25 @@ KernelFilter::KernelFilter(PlanBuilder& builder, const Filter& filter, const Fil
     for (const FilterSetup::Pass& pass : setup.passes)
         roles_.emplace_back(program_, filter, setup, pass);
     require_known_parameters();
+    roles_.erase(roles_.end() - static_cast<std::ptrdiff_t>(setup.skipped_passes), roles_.end());
 }
 
 void KernelFilter::require_known_parameters() const {
-    std::vector<std::string> known{"kernel", "channels"};
+    std::vector<std::string> known = filter_.setting_keys();
     std::ranges::transform(filter_.file().parameters, std::back_inserter(known), &Parameter::name);
     for (const KernelRoles& roles : roles_)
         for (const Argument& argument : roles.signature)
             if (argument.name != roles.input && argument.name != roles.output)
                 known.push_back(argument.name);
     for (const auto& [key, value] : filter_.given())
-        require_known_parameter(key, known);
+        if (!key.starts_with("-D"))
+            require_known_parameter(key, known);
 }
 
 bool KernelFilter::holds_8_bits() const {
     return std::ranges::any_of(roles_, [](const KernelRoles& roles) {
-        return roles.pictures.at(roles.output).texel == Texel::rgba8 ||
-               (!roles.input.empty() && roles.pictures.at(roles.input).texel == Texel::rgba8);
+        return has_8_bit_levels(roles.pictures.at(roles.output).texel) ||
+               (!roles.input.empty() && has_8_bit_levels(roles.pictures.at(roles.input).texel));
     });
 }
 
@@ -78,11 +70,10 @@ void KernelFilter::add(Size input) {
             pictures_[roles_[i].kernel] = {*intermediate};
     }
 
-    const Texel texel = roles_.back().pictures.at(roles_.back().output).texel;
-    if (texel == Texel::grey_float)
-        builder_.extend_pass().shade("p = pm_grey(unit(p.r));");
-    else if (texel == Texel::rgba_float)
-        builder_.extend_pass().shade("p = clamped(p);");
+    if (const std::string last =
+            setup_.shows_nans ? "p = pm_show_nans(p);" : roles_.back().result_conversion();
+        !last.empty())
+        builder_.extend_pass().shade(last);
 }
 
 const LaneKernel* KernelFilter::vectorised(const KernelRoles& roles) const {
@@ -90,11 +81,11 @@ const LaneKernel* KernelFilter::vectorised(const KernelRoles& roles) const {
     return program_.vectorised && has_buffers ? program_.vectorised->find(roles.kernel) : nullptr;
 }
 
-Pass KernelFilter::launch_of(const KernelRoles& roles, Size size) const {
+Pass KernelFilter::launch_of(const KernelRoles& roles, Size input, Size size) const {
     Pass pass{.name = roles_.size() > 1 ? filter_.name() + ' ' + roles.kernel : filter_.name(),
               .program = program_.program,
               .kernel = roles.kernel};
-    set_kernel_range(pass, builder_.engine().device().info(), filter_, size);
+    set_kernel_range(pass, builder_.engine().device().info(), filter_, roles.launch, {input, size});
     return pass;
 }
 
@@ -102,8 +93,8 @@ Fusion KernelFilter::fusion_of(const KernelRoles& roles, Size input, Size size) 
     const LaneKernel* kernel = vectorised(roles);
     if (!kernel || &roles != &roles_.back() || pictures_.contains("previous_output"))
         return {};
-    Fusion fusion =
-        possible_fusion(*kernel, roles, vectorised_range(launch_of(roles, size), input, size), input, size);
+    Fusion fusion = possible_fusion(
+        *kernel, roles, vectorised_range(launch_of(roles, input, size), input, size), input, size);
     // Other pictures of the chain must be stored before the kernel can read them.
     fusion.input = fusion.input && roles_.size() == 1 && pictures_.empty();
     return fusion;
@@ -129,7 +120,7 @@ Binding KernelFilter::bind_input(const KernelRoles& roles, int source) {
 void KernelFilter::note_execution(const KernelRoles& roles, Fusion fusion) {
     if (!builder_.engine().device().is_cpu())
         return;
-    std::string& note = builder_.plan().facts.vectorisation[roles.kernel];
+    std::string& note = builder_.plan().facts.steps.back().vectorisation;
     if (vectorised(roles))
         note = fusion.input    ? "vectorised, and fused with the steps before and after it"
                : fusion.output ? "vectorised, and fused with the steps after it"
@@ -144,7 +135,7 @@ std::optional<int> KernelFilter::add_pass(const KernelRoles& roles, std::optiona
                                           Size size) {
     const Layout layout = roles.pictures.at(roles.output);
     const Fusion fusion = fusion_of(roles, input, size);
-    Pass pass = launch_of(roles, size);
+    Pass pass = launch_of(roles, input, size);
     if (!fusion.output)
         pass.target = {add_target(roles, size)};
     if (roles.input == roles.output) {
@@ -153,7 +144,7 @@ std::optional<int> KernelFilter::add_pass(const KernelRoles& roles, std::optiona
         pass.start_from = {builder_.convert(*source, layout)};
     }
 
-    const Geometry geometry = kernel_geometry(roles, input, {size, layout.texel, layout.storage});
+    const Geometry geometry = roles.geometry({input, size});
     for (const Argument& argument : roles.signature) {
         if (argument.name == roles.output) {
             arguments_.describe(argument, pass.start_from ? "the input, changed in place" : "the output");
@@ -166,6 +157,7 @@ std::optional<int> KernelFilter::add_pass(const KernelRoles& roles, std::optiona
         }
     }
     require_local_room(pass);
+    roles.describe(arguments_.end_pass(), pass, filter_);
     note_execution(roles, fusion);
 
     if (const LaneKernel* kernel = vectorised(roles)) {
@@ -190,14 +182,14 @@ Binding KernelFilter::bind(const KernelRoles& roles, const Argument& argument, c
     if (roles.pictures.contains(argument.name))
         return bind_picture(argument, roles.pictures.at(argument.name));
     if (argument.space == Argument::Space::local)
-        return bind_local(argument, geometry);
+        return bind_local(argument, roles.launch, geometry.sizes);
     if (argument.type == "sampler_t" || argument.type == "pm_sampler") {
         const std::string words = filter_.value(argument.name).value_or("nearest,edge");
         arguments_.describe(argument, "a sampler, " + words);
         return bind_sampler(builder_.engine().device(), program_.images.storage, words);
     }
-    const bool is_index = is_ffmpeg_index(roles, argument) && !filter_.value(argument.name) &&
-                          !geometry.contains(argument.name);
+    const bool is_index =
+        is_ffmpeg_index(roles, argument) && !filter_.value(argument.name) && !geometry.named(argument.name);
     return arguments_.value(argument, is_index ? "index" : argument.name, geometry);
 }
 
@@ -218,8 +210,9 @@ Binding KernelFilter::bind_picture(const Argument& argument, Layout layout) {
     return PictureRef{builder_.convert(intermediate, layout)};
 }
 
-LocalMemory KernelFilter::bind_local(const Argument& argument, const Geometry& geometry) {
-    const auto& declared = filter_.file().local_elements;
+LocalMemory KernelFilter::bind_local(const Argument& argument, const LaunchSettings& launch,
+                                     const Sizes& sizes) {
+    const auto& declared = launch.local_elements;
     const auto type = NumberType::named(argument.type);
     if (!type)
         throw UsageError("the __local argument '{}' must point to numbers or vectors", argument.name);
@@ -227,14 +220,14 @@ LocalMemory KernelFilter::bind_local(const Argument& argument, const Geometry& g
     if (!expression && declared.contains(argument.name))
         expression = declared.at(argument.name);
     if (!expression)
-        throw UsageError("the __local argument '{0}' has no size: give its number of elements in a line "
+        throw UsageError("the __local argument '{0}' has no size: add its number of elements to the filter, "
+                         "as {0}=256, or write a line "
                          "`//! local {0} 256`",
                          argument.name);
 
-    const Size size{static_cast<int>(geometry.at("width")), static_cast<int>(geometry.at("height"))};
     constexpr double beyond_any_device = 1e9;
     const double elements =
-        std::clamp(std::ceil(evaluate_for(filter_, size, *expression)), 1.0, beyond_any_device);
+        std::clamp(std::ceil(evaluate_for(filter_, sizes, *expression)), 1.0, beyond_any_device);
     arguments_.describe(argument, fmt::format("local memory, {} elements", elements));
     return {static_cast<std::size_t>(elements) * type->bytes()};
 }

@@ -21,7 +21,7 @@ private:
     /// Null if the kernel runs one work item at a time.
     [[nodiscard]] const LaneKernel* vectorised(const KernelRoles& roles) const;
     /// A pass with its range, but no arguments yet.
-    [[nodiscard]] Pass launch_of(const KernelRoles& roles, Size size) const;
+    [[nodiscard]] Pass launch_of(const KernelRoles& roles, Size input, Size size) const;
     [[nodiscard]] Fusion fusion_of(const KernelRoles& roles, Size input, Size size) const;
     /// Takes its input from the intermediate `source`, and returns the intermediate of the result. Where
     /// either is nothing, that picture is in the open pass.
@@ -31,7 +31,7 @@ private:
     void note_execution(const KernelRoles& roles, Fusion fusion);
     Binding bind(const KernelRoles& roles, const Argument& argument, const Geometry& geometry);
     Binding bind_picture(const Argument& argument, Layout layout);
-    LocalMemory bind_local(const Argument& argument, const Geometry& geometry);
+    LocalMemory bind_local(const Argument& argument, const LaunchSettings& launch, const Sizes& sizes);
     void require_local_room(const Pass& pass) const;
 
     PlanBuilder& builder_;

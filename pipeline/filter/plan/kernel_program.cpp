@@ -64,7 +64,9 @@ KernelProgram::KernelProgram(Device& device, const Filter& filter, const FilterS
     for (bool plain = images.storage == Storage::image; !program; plain = true) {
         if (plain && has_images && device.info().images)
             images.storage = Storage::image;
-        const std::string prelude = has_images ? image_prelude(images) : "";
+        std::string prelude = has_images ? image_prelude(images) : "";
+        if (images.storage == Storage::image && file.outline.bodies.at("").mentions.contains("image3d_t"))
+            prelude.insert(0, prelude_file("image_3d.cl"));
         try {
             program = compile(device, device.is_cpu() && !plain ? prelude_file("cpu_maths.cl") + prelude +
                                                                       with_small_loops_unrolled(code)

@@ -1,7 +1,6 @@
 #include "filter/plan/kernel_range.hpp"
 
 #include "filter/builtin/filter_setup.hpp"
-#include "filter/parse/filter_file.hpp"
 
 #include <fmt/ranges.h>
 
@@ -12,11 +11,11 @@ namespace {
 
 using Counts = std::vector<std::size_t>;
 
-Counts evaluate_counts(const Filter& filter, Size size, const FilterFile::Extent& extent) {
+Counts evaluate_counts(const Filter& filter, const Sizes& sizes, const Extent& extent) {
     constexpr double most = 4.0 * max_frame_side * max_frame_side;
     Counts counts;
     for (const std::string& expression : extent) {
-        const double count = std::ceil(evaluate_for(filter, size, expression) - 1e-6);
+        const double count = std::ceil(evaluate_for(filter, sizes, expression) - 1e-6);
         if (count < 1 || count > most)
             throw UsageError("'{}' gives {} work items; it must be from 1 to {:.0f}", expression, count,
                              most);
@@ -39,26 +38,28 @@ void require_runnable(const Counts& group, std::size_t depth, const Program::Ker
         fits = fits && group[i] <= device.max_work_items[i];
     if (!fits)
         throw UsageError("a work-group of {}{} is more than {} can run, which is {} work items in one or two "
-                         "dimensions: make reqd_work_group_size or `//! group` smaller, such as 16x16",
+                         "dimensions: make reqd_work_group_size or `//! group` smaller, as group=16,16 does",
                          fmt::join(group, "x"), depth > 1 ? fmt::format("x{}", depth) : "", device.name,
                          most);
 }
 
 } // namespace
 
-void set_kernel_range(Pass& pass, const DeviceInfo& device, const Filter& filter, Size size) {
+void set_kernel_range(Pass& pass, const DeviceInfo& device, const Filter& filter,
+                      const LaunchSettings& launch, const Sizes& sizes) {
+    const Size size = sizes.output;
     const FilterFile& file = filter.file();
     const Program::Kernel& kernel = pass.program->kernels.at(pass.kernel);
     const Outline::Needs needs = file.outline.needs(pass.kernel);
     const auto& required = kernel.required_group;
 
-    Counts range = evaluate_counts(filter, size, file.range);
+    Counts range = evaluate_counts(filter, sizes, launch.range);
     if (range.empty())
-        range = needs.second_dimension || required[1] > 1 || file.group.size() > 1
+        range = needs.second_dimension || required[1] > 1 || launch.group.size() > 1
                     ? Counts{static_cast<std::size_t>(size.width), static_cast<std::size_t>(size.height)}
                     : Counts{size.area()};
 
-    Counts group = evaluate_counts(filter, size, file.group);
+    Counts group = evaluate_counts(filter, sizes, launch.group);
     if (required[0] > 0)
         group = required[1] > 1 ? Counts{required[0], required[1]} : Counts{required[0]};
     if (group.empty() && needs.work_groups)

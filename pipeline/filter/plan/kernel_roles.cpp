@@ -1,6 +1,6 @@
 #include "filter/plan/kernel_roles.hpp"
 
-#include "filter/plan/arguments.hpp"
+#include "core/text.hpp"
 
 #include <algorithm>
 
@@ -11,44 +11,95 @@ bool is_image(const Argument& argument) {
     return argument.type == "image2d_t" || argument.type == "pm_image";
 }
 
-/// What a pointer of this type holds, if it is taken for a picture.
-std::optional<Texel> buffer_texel(const Argument& argument, bool grey) {
-    static const std::map<std::string_view, Texel> texels{
-        {"uchar", Texel::rgba8},      {"uchar4", Texel::rgba8}, {"char", Texel::rgba8},
-        {"char4", Texel::rgba8},      {"uint", Texel::rgba8},   {"ushort4", Texel::rgba16},
-        {"float4", Texel::rgba_float}};
-    if (argument.space != Argument::Space::global)
+/// What a pointer of this type holds, if it can be a picture of so many channels.
+std::optional<Texel> buffer_texel(const Argument& argument, int channels, bool stated) {
+    static const std::map<std::string_view, Texel> vectors{{"uchar4", Texel::rgba8},
+                                                           {"char4", Texel::rgba8},
+                                                           {"ushort4", Texel::rgba16},
+                                                           {"float4", Texel::rgba_float},
+                                                           {"int4", Texel::rgba_int},
+                                                           {"uint4", Texel::rgba_int},
+                                                           // A vector of three takes the room of four.
+                                                           {"uchar3", Texel::rgba8},
+                                                           {"char3", Texel::rgba8},
+                                                           {"ushort3", Texel::rgba16},
+                                                           {"float3", Texel::rgba_float}};
+    const std::string& type = argument.type;
+    if (argument.space != Argument::Space::global || Sizes().named(argument.name))
         return std::nullopt;
-    if (grey && argument.type == "float")
-        return Texel::grey_float;
-    const auto texel = texels.find(argument.type);
-    return texel == texels.end() ? std::nullopt : std::optional(texel->second);
+    if (const auto texel = vectors.find(type); texel != vectors.end())
+        return texel->second;
+    if (type == "int" || type == "uint")
+        return channels == 1 ? Texel::grey_int : Texel::rgba8;
+    if (type == "float" && stated && channels != 3)
+        return channels == 1 ? Texel::grey_float : Texel::rgba_float;
+    // A struct is taken for a pixel of bytes only where the user has said how many.
+    if (type == "uchar" || type == "char" || (stated && !NumberType::named(type)))
+        return channels == 1 ? Texel::grey8 : channels == 3 ? Texel::rgb8 : Texel::rgba8;
+    return std::nullopt;
 }
 
 bool is_written(const Argument& argument) {
     return argument.type == "pm_image" ? argument.is_volatile : argument.writable;
 }
 
-bool sounds_like_output(std::string_view name) {
-    return name.starts_with("out") || name.starts_with("dst") || name.starts_with("dest");
+bool sounds_like_output(const std::string& name) {
+    const std::string word = lower_case(name);
+    return word.starts_with("out") || word.starts_with("dst") || word.starts_with("dest");
+}
+
+bool is_wide_integer(const Argument& argument) {
+    return argument.type == "int" || argument.type.ends_with("int4");
+}
+
+/// The arguments that are pictures.
+std::map<std::string, Layout> find_pictures(const Signature& signature, Layout images, const Filter& filter,
+                                            const FilterSetup& setup) {
+    const Channels channels = filter.channels();
+    std::map<std::string, Layout> pictures;
+    std::map<std::string, Layout> int_buffers;
+    for (const Argument& argument : signature) {
+        const std::string& name = argument.name;
+        auto texel = buffer_texel(argument, channels.input, channels.stated);
+        if (!texel && is_written(argument))
+            texel = buffer_texel(argument, channels.output, channels.stated);
+        const bool may_be_table = is_wide_integer(argument) && !sounds_like_output(name) &&
+                                  name != filter.file().input && name != filter.file().output;
+        if (is_image(argument))
+            pictures[name] = images;
+        else if (texel && !filter.value(name) && !setup.values.contains(name))
+            (may_be_table ? int_buffers : pictures)[name] = {*texel, Storage::packed};
+    }
+    // Beside pictures of another type, an `int *` or `int4 *` is a table whose value the user has forgotten.
+    const auto is_other_picture = [&](const Argument& argument) {
+        return !is_wide_integer(argument) && pictures.contains(argument.name);
+    };
+    if (std::ranges::none_of(signature, is_other_picture))
+        pictures.merge(int_buffers);
+    return pictures;
+}
+
+std::vector<std::size_t> counts_of(const cl::NDRange& range) {
+    return {range.get(), range.get() + range.dimensions()};
 }
 
 } // namespace
 
 KernelRoles::KernelRoles(const KernelProgram& program, const Filter& filter, const FilterSetup& setup,
                          const FilterSetup::Pass& pass)
-    : kernel(program.kernel_name(pass.function)), signature(program.program->kernels.at(kernel).signature) {
+    : kernel(program.kernel_name(pass.function)), signature(program.program->kernels.at(kernel).signature),
+      launch(pass.launch) {
     const FilterFile& file = filter.file();
+    for (Argument& argument : signature)
+        argument.type = file.outline.plain_type(argument.type);
+    pictures = find_pictures(signature, program.images, filter, setup);
+
     std::vector<const Argument*> read;
     std::vector<const Argument*> written;
-    for (Argument& argument : signature) {
-        argument.type = file.outline.plain_type(argument.type);
-        const bool has_value = filter.value(argument.name) || setup.values.contains(argument.name);
-        const auto texel = has_value ? std::nullopt : buffer_texel(argument, filter.on_grey());
-        if (!is_image(argument) && !texel)
+    for (const Argument& argument : signature) {
+        if (!pictures.contains(argument.name))
             continue;
-        pictures[argument.name] = texel ? Layout{*texel, Storage::packed} : program.images;
-
+        const bool has_value = filter.value(argument.name) || setup.values.contains(argument.name);
         const bool names_a_pass =
             std::any_of(setup.passes.data(), &pass,
                         [&](const FilterSetup::Pass& earlier) { return earlier.function == argument.name; });
@@ -64,6 +115,12 @@ KernelRoles::KernelRoles(const KernelProgram& program, const Filter& filter, con
     if (!output.empty() && file.input == file.output)
         input = output;
 
+    if (const auto named = std::ranges::find_if(written, sounds_like_output, &Argument::name);
+        output.empty() && named != written.end()) {
+        output = (*named)->name;
+        written.erase(named);
+    }
+
     if (input.empty() && !read.empty())
         input = read.front()->name;
     if (input.empty() && written.size() > (output.empty() ? 1 : 0) && !is_image(*written.front())) {
@@ -73,15 +130,66 @@ KernelRoles::KernelRoles(const KernelProgram& program, const Filter& filter, con
     if (output.empty() && written.empty())
         throw UsageError(
             "the kernel '{}' has nothing to write its picture to: give it a `__write_only image2d_t`, "
-            "or a `__global` pointer to uchar4, uchar or float4 (to float with channels=grey)",
+            "or a `__global` pointer to uchar4, uchar, int or float4. For a pointer to floats or structs, "
+            "add channels=grey, channels=rgb or channels=rgba to the filter",
             kernel);
     if (output.empty()) {
         output = written.front()->name;
-        if (input.empty() && !is_image(*written.front()) && !sounds_like_output(output))
+        if (input.empty() && !is_image(*written.front()))
             input = output;
     }
-    if (pass.texel && pictures[output].storage == Storage::image)
-        pictures[output].texel = *pass.texel;
+
+    Layout& result = pictures[output];
+    if (const Channels channels = filter.channels(); result.storage == Storage::packed && input != output)
+        result.texel =
+            buffer_texel(output_argument(), channels.output, channels.stated).value_or(result.texel);
+    else if (pass.texel && result.storage == Storage::image &&
+             !(setup.shows_nans && result.texel == Texel::grey_float))
+        result.texel = *pass.texel;
+    for (auto& [name, layout] : pictures) {
+        if (name == "previous_output" && layout.storage == Storage::image && result.storage == Storage::image)
+            layout = result;
+        else if (name != "previous_output" && name != output && layout.storage == Storage::packed)
+            layout.margin = filter.margin();
+    }
+}
+
+const Argument& KernelRoles::output_argument() const {
+    return *std::ranges::find(signature, output, &Argument::name);
+}
+
+Geometry KernelRoles::geometry(Sizes sizes) const {
+    const Layout layout = pictures.at(output);
+    const int pixel_bytes = SurfaceSpec{.texel = layout.texel}.texel_bytes();
+    const auto element = NumberType::named(output_argument().type);
+    const int element_bytes = layout.storage != Storage::packed ? 1
+                              : element                         ? element->bytes()
+                                                                : pixel_bytes;
+    Geometry geometry{sizes,
+                      {{"bpp", pixel_bytes}, {"stride", sizes.output.width * pixel_bytes / element_bytes}}};
+    for (const char* name : {"channels", "num_channels", "numChannels", "nChannels"})
+        geometry.layout[name] = channel_count(pictures.at(input.empty() ? output : input).texel);
+    return geometry;
+}
+
+std::string KernelRoles::result_conversion() const {
+    const Texel texel = pictures.at(output).texel;
+    if (texel == Texel::grey_float)
+        return "p = pm_grey(unit(p.r));";
+    // Writing a vector of three may put anything in the fourth place.
+    const auto element = NumberType::named(output_argument().type);
+    return std::string(element && element->length == 3 ? "p.a = 1.0f;" : "") +
+           (texel == Texel::rgba_float ? "p = clamped(p);" : "");
+}
+
+void KernelRoles::describe(PlanFacts::Step& step, const Pass& pass, const Filter& filter) const {
+    const Argument& argument = output_argument();
+    step.range = counts_of(pass.global);
+    step.group = counts_of(pass.local);
+    step.makes_floats = is_image(argument) ? !filter.file().outline.needs(kernel).integer_pixels
+                                           : argument.type.starts_with("float");
+    step.assumes_rgba = (argument.type == "uchar" || argument.type == "char") && !filter.channels().stated;
+    step.in_place = input == output;
 }
 
 } // namespace pixelmill

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "filter/plan/arguments.hpp"
 #include "filter/plan/kernel_program.hpp"
 
 namespace pixelmill {
@@ -13,10 +14,19 @@ struct KernelRoles {
     /// Empty if the kernel makes its picture from nothing, and `output` if it works in place.
     std::string input;
     std::string output;
+    LaunchSettings launch;
 
     /// Throws UsageError if the kernel has nothing to write to.
     KernelRoles(const KernelProgram& program, const Filter& filter, const FilterSetup& setup,
                 const FilterSetup::Pass& pass);
+
+    [[nodiscard]] const Argument& output_argument() const;
+    /// The sizes, and how the output is laid out.
+    [[nodiscard]] Geometry geometry(Sizes sizes) const;
+    /// The statement that turns what the kernel wrote into a colour from 0 to 1. Empty if it is one already.
+    [[nodiscard]] std::string result_conversion() const;
+    /// Adds what is known of the kernel and its launch to its facts.
+    void describe(PlanFacts::Step& step, const Pass& pass, const Filter& filter) const;
 };
 
 } // namespace pixelmill

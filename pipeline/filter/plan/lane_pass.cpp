@@ -124,6 +124,8 @@ void LanePass::read_frame(const VideoFormat& format) {
 void LanePass::load(const PictureRef& picture, const SurfaceSpec& spec) {
     shade(spec.storage == Storage::image
               ? fmt::format("p = pm_image_load({}, at.x, at.y);", this->picture(picture, spec))
+          : is_for_buffers_only(spec.texel)
+              ? fmt::format("p = pm_levels_load({}, at.x, at.y);", this->picture(picture, spec))
               : fmt::format("pm_prefetch({0}, at.x, at.y); p = pm_buffer_load({0}, at.x, at.y);",
                             this->picture(picture, spec)));
 }
@@ -174,7 +176,8 @@ void LanePass::store(const PictureRef& picture, const SurfaceSpec& spec) {
     stores_ = true;
     shade(spec.storage == Storage::image
               ? fmt::format("pm_image_store({}, {}, at.x, at.y, p);", target, static_cast<int>(spec.texel))
-              : fmt::format("pm_buffer_store({}, at.x, at.y, p);", target));
+              : fmt::format("pm_{}_store({}, at.x, at.y, p);",
+                            is_for_buffers_only(spec.texel) ? "levels" : "buffer", target));
 }
 
 ChromaResampling LanePass::resampling_for(const VideoFormat& output) const {
@@ -182,7 +185,7 @@ ChromaResampling LanePass::resampling_for(const VideoFormat& output) const {
     // colours would show the blocks, though, and so would a picture that is stored for other passes. A user's
     // kernel gets the same pixels whether it is fused or not.
     const bool makes_alpha =
-        std::ranges::any_of(filters_, [](const Filter& filter) { return filter.file().makes_alpha; });
+        std::ranges::any_of(filters_, [](const Filter& filter) { return filter.makes_alpha(); });
     return input_ && same_chroma_grid(*input_, output) && !stores_ && !makes_alpha && kernels_.empty()
                ? ChromaResampling::in_blocks
                : chroma_;

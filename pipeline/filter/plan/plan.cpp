@@ -64,8 +64,8 @@ void assign_surfaces(Plan& plan, const std::vector<SurfaceSpec>& intermediates) 
             add_surface(i, INT_MAX);
             const SurfaceSpec& spec = intermediates[i];
             plan.history_key +=
-                fmt::format("\n{}x{} {} {} {}", spec.size.width, spec.size.height,
-                            static_cast<int>(spec.texel), static_cast<int>(spec.storage), age);
+                fmt::format("\n{}x{} {} {} {} {}", spec.size.width, spec.size.height,
+                            static_cast<int>(spec.texel), static_cast<int>(spec.storage), spec.margin, age);
         }
     }
 

@@ -6,7 +6,7 @@ namespace pixelmill {
 namespace {
 
 Layout layout_of(const SurfaceSpec& spec) {
-    return {spec.texel, spec.storage};
+    return {spec.texel, spec.storage, spec.margin};
 }
 
 } // namespace
@@ -25,7 +25,7 @@ void PlanBuilder::read_input() {
 }
 
 int PlanBuilder::add_intermediate(Size size, Layout layout) {
-    intermediates_.push_back({size, layout.texel, layout.storage});
+    intermediates_.push_back({size, layout.texel, layout.storage, layout.margin});
     return static_cast<int>(intermediates_.size()) - 1;
 }
 

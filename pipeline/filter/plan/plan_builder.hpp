@@ -10,6 +10,7 @@ namespace pixelmill {
 struct Layout {
     Texel texel = Texel::rgba8;
     Storage storage = Storage::emulated_image;
+    int margin = 0; ///< As in SurfaceSpec.
     bool operator==(const Layout&) const = default;
 };
 

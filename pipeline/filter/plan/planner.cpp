@@ -42,12 +42,13 @@ class Planner {
 public:
     Planner(const Engine& engine, const PlanRequest& request, Storage storage)
         : request_(request), builder_(engine, request.input, storage, chroma_resampling(request)),
-          format_(request.input) {
+          format_(request.input), probe_(request.probe) {
         builder_.plan().clear_level = request.clear_level;
         warn_of_extra_layers();
         turn_upright();
         for (const Filter& filter : request.chain)
-            add(filter);
+            add_from_chain(filter);
+        probe_.reset();
     }
 
     /// Each output gets its own conversion, so a filter that is inserted for one does not affect the others.
@@ -131,7 +132,12 @@ private:
                 add(Filter::parse(
                     fmt::format("pad width={} height={}", output.size.width, output.size.height)));
         }
-        if (format_.pixels.has_alpha() && !output.pixels.has_alpha())
+        if (!alpha_maker_.empty() && !output.pixels.has_alpha() && !request_.input.pixels.has_alpha())
+            warn(fmt::format(
+                "leaving out the alpha that {} writes; to keep it, give that filter alpha=keep and write a "
+                "format that holds alpha, such as PNG or WebM. alpha=drop ends this warning",
+                alpha_maker_));
+        else if (format_.pixels.has_alpha() && !output.pixels.has_alpha())
             warn("leaving out the alpha channel, which an output cannot hold");
         if (format_.spatial != SpatialTags{} && output.spatial == SpatialTags{})
             warn("leaving out the 360° and stereo tags, which an output cannot hold");
@@ -233,11 +239,39 @@ private:
         return setup;
     }
 
+    /// A keyer's alpha is kept. Other changes to alpha are more often accidents.
+    void add_from_chain(const Filter& filter) {
+        const AlphaEffect effect = builder_.engine().alpha_effect(filter);
+        if (effect != AlphaEffect::none && filter.setting("alpha") != "drop")
+            alpha_maker_ = filter.name();
+        add(effect == AlphaEffect::keys ? filter.keeping_alpha() : filter);
+    }
+
+    /// Leaves out the passes that come after the probed step.
+    void apply_probe(FilterSetup& setup) {
+        const std::size_t done = builder_.plan().facts.steps.size();
+        if (!probe_ || done + setup.passes.size() <= probe_->step)
+            return;
+        if (done > probe_->step) {
+            setup = {.result = format_};
+            return;
+        }
+        FilterSetup::Pass& last = setup.passes[probe_->step - done];
+        setup.skipped_passes = &setup.passes.back() - &last;
+        setup.result.size = last.size;
+        setup.shows_nans = probe_->shows_nans;
+        if (setup.shows_nans &&
+            last.texel != Texel::grey_float) // An image of integers would turn a NaN into 0.
+            last.texel = Texel::rgba_float;
+    }
+
     void add(const Filter& filter) {
         const FilterFile& file = filter.file();
         if (format_.colour.hdr() && file.expects_sdr && !(file.parameter("hdr") && filter.number("hdr") != 0))
             tone_map(filter.name() + " expects SDR");
-        const FilterSetup setup = add_prerequisites(filter);
+        FilterSetup setup = add_prerequisites(filter);
+        const Sizes sizes{format_.size, setup.result.size};
+        apply_probe(setup);
         const PlanFacts& facts = builder_.plan().facts;
         const auto history_count = [&] {
             return facts.earlier_frames + facts.later_frames + facts.recursions;
@@ -253,10 +287,11 @@ private:
                 builder_.extend_pass().to_ycbcr();
             builder_.engine().check_size(filter, format_.size);
             with_filter_name(filter, [&] {
+                const Filter sized = filter.at_sizes(sizes);
                 if (file.short_form())
-                    add_short_filter(builder_, filter, setup, format_.size);
+                    add_short_filter(builder_, sized, setup, format_.size);
                 else
-                    KernelFilter(builder_, filter, setup, request_.vectorise).add(format_.size);
+                    KernelFilter(builder_, sized, setup, request_.vectorise).add(format_.size);
             });
             if (file.ycbcr)
                 builder_.extend_pass().from_ycbcr();
@@ -275,8 +310,10 @@ private:
 
     const PlanRequest& request_;
     PlanBuilder builder_;
-    VideoFormat format_;   ///< Of the current picture.
-    std::string upstream_; ///< Identifies the code and values of the filters so far.
+    VideoFormat format_;         ///< Of the current picture.
+    std::string upstream_;       ///< Identifies the code and values of the filters so far.
+    std::string alpha_maker_;    ///< The name of the latest filter whose trial showed that it changes alpha.
+    std::optional<Probe> probe_; ///< It does not apply to the filters that an output needs.
 };
 
 Plan plan_as_asked(const Engine& engine, const PlanRequest& request) {
@@ -309,8 +346,9 @@ std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& r
     Plan plan = plan_as_asked(engine, scalar);
     const std::string reason = fmt::format("vector code cannot be used, since {}", error.what());
     plan.facts.notices.push_back({.text = reason, .warning = true});
-    for (auto& [kernel, note] : plan.facts.vectorisation)
-        note = "not vectorised: " + reason;
+    for (PlanFacts::Step& step : plan.facts.steps)
+        if (!step.vectorisation.empty())
+            step.vectorisation = "not vectorised: " + reason;
     return std::make_shared<const Plan>(std::move(plan));
 }
 

@@ -11,6 +11,13 @@ struct Plan;
 /// Chooses an output's format from the one that the chain offers. See Sink::accept.
 using Acceptor = std::function<VideoFormat(const VideoFormat& offered)>;
 
+/// Ends a chain early, to look at what one of its steps makes.
+struct Probe {
+    std::size_t step = 0; ///< The position in `PlanFacts::steps` of the last one that runs.
+    bool shows_nans =
+        false; ///< In place of its picture: black, which is transparent where the step gave a NaN.
+};
+
 struct PlanRequest {
     VideoFormat input;
     Chain chain;
@@ -22,6 +29,7 @@ struct PlanRequest {
     bool vectorise = true;         ///< If false, a CPU runs users' kernels one work item at a time.
     /// The grey that pixels get if a kernel does not write them. Trials vary it to find such pixels.
     float clear_level = 0;
+    std::optional<Probe> probe;
 };
 
 /// Tells the user of something that a plan does without being asked, such as deinterlacing, and why.
@@ -36,15 +44,28 @@ struct Notice {
 /// What other layers may know about a plan.
 struct PlanFacts {
     struct BoundArgument {
-        std::string function;
         std::string declaration;
         std::string meaning;
     };
 
+    /// A kernel, or a function of the short form.
+    struct Step {
+        std::string filter;
+        std::string function;
+        std::vector<BoundArgument> arguments;
+        Size size;                      ///< Of the picture that it makes.
+        std::vector<std::size_t> range; ///< Empty for the short form.
+        std::vector<std::size_t> group; ///< Empty if the driver chooses.
+        std::size_t pass = 0;           ///< The one that runs it, among those of `DeviceTimings`.
+        std::string vectorisation;      ///< Whether a kernel is vectorised, and if not why. Empty on a GPU.
+        bool makes_floats = false;      ///< It is a user's code whose result may hold NaNs.
+        bool assumes_rgba =
+            false; ///< It writes through a pointer to bytes, and nobody has said how many a pixel has.
+        bool in_place = false;
+    };
+
     std::vector<Notice> notices;
-    std::vector<BoundArgument> arguments;
-    /// Whether each user's kernel is vectorised, and if not why, by its name. Empty on a GPU.
-    std::map<std::string, std::string> vectorisation;
+    std::vector<Step> steps;
     int earlier_frames = 0; ///< An output frame depends on this many input frames before its own,
     int later_frames = 0;   ///< and on this many after it.
     int recursions = 0; ///< Filters that read `previous_output`. With one, it depends on all earlier frames.

@@ -27,8 +27,9 @@ public:
                     taken_[argument.name] = builder_.working_layout();
         pictures_ = arguments_.history(taken_, size_);
 
-        for (const FilterSetup::Pass& pass : setup_.passes)
-            add_pass(pass, &pass == &setup_.passes.back());
+        const auto passes = std::span(setup_.passes).first(setup_.passes.size() - setup_.skipped_passes);
+        for (const FilterSetup::Pass& pass : passes)
+            add_pass(pass, &pass == &passes.back());
         if (taken_.contains("previous_output"))
             builder_.store_in(pictures_["previous_output"].intermediate);
     }
@@ -59,6 +60,9 @@ private:
         for (std::size_t i = 1; i < signature.size(); ++i)
             expressions.push_back(bind(code, signature[i], pass));
         code.call(filter_, pass.function, expressions);
+        arguments_.end_pass().makes_floats = !filter_.file().built_in;
+        if (last && setup_.shows_nans)
+            code.shade("p = pm_show_nans(p);");
 
         layout_.texel =
             last ? builder_.working_layout().texel : pass.texel.value_or(builder_.working_layout().texel);
@@ -99,7 +103,7 @@ private:
                                  : argument.space == Argument::Space::constant
                                      ? "__constant " + argument.type + " *"
                                      : "__global " + argument.type + " *restrict";
-        return code.value(type, arguments_.value(argument, argument.name, geometry_of(size_, pass.size)));
+        return code.value(type, arguments_.value(argument, argument.name, {.sizes = {size_, pass.size}}));
     }
 
     PlanBuilder& builder_;
