@@ -13,7 +13,9 @@
 #include <cmath>
 #include <csignal>
 #include <cstring>
+#include <ctime>
 #include <sys/resource.h>
+#include <thread>
 #include <unistd.h>
 
 namespace pixelmill {
@@ -28,6 +30,21 @@ constexpr auto building_limit = std::chrono::minutes(2);
 /// 10 s, and as much again for each whole million pixels.
 unsigned running_limit_seconds(const InspectionRequest& request) {
     return 10 * (1 + static_cast<unsigned>(request.sizes.front().area() / 1'000'000));
+}
+
+/// Ends this process with SIGALRM after so many seconds. On a busy machine a kernel that runs on the CPU may
+/// only be waiting for a core, so there the process must also have had that much processor time, or else six
+/// times as long to get it.
+void end_after(unsigned seconds, bool on_cpu) {
+    alarm(on_cpu ? 6 * seconds : seconds);
+    if (!on_cpu)
+        return;
+    std::thread([seconds, start = std::clock()] {
+        std::this_thread::sleep_for(std::chrono::seconds(seconds));
+        while ((std::clock() - start) / CLOCKS_PER_SEC < seconds)
+            std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        kill(getpid(), SIGALRM);
+    }).detach();
 }
 
 bool has_crashed(const Process::Exit& exit) {
@@ -121,7 +138,7 @@ void log_remarks(const Filter& filter, const Findings& findings) {
         spdlog::warn("{}: {}", filter.name(), remark);
 }
 
-void require_sound_at(const Engine& engine, const Filter& filter, Size size) {
+void validate_kernel_at(const Engine& engine, const Filter& filter, Size size) {
     const auto find = [&] { // Plans are made often, so only a new trial's remarks are logged.
         Findings fresh = inspect_in_child(engine, filter, {{size}});
         log_remarks(filter, fresh);
@@ -172,7 +189,7 @@ void require_no_faults(const Engine& engine, const Filter& filter, const Finding
         throw UsageError("{}", first_fault(filter, findings));
     engine.set_alpha_effect(filter, findings.alpha);
     if (findings.depends_on_size)
-        engine.add_size_check(filter, std::bind_front(require_sound_at, std::cref(engine)));
+        engine.add_size_check(filter, std::bind_front(validate_kernel_at, std::cref(engine)));
 }
 
 void validate_kernels(const Engine& engine, const Chain& chain) {
@@ -202,7 +219,7 @@ std::string answer_trial(const std::string& input, const PictureLoader& load_pic
         // The driver may have taken these signals over.
         for (const int signal : {SIGALRM, SIGSEGV, SIGBUS})
             static_cast<void>(std::signal(signal, SIG_DFL));
-        alarm(running_limit_seconds(request));
+        end_after(running_limit_seconds(request), engine.on_cpu());
     }));
 }
 

@@ -21,7 +21,7 @@ Findings findings_on(const Engine& engine, const Filter& filter);
 void require_no_faults(const Engine& engine, const Filter& filter, const Findings& findings);
 
 /// Tries each user's kernel of the chain, unless its findings are cached, and logs warnings.
-/// Throws UsageError, with the cause and the cure, for a kernel that must not run.
+/// Throws UsageError, with the cause and what to do, for a kernel that must not run.
 void validate_kernels(const Engine& engine, const Chain& chain);
 
 /// The child's side: takes its standard input, and returns what it must print.
