@@ -142,19 +142,25 @@ PM_INLINE pm_doubles pm_remainder_of(pm_floats x, pm_floats y)
     PM_INLINE float16 pm_##name(float16 x, float16 y) { return pm_lanes_##name(x, y); } \
     PM_BINARY_AS(name, pm_##name)
 
-// PoCL 3 has faults in these functions for 16 lanes: fmod may never return, and pow is wrong in some lanes.
-#define PM_LANE_BY_LANE(name, type) \
-    PM_OVERRIDE type name(type x, type y) \
+// PoCL 3's functions for 16 lanes have faults: fmod may never return, and pow is wrong in some lanes. So each of them is
+// called lane by lane, unless the tests hold it to be right for any arguments.
+#define PM_LANE_BY_LANE(name, type, parameters, arguments) \
+    PM_OVERRIDE type name parameters \
     { \
         PM_ROLLED for (int i = 0; i < LANES; i++) \
-            x[i] = name(x[i], y[i]); \
+            x[i] = name arguments; \
         return x; \
     }
-PM_LANE_BY_LANE(fmod, double16)
-PM_LANE_BY_LANE(pow, double16)
-PM_LANE_BY_LANE(powr, double16)
-PM_LANE_BY_LANE(remainder, double16)
-PM_LANE_BY_LANE(remainder, float16)
+#define PM_EACH_DOUBLE2(name) PM_LANE_BY_LANE(name, double16, (double16 x, double16 y), (x[i], y[i]))
+#define PM_EACH2(name) PM_EACH_DOUBLE2(name) PM_LANE_BY_LANE(name, float16, (float16 x, float16 y), (x[i], y[i]))
+#define PM_EACH(name) PM_LANE_BY_LANE(name, double16, (double16 x), (x[i])) PM_LANE_BY_LANE(name, float16, (float16 x), (x[i]))
+PM_EACH_DOUBLE2(fmod) PM_EACH_DOUBLE2(pow) PM_EACH_DOUBLE2(powr)
+PM_EACH2(atan2pi) PM_EACH2(maxmag) PM_EACH2(minmag) PM_EACH2(nextafter) PM_EACH2(remainder)
+PM_EACH(acos) PM_EACH(acosh) PM_EACH(acospi) PM_EACH(asin) PM_EACH(asinh)
+PM_EACH(asinpi) PM_EACH(atanh) PM_EACH(atanpi) PM_EACH(cbrt) PM_EACH(cosh)
+PM_EACH(cospi) PM_EACH(erf) PM_EACH(erfc) PM_EACH(expm1) PM_EACH(lgamma)
+PM_EACH(log1p) PM_EACH(logb) PM_EACH(sinh) PM_EACH(sinpi) PM_EACH(tanh)
+PM_EACH(tanpi) PM_EACH(tgamma)
 #else
 #define PM_UNARY(name, usual, value) \
     PM_RARE pm_floats pm_library_##name(pm_floats x) { return name(x); } \

@@ -157,7 +157,8 @@ void Lowering::run_selection(const Statement& selection) {
     frames_.back().leaves.push_back(open_label());
     std::size_t otherwise = frames_.back().leaves.back();
     std::vector<std::pair<const Expression*, std::size_t>> cases;
-    for (auto part = selection.body.rbegin(); part != selection.body.rend(); ++part) {
+    for (std::size_t left = selection.body.size(); left > 0; --left) {
+        const Statement* part = &selection.body[left - 1];
         const bool label_follows = labels_.size() - 1 > frames_.back().leaves.back();
         if (part->kind == Statement::Kind::declaration && label_follows)
             throw Obstacle{"a case of its switch declares a variable outside braces"};
