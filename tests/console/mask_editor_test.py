@@ -23,7 +23,7 @@ def focused() -> str:
 class Drawing(Console):
     def test_an_area_drawn_after_the_last_was_deleted_hides_what_it_was_drawn_on(self) -> None:
         # The pattern's first bar is red. Each of these filters brings it to another place.
-        self.door("flip", MASK)
+        self.door(MASK)
         for geometry, (x, y) in [("flip", (0.92, 0.55)), ("rotate angle=180", (0.92, 0.45)),
                                  ("crop x=0 width=40", (0.4, 0.55))]:
             self.daemon.must("PUT", FILTERS, [geometry, "mask polygon=0,0,0.2,0,0.2,0.2,0,0.2"])
