@@ -95,8 +95,23 @@ Device::Device(const DeviceChoice& choice)
       prefers_images_(use_images(info_, choice.storage)), timed_(choice.timed), context_(device_),
       setup_queue_(context_, device_), pinned_(setup_queue_), programs_(context_, device_) {}
 
-cl::CommandQueue Device::make_queue() const {
-    return {context_, device_, timed_ ? cl::QueueProperties::Profiling : cl::QueueProperties::None};
+cl::CommandQueue Device::make_queue(bool timed) const {
+    return {context_, device_, timed ? cl::QueueProperties::Profiling : cl::QueueProperties::None};
+}
+
+void Device::enqueue(const std::function<void()>& commands) {
+    if (!crowded())
+        return commands();
+    std::call_once(enqueuer_started_, [this] {
+        enqueuer_ = std::jthread([this] {
+            while (auto task = enqueue_tasks_.pop())
+                (*task)();
+        });
+    });
+    std::packaged_task<void()> task(commands);
+    std::future<void> done = task.get_future();
+    enqueue_tasks_.push(std::move(task));
+    done.get();
 }
 
 cl::Buffer Device::make_buffer(std::size_t bytes, std::span<const std::uint8_t> contents,

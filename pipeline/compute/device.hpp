@@ -5,8 +5,12 @@
 #include "compute/guards.hpp"
 #include "compute/pinned_memory.hpp"
 #include "compute/program_cache.hpp"
+#include "core/queue.hpp"
 
+#include <atomic>
+#include <future>
 #include <span>
+#include <thread>
 
 namespace pixelmill {
 
@@ -15,6 +19,7 @@ class Device {
 public:
     /// Throws Error, with advice, if there is no such device.
     explicit Device(const DeviceChoice& choice);
+    ~Device() { enqueue_tasks_.close(); }
 
     [[nodiscard]] const DeviceInfo& info() const { return info_; }
     /// Whether it gets the code for a CPU.
@@ -29,15 +34,25 @@ public:
     [[nodiscard]] ProgramCache& programs() { return programs_; }
     [[nodiscard]] bool timed() const { return timed_; }
     /// A new in-order queue.
-    [[nodiscard]] cl::CommandQueue make_queue() const;
+    [[nodiscard]] cl::CommandQueue make_queue(bool timed) const;
     [[nodiscard]] const PinnedMemory& pinned() const { return pinned_; }
 
-    /// Hold it while enqueueing a frame's commands. A GPU's driver takes its own lock for each call. With
-    /// many streams, it is much faster if each enqueues a whole frame at a time than if they compete for that
-    /// lock.
-    [[nodiscard]] std::unique_lock<std::mutex> lock_for_enqueue() {
-        return is_cpu() ? std::unique_lock<std::mutex>() : std::unique_lock(enqueue_mutex_);
+    /// Counts a stream as using the device while the result lives.
+    [[nodiscard]] std::shared_ptr<void> count_stream() {
+        ++streams_;
+        return {nullptr, [this](void*) { --streams_; }};
     }
+    /// Whether so many streams use a GPU that they keep it busy between them. What then limits them is the
+    /// time spent in the driver, which serves one call at a time.
+    [[nodiscard]] bool crowded() const {
+        constexpr int least_streams = 4;
+        return streams_ >= least_streams && !works_in_host_memory();
+    }
+
+    /// Calls `commands`, which enqueues one frame's commands, and returns when it has. While the device is
+    /// crowded, one thread makes these calls for all streams in turn. That takes the driver far less time
+    /// than the same calls from many threads.
+    void enqueue(const std::function<void()>& commands);
 
     /// A buffer that starts with `contents`. At least `margin_bytes` of zeros lie before and after it.
     cl::Buffer make_buffer(std::size_t bytes, std::span<const std::uint8_t> contents = {},
@@ -57,7 +72,10 @@ private:
     PinnedMemory pinned_;
     ProgramCache programs_;
     std::optional<Guards> guards_;
-    std::mutex enqueue_mutex_;
+    std::atomic<int> streams_ = 0;
+    Queue<std::packaged_task<void()>> enqueue_tasks_{QueuePolicy{}}; ///< At most one for each stream.
+    std::once_flag enqueuer_started_;
+    std::jthread enqueuer_;
 };
 
 } // namespace pixelmill

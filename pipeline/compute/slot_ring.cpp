@@ -1,6 +1,7 @@
 #include "compute/slot_ring.hpp"
 
 #include <algorithm>
+#include <thread>
 
 namespace pixelmill {
 namespace {
@@ -8,6 +9,9 @@ namespace {
 /// Copying a megabyte takes 40 microseconds, and so does an event between two queues. So a smaller frame
 /// gains nothing from a queue of its own.
 constexpr std::size_t least_bytes_to_overlap = 1 << 20;
+/// Timed commands cost the driver more, so a crowded device times one frame in this many.
+constexpr int timing_interval = 16;
+constexpr std::chrono::microseconds poll_interval(500);
 
 /// From the first byte of a frame to its last. Its planes must lie in one block, in order, and may be padded.
 std::size_t bytes_spanned(const Frame& frame) {
@@ -32,21 +36,33 @@ DevicePlanes planes_within(const cl::Buffer& buffer, const Frame& frame) {
 } // namespace
 
 InFlightFrame::~InFlightFrame() {
+    if (finished_)
+        return;
     for (const auto* events : {&uploads, &kernels, &downloads})
         if (!events->empty() && events->back()())
             clWaitForEvents(1, &events->back()());
 }
 
-void InFlightFrame::wait() const {
+void InFlightFrame::wait() {
+    // The downloads wait for the kernels, and those for the uploads.
+    const std::vector<cl::Event>& last = downloads.empty() ? kernels : downloads;
+    if (polled && !last.empty()) {
+        cl_int status = CL_QUEUED;
+        while ((status = last.back().getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>()) > CL_COMPLETE)
+            std::this_thread::sleep_for(poll_interval);
+        finished_ = status == CL_COMPLETE;
+    }
     for (const auto* events : {&downloads, &kernels})
-        if (!events->empty())
+        if (!finished_ && !events->empty())
             events->back().wait();
 }
 
 SlotRing::SlotRing(Device& device)
-    : device_(device), kernel_queue_(device.make_queue()), staging_(device.pinned().make_pool()) {}
+    : device_(device), counted_(device.count_stream()), timed_(device.timed()),
+      kernel_queue_(device.make_queue(timed_)), staging_(device.pinned().make_pool()) {}
 
 std::unique_ptr<InFlightFrame> SlotRing::begin(std::vector<Frame> inputs) {
+    crowded_ = device_.crowded();
     current_ = (current_ + 1) % slot_count;
     prerequisites_ = std::exchange(slots_[current_].outputs_free, {});
     targets_.clear();
@@ -60,12 +76,33 @@ std::unique_ptr<InFlightFrame> SlotRing::begin(std::vector<Frame> inputs) {
     }
     auto in_flight = std::make_unique<InFlightFrame>();
     in_flight->inputs = std::move(inputs);
+    in_flight->polled = crowded_;
+    if (device_.timed())
+        choose_timing(*in_flight);
     return in_flight;
+}
+
+void SlotRing::choose_timing(InFlightFrame& in_flight) {
+    const bool first_frame = output_pools_.empty();
+    const bool timed = ++untimed_frames_ == timing_interval || !crowded_ || first_frame;
+    if (timed)
+        in_flight.timed_frames = std::exchange(untimed_frames_, 0);
+    if (std::exchange(timed_, timed) == timed)
+        return;
+
+    // Timing is a property of a queue. The other queue goes on once this one has finished.
+    if (!other_kernel_queue_())
+        other_kernel_queue_ = device_.make_queue(timed);
+    std::vector<cl::Event> finished(1);
+    kernel_queue_.enqueueMarkerWithWaitList(nullptr, finished.data());
+    kernel_queue_.flush();
+    std::swap(kernel_queue_, other_kernel_queue_);
+    kernel_queue_.enqueueBarrierWithWaitList(&finished);
 }
 
 const cl::CommandQueue& SlotRing::created_on_demand(cl::CommandQueue& queue) const {
     if (!queue())
-        queue = device_.make_queue();
+        queue = device_.make_queue(device_.timed());
     return queue;
 }
 
@@ -104,9 +141,9 @@ std::vector<DevicePlanes> SlotRing::upload(InFlightFrame& in_flight) {
         const std::size_t bytes = bytes_spanned(input);
         const cl::Buffer& buffer = resized(slot.inputs[planes.size()], bytes);
         const void* pixels = input.planes[0].data;
-        if (bytes < least_bytes_to_overlap) {
+        if (crowded_ || bytes < least_bytes_to_overlap) {
             kernel_queue_.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, pixels, nullptr,
-                                             device_.timed() ? &in_flight.uploads.emplace_back() : nullptr);
+                                             timed_ ? &in_flight.uploads.emplace_back() : nullptr);
         } else {
             created_on_demand(upload_queue_)
                 .enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, pixels, &slot.inputs_free,
@@ -141,10 +178,10 @@ DevicePlanes SlotRing::add_output(InFlightFrame& in_flight, const VideoFormat& f
 void SlotRing::end(InFlightFrame& in_flight) {
     Slot& slot = slots_[current_];
     const std::vector<cl::Event> last_kernel{in_flight.kernels.back()};
-    const bool overlaps =
-        !device_.works_in_host_memory() && std::ranges::any_of(in_flight.outputs, [](const Frame& output) {
-            return packed_bytes(output.format) >= least_bytes_to_overlap;
-        });
+    const bool overlaps = !crowded_ && !device_.works_in_host_memory() &&
+                          std::ranges::any_of(in_flight.outputs, [](const Frame& output) {
+                              return packed_bytes(output.format) >= least_bytes_to_overlap;
+                          });
 
     for (std::size_t i = 0; i < targets_.size(); ++i) {
         const std::size_t bytes = packed_bytes(in_flight.outputs[i].format);

@@ -2,7 +2,8 @@
 // successive frames take successive slots, so frame N+1 goes up and N-1 comes down while N's kernels run.
 // Events order the three queues; the host waits only for a finished frame.
 //
-// Small frames are copied in less time than those events take, so all their commands share one queue.
+// Small frames are copied in less time than those events take, so all their commands share one queue. So do
+// those of a stream on a crowded device, where the other streams' frames provide the overlap.
 // A device that works in host memory needs neither copies nor slots: its kernels get the frames themselves.
 #pragma once
 
@@ -30,13 +31,20 @@ public:
     ~InFlightFrame();
 
     /// Blocks until `outputs` hold their pixels. Throws cl::Error if a command failed.
-    void wait() const;
+    void wait();
 
+    /// How many frames the times of these commands stand for. 0 if they are not timed.
+    int timed_frames = 0;
+    /// Whether to sleep while waiting. NVIDIA's driver spins, and holds up other streams' calls meanwhile.
+    bool polled = false;
     std::vector<Frame> inputs;
     std::vector<Frame> outputs;
     std::vector<cl::Event> uploads;
     std::vector<cl::Event> kernels;
     std::vector<cl::Event> downloads;
+
+private:
+    bool finished_ = false;
 };
 
 /// For one thread. For each frame, call `begin` and `upload`, enqueue kernels on `queue()`, and call `end`.
@@ -75,11 +83,18 @@ private:
 
     /// The queues for transfers take milliseconds to create, and small frames never need them.
     const cl::CommandQueue& created_on_demand(cl::CommandQueue& queue) const;
+    /// Decides whether the next frame is timed, and picks `kernel_queue_` to suit.
+    void choose_timing(InFlightFrame& in_flight);
     const cl::Buffer& resized(SlotBuffer& slot_buffer, std::size_t bytes);
     [[nodiscard]] DevicePlanes wrap_input(const Frame& frame) const;
 
     Device& device_;
+    std::shared_ptr<void> counted_;
+    bool crowded_ = false; ///< As the device was when the current frame began.
+    bool timed_;           ///< Whether `kernel_queue_` times its commands.
+    int untimed_frames_ = 0;
     cl::CommandQueue kernel_queue_;
+    cl::CommandQueue other_kernel_queue_; ///< It times its commands if `kernel_queue_` does not.
     cl::CommandQueue upload_queue_;
     cl::CommandQueue download_queue_;
     FramePool staging_;

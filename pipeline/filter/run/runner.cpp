@@ -96,13 +96,16 @@ PendingFrame Runner::step(const Frame* input) {
         return {plan_, std::make_unique<InFlightFrame>()};
 
     // The side inputs, if they are due, and then the main one.
-    const bool with_side_inputs = !side_inputs_uploaded_;
-    std::vector<Frame> frames = with_side_inputs ? plan_->side_inputs : std::vector<Frame>();
+    std::vector<Frame> frames = side_inputs_uploaded_ ? std::vector<Frame>() : plan_->side_inputs;
     if (input)
         frames.push_back(*input);
     PendingFrame pending(plan_, ring_->begin(std::move(frames)));
+    device_.enqueue([&] { enqueue_step(input, pending); });
+    return pending;
+}
+
+void Runner::enqueue_step(const Frame* input, PendingFrame& pending) {
     InFlightFrame& in_flight = *pending.in_flight_;
-    const auto lock = device_.lock_for_enqueue();
     const std::vector<DevicePlanes> inputs = ring_->upload(in_flight);
     if (input) {
         held_back_.emplace_back(input->properties, input->side_data);
@@ -122,7 +125,7 @@ PendingFrame Runner::step(const Frame* input) {
     for (std::size_t number = 0; number < plan_->passes.size(); ++number) {
         const Pass& pass = plan_->passes[number];
         const std::int64_t frame = steps_ - pass.delay;
-        if (pass.side_input && with_side_inputs)
+        if (pass.side_input && !side_inputs_uploaded_)
             set_arguments(number, frame, {}, &inputs[*pass.side_input], outputs);
         else if (!pass.side_input && frame >= 0 && frame < (pass.first_frame_only ? 1 : frames_))
             set_arguments(number, frame, held_back_[held_back_.size() - (frames_ - frame)].first,
@@ -137,7 +140,6 @@ PendingFrame Runner::step(const Frame* input) {
     ++steps_;
     if (one_comes_out)
         held_back_.pop_front();
-    return pending;
 }
 
 void Runner::set_arguments(std::size_t pass, std::int64_t frame, const FrameProperties& properties,
@@ -178,19 +180,19 @@ void Runner::enqueue(std::size_t number, std::int64_t frame, PendingFrame& pendi
     const Pass& pass = plan_->passes[number];
     const cl::CommandQueue& queue = ring_->queue();
     std::vector<cl::Event>& events = pending.in_flight_->kernels;
+    const bool timed = pending.in_flight_->timed_frames > 0;
     const auto event_if = [&](bool wanted) { return wanted ? &events.emplace_back() : nullptr; };
     if (pass.start_from)
-        surface(*pass.target, frame)
-            .copy_from(queue, surface(*pass.start_from, frame), event_if(device_.timed()));
+        surface(*pass.target, frame).copy_from(queue, surface(*pass.start_from, frame), event_if(timed));
     else if (pass.target)
-        surface(*pass.target, frame).clear(queue, plan_->clear_level, event_if(device_.timed()));
+        surface(*pass.target, frame).clear(queue, plan_->clear_level, event_if(timed));
 
     // Each event takes time to make, and the ring needs only that of a step's last kernel.
     const bool may_be_last = plan_->delay > 0 || number + 1 == plan_->passes.size();
     const std::vector<cl::Event> prerequisites = ring_->take_prerequisites();
     queue.enqueueNDRangeKernel(launches_[number].kernel, cl::NullRange, pass.global, pass.local,
-                               &prerequisites, event_if(device_.timed() || may_be_last));
-    if (device_.timed())
+                               &prerequisites, event_if(timed || may_be_last));
+    if (timed)
         pending.timed_passes_.resize(events.size(), number);
 }
 

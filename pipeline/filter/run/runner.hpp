@@ -33,7 +33,7 @@ private:
     std::shared_ptr<const Plan> plan_;
     std::unique_ptr<InFlightFrame> in_flight_;
     std::vector<std::size_t>
-        timed_passes_; ///< The pass of each kernel event. Empty unless the device is timed.
+        timed_passes_; ///< The pass of each kernel event. Empty unless the frame is timed.
 };
 
 /// Enqueues a plan's passes for each frame without waiting for them, and owns the surfaces that they work on.
@@ -56,6 +56,7 @@ private:
 
     /// Takes in a frame, or none while draining, and moves each frame that is held back one step on.
     PendingFrame step(const Frame* input);
+    void enqueue_step(const Frame* input, PendingFrame& pending);
     void set_arguments(std::size_t pass, std::int64_t frame, const FrameProperties& properties,
                        const DevicePlanes* input, const std::vector<DevicePlanes>& outputs);
     void enqueue(std::size_t number, std::int64_t frame, PendingFrame& pending);

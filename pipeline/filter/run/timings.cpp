@@ -30,7 +30,7 @@ void DeviceClock::add(const PendingFrame& finished) {
     const auto& [plan, in_flight, passes] =
         std::tie(finished.plan_, finished.in_flight_, finished.timed_passes_);
     if (passes.empty() && !plan->passes.empty())
-        return; // The device is not timed.
+        return; // The frame is not timed.
     if (plan_.lock() != plan) {
         plan_ = plan;
         timings_.passes.clear();
@@ -39,6 +39,7 @@ void DeviceClock::add(const PendingFrame& finished) {
                 timings_.passes.push_back({pass.name});
     }
 
+    const int frames = in_flight->timed_frames;
     const auto measure = [&](const cl::Event& event) {
         const auto at = [&](cl_profiling_info moment) {
             cl_ulong nanoseconds = 0;
@@ -48,7 +49,8 @@ void DeviceClock::add(const PendingFrame& finished) {
         const Time start = at(CL_PROFILING_COMMAND_START);
         const Time end = std::max(start, at(CL_PROFILING_COMMAND_END));
         add_busy_interval(start, end);
-        return end - start;
+        timings_.busy += (end - start) * (frames - 1);
+        return (end - start) * frames;
     };
     for (const cl::Event& event : in_flight->uploads)
         timings_.upload += measure(event);
@@ -64,7 +66,7 @@ void DeviceClock::add(const PendingFrame& finished) {
             timings_
                 .passes[std::ranges::count_if(plan->passes.begin(), earlier, &Pass::runs_for_every_frame)];
         pass.time += time;
-        pass.frames += i == 0 || passes[i - 1] != passes[i] ? 1 : 0;
+        pass.frames += i == 0 || passes[i - 1] != passes[i] ? frames : 0;
     }
 }
 

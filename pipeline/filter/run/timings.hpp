@@ -13,7 +13,8 @@ namespace pixelmill {
 class PendingFrame;
 struct Plan;
 
-/// Time on the device, from OpenCL's events, summed over frames.
+/// Time on the device, from OpenCL's events, summed over frames. On a crowded device it is estimated from a
+/// sample of them.
 struct DeviceTimings {
     struct Pass {
         std::string name; ///< The steps that were fused into it, such as "to RGBA + adjust + to output".
