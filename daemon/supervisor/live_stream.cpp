@@ -66,8 +66,8 @@ private:
 /// Connects to a camera, URL or file. A password file is read anew for each connection.
 InputOpener camera_opener(const Engine& engine, InputSettings input, std::filesystem::path folder,
                           PollRate poll_rate) {
-    return [&engine, input = std::move(input), folder = std::move(folder),
-            poll_rate = std::move(poll_rate)](const std::stop_token& stop) {
+    return [&engine, input = std::move(input), folder = std::move(folder), poll_rate = std::move(poll_rate),
+            kept_decoder = std::make_shared<KeptDecoder>()](const std::stop_token& stop) {
         static std::atomic<std::int64_t> software_pixels = 0; // All cameras share the cores.
         ConnectionOptions connection{.input = {.location = location_of(input, folder),
                                                .format = input.format,
@@ -75,7 +75,8 @@ InputOpener camera_opener(const Engine& engine, InputSettings input, std::filesy
                                                .decoder_threads = live_codec_threads(),
                                                .decoding = named<Decoding>(decoding_names, input.decoder),
                                                .software_pixels = &software_pixels,
-                                               .pool = engine.make_frame_pool()},
+                                               .pool = engine.make_frame_pool(),
+                                               .kept_decoder = kept_decoder},
                                      .timeout = from_seconds(input.timeout_seconds),
                                      .loop = input.loop,
                                      .poll_rate = poll_rate};

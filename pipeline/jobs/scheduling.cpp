@@ -21,6 +21,8 @@ constexpr int most_decoder_threads = 16; // libav advises against more.
 int useful_jobs(const ThreadBudget::Work& work) {
     if (work.encodes || !work.video_engine)
         return work.cores;
+    if (work.ample_video_engine)
+        return std::min(work.cores, sessions_for_speed);
     return std::min(work.cores, sessions_for_speed + work.cores / cores_for_a_decoder);
 }
 
@@ -65,7 +67,7 @@ ThreadBudget::ThreadBudget(const Work& work)
           std::min(work.jobs.value_or(std::min(useful_jobs(work), work.jobs_within_memory)), work.segments)) {
     // Encoders need every core. Without them, software decoders use the cores that would be idle.
     if (work.video_engine && jobs > 1)
-        in_hardware = std::min(most_sessions, work.encodes ? jobs : jobs * 3 / 4);
+        in_hardware = std::min(most_sessions, work.encodes || work.ample_video_engine ? jobs : jobs * 3 / 4);
     decoder_threads =
         std::clamp((cores - in_hardware / 2) / std::max(1, jobs - in_hardware), 1, most_decoder_threads);
 }

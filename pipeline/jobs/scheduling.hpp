@@ -26,7 +26,8 @@ struct ThreadBudget {
         int segments = 1;
         std::optional<int> jobs; ///< What the user has asked for.
         int jobs_within_memory = 1;
-        bool video_engine = false; ///< There is one, and it is worth using for these frames.
+        bool video_engine = false;       ///< There is one, and it is worth using for these frames.
+        bool ample_video_engine = false; ///< It is so fast that software decoders would add little.
         bool encodes = false;
     };
 

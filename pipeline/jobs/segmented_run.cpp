@@ -155,12 +155,16 @@ std::vector<std::size_t> SegmentedRun::missing_segments(Progress::Workload& work
 }
 
 ThreadBudget SegmentedRun::thread_budget() const {
+    const bool video_engine = wants_video_engine(job_, source_);
+    // Sessions start one after another, so a short file is done sooner if software helps.
+    const bool is_long = segments_.size() >= 16;
     return ThreadBudget({.cores = job_.cores,
                          .segments = static_cast<int>(segments_.size()),
                          .jobs = job_.jobs,
                          .jobs_within_memory = std::min(jobs_within_memory(*source_.first_format, false),
                                                         jobs_within_memory(offered_, output_.has_value())),
-                         .video_engine = wants_video_engine(job_, source_),
+                         .video_engine = video_engine,
+                         .ample_video_engine = video_engine && is_long && video_engine_outruns_software(),
                          .encodes = output_.has_value()});
 }
 

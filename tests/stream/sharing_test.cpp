@@ -38,6 +38,9 @@ TEST_CASE("a video engine frees the cores for encoders, and otherwise works besi
     ThreadBudget::Work work{.cores = 16, .segments = 30, .jobs_within_memory = 99, .video_engine = true};
     CHECK(ThreadBudget(work).jobs == 11);
     CHECK(ThreadBudget(work).in_hardware == 8);
+    work.ample_video_engine = true;
+    CHECK(ThreadBudget(work).jobs == 8);
+    CHECK(ThreadBudget(work).in_hardware == 8);
     work.encodes = true;
     CHECK(ThreadBudget(work).in_hardware == 16);
     work.jobs_within_memory = 1;

@@ -20,6 +20,8 @@ extern "C" {
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <deque>
+#include <future>
 #include <mutex>
 
 namespace pixelmill {
@@ -66,6 +68,27 @@ std::shared_ptr<void> register_memory(AVBufferRef& device, void* data, std::size
     return {data, [context](void* registered) { call_in(context, "cuMemHostUnregister", registered); }};
 }
 
+/// 0 if the driver does not say.
+int count_engines(AVBufferRef& device) {
+    struct Capabilities { // CUVIDDECODECAPS
+        int codec = 4;    // H.264
+        int chroma = 1;   // 4:2:0
+        std::array<std::uint32_t, 4> other_inputs{};
+        std::uint8_t supported = 0;
+        std::uint8_t engines = 0;
+        std::array<std::uint8_t, 62> other_outputs{};
+    } capabilities;
+    void* const library = dlopen("libnvcuvid.so.1", RTLD_LAZY);
+    const auto query =
+        reinterpret_cast<int (*)(Capabilities*)>(library ? dlsym(library, "cuvidGetDecoderCaps") : nullptr);
+    CUcontext context = context_of(device).cuda_ctx;
+    if (!query || !call("cuCtxPushCurrent_v2", context))
+        return 0;
+    const int result = query(&capabilities);
+    call("cuCtxPopCurrent_v2", &context);
+    return result == 0 ? capabilities.engines : 0;
+}
+
 } // namespace cuda
 
 /// A device that does not open may do so later, once its driver has loaded or its memory is free.
@@ -98,10 +121,54 @@ AVBufferRef* decoding_device() {
     return nvdec ? nvdec : hardware_device(AV_HWDEVICE_TYPE_VAAPI).context;
 }
 
+struct DecoderTurns {
+    std::mutex mutex;
+    int available = 14; ///< Two for each of the seven engines of the largest cards.
+    std::deque<std::promise<void>> waiting;
+};
+
+DecoderTurns& decoder_turns() {
+    static DecoderTurns turns;
+    return turns;
+}
+
 } // namespace
+
+HardwareDecoderTurn::HardwareDecoderTurn() {
+    DecoderTurns& turns = decoder_turns();
+    std::unique_lock lock(turns.mutex);
+    if (turns.available > 0) {
+        --turns.available;
+        return;
+    }
+    const std::future<void> turn = turns.waiting.emplace_back().get_future();
+    lock.unlock();
+    turn.wait();
+}
+
+HardwareDecoderTurn::~HardwareDecoderTurn() { // NOLINT(bugprone-exception-escape): each promise is set once.
+    DecoderTurns& turns = decoder_turns();
+    const std::scoped_lock lock(turns.mutex);
+    if (turns.waiting.empty()) {
+        ++turns.available;
+        return;
+    }
+    turns.waiting.front().set_value();
+    turns.waiting.pop_front();
+}
 
 bool has_video_engine() {
     return decoding_device() != nullptr;
+}
+
+bool video_engine_outruns_software() {
+    AVBufferRef* nvdec = hardware_device(AV_HWDEVICE_TYPE_CUDA).context;
+    if (!nvdec)
+        return false;
+    // One engine decodes as much as six cores. Cores that could add under half are not worth keeping busy.
+    constexpr int cores_for_an_engine = 6;
+    static const int engines = cuda::count_engines(*nvdec);
+    return engines * cores_for_an_engine > 2 * usable_cores();
 }
 
 bool decode_in_hardware(AVCodecContext& decoder) {

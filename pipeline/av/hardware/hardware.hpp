@@ -13,6 +13,17 @@ namespace pixelmill {
 /// or the codec's standard lets hardware give other pixels than software.
 bool decode_in_hardware(AVCodecContext& decoder);
 
+/// Hold one while a hardware decoder works on a packet. A thread that waits for NVDEC keeps polling it, so
+/// only as many are let in as keep it busy. The others sleep, and get their turns in the order in which they
+/// came.
+class HardwareDecoderTurn {
+public:
+    HardwareDecoderTurn();
+    HardwareDecoderTurn(const HardwareDecoderTurn&) = delete;
+    HardwareDecoderTurn& operator=(const HardwareDecoderTurn&) = delete;
+    ~HardwareDecoderTurn();
+};
+
 /// While the result lives, the hardware decoder writes straight into this memory, if it can.
 std::shared_ptr<void> register_for_downloads(void* data, std::size_t bytes);
 
@@ -38,10 +49,16 @@ public:
     HardwareDecodePolicy(const InputOptions& options, const AVCodecParameters& video)
         : pixels_(std::int64_t{video.width} * video.height), total_(options.software_pixels) {
         constexpr std::int64_t pixels_per_core = 1920 * 1080; // At 30 frames a second, a third of its time.
-        const bool busy = total_ && total_->fetch_add(pixels_) >= usable_cores() * pixels_per_core;
-        hardware_ = options.decoding == Decoding::hardware ||
-                    (options.decoding == Decoding::automatic && busy &&
-                     std::cmp_greater_equal(pixels_, least_area_for_hardware));
+        const std::int64_t others = total_ ? total_->fetch_add(pixels_) : 0;
+        // There is a pool when a GPU does the filtering.
+        const auto busy = [&] {
+            return others >= usable_cores() * pixels_per_core ||
+                   (options.pool && others >= pixels_per_core && video_engine_outruns_software());
+        };
+        const bool has_session = options.kept_decoder && options.kept_decoder->decoder;
+        hardware_ = options.decoding == Decoding::hardware || has_session ||
+                    (options.decoding == Decoding::automatic &&
+                     std::cmp_greater_equal(pixels_, least_area_for_hardware) && busy());
         if (hardware_)
             stop_counting();
     }

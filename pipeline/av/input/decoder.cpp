@@ -7,10 +7,14 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 namespace pixelmill {
 namespace {
+
+/// Each of libavcodec's frame threads lets the hardware work one more frame ahead of the caller.
+constexpr int threads_to_decode_ahead = 4;
 
 const AVCodec* find_decoder(const Track& track) {
     const AVCodecID id = track.codec->codec_id;
@@ -36,6 +40,35 @@ bool is_damaged(const AVFrame& frame) {
     return frame.decode_error_flags != 0 || frame.flags & AV_FRAME_FLAG_CORRUPT;
 }
 
+/// Whether it is an IDR picture of H.264, after which no frame refers to an earlier one. H.264's other
+/// keyframes do not promise that.
+bool is_idr(const AVPacket& packet, const Track& track) {
+    if (track.codec->codec_id != AV_CODEC_ID_H264 || !(packet.flags & AV_PKT_FLAG_KEY))
+        return false;
+    constexpr std::string_view start_code("\0\0\1", 3);
+    constexpr char idr_slice = 5;
+    // Each NAL unit follows its length, in as many bytes as an `avcC` record states, or else a start code.
+    const std::string_view record = extradata_of(*track.codec);
+    const std::size_t length_bytes = record.size() > 4 && record[0] == 1 ? (record[4] & 3) + 1 : 0;
+    const std::string_view bytes = bytes_of(packet);
+    for (std::size_t at = 0; at < bytes.size();) {
+        std::size_t length = 0;
+        for (const unsigned char byte : bytes.substr(at, length_bytes))
+            length = length << 8 | byte;
+        at = length_bytes > 0 ? at + length_bytes
+                              : std::min(bytes.find(start_code, at), bytes.size()) + start_code.size();
+        if (at < bytes.size() && (bytes[at] & 0x1F) == idr_slice)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+/// The time that marks the fillers of a decoder's nth drain. No real frame is so early.
+constexpr std::int64_t filler_time(std::int64_t drain) {
+    return AV_NOPTS_VALUE + drain;
+}
+
 } // namespace
 
 OwnedCodec open_decoder(const Track& track, std::string_view input, const DecoderOptions& options,
@@ -56,7 +89,7 @@ OwnedCodec open_decoder(const Track& track, std::string_view input, const Decode
         if (options.low_delay)
             context->thread_type = FF_THREAD_SLICE;
         if (options.hardware && decode_in_hardware(*context))
-            context->thread_count = 1;
+            context->thread_count = options.decode_ahead ? threads_to_decode_ahead : 1;
         else if (options.pool && one_of(codec->name, {"h264", "hevc", "vp9"}))
             set_thread_safe_allocator(*context, provide_planes);
     }
@@ -72,25 +105,82 @@ OwnedCodec open_decoder(const Track& track, std::string_view input, const Decode
 
 Decoder::Decoder(Track track, std::string input, const DecoderOptions& options)
     : track_(std::move(track)), input_(std::move(input)), options_(options),
-      hooks_(options.pool.value_or(FramePool())), context_(open_decoder(track_, input_, options, &hooks_)) {}
+      hooks_(options.pool.value_or(FramePool())), context_(open_decoder(track_, input_, options, &hooks_)) {
+    // A camera is joined between keyframes. Hardware would report those packets as failures.
+    resuming_ = in_hardware() && options.low_delay;
+}
 
 void Decoder::send(const AVPacket* packet) {
     if (packet && packet->size == 0)
         return; // It would end the stream.
-    if (!context_->hw_device_ctx)
+    if (!in_hardware())
         return submit(packet);
 
     constexpr std::size_t longest_gop = 1000;
+    constexpr int most_frames_held = 32; // For reordering, and by the threads.
     recent_.push_back(packet ? share_packet(*packet) : nullptr);
-    if (packet && (packet->pts == AV_NOPTS_VALUE || recent_.size() > longest_gop))
+    if (!packet && resuming_ && recent_.size() > 1) {
+        fall_back("no keyframe came");
+    } else if (!packet) {
+        ++drains_;
+        fillers_left_ = most_frames_held;
+    } else if (packet->pts == AV_NOPTS_VALUE && resuming_ && recent_.size() == 1) {
+        // RTSP's first packet has no time. The second shows whether the others have one.
+    } else if (packet->pts == AV_NOPTS_VALUE || recent_.size() > longest_gop) {
         fall_back("it could not be taken over later");
-    else
+    } else if (!resuming_) {
         submit(packet);
+    } else if (recent_.size() == 2 && recent_.front()->flags & AV_PKT_FLAG_KEY) {
+        replay_.push_back(share_packet(*packet));
+        resume(*share_packet(*recent_.front()));
+    } else {
+        resume(*packet);
+    }
 }
 
 void Decoder::submit(const AVPacket* packet) {
-    if (const int result = avcodec_send_packet(context_.get(), packet); result < 0 && result != AVERROR_EOF)
+    // The first packets start the session, which would keep the turn from running streams for too long.
+    std::optional<HardwareDecoderTurn> turn;
+    if (in_hardware() && delivered_ != AV_NOPTS_VALUE)
+        turn.emplace();
+    const int result = avcodec_send_packet(context_.get(), packet);
+    turn.reset();
+    if (packet && in_hardware() && is_idr(*packet, track_))
+        idr_ = share_packet(*packet);
+    if (result < 0 && result != AVERROR_EOF)
         handle_failure(result);
+}
+
+void Decoder::drain() {
+    if (idr_ && --fillers_left_ > 0) {
+        const OwnedPacket filler = share_packet(*idr_);
+        filler->pts = filler_time(drains_);
+        filler->dts = AV_NOPTS_VALUE;
+        filler->flags = AV_PKT_FLAG_KEY;
+        return submit(filler.get());
+    }
+    fillers_left_ = 0;
+    idr_.reset();
+    submit(nullptr);
+}
+
+void Decoder::resume(const AVPacket& packet) {
+    if (!(packet.flags & AV_PKT_FLAG_KEY))
+        return;
+    if (context_->codec_id != AV_CODEC_ID_H264 || is_idr(packet, track_)) {
+        // The earlier packets may have replaced the track's parameter sets.
+        const OwnedPacket first = share_packet(packet);
+        const std::string_view sets = extradata_of(*track_.codec);
+        if (!sets.empty() && !av_packet_get_side_data(first.get(), AV_PKT_DATA_NEW_EXTRADATA, nullptr))
+            std::memcpy(
+                allocated(av_packet_new_side_data(first.get(), AV_PKT_DATA_NEW_EXTRADATA, sets.size())),
+                sets.data(), sets.size());
+        resuming_ = false;
+        submit(first.get());
+    } else {
+        reopen();
+        submit(&packet);
+    }
 }
 
 OwnedFrame Decoder::receive() {
@@ -109,6 +199,8 @@ OwnedFrame Decoder::receive() {
         } else if (!replay_.empty()) {
             submit(replay_.front().get());
             replay_.pop_front();
+        } else if (fillers_left_ > 0) {
+            drain();
         } else {
             break;
         }
@@ -116,15 +208,47 @@ OwnedFrame Decoder::receive() {
     return nullptr;
 }
 
-void Decoder::restart() {
+void Decoder::reopen() {
     context_ = open_decoder(track_, input_, options_, &hooks_);
+    idr_.reset();
+    drains_ = fillers_left_ = 0;
+    resuming_ = false;
+}
+
+void Decoder::restart() {
+    const bool is_h264 = context_->codec_id == AV_CODEC_ID_H264;
+    if (idr_ && !resuming_ && (recent_.empty() || recent_.back()))
+        send(nullptr);
+    while (idr_ && receive()) {
+    }
+    if (in_hardware() && !is_h264)
+        avcodec_flush_buffers(context_.get());
+    resuming_ = true;
+    fillers_left_ = 0;
+    if (!in_hardware() || (is_h264 && !idr_))
+        reopen();
     recent_.clear();
     replay_.clear();
     delivered_ = AV_NOPTS_VALUE;
 }
 
+bool Decoder::reuse_for(const Track& track) {
+    const auto identity = [](const Track& of) {
+        const AVCodecParameters& codec = *of.codec;
+        return std::tuple(codec.codec_id, extradata_of(codec), codec.width, codec.height, codec.field_order,
+                          codec.color_range, codec.color_space, codec.color_primaries, codec.color_trc,
+                          of.time_base.num, of.time_base.den);
+    };
+    if (!in_hardware() || identity(track) != identity(track_))
+        return false;
+    restart();
+    failures_ = flagged_frames_ = 0;
+    hooks_.store(0);
+    return in_hardware();
+}
+
 OwnedFrame Decoder::check_frame(OwnedFrame frame) {
-    if (!context_->hw_device_ctx) {
+    if (!in_hardware()) {
         if (delivered_ != AV_NOPTS_VALUE && frame->pts <= delivered_)
             return nullptr;
         delivered_ = AV_NOPTS_VALUE;
@@ -134,6 +258,13 @@ OwnedFrame Decoder::check_frame(OwnedFrame frame) {
         return frame;
     }
 
+    if (frame->pts > filler_time(0) && frame->pts <= filler_time(drains_)) {
+        if (frame->pts == filler_time(drains_))
+            fillers_left_ = 0;
+        return nullptr;
+    }
+    if (drains_ > 0)
+        frame->best_effort_timestamp = frame->pts; // libavcodec stops trusting times that have gone back.
     frame = frame->hw_frames_ctx && !is_damaged(*frame) ? hooks_.memory.download(*frame) : nullptr;
     if (frame)
         forget_up_to(delivered_ = frame->pts);
@@ -151,7 +282,7 @@ void Decoder::forget_up_to(std::int64_t pts) {
 }
 
 void Decoder::handle_failure(int code) {
-    if (context_->hw_device_ctx)
+    if (in_hardware())
         fall_back(error_text(code));
     else if (code == AVERROR(ENOMEM))
         throw Error("out of memory while decoding {}", input_);
@@ -162,7 +293,7 @@ void Decoder::handle_failure(int code) {
 void Decoder::fall_back(std::string_view reason) {
     spdlog::debug("{}: going on with the software decoder: {}", input_, reason);
     options_.hardware = false;
-    context_ = open_decoder(track_, input_, options_, &hooks_);
+    reopen();
     replay_ = std::exchange(recent_, {});
 }
 

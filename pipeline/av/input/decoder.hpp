@@ -14,6 +14,7 @@ struct DecoderOptions {
     bool low_delay = false;
     int threads = 0;               ///< 0 to suit the machine.
     bool hardware = false;         ///< Decode in hardware, if any can decode the track.
+    bool decode_ahead = false;     ///< Keep the hardware busy with the next frames while one is downloaded.
     bool quiet = false;            ///< Keep the decoder's errors out of the log.
     std::optional<FramePool> pool; ///< Where to allocate the frames.
     std::string text_encoding;     ///< Of subtitles, as iconv names it. Empty for UTF-8.
@@ -46,15 +47,25 @@ public:
     void send(const AVPacket* packet);
     /// In host memory. Null when the decoder needs another packet, or has been drained.
     OwnedFrame receive();
-    /// Forgets all packets, as a seek requires. The memory for frames and the counts stay.
+    /// Forgets all packets, as a seek requires. The memory for frames and the counts stay, and so does the
+    /// session with the hardware if the next keyframe allows it.
     void restart();
+    /// Restarts with counts of zero. Returns false unless it can go on in hardware with this track.
+    bool reuse_for(const Track& track);
 
+    [[nodiscard]] bool in_hardware() const { return context_->hw_device_ctx != nullptr; }
     [[nodiscard]] std::int64_t concealed_frames() const { return std::max(flagged_frames_, hooks_.load()); }
     /// Those whose errors were concealed, and those that were skipped.
     [[nodiscard]] std::int64_t bad_packets() const { return failures_ + concealed_frames(); }
 
 private:
     void submit(const AVPacket* packet);
+    void reopen();
+    /// Begins at this packet if it is a keyframe.
+    void resume(const AVPacket& packet);
+    /// Flushing H.264's decoder would end its session. So the frames that it holds at the end of the stream
+    /// are pushed out by fillers: copies of an IDR picture, whose own frames are dropped. This sends one.
+    void drain();
     void forget_up_to(std::int64_t pts);
     void handle_failure(int code);
     void fall_back(std::string_view reason);
@@ -73,6 +84,11 @@ private:
     std::deque<OwnedPacket> recent_;
     std::deque<OwnedPacket> replay_;
     std::int64_t delivered_ = AV_NOPTS_VALUE; ///< The time of the latest frame from hardware.
+
+    OwnedPacket idr_;         ///< The latest IDR picture of H.264, unless libavcodec has been flushed since.
+    std::int64_t drains_ = 0; ///< How often the stream has ended, or been restarted.
+    int fillers_left_ = 0;    ///< The most that the current drain may still send.
+    bool resuming_ = false;   ///< Hardware is waiting for a keyframe to begin at.
 };
 
 } // namespace pixelmill

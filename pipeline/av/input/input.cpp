@@ -24,6 +24,16 @@ constexpr Time most_audio_lag = std::chrono::seconds(3);
 /// Containers round times to the millisecond, and so do people.
 constexpr Time cut_tolerance = std::chrono::microseconds(501);
 
+std::shared_ptr<Decoder> decoder_for(KeptDecoder* kept, const Track& video, const std::string& name,
+                                     const DecoderOptions& options) {
+    std::shared_ptr<Decoder> decoder = kept ? std::move(kept->decoder) : nullptr;
+    if (!decoder || !decoder->reuse_for(video))
+        decoder = std::make_shared<Decoder>(video, name, options);
+    if (kept && decoder->in_hardware())
+        kept->decoder = decoder;
+    return decoder;
+}
+
 /// Demuxes, decodes, repairs the times and cuts. Until `read` hands them on, times are on the input's clock.
 class DecodedInput final : public Source {
 public:
@@ -33,12 +43,12 @@ public:
           interrupt_(stop, options.first_frame_timeout, options.keyframe_timeout),
           demuxer_(open_demuxer(address_, interrupt_, options.start)), clock_(frame_clock(*demuxer_)),
           decode_policy_(options, *demuxer_->video().codecpar),
-          decoder_(track_of(demuxer_->video()), address_.name,
-                   {.low_delay = demuxer_->live() || demuxer_->still(),
-                    .threads = options.decoder_threads,
-                    .hardware = decode_policy_.in_hardware(),
-                    .quiet = options.start.has_value(),
-                    .pool = options.pool}),
+          decoder_(decoder_for(options.kept_decoder.get(), track_of(demuxer_->video()), address_.name,
+                               {.low_delay = demuxer_->live() || demuxer_->still(),
+                                .threads = options.decoder_threads,
+                                .hardware = decode_policy_.in_hardware(),
+                                .quiet = options.start.has_value(),
+                                .pool = options.pool})),
           importer_(track_of(demuxer_->video()), address_.name),
           timeline_({.tick = to_time(1, clock_), .may_jump = demuxer_->may_jump()}) {
         const Time beginning = beginning_of(*demuxer_);
@@ -91,7 +101,7 @@ private:
     /// Does one step of the work. Returns false when there is none left.
     bool advance() {
         const bool decoding = !video_ended_ && !(side_tracks_only_ && first_time_);
-        if (OwnedFrame frame = decoding ? decoder_.receive() : nullptr) {
+        if (OwnedFrame frame = decoding ? decoder_->receive() : nullptr) {
             take_frame(std::move(frame));
             return true;
         }
@@ -105,14 +115,14 @@ private:
         OwnedPacket packet = video_ended_ && unfinished_audio_.empty() ? nullptr : demuxer_->read();
         if (!packet) {
             draining_ = true;
-            decoder_.send(nullptr);
+            decoder_->send(nullptr);
         } else if (packet->stream_index != demuxer_->video().index) {
             take_side_packet(std::move(packet));
         } else if (!video_ended_ && side_tracks_only_ && first_time_) {
             skip_video_packet(*packet);
         } else if (!video_ended_) {
             flagged_packets_ += (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
-            decoder_.send(packet.get());
+            decoder_->send(packet.get());
         } else if ((skipped_ += frame_length(*demuxer_, packet->duration)) > most_audio_lag) {
             unfinished_audio_.clear();
         }
@@ -208,7 +218,7 @@ private:
             throw Error("cannot read {}: {}", name, *demuxer_->failure());
         if (video_ended_)
             throw Error("{} has no frame within the given start and duration", name);
-        if (excerpt_.cut_at_start && decoder_.bad_packets() == 0)
+        if (excerpt_.cut_at_start && decoder_->bad_packets() == 0)
             throw Error("{} ends before the start, {:g} s", name, to_seconds(start_ - excerpt_.beginning));
         throw Error("cannot read {}: no frame of its video decodes", name);
     }
@@ -216,7 +226,7 @@ private:
     void report_damage() {
         // The demuxer and the decoder mostly object to the same packets.
         if (first_time_ && !side_tracks_only_ && !std::exchange(damage_reported_, true))
-            report_damaged_packets(address_.name, std::max(flagged_packets_, decoder_.bad_packets()));
+            report_damaged_packets(address_.name, std::max(flagged_packets_, decoder_->bad_packets()));
     }
 
     const InputAddress address_;
@@ -226,7 +236,7 @@ private:
     const std::unique_ptr<Demuxer> demuxer_;
     const AVRational clock_;
     const HardwareDecodePolicy decode_policy_;
-    Decoder decoder_;
+    const std::shared_ptr<Decoder> decoder_;
     FrameImporter importer_;
     Timeline timeline_;
 

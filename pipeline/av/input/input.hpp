@@ -20,6 +20,14 @@ inline const std::vector<std::string> decoding_names{"auto", "software", "hardwa
 /// Smaller frames decode in less time than it takes to hand them to hardware.
 inline constexpr std::size_t least_area_for_hardware = std::size_t{960} * 540;
 
+class Decoder;
+
+/// Keeps an input's hardware decoder for when the same input is opened again. A new one takes 100 ms to
+/// start, and the driver starts one at a time.
+struct KeptDecoder {
+    std::shared_ptr<Decoder> decoder;
+};
+
 struct InputOptions {
     std::string location; ///< A file, a URL, a /dev/video* camera, "-" or "test:".
     std::string format;   ///< A demuxer's name; empty to find out.
@@ -36,7 +44,8 @@ struct InputOptions {
     /// The frame area of all the inputs that decode in software and share this counter. It must outlive them.
     /// Without it, `automatic` means software.
     std::atomic<std::int64_t>* software_pixels = nullptr;
-    std::optional<FramePool> pool; ///< Where to allocate frames, if the decoder allows it.
+    std::optional<FramePool> pool;             ///< Where to allocate frames, if the decoder allows it.
+    std::shared_ptr<KeptDecoder> kept_decoder; ///< For one input, which is open once at a time.
     /// Refuse formats that name other files or URLs, such as playlists, whatever the file is called.
     bool self_contained = false;
     /// Whether the output holds an ICC profile. Otherwise a picture's colours are converted to sRGB.
@@ -54,6 +63,8 @@ std::unique_ptr<Source> open_picture_input(const InputOptions& options);
 
 /// Whether the machine can decode in hardware. The first call starts the driver.
 bool has_video_engine();
+/// Whether it decodes so much faster than all the cores together that they are better left to other work.
+bool video_engine_outruns_software();
 
 /// Warns, unless `count` is 0.
 void report_damaged_packets(std::string_view input, std::int64_t count);

@@ -64,6 +64,7 @@ private:
             decoder_.emplace(info_.container_info->video, info_.name,
                              DecoderOptions{.threads = options_.decoder_threads,
                                             .hardware = options_.decoding == Decoding::hardware,
+                                            .decode_ahead = true,
                                             .quiet = true,
                                             .pool = options_.pool});
         drained_ = false;
