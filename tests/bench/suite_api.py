@@ -13,7 +13,7 @@ from typing import Callable, Iterator
 
 from harness import Bench
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "live"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "daemon"))
 from serving import Daemon, Reader, connect, wait_for  # noqa: E402
 
 # The height and the rate of each stream, and how many there are.

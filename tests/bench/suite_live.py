@@ -16,7 +16,7 @@ from typing import Iterator, Sequence
 
 from harness import Bench, output_of
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "live"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "daemon"))
 from serving import HEADER, Daemon, connect, running, wait_for  # noqa: E402
 
 RATE = 30
