@@ -33,7 +33,7 @@ class Tap final : public Sink {
 public:
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override { return offered; }
     void write(const Frame& frame) override { items.push(frame); }
-    void carry(const PacketPtr& packet) override { items.push_side_item(packet); }
+    void write_packet(const PacketPtr& packet) override { items.push_side_item(packet); }
     void finish() override { items.close(); }
 
     Queue<Source::Item> items{{.items = 4, .when_full = WhenFull::drop_oldest}};

@@ -10,7 +10,7 @@ struct StreamStatus {
     std::string name;
     std::shared_ptr<const LoadedStream> loaded;
     LiveSourceStatus source;
-    RunnerStatus runner;
+    StreamRunnerStatus runner;
     std::vector<std::pair<OutputSettings, OutputStatus>> outputs;
     double rate = 0;          ///< Frames out in the last second.
     std::string reload_error; ///< Why the latest change to its files was not applied.

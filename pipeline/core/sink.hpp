@@ -22,7 +22,7 @@ public:
 
     /// Takes an audio, subtitle or data packet. The reading thread calls it, so it runs at the same time as
     /// `write` and a few frames ahead of it.
-    virtual void carry(const PacketPtr& /*packet*/) {}
+    virtual void write_packet(const PacketPtr& /*packet*/) {}
 
     /// Whether it needs no more frames, as a still picture after the first. Asked by the thread that writes.
     [[nodiscard]] virtual bool full() const { return false; }

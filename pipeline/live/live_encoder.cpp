@@ -55,7 +55,7 @@ void LiveEncoder::work() {
                 if (Clock::now() >= retry_at)
                     encode_frame(std::get<Frame>(*item), session);
             } else if (session && more) {
-                send(session->carry(std::get<PacketPtr>(*item)));
+                send(session->write_packet(std::get<PacketPtr>(*item)));
             } else if (session) {
                 send(session->drain());
             }

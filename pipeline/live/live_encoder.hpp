@@ -25,7 +25,7 @@ public:
 
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override;
     void write(const Frame& frame) override { items_.push(frame); }
-    void carry(const PacketPtr& packet) override { items_.push_side_item(packet); }
+    void write_packet(const PacketPtr& packet) override { items_.push_side_item(packet); }
     /// Returns at once. The packet sinks are finished once the queued frames are encoded.
     void finish() override { items_.close(); }
 

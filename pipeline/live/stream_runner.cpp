@@ -183,9 +183,9 @@ void StreamRunner::release_stream() {
         past_.waiting_since.reset();
 }
 
-RunnerStatus StreamRunner::status() const {
+StreamRunnerStatus StreamRunner::status() const {
     const std::scoped_lock lock(mutex_);
-    RunnerStatus status = past_;
+    StreamRunnerStatus status = past_;
     if (!stream_)
         return status;
     const StreamStats stats = stream_->stats();

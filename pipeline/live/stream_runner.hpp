@@ -5,7 +5,7 @@
 
 namespace pixelmill {
 
-struct RunnerStatus {
+struct StreamRunnerStatus {
     StreamStats stats; ///< The counts and stage times are summed over restarts.
     std::string error; ///< Why the chain does not run.
     bool finished = false;
@@ -38,7 +38,7 @@ public:
     /// compiles, so that a kernel that has not passed its trial cannot crash this process.
     void build_ahead(const Chain& chain);
     /// Never waits for the device.
-    [[nodiscard]] RunnerStatus status() const;
+    [[nodiscard]] StreamRunnerStatus status() const;
 
 private:
     enum class Mode { filtering, blank };
@@ -61,7 +61,7 @@ private:
     mutable std::mutex mutex_;
     std::shared_ptr<Stream> stream_; ///< It and `mode_` change under both mutexes.
     Mode mode_ = Mode::blank;
-    RunnerStatus past_;
+    StreamRunnerStatus past_;
 
     std::jthread thread_;
 };

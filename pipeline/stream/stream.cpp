@@ -19,7 +19,7 @@ constexpr std::size_t file_depth = 4;
 constexpr Time poll_interval = std::chrono::milliseconds(200);
 
 /// The work on the device that one input frame, or the end of the input, has started.
-struct Batch {
+struct Submission {
     struct Delivery {
         PendingFrame job;
         std::shared_ptr<const Routing> route;
@@ -83,7 +83,7 @@ public:
         Frame* frame = std::get_if<Frame>(&*item);
         if (!frame) {
             for (const auto route = router.current(); const auto& sink : route->sinks)
-                sink->carry(std::get<PacketPtr>(*item));
+                sink->write_packet(std::get<PacketPtr>(*item));
             return true;
         }
         locked([&] { ++stats_.frames_in; });
@@ -139,25 +139,25 @@ private:
                 continue;
             }
 
-            Batch batch;
+            Submission submission;
             // When the other stream's chain changes, flush the filters that keep earlier frames. They would
             // blend what a new mask hides into later frames.
             if (std::exchange(upstream, generation) != generation)
-                batch.add(runner.drain(), route);
+                submission.add(runner.drain(), route);
             if (wanted != route)
-                batch.add(runner.use(wanted->plan), route);
+                submission.add(runner.use(wanted->plan), route);
             route = wanted;
             generation = generation.followed_by(route->generation);
-            batch.deliveries.push_back({runner.submit(*frame), route});
+            submission.deliveries.push_back({runner.submit(*frame), route});
             locked([&] {
-                stats_.submit_time += Clock::now() - batch.submitted;
+                stats_.submit_time += Clock::now() - submission.submitted;
                 stats_.input_format = frame->format;
             });
-            in_flight_.push(std::move(batch));
+            in_flight_.push(std::move(submission));
         }
 
         if (!stopping_.stop_requested()) {
-            Batch rest;
+            Submission rest;
             rest.add(runner.drain(), route);
             in_flight_.push(std::move(rest));
         }
@@ -165,11 +165,11 @@ private:
     }
 
     void deliver() {
-        for (std::optional<Batch> batch; (batch = in_flight_.pop()) && !stopping_.stop_requested();
-             batch.reset()) {
+        for (std::optional<Submission> submission;
+             (submission = in_flight_.pop()) && !stopping_.stop_requested(); submission.reset()) {
             locked([&] { stats_.busy_since = Clock::now(); });
             bool full = false;
-            for (auto& [job, route] : batch->deliveries) {
+            for (auto& [job, route] : submission->deliveries) {
                 write_to_sinks(job, *route);
                 full = !route->sinks.empty() && std::ranges::all_of(route->sinks, &Sink::full);
                 if (full)
@@ -240,7 +240,7 @@ private:
     Queue<Frame> decoded_;
     /// Limits the batches on the device: each holds a token until it has been delivered.
     Queue<std::monostate> tokens_{{.items = depth_}};
-    Queue<Batch> in_flight_{{.items = depth_}};
+    Queue<Submission> in_flight_{{.items = depth_}};
     std::atomic<std::int64_t> newest_index_ = options_.first_index - 1; ///< Of the decoded frames.
     std::optional<RateLimit> rate_limit_;                               ///< The reading thread's.
     WarmUp warm_up_;                                                    ///< The delivering thread's.

@@ -1,6 +1,6 @@
 // A stream joins a source, a chain and sinks. This is the one place that explains its threads:
 //
-//   read     Source::read, and Sink::carry for packets
+//   read     Source::read, and Sink::write_packet for packets
 //      | decoded frames: a file waits for room; a live source drops the oldest frame
 //   submit   plans when the format, chain or sinks have changed; enqueues upload, kernels and download
 //      | frames in flight on the device: waits for room

@@ -61,7 +61,7 @@ std::vector<Picture> ffmpeg_filtered(const std::string& graph, const std::vector
 }
 
 VideoFormat result_of(const std::string& filter, const VideoFormat& input) {
-    return prepare(Filter::parse(filter), {input}).result;
+    return set_up_filter(Filter::parse(filter), {input}).result;
 }
 
 void check_both_storages(const std::string& filter, const Picture& input, const Picture& expected,

@@ -73,7 +73,7 @@ std::vector<LivePacket> EncoderSession::encode(const Frame& frame, bool keyframe
         encoder_->encode(frame, keyframe ? VideoEncoder::Keyframe::now : VideoEncoder::Keyframe::when_due));
 }
 
-std::vector<LivePacket> EncoderSession::carry(const PacketPtr& audio) const {
+std::vector<LivePacket> EncoderSession::write_packet(const PacketPtr& audio) const {
     if (!tracks_->audio)
         return {};
     return {describe(audio, LivePacket::Kind::audio, {})};

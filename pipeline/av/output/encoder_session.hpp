@@ -21,7 +21,7 @@ public:
     [[nodiscard]] std::vector<LivePacket> encode(const Frame& frame, bool keyframe,
                                                  std::shared_ptr<const Track> audio);
     /// Empty while the stream has no audio track.
-    [[nodiscard]] std::vector<LivePacket> carry(const PacketPtr& audio) const;
+    [[nodiscard]] std::vector<LivePacket> write_packet(const PacketPtr& audio) const;
     /// The packets of the frames that the encoder still holds.
     [[nodiscard]] std::vector<LivePacket> drain();
 

@@ -29,7 +29,7 @@ public:
                        options.encoder_threads),
           muxer_(options, source) {}
 
-    void carry(const PacketPtr& packet) override { muxer_.carry(*packet); }
+    void write_packet(const PacketPtr& packet) override { muxer_.write_packet(*packet); }
 
 private:
     void start(const Track& video) override { muxer_.start(video); }

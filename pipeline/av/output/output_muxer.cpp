@@ -213,7 +213,7 @@ void OutputMuxer::write_video(Packet packet) {
     started().write(video_index, std::move(packet.data));
 }
 
-void OutputMuxer::carry(const Packet& packet) {
+void OutputMuxer::write_packet(const Packet& packet) {
     const std::scoped_lock lock(mutex_);
     const auto side = std::ranges::find(side_tracks_, packet.data->stream_index, &SideTrack::input_index);
     if (side == side_tracks_.end() || !side->copier)
@@ -237,7 +237,7 @@ void OutputMuxer::write(const LivePacket& packet) {
         return;
     last_audio_ = time;
     data.stream_index = side_tracks_.front().input_index; // A new connection may number its tracks otherwise.
-    carry(shifted);
+    write_packet(shifted);
 }
 
 void OutputMuxer::finish() {

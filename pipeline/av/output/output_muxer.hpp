@@ -27,7 +27,7 @@ public:
     void start(const Track& video);
     void write_video(Packet packet);
     /// Takes a packet of one of the source's other tracks. It may come before `start`.
-    void carry(const Packet& packet);
+    void write_packet(const Packet& packet);
     /// Writes the trailer, and gives a file its name.
     void finish();
 

@@ -71,7 +71,7 @@ public:
                 source_.reset();
             } else if (const auto* packet = std::get_if<PacketPtr>(&*item)) {
                 reached_ = to_time((*packet)->data->dts, (*packet)->data->time_base);
-                muxer_.carry(**packet);
+                muxer_.write_packet(**packet);
             }
         }
     }

@@ -114,7 +114,7 @@ double evaluate_for(const Filter& filter, const Sizes& sizes, const std::string&
     return value;
 }
 
-FilterSetup prepare(const Filter& unsized, const FilterContext& context) {
+FilterSetup set_up_filter(const Filter& unsized, const FilterContext& context) {
     const Filter filter = unsized.at_sizes({context.input.size, context.input.size});
     const FilterFile& file = filter.file();
     FilterSetup setup{.passes = declared_passes(filter, context.input.size), .result = context.input};

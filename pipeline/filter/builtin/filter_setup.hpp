@@ -57,7 +57,7 @@ struct FilterSetup {
 };
 
 /// Throws UsageError.
-FilterSetup prepare(const Filter& filter, const FilterContext& context);
+FilterSetup set_up_filter(const Filter& unsized, const FilterContext& context);
 
 /// The value of an expression for a size, range or count, over the filter's parameters and the names of
 /// `sizes`.

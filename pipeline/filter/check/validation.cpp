@@ -34,7 +34,7 @@ void validate_chain(const Chain& chain, const PictureLoader& load_picture,
                 if (is_picture_argument(filter, file))
                     load_picture(file.path);
             for (VideoFormat& picture : pictures)
-                picture = prepare(filter, {.input = picture, .load_subtitles = load_subtitles}).result;
+                picture = set_up_filter(filter, {.input = picture, .load_subtitles = load_subtitles}).result;
         } catch (const SizeError& error) {
             if (error.side == SizeError::Side::width ? fixed_width : fixed_height)
                 throw UsageError("{}: {}", filter.name(), error.what());

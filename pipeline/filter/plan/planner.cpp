@@ -212,7 +212,8 @@ private:
 
     [[nodiscard]] FilterSetup setup_for(const Filter& filter) const {
         return with_filter_name(filter, [&] {
-            return prepare(filter, {format_, request_.stream_name, request_.live, request_.load_subtitles});
+            return set_up_filter(filter,
+                                 {format_, request_.stream_name, request_.live, request_.load_subtitles});
         });
     }
 
