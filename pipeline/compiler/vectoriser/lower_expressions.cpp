@@ -10,6 +10,16 @@ bool is_float_product(const Expression& expression, const Type& type) {
            expression.type == &type && type.scalar().is_floating();
 }
 
+/// Whether `index` is a constant beyond `limit`, or a short sum with such a term.
+bool has_term_beyond(const Builder& builder, Value index, std::int64_t limit, int depth = 4) {
+    if (const auto number = builder.known(index))
+        return *number > limit || *number < -limit;
+    const Instruction& made = builder[index];
+    return depth > 0 && (made.op == Op::add || made.op == Op::subtract) &&
+           std::ranges::any_of(made.operands,
+                               [&](Value term) { return has_term_beyond(builder, term, limit, depth - 1); });
+}
+
 } // namespace
 
 Lowering::Scalars Lowering::evaluate(const Expression& expression) {
@@ -139,6 +149,9 @@ Lowering::Scalars Lowering::multiply_add(const Scalars& factors, const Scalars& 
 Lowering::Scalar Lowering::advanced(Scalar pointer, const Type& pointer_type, Value count) {
     if (pointer_type.element->bytes == 0)
         throw Obstacle{"it does arithmetic on a pointer to " + pointer_type.element->name};
+    // Offsets have 32 bits. A larger one would wrap into the buffer, and hide the mistake from the trial.
+    if (has_term_beyond(builder_, count, INT32_MAX / pointer_type.element->bytes))
+        throw Obstacle{"it reaches more than 2 GiB from a pointer"};
     const Value bytes = builder_.binary_with(Op::multiply, builder_.cast(Op::convert, Format::i32, count),
                                              pointer_type.element->bytes);
     return {builder_.binary(Op::add, pointer.value, bytes), pointer.object};
