@@ -82,7 +82,7 @@ def geometry_rows(width: int, height: int) -> list[Row]:
     ]
 
 
-def camera_rows(height: int, logo: Path) -> list[Row]:
+def camera_rows(height: int, logo: Path, subtitles: Path) -> list[Row]:
     polygon = "mask polygon=0,0,0.3,0,0.3,0.4,0,0.4"
     return [
         Row(polygon, ["drawbox=0:0:iw*0.3:ih*0.4:black:fill"], "solid"),
@@ -90,6 +90,7 @@ def camera_rows(height: int, logo: Path) -> list[Row]:
             ["split[all][part];[part]crop=iw*0.3:ih*0.4:0:0,pixelize=96:96[cells];[all][cells]overlay"], "pixelated"),
         Row("text", [f"drawtext=text='%{{pts\\:hms}}':fontsize={height // 24}:fontcolor=white:box=1:"
                      "boxcolor=black@0.6"]),
+        Row(f"subtitles file='{subtitles}'", [f"subtitles='{subtitles}'"]),
         Row(f"overlay file='{logo}'", [f"movie='{logo}'[logo];[in][logo]overlay"]),
     ]
 
@@ -97,8 +98,10 @@ def camera_rows(height: int, logo: Path) -> list[Row]:
 def rows_for(bench: Bench, height: int) -> list[Row]:
     logo = bench.made(".png", ["-f", "lavfi", "-i", f"testsrc2=size={height // 3}x{height // 6}:alpha=160,format=rgba",
                                "-frames:v", "1"])
+    subtitles = bench.work / "line.srt"
+    subtitles.write_text("1\n00:00:00,000 --> 09:00:00,000\nOne line that stays on the picture\n")
     return [*colour_rows(bench.cube()), *detail_rows(bench.on_gpu), *geometry_rows(height * 16 // 9, height),
-            *camera_rows(height, logo)]
+            *camera_rows(height, logo, subtitles)]
 
 
 def clip_for(bench: Bench, row: Row, height: int, frames: float) -> Clip:
