@@ -11,11 +11,11 @@ from case import Case, stream
 from serving import PATIENCE, PROGRAM, REPOSITORY, running, wait_for
 
 # The trial sees only the first few frames.
-LATE_FAULT = """
-__kernel void late(__read_only image2d_t source, __write_only image2d_t target, uint index) {
+LATE_FAULT = """//! param last uint 20
+__kernel void late(__read_only image2d_t source, __write_only image2d_t target, uint index, uint last) {
     const int2 at = (int2)(get_global_id(0), get_global_id(1));
     volatile ulong step = index;
-    if (step > 20) { FAULT; }
+    if (step > last) { FAULT; }
     write_imagef(target, at, read_imagef(source, at));
 }
 """
@@ -49,9 +49,11 @@ class Service(Case):
     def test_a_hung_kernel_starves_the_watchdog_and_is_disabled_after_the_restart(self) -> None:
         self.write("late.cl", LATE_FAULT.replace("FAULT", "while (step) {}"))
         record = '{ record = "%s.mp4" }'
-        daemon = self.serve("device = 'cpu'\n" + stream("bad", filters=["./late.cl"], outputs=record) + stream("good"),
-                            environment=self.environment)
+        bad = stream("bad", filters=["./late.cl last=1000000"], outputs=record)
+        daemon = self.serve("device = 'cpu'\n" + bad + stream("good"), environment=self.environment)
         self.expect("READY=1")
+        daemon.wait_until("bad", lambda status: status["outputs"][0]["working"])
+        daemon.must("PATCH", "/api/streams/bad/filters/0", {"last": 20})
         self.manager.settimeout(2)
         with self.assertRaises(TimeoutError):
             self.expect("nothing that it sends")
