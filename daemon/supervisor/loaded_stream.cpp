@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <mutex>
+#include <set>
 #include <thread>
 
 namespace pixelmill {
@@ -34,6 +36,22 @@ bool may_hide_areas(std::string_view text, const std::filesystem::path& folder) 
     return true;
 }
 
+/// Validating a chain takes milliseconds, and a reload loads every stream again. So the revisions that have
+/// passed are remembered.
+void validate_once(const Engine& engine, const LoadedStream& loaded) {
+    constexpr std::size_t most_remembered = 4096;
+    static std::mutex mutex;
+    static std::set<std::string> valid;
+    const std::scoped_lock lock(mutex);
+    if (valid.contains(loaded.revision))
+        return;
+    validate_chain(
+        loaded.chain, [&](const std::string& path) { return engine.load_picture(path); }, load_subtitles);
+    if (valid.size() == most_remembered)
+        valid.clear();
+    valid.insert(loaded.revision);
+}
+
 } // namespace
 
 LoadedStream LoadedStream::load(const Engine& engine, StreamSettings settings,
@@ -49,8 +67,7 @@ LoadedStream LoadedStream::load(const Engine& engine, StreamSettings settings,
         code += code_of(loaded.chain.back());
     }
     loaded.revision = fingerprint_of(code + state_of_files(assets_of(loaded.chain)));
-    validate_chain(
-        loaded.chain, [&](const std::string& path) { return engine.load_picture(path); }, load_subtitles);
+    validate_once(engine, loaded);
     std::jthread builder;
     if (meanwhile &&
         !std::ranges::all_of(untried, [](const Filter& filter) { return filter.file().built_in; }))
