@@ -67,10 +67,10 @@ public:
         if (facts.earlier_frames + facts.later_frames + facts.recursions == 0)
             return apply(engine_, request, {chosen_}).at(0);
 
-        Runner runner(engine_);
+        PlanRunner runner(engine_);
         runner.use(plan);
         Frame wanted;
-        const auto collect = [&](PendingFrame pending) {
+        const auto collect = [&](FrameFuture pending) {
             for (const Frame& frame : pending.wait())
                 if (frame.properties.index == options_.frame)
                     wanted = frame;
@@ -80,7 +80,7 @@ public:
                 throw Error("the format of {} changes near frame {}", options_.picture, options_.frame);
             collect(runner.submit(frame));
         });
-        for (PendingFrame& pending : runner.drain())
+        for (FrameFuture& pending : runner.drain())
             collect(std::move(pending));
         return wanted;
     }
@@ -121,16 +121,16 @@ std::vector<DeviceTimings::Pass> time_passes(const Engine& engine, const std::sh
                                              const Frame& frame, bool once) {
     constexpr int most_runs = 20;
     constexpr auto long_enough = std::chrono::milliseconds(500);
-    Runner runner(engine);
+    PlanRunner runner(engine);
     runner.use(plan);
     std::vector<DeviceTimings::Pass> fastest;
     Time spent{};
     for (int run = 0; run < (once ? 1 : most_runs) && spent < long_enough; ++run) {
-        PendingFrame submitted = runner.submit(frame);
-        std::vector<PendingFrame> pending = runner.drain();
+        FrameFuture submitted = runner.submit(frame);
+        std::vector<FrameFuture> pending = runner.drain();
         pending.push_back(std::move(submitted));
         DeviceClock clock;
-        for (PendingFrame& each : pending) {
+        for (FrameFuture& each : pending) {
             each.wait();
             clock.add(each);
         }

@@ -5,30 +5,30 @@
 
 namespace pixelmill {
 
-Router::Router(const Engine& engine, Routing route, std::string stream_name, const SourceInfo& source,
+Router::Router(const Engine& engine, PlannedChain route, std::string stream_name, const SourceInfo& source,
                const std::vector<Notice>& announced)
     : engine_(engine), stream_name_(std::move(stream_name)), live_(source.live),
       load_subtitles_(source.load_subtitles ? source.load_subtitles : load_subtitles),
-      route_(std::make_shared<Routing>(std::move(route))) {
+      route_(std::make_shared<PlannedChain>(std::move(route))) {
     logged_notices_.insert(announced.begin(), announced.end());
 }
 
-std::shared_ptr<const Routing> Router::current() const {
+std::shared_ptr<const PlannedChain> Router::current() const {
     const std::scoped_lock lock(mutex_);
     return route_;
 }
 
-std::shared_ptr<const Routing> Router::route_for(const Frame& frame) {
+std::shared_ptr<const PlannedChain> Router::route_for(const Frame& frame) {
     auto route = current();
     if (route->input == frame.format && route->placeholder == frame.properties.placeholder)
         return route;
-    return change([&](Routing& changed) {
+    return change([&](PlannedChain& changed) {
         changed.input = frame.format;
         changed.placeholder = frame.properties.placeholder;
     });
 }
 
-std::shared_ptr<const Plan> Router::plan_for(const Routing& route) const {
+std::shared_ptr<const Plan> Router::plan_for(const PlannedChain& route) const {
     PlanRequest request{.input = route.input.value(),
                         .chain = route.chain,
                         .stream_name = stream_name_,
@@ -48,10 +48,10 @@ std::shared_ptr<const Plan> Router::plan_for(const Routing& route) const {
     return make_plan(engine_, request);
 }
 
-std::shared_ptr<const Routing> Router::change(const std::function<void(Routing&)>& edit) {
+std::shared_ptr<const PlannedChain> Router::change(const std::function<void(PlannedChain&)>& edit) {
     const std::scoped_lock one_at_a_time(planning_);
     const auto old = current(); // So that a detached sink is not destroyed under the lock.
-    auto route = std::make_shared<Routing>(*old);
+    auto route = std::make_shared<PlannedChain>(*old);
     edit(*route);
 
     if (route->input) {

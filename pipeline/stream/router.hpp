@@ -10,7 +10,7 @@
 namespace pixelmill {
 
 /// Where a stream's frames go, and by which plan. Immutable.
-struct Routing {
+struct PlannedChain {
     Chain chain;
     Generation generation; ///< Of `chain`.
     std::vector<std::shared_ptr<Sink>> sinks;
@@ -19,21 +19,21 @@ struct Routing {
     std::shared_ptr<const Plan> plan;
 };
 
-/// Holds a stream's Routing, and replaces it when something changes. Thread-safe.
+/// Holds a stream's PlannedChain, and replaces it when something changes. Thread-safe.
 class Router {
 public:
-    Router(const Engine& engine, Routing route, std::string stream_name, const SourceInfo& source,
+    Router(const Engine& engine, PlannedChain route, std::string stream_name, const SourceInfo& source,
            const std::vector<Notice>& announced);
 
     /// Never waits for planning.
-    [[nodiscard]] std::shared_ptr<const Routing> current() const;
+    [[nodiscard]] std::shared_ptr<const PlannedChain> current() const;
     /// The current routing. It is planned again first if the frame's format or placeholder flag differs.
-    std::shared_ptr<const Routing> route_for(const Frame& frame);
+    std::shared_ptr<const PlannedChain> route_for(const Frame& frame);
     /// Edits a copy of the routing, plans it, and puts it in place. If that throws, nothing has changed.
-    std::shared_ptr<const Routing> change(const std::function<void(Routing&)>& edit);
+    std::shared_ptr<const PlannedChain> change(const std::function<void(PlannedChain&)>& edit);
 
 private:
-    [[nodiscard]] std::shared_ptr<const Plan> plan_for(const Routing& route) const;
+    [[nodiscard]] std::shared_ptr<const Plan> plan_for(const PlannedChain& route) const;
 
     const Engine& engine_;
     const std::string stream_name_;
@@ -43,7 +43,7 @@ private:
     std::mutex planning_;
     std::set<Notice> logged_notices_; ///< Each is logged only once.
     mutable std::mutex mutex_;
-    std::shared_ptr<const Routing> route_;
+    std::shared_ptr<const PlannedChain> route_;
 };
 
 } // namespace pixelmill

@@ -21,14 +21,14 @@ constexpr Time poll_interval = std::chrono::milliseconds(200);
 /// The work on the device that one input frame, or the end of the input, has started.
 struct Submission {
     struct Delivery {
-        PendingFrame job;
-        std::shared_ptr<const Routing> route;
+        FrameFuture job;
+        std::shared_ptr<const PlannedChain> route;
     };
     std::vector<Delivery> deliveries;
     Clock::time_point submitted = Clock::now();
 
-    void add(std::vector<PendingFrame> jobs, const std::shared_ptr<const Routing>& route) {
-        for (PendingFrame& job : jobs)
+    void add(std::vector<FrameFuture> jobs, const std::shared_ptr<const PlannedChain>& route) {
+        for (FrameFuture& job : jobs)
             deliveries.push_back({std::move(job), route});
     }
 };
@@ -37,7 +37,7 @@ struct Submission {
 
 class Stream::Stages {
 public:
-    Stages(Engine& engine, const SourceInfo& input, Routing route, StreamOptions options)
+    Stages(Engine& engine, const SourceInfo& input, PlannedChain route, StreamOptions options)
         : router(engine, std::move(route), options.name, input, options.announced), engine_(engine),
           options_(std::move(options)), start_date_(input.recorded_at),
           depth_(input.live ? live_depth : file_depth),
@@ -121,8 +121,8 @@ private:
     }
 
     void submit() {
-        Runner runner(engine_);
-        std::shared_ptr<const Routing> route;
+        PlanRunner runner(engine_);
+        std::shared_ptr<const PlannedChain> route;
         Generation upstream; // Of the stream that this one reads, at the latest frame.
         // Wait for a token before taking a frame. A live frame then waits in the queue, where a newer one can
         // still replace it.
@@ -182,7 +182,7 @@ private:
         }
     }
 
-    void write_to_sinks(PendingFrame& job, const Routing& route) {
+    void write_to_sinks(FrameFuture& job, const PlannedChain& route) {
         locked([&] { stats_.on_device_since = Clock::now(); });
         const std::vector<Frame> frames = job.wait();
         locked([&] { stats_.on_device_since.reset(); });
@@ -263,7 +263,8 @@ Stream::Stream(Engine& engine, std::shared_ptr<Source> source, Chain chain,
 
 Stream::Stream(Engine& engine, const SourceInfo& input, Chain chain, std::vector<std::shared_ptr<Sink>> sinks,
                StreamOptions options) {
-    Routing route{.chain = std::move(chain), .generation = options.generation, .sinks = std::move(sinks)};
+    PlannedChain route{
+        .chain = std::move(chain), .generation = options.generation, .sinks = std::move(sinks)};
     stages_ = std::make_unique<Stages>(engine, input, std::move(route), std::move(options));
 }
 
@@ -278,18 +279,18 @@ Stream::Outcome Stream::run(const std::stop_token& stop) {
 }
 
 void Stream::set_chain(Chain chain, Generation generation) {
-    stages_->router.change([&](Routing& route) {
+    stages_->router.change([&](PlannedChain& route) {
         route.chain = std::move(chain);
         route.generation = std::move(generation);
     });
 }
 
 void Stream::attach(std::shared_ptr<Sink> sink) {
-    stages_->router.change([&](Routing& route) { route.sinks.push_back(std::move(sink)); });
+    stages_->router.change([&](PlannedChain& route) { route.sinks.push_back(std::move(sink)); });
 }
 
 void Stream::detach(const std::shared_ptr<Sink>& sink) {
-    stages_->router.change([&](Routing& route) { std::erase(route.sinks, sink); });
+    stages_->router.change([&](PlannedChain& route) { std::erase(route.sinks, sink); });
 }
 
 StreamStats Stream::stats() const {

@@ -55,9 +55,9 @@ Frame pinned_frame(const Engine& engine, Size size) {
 
 double ring_rate(const Engine& engine, const Filter& filter, Size size, DeviceClock& clock) {
     const Frame frame = pinned_frame(engine, size);
-    Runner runner(engine);
+    PlanRunner runner(engine);
     runner.use(make_plan(engine, {.input = frame.format, .chain = {filter}, .outputs = {std::identity()}}));
-    std::deque<PendingFrame> jobs;
+    std::deque<FrameFuture> jobs;
     return rate_of([&] {
         jobs.push_back(runner.submit(frame));
         if (jobs.size() == frames_in_flight) {

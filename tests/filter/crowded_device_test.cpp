@@ -11,14 +11,14 @@ TEST_CASE("frames stay right and timings complete while other streams come and g
     // Images make a CPU take a GPU's path. These frames are large enough for the three queues.
     const Engine engine({.storage = StorageChoice::image}, {});
     const VideoFormat format{.size = {1024, 1024}, .pixels = pixels::grey8, .colour = {.full_range = true}};
-    Runner runner(engine);
+    PlanRunner runner(engine);
     runner.use(make_plan(
         engine, {.input = format, .chain = {Filter::parse("invert")}, .outputs = {std::identity()}}));
 
     constexpr int frames = 30;
     FramePool pool;
-    std::list<Runner> others;
-    std::vector<PendingFrame> pending;
+    std::list<PlanRunner> others;
+    std::vector<FrameFuture> pending;
     for (int number = 0; number < frames; ++number) {
         while (number == 4 && others.size() < 3)
             others.emplace_back(engine);

@@ -10,9 +10,9 @@ using Names = std::vector<std::string>;
 
 Names pass_names(const PlanRequest& request) {
     const Engine& device = engine(StorageChoice::buffer);
-    Runner runner(device);
+    PlanRunner runner(device);
     runner.use(make_plan(device, request));
-    PendingFrame job = runner.submit(to_frame(noise(request.input.size)));
+    FrameFuture job = runner.submit(to_frame(noise(request.input.size)));
     job.wait();
     DeviceClock clock;
     clock.add(job);
@@ -69,7 +69,7 @@ TEST_CASE("what a filter remembers outlasts a change of its values, but not one 
         scratch.write("hold.cl", "Pixel hold(Pixel p, Place at, Picture previous_output, int unused) { "
                                  "return load(previous_output, at.x, at.y); }");
     const Engine& device = engine(StorageChoice::buffer);
-    Runner runner(device);
+    PlanRunner runner(device);
     const auto next_frame = [&](const Names& chain, unsigned seed) {
         runner.use(make_plan(device, small_request(chain)));
         return from_frame(runner.submit(to_frame(noise({16, 2}, seed))).wait().at(0));
@@ -82,10 +82,10 @@ TEST_CASE("what a filter remembers outlasts a change of its values, but not one 
 TEST_CASE("frames in flight do not disturb each other") {
     const Engine& device = engine(StorageChoice::image);
     const Size size{321, 41};
-    Runner runner(device);
+    PlanRunner runner(device);
     runner.use(make_plan(
         device, request_for({.size = size, .pixels = pixels::rgba8}, {"blur sigma=0"}, pixels::rgba8)));
-    std::vector<PendingFrame> jobs;
+    std::vector<FrameFuture> jobs;
     for (unsigned seed = 0; seed < 10; ++seed)
         jobs.push_back(runner.submit(to_frame(noise(size, seed))));
     for (unsigned seed = 0; seed < 10; ++seed)

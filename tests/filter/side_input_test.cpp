@@ -35,7 +35,7 @@ TEST_CASE("pictures given as arguments are upright, last for every frame, and ch
     for (const Way way : both_storages) {
         INFO(way.name());
         const Engine device({.storage = way.storage}, load_noise);
-        Runner runner(device);
+        PlanRunner runner(device);
         for (const unsigned top : {1, 4}) {
             const std::string filter = fmt::format("{} top={} bottom=2", halves, top);
             runner.use(make_plan(device, side_input_request({"blur", filter})));

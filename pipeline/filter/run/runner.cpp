@@ -17,13 +17,13 @@ Overloaded(Cases...) -> Overloaded<Cases...>;
 
 } // namespace
 
-PendingFrame::PendingFrame(std::shared_ptr<const Plan> plan, std::unique_ptr<InFlightFrame> in_flight)
+FrameFuture::FrameFuture(std::shared_ptr<const Plan> plan, std::unique_ptr<InFlightFrame> in_flight)
     : plan_(std::move(plan)), in_flight_(std::move(in_flight)) {}
-PendingFrame::PendingFrame(PendingFrame&& other) noexcept = default;
-PendingFrame& PendingFrame::operator=(PendingFrame&& other) noexcept = default;
-PendingFrame::~PendingFrame() = default;
+FrameFuture::FrameFuture(FrameFuture&& other) noexcept = default;
+FrameFuture& FrameFuture::operator=(FrameFuture&& other) noexcept = default;
+FrameFuture::~FrameFuture() = default;
 
-std::vector<Frame> PendingFrame::wait() {
+std::vector<Frame> FrameFuture::wait() {
     explaining_opencl("filtering", [&] { in_flight_->wait(); });
     in_flight_->inputs.clear();
     std::vector<Frame> frames;
@@ -33,7 +33,7 @@ std::vector<Frame> PendingFrame::wait() {
     return frames;
 }
 
-struct Runner::Launch {
+struct PlanRunner::Launch {
     cl::Kernel kernel;
     bool has_constants = false; ///< A kernel keeps its arguments from one launch to the next.
     std::map<cl_uint, std::pair<Bytes, cl::Buffer>> arrays; ///< The latest value of each per-frame array.
@@ -50,16 +50,16 @@ struct Runner::Launch {
     }
 };
 
-Runner::Runner(const Engine& engine)
+PlanRunner::PlanRunner(const Engine& engine)
     : device_(engine.device()),
       ring_(explaining_opencl(device_.info().name, [&] { return std::make_unique<SlotRing>(device_); })) {}
 
-Runner::~Runner() = default;
+PlanRunner::~PlanRunner() = default;
 
-std::vector<PendingFrame> Runner::use(std::shared_ptr<const Plan> plan) {
+std::vector<FrameFuture> PlanRunner::use(std::shared_ptr<const Plan> plan) {
     const bool continues = plan_ && plan_->input == plan->input && plan_->history_key == plan->history_key &&
                            plan_->delay == plan->delay;
-    std::vector<PendingFrame> drained = continues ? std::vector<PendingFrame>() : drain();
+    std::vector<FrameFuture> drained = continues ? std::vector<FrameFuture>() : drain();
 
     std::vector<Launch> launches;
     std::vector<Surface> surfaces;
@@ -79,19 +79,19 @@ std::vector<PendingFrame> Runner::use(std::shared_ptr<const Plan> plan) {
     return drained;
 }
 
-PendingFrame Runner::submit(const Frame& frame) {
+FrameFuture PlanRunner::submit(const Frame& frame) {
     return explaining_opencl(device_.info().name, [&] { return step(&frame); });
 }
 
-std::vector<PendingFrame> Runner::drain() {
-    std::vector<PendingFrame> pending;
+std::vector<FrameFuture> PlanRunner::drain() {
+    std::vector<FrameFuture> pending;
     while (!held_back_.empty())
         pending.push_back(explaining_opencl(device_.info().name, [&] { return step(nullptr); }));
     steps_ = frames_ = 0;
     return pending;
 }
 
-PendingFrame Runner::step(const Frame* input) {
+FrameFuture PlanRunner::step(const Frame* input) {
     if (plan_->passes.empty())
         return {plan_, std::make_unique<InFlightFrame>()};
 
@@ -99,12 +99,12 @@ PendingFrame Runner::step(const Frame* input) {
     std::vector<Frame> frames = side_inputs_uploaded_ ? std::vector<Frame>() : plan_->side_inputs;
     if (input)
         frames.push_back(*input);
-    PendingFrame pending(plan_, ring_->begin(std::move(frames)));
+    FrameFuture pending(plan_, ring_->begin(std::move(frames)));
     device_.enqueue([&] { enqueue_step(input, pending); });
     return pending;
 }
 
-void Runner::enqueue_step(const Frame* input, PendingFrame& pending) {
+void PlanRunner::enqueue_step(const Frame* input, FrameFuture& pending) {
     InFlightFrame& in_flight = *pending.in_flight_;
     const std::vector<DevicePlanes> inputs = ring_->upload(in_flight);
     if (input) {
@@ -142,8 +142,8 @@ void Runner::enqueue_step(const Frame* input, PendingFrame& pending) {
         held_back_.pop_front();
 }
 
-void Runner::set_arguments(std::size_t pass, std::int64_t frame, const FrameProperties& properties,
-                           const DevicePlanes* input, const std::vector<DevicePlanes>& outputs) {
+void PlanRunner::set_arguments(std::size_t pass, std::int64_t frame, const FrameProperties& properties,
+                               const DevicePlanes* input, const std::vector<DevicePlanes>& outputs) {
     Launch& launch = launches_[pass];
     cl::Kernel& kernel = launch.kernel;
     cl_uint index = 0;
@@ -176,7 +176,7 @@ void Runner::set_arguments(std::size_t pass, std::int64_t frame, const FrameProp
         std::visit(set, binding);
 }
 
-void Runner::enqueue(std::size_t number, std::int64_t frame, PendingFrame& pending) {
+void PlanRunner::enqueue(std::size_t number, std::int64_t frame, FrameFuture& pending) {
     const Pass& pass = plan_->passes[number];
     const cl::CommandQueue& queue = ring_->queue();
     std::vector<cl::Event>& events = pending.in_flight_->kernels;
@@ -196,7 +196,7 @@ void Runner::enqueue(std::size_t number, std::int64_t frame, PendingFrame& pendi
         pending.timed_passes_.resize(events.size(), number);
 }
 
-const Surface& Runner::surface(const PictureRef& picture, std::int64_t frame) const {
+const Surface& PlanRunner::surface(const PictureRef& picture, std::int64_t frame) const {
     const std::int64_t wanted =
         std::min(frame + picture.frame, frames_ - 1); // The last frame is its own next.
     const std::vector<int>& rotation = plan_->surfaces_of[picture.intermediate];
@@ -204,12 +204,12 @@ const Surface& Runner::surface(const PictureRef& picture, std::int64_t frame) co
 }
 
 std::vector<Frame> apply(const Engine& engine, const PlanRequest& request, const std::vector<Frame>& frames) {
-    Runner runner(engine);
+    PlanRunner runner(engine);
     runner.use(make_plan(engine, request));
     std::vector<Frame> results;
     for (const Frame& frame : frames)
         std::ranges::move(runner.submit(frame).wait(), std::back_inserter(results));
-    for (PendingFrame& pending : runner.drain())
+    for (FrameFuture& pending : runner.drain())
         std::ranges::move(pending.wait(), std::back_inserter(results));
     return results;
 }

@@ -15,20 +15,20 @@ struct DevicePlanes;
 struct PictureRef;
 
 /// Work that is on the device. Destroying it waits for that work.
-class PendingFrame {
+class FrameFuture {
 public:
-    PendingFrame(PendingFrame&& other) noexcept;
-    PendingFrame& operator=(PendingFrame&& other) noexcept;
-    ~PendingFrame();
+    FrameFuture(FrameFuture&& other) noexcept;
+    FrameFuture& operator=(FrameFuture&& other) noexcept;
+    ~FrameFuture();
 
     /// Waits, and returns a frame for each output of the plan's request; or none, while a filter is
     /// holding the frame back until it has seen the next. Throws Error.
     std::vector<Frame> wait();
 
 private:
-    friend class Runner;
+    friend class PlanRunner;
     friend class DeviceClock;
-    PendingFrame(std::shared_ptr<const Plan> plan, std::unique_ptr<InFlightFrame> in_flight);
+    FrameFuture(std::shared_ptr<const Plan> plan, std::unique_ptr<InFlightFrame> in_flight);
 
     std::shared_ptr<const Plan> plan_;
     std::unique_ptr<InFlightFrame> in_flight_;
@@ -38,28 +38,28 @@ private:
 
 /// Enqueues a plan's passes for each frame without waiting for them, and owns the surfaces that they work on.
 /// For one thread, though another may wait for the pending frames. Its functions throw Error.
-class Runner {
+class PlanRunner {
 public:
-    explicit Runner(const Engine& engine);
-    ~Runner();
+    explicit PlanRunner(const Engine& engine);
+    ~PlanRunner();
 
     /// Changes the plan. If the new one cannot go on with the frames that the old one kept, the old one is
     /// drained first, and those frames are returned.
-    std::vector<PendingFrame> use(std::shared_ptr<const Plan> plan);
+    std::vector<FrameFuture> use(std::shared_ptr<const Plan> plan);
     /// The frame must have the plan's input format.
-    PendingFrame submit(const Frame& frame);
+    FrameFuture submit(const Frame& frame);
     /// Finishes all frames that are held back. Afterwards no filter sees any frame from before.
-    std::vector<PendingFrame> drain();
+    std::vector<FrameFuture> drain();
 
 private:
     struct Launch;
 
     /// Takes in a frame, or none while draining, and moves each frame that is held back one step on.
-    PendingFrame step(const Frame* input);
-    void enqueue_step(const Frame* input, PendingFrame& pending);
+    FrameFuture step(const Frame* input);
+    void enqueue_step(const Frame* input, FrameFuture& pending);
     void set_arguments(std::size_t pass, std::int64_t frame, const FrameProperties& properties,
                        const DevicePlanes* input, const std::vector<DevicePlanes>& outputs);
-    void enqueue(std::size_t number, std::int64_t frame, PendingFrame& pending);
+    void enqueue(std::size_t number, std::int64_t frame, FrameFuture& pending);
     [[nodiscard]] const Surface& surface(const PictureRef& picture, std::int64_t frame) const;
 
     Device& device_;

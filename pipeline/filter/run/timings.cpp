@@ -26,7 +26,7 @@ void DeviceClock::add_busy_interval(Time start, Time end) {
         busy_intervals_.erase(busy_intervals_.begin());
 }
 
-void DeviceClock::add(const PendingFrame& finished) {
+void DeviceClock::add(const FrameFuture& finished) {
     const auto& [plan, in_flight, passes] =
         std::tie(finished.plan_, finished.in_flight_, finished.timed_passes_);
     if (passes.empty() && !plan->passes.empty())

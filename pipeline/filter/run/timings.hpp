@@ -10,7 +10,7 @@
 
 namespace pixelmill {
 
-class PendingFrame;
+class FrameFuture;
 struct Plan;
 
 /// Time on the device, from OpenCL's events, summed over frames. On a crowded device it is estimated from a
@@ -32,7 +32,7 @@ struct DeviceTimings {
 /// Adds up the device's time for finished frames.
 class DeviceClock {
 public:
-    void add(const PendingFrame& finished);
+    void add(const FrameFuture& finished);
     [[nodiscard]] const DeviceTimings& timings() const { return timings_; }
 
 private:
