@@ -46,7 +46,7 @@ include(cmake/Layers.cmake)
 
 add_layer(core pipeline/core)
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/pipeline)
-target_link_libraries(core PUBLIC spdlog::spdlog Threads::Threads)
+target_link_libraries(core PUBLIC spdlog::spdlog Threads::Threads PRIVATE nlohmann_json::nlohmann_json)
 
 include(cmake/Pictures.cmake)
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/generation.hpp"
+#include "core/results.hpp"
 #include "core/video_format.hpp"
 
 #include <cstdint>
@@ -37,6 +38,10 @@ struct FrameProperties {
 struct SideData {
     Generation generation;                       ///< Of the chains that it has passed; set by the stream.
     std::shared_ptr<const std::string> captions; ///< Closed captions (ATSC A/53) that came with it, or null.
+    Results results;                             ///< What the latest chain has measured in it.
+    /// Areas that were given for this frame from outside, for a mask. Null if none were given, which is not
+    /// the same as an empty list.
+    std::shared_ptr<const std::vector<Box>> boxes;
 };
 
 /// A picture in host memory. Copies share the pixels, which nobody changes once the frame is handed on.
@@ -49,6 +54,9 @@ struct Frame {
     /// The picture as it was decoded, if PixelFormat cannot describe that, for lossless encoders to take
     /// unchanged. Only a plan with no filter hands it on.
     std::shared_ptr<FrameMemory> original;
+
+    /// False for the frames of a sink that wants only results.
+    [[nodiscard]] bool has_pixels() const { return planes[0].data != nullptr; }
 };
 
 /// Bytes of a frame whose planes follow one another with no padding.

@@ -9,6 +9,10 @@ class Sink {
 public:
     virtual ~Sink() = default;
 
+    /// If not, `write` gets frames with their properties and side data, but with no pixels or format. The
+    /// answer never changes.
+    [[nodiscard]] virtual bool wants_pictures() const { return true; }
+
     /// Says what `write` wants, when the chain yields `offered` (upright, in the source's pixels).
     /// Asked for every new plan, from any thread and while `write` runs. The device provides:
     /// - any pixels, matrix and range; start from `offered.stored_as(...)`;
@@ -29,6 +33,13 @@ public:
 
     /// Called once, after the last frame and packet.
     virtual void finish() {}
+};
+
+/// A sink that wants only each frame's results, so that no picture is converted or downloaded for it.
+class ResultsSink : public Sink {
+public:
+    [[nodiscard]] bool wants_pictures() const final { return false; }
+    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) final { return offered; }
 };
 
 } // namespace pixelmill

@@ -35,7 +35,11 @@ std::shared_ptr<const Plan> Router::plan_for(const PlannedChain& route) const {
                         .live = live_,
                         .load_subtitles = load_subtitles_};
     for (const auto& sink : route.sinks)
-        request.outputs.emplace_back([&sink](const VideoFormat& offered) { return sink->accept(offered); });
+        if (sink->wants_pictures())
+            request.outputs.emplace_back(
+                [&sink](const VideoFormat& offered) { return sink->accept(offered); });
+        else
+            request.outputs.emplace_back();
     try {
         return make_plan(engine_, request);
     } catch (const SizeError&) {

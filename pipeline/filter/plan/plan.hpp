@@ -68,8 +68,9 @@ struct Plan {
     float clear_level = 0;  ///< The grey that a pass's `target` is cleared to.
     bool unfiltered = true; ///< No filter runs, so an output in the input's format is the input itself.
 
-    std::vector<VideoFormat> outputs;      ///< No two are equal.
-    std::vector<std::size_t> output_order; ///< For each output of the request, its position in `outputs`.
+    std::vector<VideoFormat> outputs; ///< No two are equal.
+    /// For each output of the request, its position in `outputs`, or nothing if it wants no picture.
+    std::vector<std::optional<std::size_t>> output_order;
 
     /// Those that keep earlier frames come first, so that the next plan finds them in the same positions.
     std::vector<SurfaceSpec> surfaces;

@@ -55,8 +55,12 @@ public:
     void add_outputs() {
         std::vector<Output> distinct;
         for (const Acceptor& accept : request_.outputs) {
+            if (!accept) {
+                builder_.plan().output_order.emplace_back();
+                continue;
+            }
             const Output output = negotiate(accept);
-            builder_.plan().output_order.push_back(std::ranges::find(distinct, output) - distinct.begin());
+            builder_.plan().output_order.emplace_back(std::ranges::find(distinct, output) - distinct.begin());
             if (builder_.plan().output_order.back() == distinct.size())
                 distinct.push_back(output);
         }
@@ -94,7 +98,9 @@ public:
         }
         // With no output, the chain was planned only to check it, so nothing needs to run.
         if (distinct.empty())
-            builder_.plan() = {.facts = builder_.plan().facts, .input = request_.input};
+            builder_.plan() = {.facts = builder_.plan().facts,
+                               .input = request_.input,
+                               .output_order = builder_.plan().output_order};
     }
 
     PlanBuilder& builder() { return builder_; }

@@ -9,6 +9,7 @@ namespace pixelmill {
 struct Plan;
 
 /// Chooses an output's format from the one that the chain offers. See Sink::accept.
+/// An empty one stands for an output that wants results and no picture.
 using Acceptor = std::function<VideoFormat(const VideoFormat& offered)>;
 
 /// Ends a chain early, to look at what one of its steps makes.

@@ -27,9 +27,12 @@ std::vector<Frame> FrameFuture::wait() {
     explaining_opencl("filtering", [&] { in_flight_->wait(); });
     in_flight_->inputs.clear();
     std::vector<Frame> frames;
-    if (!in_flight_->outputs.empty())
-        for (const std::size_t output : plan_->output_order)
-            frames.push_back(in_flight_->outputs[output]);
+    if (!leaving_)
+        return frames;
+    for (const std::optional<std::size_t> output : plan_->output_order) {
+        Frame& frame = frames.emplace_back(output ? in_flight_->outputs[*output] : Frame());
+        std::tie(frame.properties, frame.side_data) = *leaving_;
+    }
     return frames;
 }
 
@@ -92,8 +95,12 @@ std::vector<FrameFuture> PlanRunner::drain() {
 }
 
 FrameFuture PlanRunner::step(const Frame* input) {
-    if (plan_->passes.empty())
-        return {plan_, std::make_unique<InFlightFrame>()};
+    if (plan_->passes.empty()) {
+        FrameFuture finished(plan_, std::make_unique<InFlightFrame>());
+        if (input)
+            finished.leaving_.emplace(input->properties, input->side_data);
+        return finished;
+    }
 
     // The side inputs, if they are due, and then the main one.
     std::vector<Frame> frames = side_inputs_uploaded_ ? std::vector<Frame>() : plan_->side_inputs;
@@ -116,10 +123,8 @@ void PlanRunner::enqueue_step(const Frame* input, FrameFuture& pending) {
     std::vector<DevicePlanes> outputs;
     for (std::size_t i = 0; one_comes_out && i < plan_->outputs.size(); ++i) {
         outputs.push_back(ring_->add_output(in_flight, plan_->outputs[i]));
-        Frame& output = in_flight.outputs.back();
-        std::tie(output.properties, output.side_data) = held_back_.front();
         if (input && plan_->unfiltered && plan_->outputs[i] == plan_->input)
-            output.original = input->original;
+            in_flight.outputs.back().original = input->original;
     }
 
     for (std::size_t number = 0; number < plan_->passes.size(); ++number) {
@@ -138,8 +143,10 @@ void PlanRunner::enqueue_step(const Frame* input, FrameFuture& pending) {
 
     side_inputs_uploaded_ = true;
     ++steps_;
-    if (one_comes_out)
+    if (one_comes_out) {
+        pending.leaving_ = std::move(held_back_.front());
         held_back_.pop_front();
+    }
 }
 
 void PlanRunner::set_arguments(std::size_t pass, std::int64_t frame, const FrameProperties& properties,

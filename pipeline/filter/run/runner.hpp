@@ -32,6 +32,8 @@ private:
 
     std::shared_ptr<const Plan> plan_;
     std::unique_ptr<InFlightFrame> in_flight_;
+    std::optional<std::pair<FrameProperties, SideData>>
+        leaving_; ///< Of the frame that comes out, if one does.
     std::vector<std::size_t>
         timed_passes_; ///< The pass of each kernel event. Empty unless the frame is timed.
 };
