@@ -38,9 +38,10 @@ find_package(CLI11 REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
-pkg_check_modules(fonts REQUIRED IMPORTED_TARGET fontconfig freetype2 libass)
-pkg_check_modules(libav REQUIRED IMPORTED_TARGET
-    libavcodec libavdevice libavfilter libavformat libavutil libswresample libswscale)
+
+include(cmake/DelayLoad.cmake)
+add_delay_loaded(fonts fontconfig freetype2 libass)
+add_delay_loaded(libav libavcodec libavdevice libavfilter libavformat libavutil libswresample libswscale)
 
 include(cmake/Layers.cmake)
 
@@ -51,7 +52,7 @@ target_link_libraries(core PUBLIC spdlog::spdlog Threads::Threads PRIVATE nlohma
 include(cmake/Pictures.cmake)
 
 add_layer(av pipeline/av)
-target_link_libraries(av PRIVATE core pictures PkgConfig::libav)
+target_link_libraries(av PRIVATE core pictures libav)
 
 add_library(opencl INTERFACE)
 target_link_libraries(opencl INTERFACE OpenCL::OpenCL)
@@ -65,7 +66,7 @@ include(cmake/Compiler.cmake)
 
 add_layer(filter pipeline/filter)
 embed_folder(filter kernel_files kernels)
-target_link_libraries(filter PRIVATE core compiler compute opencl PkgConfig::fonts nlohmann_json::nlohmann_json)
+target_link_libraries(filter PRIVATE core compiler compute opencl fonts nlohmann_json::nlohmann_json)
 add_dependencies(filter pixelmill-vectoriser)
 
 add_layer(stream pipeline/stream)

@@ -29,6 +29,9 @@ set(CPACK_DEBIAN_PACKAGE_SECTION video)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Not `opencl-icd`, which a GPU's driver satisfies on a machine without that GPU.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd, fonts-dejavu-core, systemd | systemd-sysusers, systemd | systemd-tmpfiles")
+get_property(delay_loaded_packages GLOBAL PROPERTY delay_loaded_packages)
+list(JOIN delay_loaded_packages ", " delay_loaded_packages)
+string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ${delay_loaded_packages}")
 if(CLANG_RESOURCE_DIR MATCHES "/llvm-([0-9]+)/") # The vectoriser reads Clang's header for OpenCL C.
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libclang-common-${CMAKE_MATCH_1}-dev")
 endif()

@@ -33,7 +33,7 @@ add_test_folder(config config)
 add_test_folder(daemon daemon live config)
 add_test_folder(cli)
 add_test_folder(jobs)
-add_test_folder(av av PkgConfig::libav)
+add_test_folder(av av libav)
 
 # The vectoriser's loads and stores differ between instruction sets. PoCL can be told to compile for an older CPU.
 file(STRINGS /proc/cpuinfo avx2_flags REGEX " avx2 " LIMIT_COUNT 1)

@@ -95,4 +95,16 @@ void register_devices() {
     std::call_once(once, avdevice_register_all);
 }
 
+const AVInputFormat* input_format_named(const std::string& name) {
+    if (!name.empty() && !av_find_input_format(name.c_str()))
+        register_devices();
+    return av_find_input_format(name.c_str());
+}
+
+const AVOutputFormat* output_format_named(const std::string& name) {
+    if (!av_guess_format(name.c_str(), nullptr, nullptr))
+        register_devices();
+    return av_guess_format(name.c_str(), nullptr, nullptr);
+}
+
 } // namespace pixelmill

@@ -147,4 +147,9 @@ inline bool is_v4l2(std::string_view format) {
 /// Makes cameras and other devices known to libavformat. Thread-safe.
 void register_devices();
 
+/// These return null for an unknown name. They load the library of devices only for a name that no other
+/// format has, since that takes 15 ms.
+const AVInputFormat* input_format_named(const std::string& name);
+const AVOutputFormat* output_format_named(const std::string& name);
+
 } // namespace pixelmill

@@ -62,8 +62,7 @@ void Demuxer::close_context(AVFormatContext** context) {
 }
 
 void Demuxer::open() {
-    register_devices();
-    const AVInputFormat* format = av_find_input_format(address_.format.c_str());
+    const AVInputFormat* format = input_format_named(address_.format);
     if (!format && !address_.format.empty())
         throw UsageError("unknown input format '{}'; `ffmpeg -demuxers` lists them", address_.format);
     if (address_.kind == InputAddress::Kind::pipe)

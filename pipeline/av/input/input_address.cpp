@@ -146,8 +146,7 @@ InputAddress input_address(const InputOptions& options) {
                          .name = shown_location(location),
                          .format = options.format,
                          .options = options.options};
-    register_devices();
-    const AVInputFormat* format = av_find_input_format(options.format.c_str());
+    const AVInputFormat* format = input_format_named(options.format);
     if (const std::optional<Url> url = Url::parse(location)) {
         address_url(address, *url);
     } else if (is_video_device(location)) {

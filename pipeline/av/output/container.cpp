@@ -69,11 +69,10 @@ const AVOutputFormat* container_for_extension(const std::string& extension) {
 
 const AVOutputFormat& find_container(const std::string& name, const std::string& location,
                                      const char* fallback) {
-    register_devices();
     const std::string scheme = url_scheme(location);
     const AVOutputFormat* format = nullptr;
     if (!name.empty()) {
-        format = av_guess_format(name.c_str(), nullptr, nullptr);
+        format = output_format_named(name);
         if (!format && !(format = container_for_extension("." + name)))
             throw UsageError("unknown format '{}'; `ffmpeg -muxers` lists them", name);
     } else if (scheme.empty() || scheme.starts_with("http") || scheme.ends_with("ftp") || scheme == "file") {
