@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/url_text.hpp"
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -45,16 +47,6 @@ private:
     std::string host_and_port_;
     std::string path_; ///< With the query and the fragment.
 };
-
-/// "rtsp" for "RTSP://camera/main". Empty for a local path, whatever colons it holds.
-std::string url_scheme(std::string_view location);
-
-/// Whether `location` is no URL and no existing file, but was probably meant as a URL, as with
-/// "rtsp:/admin:secret@camera" or "camera/video?password=secret".
-bool is_mistyped_url(std::string_view location);
-
-/// The error for a mistyped URL, which repeats nothing of it. Throws UsageError.
-[[noreturn]] void refuse_mistyped_url();
 
 /// How to name an input or output in a message or status: a URL by its scheme, host and port, a malformed or
 /// mistyped URL by none of its text, and anything else as it is.

@@ -30,6 +30,8 @@ struct SourceInfo {
     SubtitleLoader load_subtitles; ///< Empty unless the source is one input, with a clock of its own.
     std::shared_ptr<const PictureInfo> picture; ///< Null unless the input is one picture file.
     std::optional<VideoFormat> first_format;    ///< Of the first frame, where that is known.
+    /// The time of the input's very first frame, where that is known. It is negative if reading starts later.
+    std::optional<Time> input_start;
     /// The date of time 0, for a file.
     std::optional<std::chrono::system_clock::time_point> recorded_at;
 };

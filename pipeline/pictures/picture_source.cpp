@@ -105,6 +105,7 @@ protected:
         info_.duration = times_[end_] - origin_;
         info_.container_info = options_.container_info;
         info_.first_format = first_frame_->format;
+        info_.input_start = -origin_;
         std::error_code absent;
         if (const auto written = last_write_time(options_.files[0], absent); !absent)
             info_.recorded_at = std::chrono::file_clock::to_sys(written) + origin_;

@@ -60,6 +60,15 @@ std::optional<std::chrono::system_clock::time_point> date_of(const InputAddress&
     return std::chrono::file_clock::to_sys(written);
 }
 
+/// The time of the input's first frame, on its own clock, even if the excerpt starts later.
+Time first_frame_of(const Demuxer& demuxer, const Excerpt& excerpt) {
+    if (!excerpt.cut_at_start)
+        return excerpt.first_frame;
+    if (demuxer.context().iformat->flags & AVFMT_NOTIMESTAMPS)
+        return excerpt.beginning;
+    return stated_time(demuxer.video().start_time, demuxer.video().time_base).value_or(excerpt.beginning);
+}
+
 ContainerInfo describe_container(const Demuxer& demuxer, const Excerpt& excerpt) {
     const AVFormatContext& context = demuxer.context();
     ContainerInfo container_info{
@@ -141,6 +150,8 @@ SourceInfo describe_input(const InputAddress& address, const Demuxer& demuxer, c
             .snapshot = address.kind == InputAddress::Kind::url && demuxer.read_in_one_packet(),
             .container_info = container_info,
             .load_subtitles = subtitle_loader_for(*container_info),
+            .input_start =
+                on_frame_clock(first_frame_of(demuxer, excerpt), excerpt.origin, frame_clock(demuxer)),
             .recorded_at = date ? std::optional(*date + (excerpt.origin - excerpt.beginning)) : date};
 }
 
