@@ -65,9 +65,7 @@ target_link_libraries(compute PRIVATE core opencl nlohmann_json::nlohmann_json)
 include(cmake/Compiler.cmake)
 
 add_layer(filter pipeline/filter)
-embed_folder(filter kernel_files kernels)
-target_link_libraries(filter PRIVATE core compiler compute opencl fonts nlohmann_json::nlohmann_json)
-add_dependencies(filter pixelmill-vectoriser)
+target_link_libraries(filter PRIVATE core kernels outlines compiler compute opencl fonts nlohmann_json::nlohmann_json)
 
 add_layer(stream pipeline/stream)
 target_link_libraries(stream PRIVATE core av compute filter nlohmann_json::nlohmann_json)

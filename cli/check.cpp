@@ -275,9 +275,8 @@ int check_chain(const CheckOptions& options) {
             findings.emplace_back(filter.file().built_in ? Findings() : try_filter(engine, filter)));
 
     // A kernel that prints does so for each frame, and perhaps for each pixel.
-    const bool prints = std::ranges::any_of(chain, [](const Filter& filter) {
-        return filter.file().outline.bodies.at("").mentions.contains("printf");
-    });
+    const bool prints = std::ranges::any_of(
+        chain, [](const Filter& filter) { return filter.file().outline.file_needs.prints; });
     const Sample sample(engine, options, prints ? Size{256, 144} : Size{1920, 1080});
     const PlanRequest request = rgba_request(sample.chosen().format, chain);
     describe_steps(engine, sample, request, options, prints);

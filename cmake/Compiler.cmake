@@ -1,4 +1,4 @@
-# pipeline/compiler: the helper program pixelmill-vectoriser, which alone links Clang, and the library that runs it.
+# pipeline/compiler: the helper program pixelmill-compiler, which alone links Clang, and the library that runs it.
 include(GNUInstallDirs)
 
 # Clang's own CMake package needs the C language and every LLVM tool, so its two libraries are looked up directly.
@@ -13,25 +13,53 @@ find_path(CLANG_RESOURCE_DIR include/opencl-c-base.h HINTS ${clang_resources} NO
 
 set(compiler_folder ${PROJECT_SOURCE_DIR}/pipeline/compiler)
 file(GLOB compiler_sources CONFIGURE_DEPENDS ${compiler_folder}/*.[ch]pp)
+file(GLOB front_end_sources CONFIGURE_DEPENDS ${compiler_folder}/front_end/*.[ch]pp)
 file(GLOB vectoriser_sources CONFIGURE_DEPENDS ${compiler_folder}/vectoriser/*.[ch]pp)
 
-set(vectoriser_version ${PROJECT_BINARY_DIR}/embedded/vectoriser_version.cpp)
-add_custom_command(OUTPUT ${vectoriser_version}
-    COMMAND ${CMAKE_COMMAND} -DFOLDER=${compiler_folder} -DFUNCTION=vectoriser_version -DOUTPUT=${vectoriser_version}
+set(compiler_version ${PROJECT_BINARY_DIR}/embedded/compiler_version.cpp)
+add_custom_command(OUTPUT ${compiler_version}
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${compiler_folder} -DFUNCTION=compiler_version -DOUTPUT=${compiler_version}
             -P ${PROJECT_SOURCE_DIR}/cmake/Digest.cmake
-    DEPENDS ${compiler_sources} ${vectoriser_sources}
-    COMMENT "Taking a digest of the vectoriser")
-set_source_files_properties(${vectoriser_version} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    DEPENDS ${compiler_sources} ${front_end_sources} ${vectoriser_sources}
+    COMMENT "Taking a digest of the compiler")
+set_source_files_properties(${compiler_version} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_library(compiler STATIC ${compiler_sources} ${vectoriser_version})
+list(REMOVE_ITEM compiler_sources ${compiler_folder}/main.cpp)
+add_library(compiler STATIC ${compiler_sources} ${compiler_version})
 file(RELATIVE_PATH libexec_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR})
 target_compile_definitions(compiler PRIVATE PIXELMILL_LIBEXEC_FROM_BIN="${libexec_from_bin}")
 target_link_libraries(compiler PRIVATE core nlohmann_json::nlohmann_json)
 
-add_executable(pixelmill-vectoriser ${vectoriser_sources})
-target_include_directories(pixelmill-vectoriser SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})
-target_link_libraries(pixelmill-vectoriser PRIVATE compiler core ${CLANG_LIBRARY} ${LLVM_LIBRARY})
-set_target_properties(pixelmill-vectoriser PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-# Optimising this file would take long and gain nothing, since the time is spent inside Clang's library.
-set_source_files_properties(${compiler_folder}/vectoriser/front_end.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-    COMPILE_OPTIONS "-O0;-fno-sanitize=all" COMPILE_DEFINITIONS PIXELMILL_CLANG_RESOURCES="${CLANG_RESOURCE_DIR}")
+# The files that include Clang's headers are always compiled as one. Optimising them would take long and gain
+# nothing, since the time is spent inside Clang's library.
+list(REMOVE_ITEM vectoriser_sources ${compiler_folder}/vectoriser/front_end.cpp)
+add_library(front_end OBJECT ${front_end_sources} ${compiler_folder}/vectoriser/front_end.cpp)
+set_target_properties(front_end PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(front_end PRIVATE -O0 -fno-sanitize=all)
+target_compile_definitions(front_end PRIVATE PIXELMILL_CLANG_RESOURCES="${CLANG_RESOURCE_DIR}")
+target_include_directories(front_end SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})
+target_link_libraries(front_end PRIVATE core)
+
+add_executable(pixelmill-compiler ${compiler_folder}/main.cpp ${vectoriser_sources})
+target_link_libraries(pixelmill-compiler PRIVATE front_end compiler core ${CLANG_LIBRARY} ${LLVM_LIBRARY})
+set_target_properties(pixelmill-compiler PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+# The files under kernels/, and the outlines of the built-in filters among them. The compiler's answers are cached
+# in the build folder, so only the filters that have changed are parsed again.
+add_library(kernels STATIC)
+embed_folder(kernels kernel_files kernels)
+target_link_libraries(kernels PRIVATE core)
+
+set(parse_folder ${PROJECT_SOURCE_DIR}/pipeline/filter/parse)
+add_executable(outline_built_ins ${parse_folder}/outline_built_ins/main.cpp
+    ${parse_folder}/compiler_cache.cpp ${parse_folder}/directives.cpp ${parse_folder}/source_text.cpp)
+target_link_libraries(outline_built_ins PRIVATE kernels compiler compute core)
+
+set(built_in_outlines ${PROJECT_BINARY_DIR}/embedded/built_in_outlines.cpp)
+add_custom_command(OUTPUT ${built_in_outlines}
+    COMMAND ${CMAKE_COMMAND} -E env XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/outline-cache
+            $<TARGET_FILE:outline_built_ins> ${built_in_outlines}
+    DEPENDS outline_built_ins pixelmill-compiler
+    COMMENT "Parsing the built-in filters")
+add_library(outlines STATIC ${built_in_outlines})
+target_link_libraries(outlines PRIVATE core)

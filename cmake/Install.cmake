@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 
 install(TARGETS pixelmill)
-install(TARGETS pixelmill-vectoriser DESTINATION ${CMAKE_INSTALL_LIBEXECDIR})
+install(TARGETS pixelmill-compiler DESTINATION ${CMAKE_INSTALL_LIBEXECDIR})
 install(FILES systemd/pixelmill.service systemd/pixelmill-drivers.service DESTINATION lib/systemd/system)
 install(PROGRAMS systemd/pixelmill-load-drivers TYPE SBIN)
 install(FILES systemd/pixelmill.sysusers DESTINATION lib/sysusers.d RENAME pixelmill.conf)
@@ -32,7 +32,7 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd, fonts-dejavu-core, systemd | 
 get_property(delay_loaded_packages GLOBAL PROPERTY delay_loaded_packages)
 list(JOIN delay_loaded_packages ", " delay_loaded_packages)
 string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ${delay_loaded_packages}")
-if(CLANG_RESOURCE_DIR MATCHES "/llvm-([0-9]+)/") # The vectoriser reads Clang's header for OpenCL C.
+if(CLANG_RESOURCE_DIR MATCHES "/llvm-([0-9]+)/") # The compiler reads Clang's header for OpenCL C.
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libclang-common-${CMAKE_MATCH_1}-dev")
 endif()
 # After Debian 12, libheif's encoders are packages of their own.

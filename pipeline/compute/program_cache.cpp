@@ -1,5 +1,6 @@
 #include "compute/program_cache.hpp"
 
+#include "core/argument_json.hpp"
 #include "core/text.hpp"
 
 #include <nlohmann/json.hpp>
@@ -7,7 +8,6 @@
 
 namespace pixelmill {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, name, type, space, writable, is_volatile)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Program::Kernel, signature, required_group, max_group, local_bytes)
 
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "compute/argument.hpp"
 #include "compute/device_choice.hpp"
 #include "compute/disk_cache.hpp"
 #include "compute/opencl.hpp"
+#include "core/argument.hpp"
 
 #include <map>
 #include <memory>

@@ -4,7 +4,6 @@
 #include "core/text.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/shell_words.hpp"
-#include "filter/parse/tokens.hpp"
 
 #include <algorithm>
 
@@ -25,7 +24,8 @@ void require_plain_define(std::string_view macro, std::string_view value) {
     const auto in_value = [&](char c) {
         return in_name(c) || std::string_view(".,+-*/() ").find(c) != std::string_view::npos;
     };
-    if (macro.empty() || !is_identifier(macro) || !std::ranges::all_of(macro, in_name))
+    if (macro.empty() || std::isdigit(static_cast<unsigned char>(macro[0])) ||
+        !std::ranges::all_of(macro, in_name))
         throw UsageError("write a define as -DNAME=VALUE");
     if (!std::ranges::all_of(value, in_value) || value.find("/*") != std::string_view::npos ||
         value.find("//") != std::string_view::npos)

@@ -43,7 +43,7 @@ std::string fill_kernel(const std::string& arguments, const std::string& colour)
 FilterFile foreign_file(const std::string& lines) {
     const std::string text =
         lines + "\nkernel void blur(global uchar4 *image, local int *tile, float gain) {}";
-    return {SourceText{.name = "k.cl", .code = text, .files = {{"k.cl", text}}}, false};
+    return {SourceText::from_text("k.cl", text), false};
 }
 
 } // namespace

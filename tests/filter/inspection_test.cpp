@@ -12,12 +12,13 @@ TEST_CASE("only the values of a function of one pixel, without loops or arrays, 
          true},
         {"Pixel k(Pixel p, int n) { float a[2] = {0, 1}; p.r = a[n]; return p; }", true},
         {"Pixel k(Pixel p, __global const float *a, int n) { p.r = *(a + n); return p; }", true},
+        {"Pixel k(Pixel p, int n) { return n ? k(p, n - 1) : p; }", true},
+        {"Pixel k(Pixel p, int n) {\n#ifdef __NV_CL_C_VERSION\nwhile (n) {}\n#endif\nreturn p; }", true},
         {"Pixel k(Picture source, int n) { return load(source, n, 0); }", true},
         {"__kernel void k(write_only image2d_t out, int n) { write_imagef(out, (int2)n, 0); }", true},
     }));
     INFO(code);
-    CHECK(values_can_harm(FilterFile({.name = "k.cl", .code = code, .files = {{"k.cl", code}}}, false)) ==
-          harmful);
+    CHECK(values_can_harm(FilterFile(SourceText::from_text("k.cl", code), false)) == harmful);
 }
 
 } // namespace pixelmill::test

@@ -30,9 +30,9 @@ inline std::string mutated(std::string text, std::mt19937& random) {
 /// For damaged copies of the samples, `holds` must return true or throw UsageError, and both must happen.
 /// PIXELMILL_FUZZ_ROUNDS makes it go on for longer.
 inline void for_mutations(const std::vector<std::string>& samples,
-                          const std::function<bool(const std::string&)>& holds) {
+                          const std::function<bool(const std::string&)>& holds, long times_fewer = 1) {
     const char* context = std::getenv("PIXELMILL_FUZZ_ROUNDS");
-    const long rounds = context ? std::stol(context) : 3000;
+    const long rounds = (context ? std::stol(context) : 3000) / times_fewer;
     std::mt19937 random(1);
     long refused = 0;
     for (long round = 0; round < rounds; ++round) {

@@ -1,14 +1,9 @@
-// The only file that includes Clang's headers, which take long to compile. It uses only the parts of Clang's
-// interface that have stayed the same since version 15.
+// Copies Clang's syntax tree into the vectoriser's.
 #include "compiler/vectoriser/front_end.hpp"
 
-#include <clang/AST/Attr.h>
-#include <clang/AST/Expr.h>
-#include <clang/Frontend/ASTUnit.h>
-#include <clang/Frontend/TextDiagnosticBuffer.h>
-#include <clang/Tooling/Tooling.h>
+#include "compiler/front_end/parsed_source.hpp"
 
-#include <stdexcept>
+#include <clang/AST/Attr.h>
 
 namespace pixelmill::vectoriser {
 namespace {
@@ -165,7 +160,7 @@ private:
             result.parameters.push_back(variable(*parameter));
         result.body = statement(from->getBody());
 
-        if (from->getFunctionType()->getCallConv() != clang::CC_SpirFunction) {
+        if (front_end::is_kernel(*from)) {
             LaneKernel& kernel = result.kernel.emplace();
             for (const clang::ParmVarDecl* parameter : from->parameters())
                 kernel.arguments.push_back(argument(*parameter));
@@ -438,19 +433,10 @@ private:
 } // namespace
 
 SyntaxTree parse(const std::string& source) {
-    clang::TextDiagnosticBuffer messages;
-    // The target is no real machine, so that the result is the same on all of them.
-    const auto unit = clang::tooling::buildASTFromCodeWithArgs(
-        source,
-        {"-xcl", "-cl-std=CL1.2", "--target=spir64", "-w", "-resource-dir=" PIXELMILL_CLANG_RESOURCES,
-         "-Xclang", "-cl-ext=-cl_khr_fp16", "-D__OPENCL_VERSION__=120", "-D__IMAGE_SUPPORT__=1"},
-        "kernel.cl", "clang", std::make_shared<clang::PCHContainerOperations>(),
-        clang::tooling::getClangStripDependencyFileAdjuster(), {}, &messages);
-    if (messages.err_begin() != messages.err_end())
-        throw Obstacle{"Clang finds an error in the file: " + messages.err_begin()->second};
-    if (!unit)
-        throw std::runtime_error("Clang does not start");
-    return TreeCopier(unit->getASTContext()).copy();
+    const front_end::ParsedSource parsed("", source);
+    if (const auto errors = parsed.errors(); !errors.empty())
+        throw Obstacle{"Clang finds an error in the file: " + errors.front().text};
+    return TreeCopier(parsed.context()).copy();
 }
 
 } // namespace pixelmill::vectoriser

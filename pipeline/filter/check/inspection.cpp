@@ -3,7 +3,6 @@
 #include "compute/device.hpp"
 #include "core/frame_pool.hpp"
 #include "filter/builtin/filter_setup.hpp"
-#include "filter/parse/tokens.hpp"
 #include "filter/plan/kernel_program.hpp"
 #include "filter/run/runner.hpp"
 
@@ -265,14 +264,7 @@ void require_compiles(const Engine& engine, const Filter& filter) {
 }
 
 bool values_can_harm(const FilterFile& file) {
-    static const std::set<Token> risky_tokens{"for",    "while",    "goto",     "[",          "Picture",
-                                              "global", "__global", "constant", "__constant", "gather"};
-    const auto has_risky_token = [](const Tokens& tokens) {
-        return std::ranges::find_first_of(tokens, risky_tokens) != tokens.end();
-    };
-    const auto [code, directives] = tokenize(file.source.code);
-    return !file.short_form() || !file.source.defines.empty() || has_risky_token(code) ||
-           std::ranges::any_of(directives, has_risky_token);
+    return !file.short_form() || !file.source.defines.empty() || file.outline.may_hang_or_overrun;
 }
 
 } // namespace pixelmill

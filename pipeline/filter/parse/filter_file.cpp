@@ -1,12 +1,17 @@
 #include "filter/parse/filter_file.hpp"
 
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
+#include "filter/parse/compiler_cache.hpp"
 #include "filter/parse/expression.hpp"
 
 #include <algorithm>
 
 namespace pixelmill {
+
+const EmbeddedFiles& built_in_outlines();
+
 namespace {
 
 /// NAME [as TEXEL] [size WIDTH, HEIGHT]
@@ -141,24 +146,33 @@ bool is_entry(const Outline::Function& function) {
 /// A short-form file without `//! pass` lines runs its last function that takes and returns pixels.
 void resolve_passes(FilterFile& file) {
     const auto& functions = file.outline.functions;
+    // A slip in the code may be why the function is not found.
+    const std::string errors =
+        file.outline.errors.empty() ? "" : '\n' + file.source.describe(file.outline.errors);
     if (file.passes.empty()) {
         const auto entry = std::find_if(functions.rbegin(), functions.rend(), is_entry);
         if (entry == functions.rend())
-            throw UsageError("{} holds no __kernel, and no function such as `Pixel name(Pixel p)`",
-                             file.source.name);
+            throw UsageError("{} holds no __kernel, and no function such as `Pixel name(Pixel p)`{}",
+                             file.source.name, errors);
         file.passes.push_back({entry->name});
     }
     for (const FilterFile::Pass& pass : file.passes)
         if (const auto* function = file.outline.function(pass.function); !function || !is_entry(*function))
             throw UsageError(
-                "{}: the pass '{}' needs a function of that name, from a Pixel or Picture to a Pixel",
-                file.source.name, pass.function);
+                "{}: the pass '{}' needs a function of that name, from a Pixel or Picture to a Pixel{}",
+                file.source.name, pass.function, errors);
 }
 
 } // namespace
 
 FilterFile::FilterFile(SourceText text, bool is_built_in)
-    : source(std::move(text)), outline(source.code), built_in(is_built_in) {
+    : source(std::move(text)),
+      outline(parse_outline(is_built_in ? std::string(built_in_outlines().at(source.name))
+                                        : outline_text_of(source))),
+      built_in(is_built_in) {
+    // A driver would find fault with the code that follows the user's, or only with the end of the file.
+    if (outline.has_unclosed_brace)
+        throw UsageError("the code does not compile:\n{}", source.describe(outline.errors));
     int number = 0;
     const std::string lines = with_plain_spaces(source.files.at(source.name));
     for (const std::string_view line : split(lines, '\n')) {
@@ -170,13 +184,8 @@ FilterFile::FilterFile(SourceText text, bool is_built_in)
             throw UsageError("{}:{}: {}", source.name, number, error.what());
         }
     }
-    try {
-        if (short_form())
-            resolve_passes(*this);
-    } catch (const UsageError& error) { // The cause may be a missing brace.
-        const std::string brace = describe_unclosed_brace(source.code);
-        throw UsageError("{}", brace.empty() ? error.what() : brace);
-    }
+    if (short_form())
+        resolve_passes(*this);
 }
 
 std::shared_ptr<const FilterFile> FilterFile::find(const std::string& name,
@@ -202,21 +211,10 @@ const Parameter* FilterFile::parameter(std::string_view name) const {
 }
 
 bool FilterFile::has_argument(const std::string& name, const std::optional<std::string>& kernel) const {
-    // A function that no other one calls is a kernel, or a pass of the short form.
-    const auto runs = [&](const Outline::Function& function) {
-        return kernel ? function.name == *kernel
-                      : std::ranges::none_of(outline.functions, [&](const Outline::Function& other) {
-                            return other.name != function.name &&
-                                   outline.bodies.at(other.name).mentions.contains(function.name);
-                        });
-    };
-    const auto takes_it = [&](const Outline::Function& function) {
-        return std::ranges::count(function.signature, name, &Argument::name) > 0 && runs(function);
-    };
-    // The outline cannot see a kernel that a macro declares, so any use of the name may be an argument.
-    if (kernel ? !outline.function(*kernel) : outline.functions.empty())
-        return outline.bodies.at("").mentions.contains(name);
-    return std::ranges::any_of(outline.functions, takes_it);
+    return std::ranges::any_of(outline.functions, [&](const Outline::Function& function) {
+        return (kernel ? function.name == *kernel : function.is_entry) &&
+               std::ranges::count(function.signature, name, &Argument::name) > 0;
+    });
 }
 
 } // namespace pixelmill

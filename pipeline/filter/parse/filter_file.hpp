@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/outline.hpp"
 #include "compute/texel.hpp"
-#include "filter/parse/outline.hpp"
 #include "filter/parse/parameter.hpp"
 #include "filter/parse/source_text.hpp"
 

@@ -3,7 +3,7 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
-#include "filter/parse/tokens.hpp"
+#include "filter/parse/directives.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -37,12 +37,13 @@ public:
         add(name, std::string(kernel_files().at(std::string(filters_folder) + name)), nullptr);
     }
 
-private:
     void add(const std::string& name, const std::string& contents, const std::filesystem::path* path) {
         const std::string plain = with_plain_spaces(result_.files.try_emplace(name, contents).first->second);
         const std::string_view text = plain;
-        const auto directives = tokenize(text).directives;
-        const auto is_once = [](const Tokens& line) { return line.size() == 3 && line[2] == "once"; };
+        const auto directives = directives_of(text);
+        const auto is_once = [](const Directive& line) {
+            return line.keyword == "pragma" && line.argument == "once";
+        };
         if (std::ranges::count(skipped_, name) > 0)
             return;
         skipped_.push_back(name);
@@ -50,16 +51,15 @@ private:
         std::size_t done = 0;
         std::ptrdiff_t line = 1;
         append(fmt::format("#line 1 \"{}\"\n", name));
-        for (const Tokens& directive : directives) {
-            if (directive.size() < 3 || directive[1] != "include" || directive[2].size() < 2)
+        for (const auto& [whole, keyword, argument] : directives) {
+            if (keyword != "include" || argument.size() < 2 || argument.front() != '"')
                 continue;
-            const std::string_view before = text.substr(done, directive[0].data() - text.data() - done);
+            const std::string_view before = text.substr(done, whole.data() - text.data() - done);
             append(before);
             line += std::ranges::count(before, '\n');
-            include(std::string(directive[2].substr(1, directive[2].size() - 2)), path,
-                    fmt::format("{}:{}", name, line));
+            include(std::string(argument.substr(1, argument.size() - 2)), path);
             append(fmt::format("\n#line {} \"{}\"\n", line, name));
-            done = directive[2].data() + directive[2].size() - text.data();
+            done = whole.end() - text.begin();
         }
         append(text.substr(done));
         append("\n");
@@ -67,14 +67,15 @@ private:
             std::erase(skipped_, name);
     }
 
-    void include(const std::string& name, const std::filesystem::path* from, const std::string& place) {
+private:
+    void include(const std::string& name, const std::filesystem::path* from) {
         const auto beside = from ? (from->parent_path() / name).lexically_normal() : std::filesystem::path();
         if (std::error_code ignored; from && std::filesystem::is_regular_file(beside, ignored))
             add_file(beside);
         else if (kernel_files().contains(std::string(filters_folder) + name))
             add_built_in(name);
         else // The line may lie in a branch that the preprocessor skips.
-            append(fmt::format("#error there is no file \"{}\" beside {}", printable_name(name), place));
+            append(fmt::format("#error there is no file \"{}\" beside this one", printable_name(name)));
     }
 
     void append(std::string_view code) {
@@ -98,6 +99,12 @@ SourceText SourceText::from_file(const std::filesystem::path& path) try {
     throw UsageError("{}", error.what());
 }
 
+SourceText SourceText::from_text(const std::string& name, const std::string& text) {
+    SourceText source{.name = printable_name(name)};
+    Includer(source).add(source.name, text, nullptr);
+    return source;
+}
+
 SourceText SourceText::built_in(const std::string& file_name) {
     SourceText source{.name = file_name};
     Includer(source).add_built_in(file_name);
@@ -112,10 +119,10 @@ SourceText SourceText::with_defines(const std::map<std::string, std::string>& ma
 
     result.code = result.defines;
     std::string_view rest = std::string_view(code).substr(defines.size());
-    for (const Tokens& directive : tokenize(rest).directives) {
-        if (directive.size() < 3 || directive[1] != "define" || !macros.contains(std::string(directive[2])))
+    for (const Directive& directive : directives_of(rest)) {
+        if (directive.keyword != "define" || !macros.contains(std::string(directive.argument)))
             continue;
-        const auto length = static_cast<std::size_t>(directive[2].data() - rest.data());
+        const auto length = static_cast<std::size_t>(directive.argument.data() - rest.data());
         result.code.append(rest.substr(0, length)).append("pm_replaced_");
         rest.remove_prefix(length);
     }
@@ -161,18 +168,25 @@ std::vector<SourceLine> trace_lines(std::string_view code) {
     return lines;
 }
 
-std::string describe_unclosed_brace(std::string_view code) {
-    const Token brace = unclosed_brace(tokenize(code).code);
-    if (brace.empty())
-        return "";
-    const std::string_view before = code.substr(0, brace.data() - code.data());
-    const SourceLine line = trace_lines(code).at(std::ranges::count(before, '\n'));
-    return fmt::format("{}:{}:{}: error: a '}}' is missing in the block that starts here", line.file,
-                       line.number, brace.data() - line.text.data() + 1);
+std::string SourceText::describe(const std::vector<Outline::Message>& errors) const {
+    const std::vector<SourceLine> lines = trace_lines(code);
+    std::string text;
+    for (const auto& [position, message] : errors) {
+        const SourceLine& line = lines[std::min<std::size_t>(position.line, lines.size()) - 1];
+        text += fmt::format("{}{}:{}:{}: error: {}", text.empty() ? "" : "\n", line.file, line.number,
+                            position.column, message);
+    }
+    return text;
 }
 
 std::string prelude_file(const std::string& name) {
     return fmt::format("#line 1 \"prelude/{}\"\n{}", name, kernel_files().at("prelude/" + name));
+}
+
+std::string short_form_prelude(bool uses_images, bool pictures_are_images) {
+    return fmt::format("#define PM_USES_IMAGES {:d}\n#define PM_PICTURES_ARE_IMAGES {:d}\n", uses_images,
+                       pictures_are_images) +
+           prelude_file("lanes.cl") + prelude_file("pictures.cl") + prelude_file("planes.cl");
 }
 
 std::vector<std::string> built_in_filters() {

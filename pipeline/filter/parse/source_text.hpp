@@ -1,5 +1,7 @@
 #pragma once
 
+#include "compiler/outline.hpp"
+
 #include <filesystem>
 #include <map>
 #include <string>
@@ -21,8 +23,13 @@ struct SourceText {
     /// #define lines for the same names.
     [[nodiscard]] SourceText with_defines(const std::map<std::string, std::string>& macros) const;
 
+    /// "FILE:LINE:COLUMN: error: TEXT" for each message about `code`, on lines of their own.
+    [[nodiscard]] std::string describe(const std::vector<Outline::Message>& errors) const;
+
     /// A file includes those beside it, or else the built-in headers. Throws UsageError.
     static SourceText from_file(const std::filesystem::path& path);
+    /// Code that is in no file. It can include only the built-in headers.
+    static SourceText from_text(const std::string& name, const std::string& text);
     static SourceText built_in(const std::string& file_name);
 };
 
@@ -40,12 +47,11 @@ struct SourceLine {
 /// The origin of each line of `code`, according to its `#line` directives.
 std::vector<SourceLine> trace_lines(std::string_view code);
 
-/// "FILE:LINE:COLUMN: error: ..." for a `{` that is never closed, or else empty. It counts the braces in both
-/// branches of an #if, and so may be wrong. Use it only to explain why code has been refused.
-std::string describe_unclosed_brace(std::string_view code);
-
 /// The text of a file in kernels/prelude, after a `#line` directive.
 std::string prelude_file(const std::string& name);
+
+/// What filters in the short form are compiled behind. LANES must be defined before it.
+std::string short_form_prelude(bool uses_images, bool pictures_are_images);
 
 /// The names of the built-in filters, sorted.
 std::vector<std::string> built_in_filters();

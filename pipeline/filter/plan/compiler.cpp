@@ -98,9 +98,6 @@ std::string name_prefix(std::size_t number) {
 std::shared_ptr<const Program> compile(Device& device, const std::string& source) try {
     return device.programs().build(device.info().emulates_gpu() ? with_all_inlined(source) : source);
 } catch (const BuildError& error) {
-    // After a missing brace, the compiler finds fault with the code that follows the user's.
-    if (const std::string brace = describe_unclosed_brace(source); !brace.empty())
-        throw BuildError("the code does not compile:\n{}", brace);
     const std::string explanation = explain_log(error.what(), source);
     throw BuildError("the code does not compile:{}{}{}", explanation, advice_on_macros(explanation),
                      lane_advice(error.what()));

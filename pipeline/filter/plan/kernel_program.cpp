@@ -1,6 +1,5 @@
 #include "filter/plan/kernel_program.hpp"
 
-#include "filter/parse/unrolling.hpp"
 #include "filter/plan/compiler.hpp"
 
 #include <fmt/ranges.h>
@@ -10,21 +9,10 @@
 namespace pixelmill {
 namespace {
 
-/// The file's code, edited for the image preludes.
-std::string code_for_images(const FilterFile& file) {
-    std::string macros;
-    std::string code = file.source.code;
-    // Drivers do not know an image argument behind a typedef, so that becomes a macro.
-    for (const Outline::ImageAlias& alias : file.outline.image_aliases) {
-        macros += fmt::format("#define {} {} image2d_t\n", alias.name,
-                              alias.written ? "__write_only" : "__read_only");
-        std::replace_if(
-            code.begin() + alias.start, code.begin() + alias.end, [](char c) { return c != '\n'; }, ' ');
-    }
-    // A sampler at file scope may go without an address space, but the prelude's integer may not.
-    for (const std::size_t offset : file.outline.bare_samplers)
-        code.insert(offset + code.size() - file.source.code.size(), "__constant ");
-    return macros + code;
+std::string unrolled_code(const FilterFile& file) {
+    std::set<Edit> edits = file.outline.unroll_edits;
+    edits.insert(file.outline.image_edits.begin(), file.outline.image_edits.end());
+    return edited(file.source.code, edits);
 }
 
 std::string image_prelude(Layout images) {
@@ -53,8 +41,8 @@ KernelProgram::KernelProgram(Device& device, const Filter& filter, const FilterS
         images.storage = Storage::image;
     }
 
-    const bool has_images = file.outline.needs("").images;
-    const std::string code = has_images ? code_for_images(file) : file.source.code;
+    const bool has_images = file.outline.file_needs.images;
+    const std::string code = edited(file.source.code, file.outline.image_edits);
     if (vectorise && device.works_in_host_memory() && images.storage != Storage::image) {
         vectorised.emplace((has_images ? image_prelude(images) : "") + code);
         if (std::ranges::all_of(passes, [&](const auto& pass) { return vectorised->find(pass.function); }))
@@ -65,12 +53,12 @@ KernelProgram::KernelProgram(Device& device, const Filter& filter, const FilterS
         if (plain && has_images && device.info().images)
             images.storage = Storage::image;
         std::string prelude = has_images ? image_prelude(images) : "";
-        if (images.storage == Storage::image && file.outline.bodies.at("").mentions.contains("image3d_t"))
+        if (images.storage == Storage::image && file.outline.file_needs.images_3d)
             prelude.insert(0, prelude_file("image_3d.cl"));
         try {
-            program = compile(device, device.is_cpu() && !plain ? prelude_file("cpu_maths.cl") + prelude +
-                                                                      with_small_loops_unrolled(code)
-                                                                : prelude + code);
+            program = compile(device, device.is_cpu() && !plain
+                                          ? prelude_file("cpu_maths.cl") + prelude + unrolled_code(file)
+                                          : prelude + code);
         } catch (const BuildError&) {
             if (plain)
                 throw;

@@ -234,9 +234,8 @@ std::string LanePass::block_macros(int lanes) const {
 
 std::string LanePass::source(int lanes, Storage storage) const {
     std::string text =
-        fmt::format("#define LANES {}\n#define PM_USES_IMAGES {:d}\n#define PM_PICTURES_ARE_IMAGES {:d}\n",
-                    lanes, uses_images_ || storage == Storage::image, storage == Storage::image);
-    text += prelude_file("lanes.cl") + prelude_file("pictures.cl") + prelude_file("planes.cl");
+        fmt::format("#define LANES {}\n", lanes) +
+        short_form_prelude(uses_images_ || storage == Storage::image, storage == Storage::image);
     text += "PM_BEGIN_FILTERS\n";
     for (std::size_t number = 0; number < filters_.size(); ++number)
         text += scoped_code(filters_[number].file(), name_prefix(number));

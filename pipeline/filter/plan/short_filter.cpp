@@ -97,7 +97,6 @@ private:
         }
 
         // A kernel cannot take a bool, and a lane is the same number in each of its places.
-        argument.type = filter_.file().outline.plain_type(argument.type);
         argument.type = argument.type == "bool" ? "int" : argument.type == "lane" ? "float" : argument.type;
         const std::string type = argument.space == Argument::Space::value ? argument.type
                                  : argument.space == Argument::Space::constant

@@ -1,34 +1,16 @@
 #include "filter/plan/vectorised_file.hpp"
 
-#include "compiler/helper.hpp"
-#include "filter/parse/source_text.hpp"
+#include "filter/parse/compiler_cache.hpp"
 
 namespace pixelmill {
 namespace {
 
-/// Blanks the paths in #line directives. The vectoriser needs to know only which lines are a prelude's.
-std::string without_paths(std::string_view source) {
-    std::string result;
-    for (const SourceLine& line : trace_lines(source)) {
-        const std::size_t quote =
-            line.text.starts_with("#line ") ? line.text.find('"') : std::string_view::npos;
-        if (quote == std::string_view::npos || line.text.substr(quote).starts_with("\"prelude/"))
-            result.append(line.text) += '\n';
-        else
-            result.append(line.text.substr(0, quote)) += "\"kernel\"\n";
-    }
-    return result;
-}
-
 LaneKernels vectorise_or_recall(const std::string& source) try {
-    const DiskCache cache;
-    const std::string key = fmt::format("vectoriser {}\n{}", vectoriser_version(), source);
-    if (const auto stored = cache.get(key))
-        return parse_lane_kernels(*stored);
-    const std::string answer = run_vectoriser(source);
-    LaneKernels kernels = parse_lane_kernels(answer);
-    cache.put(key, answer);
-    return kernels;
+    if (const auto answer = ask_compiler(vectorise_task, source))
+        return parse_lane_kernels(*answer);
+    return {.obstacle = fmt::format("the file is too complex for the vectoriser, which may use "
+                                    "{} s of CPU time and {} MiB of memory",
+                                    vectorise_task.cpu_seconds, compiler_memory_mib)};
 } catch (const Error& error) {
     return {.obstacle = error.what()};
 }
@@ -48,8 +30,8 @@ Argument reflected(const LaneArgument& argument) {
 } // namespace
 
 VectorisedFile::VectorisedFile(std::string source)
-    : source_(prelude_file("scalar_builtins.cl") + std::move(source)),
-      result_(vectorise_or_recall(without_paths(source_))) {}
+    : source_(prelude_file("scalar_builtins.cl") + std::move(source)), result_(vectorise_or_recall(source_)) {
+}
 
 const LaneKernel* VectorisedFile::find(const std::string& name) const {
     const auto& kernels = result_.kernels;

@@ -1,18 +1,10 @@
-// pixelmill-vectoriser reads OpenCL C from its standard input, and writes `LaneKernels` as JSON.
-//
-//   source -> front_end -> syntax tree -> lowering -> code for one work item -> shapes -> writers -> OpenCL C
-//   for 16
-#include "compiler/helper.hpp"
+#include "compiler/vectoriser/vectoriser.hpp"
+
 #include "compiler/vectoriser/front_end.hpp"
 #include "compiler/vectoriser/function_writer.hpp"
 #include "compiler/vectoriser/lowering.hpp"
 #include "compiler/vectoriser/value_writer.hpp"
 #include "core/fingerprint.hpp"
-
-#include <sys/resource.h>
-
-#include <iostream>
-#include <sstream>
 
 namespace pixelmill::vectoriser {
 namespace {
@@ -73,6 +65,8 @@ LaneKernel vectorise(const SyntaxTree& tree, const Function& function, const std
     return kernel;
 }
 
+} // namespace
+
 LaneKernels vectorise_all(const std::string& source) try {
     const SyntaxTree tree = parse(source);
     LaneKernels result;
@@ -84,30 +78,4 @@ LaneKernels vectorise_all(const std::string& source) try {
     return {.obstacle = obstacle.reason};
 }
 
-void limit_resources() {
-    const auto limit = [](auto resource, rlim_t soft, rlim_t hard) {
-        const rlimit value{soft, hard};
-        setrlimit(resource, &value);
-    };
-    limit(RLIMIT_CPU, vectoriser_cpu_seconds, vectoriser_cpu_seconds + 1);
-    limit(RLIMIT_CORE, 0, 0);
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) // Their shadow memory would count.
-    limit(RLIMIT_DATA, rlim_t{vectoriser_memory_mib} << 20, rlim_t{vectoriser_memory_mib} << 20);
-#endif
-}
-
-} // namespace
 } // namespace pixelmill::vectoriser
-
-int main() try {
-    pixelmill::vectoriser::limit_resources();
-    std::ostringstream source;
-    source << std::cin.rdbuf();
-    std::cout << pixelmill::to_json_text(pixelmill::vectoriser::vectorise_all(source.str())) << std::flush;
-    return std::cout ? 0 : 1;
-} catch (const std::bad_alloc&) {
-    std::abort(); // As LLVM does when it runs out of memory.
-} catch (const std::exception& error) {
-    std::cerr << error.what();
-    return 1;
-}
