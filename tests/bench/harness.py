@@ -9,17 +9,21 @@ import json
 import os
 import re
 import shutil
+import signal
 import statistics
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Iterable, Sequence
+from typing import Callable, Iterable, Sequence
 
 Command = Sequence[str | Path]
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
 ENOUGH_SECONDS = 8  # A command that has run for this long in all is not repeated.
+MOST_PROCESSES = 8  # Of ffmpeg, at once.
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,16 @@ def time_once(command: Command) -> Timing:
     return Timing(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
+def time_together(commands: Sequence[Command], processes: int,
+                  time_one: Callable[[Command], Timing] = time_once) -> Timing:
+    """Runs so many of the commands at a time."""
+    start = time.perf_counter()
+    with ThreadPoolExecutor(processes) as pool:
+        timings = list(pool.map(time_one, commands))
+    seconds = max(time.perf_counter() - start, *(timing.seconds for timing in timings))
+    return Timing(seconds, sum(timing.cpu_seconds for timing in timings), sum(timing.peak_mib for timing in timings))
+
+
 def kernel_name(kernel: Path) -> str:
     return str(re.findall(r"kernel\s+void\s+(\w+)", kernel.read_text())[0])
 
@@ -63,6 +77,7 @@ class Bench:
         self.work.mkdir(parents=True, exist_ok=True)
         self.program: Path = options.programs / "pixelmill"
         self.kernel: Path = options.kernel.resolve()
+        self.cores = len(os.sched_getaffinity(0))
         self.missed: list[str] = []
 
         devices = json.loads(output_of([self.program, "devices", "--json"]))
@@ -70,7 +85,7 @@ class Bench:
         self.on_gpu: bool = self.device["type"] == "GPU"
         self.frames: int = options.frames or (2400 if self.on_gpu else 240)
         version = output_of(["ffmpeg", "-version"]).split()[2]
-        print(f"{self.device['name']}, {len(os.sched_getaffinity(0))} cores; ffmpeg {version}")
+        print(f"{self.device['name']}, {self.cores} cores; ffmpeg {version}")
 
     def wants(self, row: str) -> bool:
         return re.search(self.options.only, row) is not None
@@ -87,9 +102,9 @@ class Bench:
         words = [f"{word}{word.stat().st_mtime}" if isinstance(word, Path) else word for word in arguments]
         path = self.work / (hashlib.sha256(repr(words).encode()).hexdigest()[:16] + suffix)
         if not path.exists():
-            partial = path.with_name("partial" + suffix)
-            output_of([*FFMPEG, *arguments, partial])
-            partial.rename(path)
+            unfinished = path.with_name("partial" + suffix)
+            output_of([*FFMPEG, *arguments, unfinished])
+            unfinished.rename(path)
         return path
 
     def clip(self, height: int = 1080, frames: int | None = None, deep: bool = False) -> Clip:
@@ -126,10 +141,10 @@ class Bench:
         return [*FFMPEG, *device, "-i", source, "-vf", graph, *to]
 
     @staticmethod
-    def program_opencl(kernel: Path, then: str = "yuv420p") -> str:
-        """The graph that runs a kernel on RGBA."""
-        return (f"format=rgba,hwupload,program_opencl=source='{kernel}':kernel={kernel_name(kernel)},"
-                f"hwdownload,format=rgba,format={then}")
+    def program_opencl(kernel: Path, then: str = "yuv420p", pixels: str = "rgba") -> str:
+        """The graph that runs a kernel on frames of the format `pixels`."""
+        return (f"format={pixels},hwupload,program_opencl=source='{kernel}':kernel={kernel_name(kernel)},"
+                f"hwdownload,format={pixels},format={then}")
 
     def time(self, command: Command, first: Timing | None = None) -> Timing:
         """The best of several runs. The first also fills the caches of built programs."""
@@ -138,9 +153,9 @@ class Bench:
             timings.append(time_once(command))
         return min(timings, key=lambda timing: timing.seconds)
 
-    def seconds_of_ffmpeg(self, command: Command, frames: int) -> float:
+    def time_ffmpeg_once(self, command: Command, frames: int) -> Timing:
         """ffmpeg keeps one pace. So a run that outlasts our patience is stopped, and the rest counts at that pace."""
-        start, marks = time.perf_counter(), list[tuple[float, int]]()
+        start, marks, seconds_left = time.perf_counter(), list[tuple[float, int]](), 0.0
         with subprocess.Popen([command[0], "-progress", "pipe:1", "-stats_period", "0.2", *command[1:]],
                               stdout=subprocess.PIPE, text=True) as process:
             for line in process.stdout or []:
@@ -148,11 +163,20 @@ class Bench:
                     marks.append((now := time.perf_counter() - start, done))
                     then, done_then = marks[len(marks) // 3]
                     if now > self.options.patience and then < now and done_then + 4 < done < frames:
-                        process.kill()
-                        return now + (frames - done) * (now - then) / (done - done_then)
-        if process.returncode != 0:
+                        seconds_left = (frames - done) * (now - then) / (done - done_then)
+                        os.kill(process.pid, signal.SIGKILL)
+                        break
+            seconds = time.perf_counter() - start
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 0 and not seconds_left:
             raise RuntimeError(f"{' '.join(map(str, command))} failed")
-        return self.time(command, Timing(time.perf_counter() - start, 0, 0)).seconds
+        cpu_seconds = (usage.ru_utime + usage.ru_stime) * (1 + seconds_left / seconds)
+        return Timing(seconds + seconds_left, cpu_seconds, usage.ru_maxrss / 1024)
+
+    def time_ffmpeg(self, command: Command, frames: int) -> Timing:
+        first = self.time_ffmpeg_once(command, frames)
+        return first if first.seconds > self.options.patience else self.time(command, first)
 
     def warm_up(self, command: Command) -> None:
         """Runs a command on a few frames, so that building its programs is not timed."""
@@ -167,19 +191,38 @@ class Bench:
         met = (least is None or value >= least) and (most is None or value <= most)
         target = (f"at least {least:g}{unit}" if least is not None
                   else f"at most {most:g}{unit}" if most is not None else "")
-        print(f"{name:<44} {figures:<40} {value:8.2f}{unit:<5} {target}{'' if met else ': MISSED'}", flush=True)
+        print(f"{name:<44} {figures:<48} {value:8.2f}{unit:<5} {target}{'' if met else ': MISSED'}", flush=True)
         if not met:
             self.missed.append(name)
         return value
 
+    def ratio_row(self, name: str, frames: int, ours: Timing, theirs: Timing, least: float | None = None) -> float:
+        figures = (f"{frames / ours.seconds:.1f} fps, ffmpeg {frames / theirs.seconds:.1f}; "
+                   f"CPU {ours.cpu_seconds:.1f} s, {theirs.cpu_seconds:.1f} s")
+        return self.row(name, figures, theirs.seconds / ours.seconds, least=least)
+
     def compare(self, name: str, frames: int, ours: Command, theirs: Command,
-                least: float | None = None) -> tuple[float, float]:
-        """Times both. Returns how many times faster Pixelmill is, and its frames per second."""
+                least: float | None = None) -> tuple[float, Timing]:
+        """Times both. Returns how many times faster Pixelmill is, and its time."""
         self.warm_up(ours)
         self.warm_up(theirs)
-        our, their = self.time(ours).seconds, self.seconds_of_ffmpeg(theirs, frames)
-        ratio = self.row(name, f"{frames / our:.1f} fps, ffmpeg {frames / their:.1f}", their / our, least=least)
-        return ratio, frames / our
+        timing = self.time(ours)
+        return self.ratio_row(name, frames, timing, self.time_ffmpeg(theirs, frames), least), timing
+
+    def against_several(self, form: str, frames: int, ours: Timing, theirs: Callable[[Path], Command],
+                        height: int = 1080) -> None:
+        """ffmpeg at its best: the work is shared among several processes. `theirs` makes a part's command."""
+        processes = min(self.cores, MOST_PROCESSES)
+        part = self.clip(height, frames // processes)
+        self.warm_up(command := theirs(part.path))
+        timing = time_together([command] * processes, processes, lambda one: self.time_ffmpeg_once(one, part.frames))
+        self.ratio_row(f"  against {processes} ffmpegs{form}", frames, ours, timing)
+
+    def against_best_forms_of_kernel(self, frames: int, ours: Timing, height: int = 1080) -> None:
+        """The default kernel treats every channel alike, so ffmpeg can also run it on Y, U and V, with no RGBA."""
+        for form, pixels in ((" on RGBA", "rgba"), (" on planes", "yuv420p")):
+            graph = self.program_opencl(self.kernel, pixels=pixels)
+            self.against_several(form, frames, ours, partial(self.ffmpeg, graph=graph), height)
 
     def geometric_mean(self, name: str, ratios: Sequence[float], least: float | None = None) -> None:
         if ratios:

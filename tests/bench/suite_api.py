@@ -75,7 +75,7 @@ def reading(timed: Stopwatch) -> None:
     daemon = timed.daemon
     for target in ("/healthz", "/metrics", "/api/status", "/api/streams/s0", "/api/filters"):
         timed(f"GET {target}", lambda _: daemon.must("GET", target))
-    timed("ctl status", lambda _: daemon.ctl("status").check_returncode(), SOON_MS)
+    timed("ctl status", lambda _: daemon.ctl("status").check_returncode(), most=20)
     for picture, most in (("jpg", QUICK_MS), ("png", SOON_MS), ("jpg?width=320", QUICK_MS), ("jpg?filters=1", SOON_MS)):
         timed(f"snapshot.{picture}", lambda _: daemon.must("GET", f"/api/streams/s0/snapshot.{picture}"), most)
 

@@ -6,12 +6,11 @@ import statistics
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Sequence
 
-from harness import FFMPEG, Bench, Command, time_once
+from harness import FFMPEG, Bench
 from suite_live import RATE, SETTLING_SECONDS, Viewer
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "daemon"))
@@ -51,11 +50,13 @@ def file_rows(bench: Bench, frames: int, least_fps: int, most_cores: int | None 
     timing = bench.time(ours)
     bench.row(name, "whole process", frames / timing.seconds, least=least_fps, unit=" fps")
     cores_row(bench, timing.cpu_seconds, timing.seconds, most_cores)
-    theirs = bench.seconds_of_ffmpeg(bench.ffmpeg(clip, bench.program_opencl(bench.kernel)), frames)
-    bench.row("  against one program_opencl", f"{frames / theirs:.0f} fps", theirs / timing.seconds, least=least_ratio)
+    if least_ratio:
+        theirs = bench.time_ffmpeg(bench.ffmpeg(clip, bench.program_opencl(bench.kernel)), frames)
+        bench.ratio_row("  against one program_opencl", frames, timing, theirs, least_ratio)
+        bench.against_best_forms_of_kernel(frames, timing)
 
 
-def scaling_rows(bench: Bench, frames: int, processes: int = 8) -> None:
+def scaling_rows(bench: Bench, frames: int) -> None:
     """ffmpeg at its best: several processes that keep their frames on the card."""
     if not bench.wants(name := f"{frames} frames through scale"):
         return
@@ -64,17 +65,10 @@ def scaling_rows(bench: Bench, frames: int, processes: int = 8) -> None:
     timing = bench.time(ours)
     bench.row(name, "whole process", frames / timing.seconds, unit=" fps")
     cores_row(bench, timing.cpu_seconds, timing.seconds)
-    if "NVIDIA" not in bench.device["name"]:
-        return
-    command: Command = [*FFMPEG, "-hwaccel", "cuda", "-hwaccel_output_format", "cuda", "-i",
-                        bench.clip(frames=frames // processes).path, "-vf", "scale_cuda=640:360", "-f", "null", "-"]
-    bench.warm_up(command)
-    start = time.perf_counter()
-    with ThreadPoolExecutor(processes) as pool:
-        cpu_seconds = sum(theirs.cpu_seconds for theirs in pool.map(time_once, [command] * processes))
-    seconds = time.perf_counter() - start
-    bench.row(f"  against {processes} ffmpegs with scale_cuda", f"{frames / seconds:.0f} fps", seconds / timing.seconds)
-    cores_row(bench, cpu_seconds, seconds)
+    if "NVIDIA" in bench.device["name"]:
+        bench.against_several(" with scale_cuda", frames, timing, lambda part: [
+            *FFMPEG, "-hwaccel", "cuda", "-hwaccel_output_format", "cuda", "-i", part, "-vf", "scale_cuda=640:360",
+            "-f", "null", "-"])
 
 
 def cpu_seconds_of(daemon: Daemon) -> float:

@@ -34,7 +34,8 @@ class Race:
         self.folder.mkdir()
         time_once(self.line(f"{first}; {ours}"))
         our, their = (self.bench.time(self.line(text)).seconds for text in (ours, theirs))
-        self.bench.row(name, f"{our:.2f} s, ffmpeg {their:.2f}", their / our)
+        self.bench.row(name, f"{our:.2f} s, ffmpeg {their:.2f}", their / our,
+                       least=0.9 if self.size == "small" else None)
 
 
 def outputs(race: Race) -> None:

@@ -1,6 +1,7 @@
 """The path of a frame: a kernel, a chain, the ring alone, and memory."""
 
 import json
+from functools import partial
 
 from harness import Bench, output_of, time_once
 
@@ -29,7 +30,12 @@ def run(bench: Bench) -> None:
     ]
     for name, filters, graph, least in rows:
         if bench.wants(name):
-            bench.compare(name, clip.frames, bench.pixelmill(clip.path, filters), bench.ffmpeg(clip.path, graph), least)
+            _, ours = bench.compare(name, clip.frames, bench.pixelmill(clip.path, filters),
+                                    bench.ffmpeg(clip.path, graph), least)
+            if "program_opencl" in graph:
+                bench.against_best_forms_of_kernel(clip.frames, ours)
+            elif filters == chain:
+                bench.against_several("", clip.frames, ours, partial(bench.ffmpeg, graph=graph))
 
     if bench.wants("lut, 10 bits"):
         deep = bench.clip(deep=True)

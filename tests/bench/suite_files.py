@@ -1,12 +1,11 @@
 """Long files in segments, and batches."""
 
-import os
 import shutil
-import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-from harness import FFMPEG, Bench, Command, time_once
+from harness import FFMPEG, Bench, Command, Timing, time_once, time_together
 from suite_core import FFMPEG_FOUR_FILTERS, FOUR_FILTERS
 
 
@@ -19,9 +18,8 @@ def encoder_alone(bench: Bench, filters: list[str], ours_fps: float) -> None:
     raw, frames = bench.work / "filtered.y4m", 120
     time_once(bench.pixelmill(bench.clip(frames=frames).path, filters, to=raw))
     command = [*FFMPEG, "-i", raw, *x264(bench), "-threads", "1", "-f", "null", "-"]
-    cores = len(os.sched_getaffinity(0))
-    with ThreadPoolExecutor(cores) as pool:
-        fps = sum(frames / timing.seconds for timing in pool.map(time_once, [command] * cores))
+    with ThreadPoolExecutor(bench.cores) as pool:
+        fps = sum(frames / timing.seconds for timing in pool.map(time_once, [command] * bench.cores))
     bench.row("  against x264 alone", f"{fps:.1f} fps", ours_fps / fps)
 
 
@@ -39,10 +37,15 @@ def long_files(bench: Bench, label: str, height: int, frames: int) -> None:
             clip = bench.clip(height, frames // 2 if output and height > 1080 else frames)
             to: Command = [*x264(bench), output] if output else ["-f", "null", "-"]
             ours = bench.pixelmill(clip.path, filters, "-x", f"crf={bench.options.crf}", to=output or "null")
-            _, fps = bench.compare(name, clip.frames, ours, bench.ffmpeg(clip.path, their_graph, to),
-                                   least if bench.on_gpu else None)
-            if output and filters == kernel and height == 1080:
-                encoder_alone(bench, filters, fps)
+            _, timing = bench.compare(name, clip.frames, ours, bench.ffmpeg(clip.path, their_graph, to),
+                                      least if bench.on_gpu else None)
+            if not output:
+                bench.against_best_forms_of_kernel(clip.frames, timing, height)
+                continue
+            theirs = partial(bench.ffmpeg, graph=their_graph, to=[*x264(bench), "-f", "null", "-"])
+            bench.against_several("", clip.frames, timing, theirs, height)
+            if filters == kernel and height == 1080:
+                encoder_alone(bench, filters, clip.frames / timing.seconds)
 
 
 def short_clips(bench: Bench, height: int, count: int = 200, timed_for_ffmpeg: int = 10) -> None:
@@ -55,15 +58,20 @@ def short_clips(bench: Bench, height: int, count: int = 200, timed_for_ffmpeg: i
         shutil.copy(second, inputs / f"{number}.mp4")
 
     filters = [f"'{bench.kernel}'"]
-    theirs = bench.ffmpeg(second, bench.program_opencl(bench.kernel), (*x264(bench), outputs / "ffmpeg.mp4"))
     bench.warm_up(bench.pixelmill(second, filters))
-    bench.warm_up(theirs)
-    start = time.perf_counter()
-    for _ in range(timed_for_ffmpeg):
-        time_once(theirs)
-    their = (time.perf_counter() - start) * count / timed_for_ffmpeg
-    our = time_once(bench.pixelmill(inputs, filters, "-x", f"crf={bench.options.crf}", to=outputs)).seconds
-    bench.row(name, f"{our:.1f} s, ffmpeg {their:.1f}", their / our, least=5)
+    ours = time_once(bench.pixelmill(inputs, filters, "-x", f"crf={bench.options.crf}", to=outputs))
+
+    def against(row: str, processes: int, pixels: str, least: float | None = None) -> None:
+        graph = bench.program_opencl(bench.kernel, pixels=pixels)
+        theirs = [bench.ffmpeg(second, graph, (*x264(bench), outputs / f"ffmpeg{number}.mp4"))
+                  for number in range(timed_for_ffmpeg)]
+        bench.warm_up(theirs[0])
+        some, scale = time_together(theirs, processes), count / timed_for_ffmpeg
+        bench.ratio_row(row, 30 * count, ours, Timing(some.seconds * scale, some.cpu_seconds * scale, 0), least)
+
+    against(name, 1, "rgba", least=5)
+    against(f"  against {bench.cores} ffmpegs at a time", bench.cores, "rgba")
+    against("  the same on planes", bench.cores, "yuv420p")
 
 
 def memory_over_length(bench: Bench) -> None:

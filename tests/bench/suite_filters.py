@@ -117,7 +117,7 @@ def fps_of_ffmpeg(bench: Bench, clip: Clip, graph: str) -> float:
     command = bench.ffmpeg(clip.path, graph)
     if "hwupload" in graph:
         bench.warm_up(command)
-    return clip.frames / bench.seconds_of_ffmpeg(command, clip.frames)
+    return clip.frames / bench.time_ffmpeg(command, clip.frames).seconds
 
 
 def time_row(bench: Bench, name: str, row: Row, clip: Clip) -> tuple[float, float]:

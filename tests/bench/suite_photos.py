@@ -1,13 +1,9 @@
 """A folder of photos, beside ImageMagick and libvips."""
 
-import os
 import shutil
-import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Sequence
 
-from harness import Bench, Command, output_of, time_once
+from harness import Bench, Command, output_of, time_once, time_together
 
 WIDTH = 2000
 QUALITY = 90  # Pixelmill's default.
@@ -21,13 +17,6 @@ def make_photo(bench: Bench) -> Path:
     if not photo.exists():
         output_of(["convert", pixels, "-quality", "92", "-sampling-factor", "2x2", photo])
     return photo
-
-
-def seconds_on_all_cores(commands: Sequence[Command], cores: int) -> float:
-    start = time.perf_counter()
-    with ThreadPoolExecutor(cores) as pool:
-        list(pool.map(time_once, commands))
-    return time.perf_counter() - start
 
 
 def run(bench: Bench) -> None:
@@ -53,15 +42,15 @@ def run(bench: Bench) -> None:
         bench.row("  against the baseline", f"{our:.1f} s, the baseline {earlier:.1f}", earlier / our, least=1)
 
     # The others are fastest as one process of one thread on each core.
-    cores = len(os.sched_getaffinity(0))
+    cores = bench.cores
     mogrify: Command = ["mogrify", "-limit", "thread", "1", "-path", outputs, "-resize", str(WIDTH), "-sharpen", "0x1",
                         "-quality", str(QUALITY)]
-    their = seconds_on_all_cores([[*mogrify, *files[core::cores]] for core in range(min(cores, count))], cores)
+    their = time_together([[*mogrify, *files[core::cores]] for core in range(min(cores, count))], cores).seconds
     bench.row(name, f"{our:.1f} s, mogrify {their:.1f}", their / our, least=2)
 
     # No one command of libvips both scales and sharpens, so its own raw format lies between the two.
     script = (f'vips thumbnail "$1" "$2.v" {WIDTH} --height 16384 && '
               f'vips sharpen "$2.v" "$2[Q={QUALITY},subsample-mode=on]" && rm "$2.v"')
-    vips = seconds_on_all_cores([["env", "VIPS_CONCURRENCY=1", "sh", "-c", script, "sh", file, outputs / file.name]
-                                 for file in files], cores)
+    vips = time_together([["env", "VIPS_CONCURRENCY=1", "sh", "-c", script, "sh", file, outputs / file.name]
+                          for file in files], cores).seconds
     bench.row("  against vips thumbnail, vips sharpen", f"{our:.1f} s, libvips {vips:.1f}", vips / our)
