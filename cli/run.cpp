@@ -81,7 +81,8 @@ public:
         Progress progress;
         try {
             if (with_progress(progress, [&] {
-                    return run_job(engine_.access(), job_, files, std::move(source), progress, stop_);
+                    return run_job(engine_.access(), job_, files, std::move(source), progress, stop_,
+                                   &decoders_);
                 }) == Stream::Outcome::stopped)
                 return Stream::Outcome::stopped;
         } catch (const BrokenInput&) {
@@ -141,6 +142,7 @@ private:
     Job job_;
     const std::stop_token stop_;
     JobEngine engine_;
+    OpenDecoders decoders_;
 };
 
 void require_separate_report(const RunOptions& options) {

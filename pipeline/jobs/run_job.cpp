@@ -57,12 +57,16 @@ Stream::Outcome run_in_one_pass(const EngineAccess& engine, const Job& job, cons
 
 Stream::Outcome run_in_segments_or_one_pass(const EngineAccess& engine, const Job& job, const JobFiles& files,
                                             std::shared_ptr<Source> source, PartsDirectory* parts_directory,
-                                            Progress& progress, const std::stop_token& stop) {
+                                            Progress& progress, const std::stop_token& stop,
+                                            OpenDecoders* left_open) {
     const SourceInfo info = source->info();
     try {
         if (auto segments = SegmentedRun::plan(engine, job, files, info, parts_directory, stop)) {
             source.reset();
-            return segments->run(progress, stop);
+            const Stream::Outcome outcome = segments->run(progress, stop);
+            if (left_open)
+                *left_open = segments->readers();
+            return outcome;
         }
     } catch (const NotCuttable& reason) {
         spdlog::log(info.duration ? spdlog::level::info : spdlog::level::debug,
@@ -95,14 +99,16 @@ SourceInfo with_fps_limit(SourceInfo info, std::optional<double> fps) {
 }
 
 Stream::Outcome run_job(const EngineAccess& engine, Job job, const JobFiles& files,
-                        std::shared_ptr<Source> source, Progress& progress, const std::stop_token& stop) {
+                        std::shared_ptr<Source> source, Progress& progress, const std::stop_token& stop,
+                        OpenDecoders* left_open) {
     job.output.masked =
         std::ranges::any_of(job.chain, [](const Filter& filter) { return filter.file().hides_areas; });
     const auto file = output_file(job.output);
     if (!file) {
         if (job.shard && job.output.location != "null")
             throw UsageError("--shard needs an output that is one file, or a folder for a batch");
-        return run_in_segments_or_one_pass(engine, job, files, std::move(source), nullptr, progress, stop);
+        return run_in_segments_or_one_pass(engine, job, files, std::move(source), nullptr, progress, stop,
+                                           left_open);
     }
     if (job.shard && !job.output.overwrite && is_regular_file(*file)) {
         spdlog::info("{} exists, so there is nothing for this shard to do", job.output.location);
@@ -111,8 +117,8 @@ Stream::Outcome run_job(const EngineAccess& engine, Job job, const JobFiles& fil
 
     PartsDirectory parts_directory(*file);
     job.output.parts_directory = parts_directory.path();
-    const Stream::Outcome outcome =
-        run_in_segments_or_one_pass(engine, job, files, std::move(source), &parts_directory, progress, stop);
+    const Stream::Outcome outcome = run_in_segments_or_one_pass(engine, job, files, std::move(source),
+                                                                &parts_directory, progress, stop, left_open);
     if (outcome == Stream::Outcome::finished && !job.shard)
         parts_directory.mark_output_complete();
     return outcome;

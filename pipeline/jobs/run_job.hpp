@@ -7,17 +7,24 @@
 
 namespace pixelmill {
 
+class SegmentReader;
+
 /// Waits for the engine, so that its driver can start while an input is opened. Thread-safe.
 using EngineAccess = std::function<Engine&()>;
 
 /// Opens a job's input in the way that suits its output. Throws as `open_input` does.
 std::unique_ptr<Source> open_job_input(const Job& job, const std::stop_token& stop);
 
+/// The readers of a finished job's segments, which must not be read again. Closing a hardware decoder takes
+/// 50 ms, which a process that is about to end can save.
+using OpenDecoders = std::vector<std::shared_ptr<SegmentReader>>;
+
 /// Works in segments where that gives the same frames, and otherwise in one pass. `source` is `job.input`,
 /// opened just after `files` was made. Throws Error, also for an input that breaks off, whose output is kept,
 /// and for one that changes. For a live input, `stop` is the end, and the output is finished.
 Stream::Outcome run_job(const EngineAccess& engine, Job job, const JobFiles& files,
-                        std::shared_ptr<Source> source, Progress& progress, const std::stop_token& stop);
+                        std::shared_ptr<Source> source, Progress& progress, const std::stop_token& stop,
+                        OpenDecoders* left_open = nullptr);
 
 /// `info` with its frame rate lowered to `fps`, if that is lower.
 SourceInfo with_fps_limit(SourceInfo info, std::optional<double> fps);

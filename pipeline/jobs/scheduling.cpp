@@ -9,9 +9,9 @@
 namespace pixelmill {
 namespace {
 
-/// This many hardware decoding sessions fill the seven video engines of the largest cards. More would only
-/// take longer to start.
-constexpr int sessions_for_speed = 8;
+/// A hardware decoding session for each video engine of the largest cards. More would only take longer to
+/// start.
+constexpr int sessions_for_speed = 7;
 /// Each session takes memory on the card.
 constexpr int most_sessions = 16;
 /// With this many threads, a software decoder is about as fast as a session, so they finish together.

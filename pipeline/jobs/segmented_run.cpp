@@ -92,7 +92,14 @@ void SegmentedRun::cut(const std::stop_token& stop) {
     std::optional<RateLimit> limit;
     if (job_.fps)
         limit.emplace(*job_.fps);
-    for (const FrameRange decoded : segments_of(frame_index_)) {
+    // Where no segment is kept, a cut costs no keyframe. Short segments then let the decoders finish
+    // together.
+    constexpr int segments_to_share = 128;
+    const Time length = parts_directory_ || job_.shard
+                            ? segment_length
+                            : std::clamp<Time>(source_.duration.value_or(Time::max()) / segments_to_share,
+                                               std::chrono::seconds(2), segment_length);
+    for (const FrameRange decoded : segments_of(frame_index_, length)) {
         const std::size_t first = admitted_.size();
         for (std::size_t i = decoded.first; i < decoded.end; ++i)
             if (Frame frame{.properties = {frame_index_.frames[i].time, frame_index_.frames[i].duration}};
@@ -157,7 +164,7 @@ std::vector<std::size_t> SegmentedRun::missing_segments(Progress::Workload& work
 ThreadBudget SegmentedRun::thread_budget() const {
     const bool video_engine = wants_video_engine(job_, source_);
     // Sessions start one after another, so a short file is done sooner if software helps.
-    const bool is_long = segments_.size() >= 16;
+    const bool is_long = source_.duration.value_or(Time::max()) >= 16 * segment_length;
     return ThreadBudget({.cores = job_.cores,
                          .segments = static_cast<int>(segments_.size()),
                          .jobs = job_.jobs,
@@ -214,8 +221,9 @@ Stream::Outcome SegmentedRun::run(Progress& progress, const std::stop_token& sto
 
     WorkQueue queue(missing.size(), budget.jobs);
     std::atomic<std::int64_t> damaged = 0;
+    readers_.resize(budget.jobs);
     parallel_for(budget.jobs, stop, [&](int worker, const std::stop_token& worker_stop) {
-        const std::shared_ptr<SegmentReader> reader =
+        const std::shared_ptr<SegmentReader>& reader = readers_[worker] =
             SegmentReader::open(input_for(worker, budget), source_, frame_index_);
         for (std::optional<std::size_t> item; !worker_stop.stop_requested() && (item = queue.next(worker));)
             filter(missing[*item], reader,

@@ -21,6 +21,7 @@ public:
 
     /// Does the segments that are missing, and joins all unless the job is a shard. Throws NotCuttable.
     Stream::Outcome run(Progress& progress, const std::stop_token& stop);
+    [[nodiscard]] const OpenDecoders& readers() const { return readers_; }
 
 private:
     SegmentedRun(const Job& job, const JobFiles& files, SourceInfo source, PartsDirectory* parts_directory);
@@ -49,6 +50,8 @@ private:
     std::vector<FrameRange> segments_;  ///< Ranges in `admitted_`.
     PlanFacts facts_;
     VideoFormat offered_; ///< What the chain makes of the first frame.
+    /// They stay open until all have finished, because closing a hardware decoder stalls the others.
+    OpenDecoders readers_;
 };
 
 } // namespace pixelmill

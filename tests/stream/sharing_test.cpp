@@ -36,11 +36,11 @@ TEST_CASE("the segments of a short last round get the threads of those that are 
 
 TEST_CASE("a video engine frees the cores for encoders, and otherwise works beside software") {
     ThreadBudget::Work work{.cores = 16, .segments = 30, .jobs_within_memory = 99, .video_engine = true};
-    CHECK(ThreadBudget(work).jobs == 11);
-    CHECK(ThreadBudget(work).in_hardware == 8);
+    CHECK(ThreadBudget(work).jobs == 10);
+    CHECK(ThreadBudget(work).in_hardware == 7);
     work.ample_video_engine = true;
-    CHECK(ThreadBudget(work).jobs == 8);
-    CHECK(ThreadBudget(work).in_hardware == 8);
+    CHECK(ThreadBudget(work).jobs == 7);
+    CHECK(ThreadBudget(work).in_hardware == 7);
     work.encodes = true;
     CHECK(ThreadBudget(work).in_hardware == 16);
     work.jobs_within_memory = 1;

@@ -78,13 +78,13 @@ FrameIndex index_frames(const InputOptions& options, const SourceInfo& source, c
     return log.finish(demuxer->may_jump());
 }
 
-std::vector<FrameRange> segments_of(const FrameIndex& frame_index) {
+std::vector<FrameRange> segments_of(const FrameIndex& frame_index, Time length) {
     const std::vector<IndexedFrame>& frames = frame_index.frames;
     if (frames.empty())
         return {};
     std::vector<FrameRange> segments{{0, frames.size()}};
     for (const Time keyframe : frame_index.keyframes) {
-        if (keyframe < frames[segments.back().first].time + segment_length - cut_rounding ||
+        if (keyframe < frames[segments.back().first].time + length - cut_rounding ||
             keyframe > frames.back().time - (shortest_cut_file - segment_length))
             continue;
         const auto cut = static_cast<std::size_t>(

@@ -40,7 +40,7 @@ inline constexpr Time segment_length = std::chrono::seconds(10);
 /// A last segment of less than two seconds is not worth the bits of its keyframe.
 inline constexpr Time shortest_cut_file = segment_length + std::chrono::seconds(2);
 
-/// Cuts at the first keyframe after every `segment_length`.
-std::vector<FrameRange> segments_of(const FrameIndex& frame_index);
+/// Cuts at the first keyframe after every `length`.
+std::vector<FrameRange> segments_of(const FrameIndex& frame_index, Time length);
 
 } // namespace pixelmill
