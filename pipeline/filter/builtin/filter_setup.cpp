@@ -54,6 +54,22 @@ LaunchSettings launch_settings(const Filter& filter, LaunchSettings own) {
     return own;
 }
 
+/// Whether a pass has results or state, and nothing to write a picture to. `function` is empty for a file's
+/// only kernel.
+bool only_writes_buffers(const Filter& filter, const std::string& function) {
+    const FilterFile& file = filter.file();
+    const auto may_take_picture = [&](const Argument& argument) {
+        return argument.writable && argument.space != Argument::Space::local && !file.buffer(argument.name) &&
+               !filter.value(argument.name);
+    };
+    const auto is_buffer = [&](const Argument& argument) { return file.buffer(argument.name) != nullptr; };
+    return std::ranges::any_of(file.outline.functions, [&](const Outline::Function& candidate) {
+        return (function.empty() ? candidate.is_kernel : candidate.name == function) &&
+               candidate.result == "void" && std::ranges::any_of(candidate.signature, is_buffer) &&
+               std::ranges::none_of(candidate.signature, may_take_picture);
+    });
+}
+
 std::vector<FilterSetup::Pass> declared_passes(const Filter& filter, Size input) {
     const FilterFile& file = filter.file();
     std::vector<FilterFile::Pass> declared = file.passes;
@@ -70,12 +86,13 @@ std::vector<FilterSetup::Pass> declared_passes(const Filter& filter, Size input)
     std::vector<FilterSetup::Pass> passes;
     Size size = input;
     for (const FilterFile::Pass& pass : declared) {
-        if (!pass.size.empty())
-            size = evaluate_size(filter, input, pass.size);
         passes.push_back({.function = pass.function,
-                          .size = size,
+                          .size = pass.size.empty() ? size : evaluate_size(filter, input, pass.size),
                           .texel = pass.texel,
-                          .launch = launch_settings(filter, pass.launch)});
+                          .launch = launch_settings(filter, pass.launch),
+                          .measures = only_writes_buffers(filter, pass.function)});
+        if (!passes.back().measures)
+            size = passes.back().size;
     }
     return passes;
 }
@@ -114,6 +131,10 @@ double evaluate_for(const Filter& filter, const Sizes& sizes, const std::string&
     return value;
 }
 
+double array_length(const Filter& filter, const Sizes& sizes, const NamedBuffer& buffer) {
+    return buffer.length.empty() ? 1 : std::max(1.0, round_down(evaluate_for(filter, sizes, buffer.length)));
+}
+
 FilterSetup set_up_filter(const Filter& unsized, const FilterContext& context) {
     const Filter filter = unsized.at_sizes({context.input.size, context.input.size});
     const FilterFile& file = filter.file();
@@ -131,9 +152,10 @@ FilterSetup set_up_filter(const Filter& unsized, const FilterContext& context) {
             throw SizeError(within_limit(pass.size.width) ? SizeError::Side::height : SizeError::Side::width,
                             fmt::format("a picture of {}x{} is outside the limit of 1 to {} pixels a side",
                                         pass.size.width, pass.size.height, max_frame_side));
-        result.size = pass.size;
+        if (!pass.measures)
+            result.size = pass.size;
     }
-    if (setup.passes.empty())
+    if (setup.only_measures())
         return setup;
     if (result.pixels.model == PixelFormat::Model::grey && !stays_grey(filter)) {
         const PixelFormat& grey = result.pixels;

@@ -9,6 +9,7 @@
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/number_type.hpp"
 
+#include <algorithm>
 #include <variant>
 
 namespace pixelmill {
@@ -42,6 +43,8 @@ struct FilterSetup {
         Values values;              ///< For this pass alone.
         bool walks_columns = false; ///< Along a row of its result, it reads down a column of its source.
         LaunchSettings launch;      ///< For a kernel.
+        /// It writes results or state, and no picture. `size` is then what it runs over.
+        bool measures = false;
     };
 
     std::vector<Pass> passes; ///< None, where the filter would change no pixel.
@@ -51,6 +54,9 @@ struct FilterSetup {
     // For a probe: see PlanRequest.
     std::size_t skipped_passes = 0; ///< This many of the last passes do not run.
     bool shows_nans = false;
+
+    /// Whether the picture passes through, since every pass measures.
+    [[nodiscard]] bool only_measures() const { return std::ranges::all_of(passes, &Pass::measures); }
 
     /// Gives an argument one number, or a truth value as 0 or 1.
     void set(const std::string& name, auto number) { values[name] = numbers_of(number); }
@@ -62,6 +68,9 @@ FilterSetup set_up_filter(const Filter& unsized, const FilterContext& context);
 /// The value of an expression for a size, range or count, over the filter's parameters and the names of
 /// `sizes`.
 double evaluate_for(const Filter& filter, const Sizes& sizes, const std::string& expression);
+
+/// How many elements a result or state has: at least one, and perhaps more than it may.
+double array_length(const Filter& filter, const Sizes& sizes, const NamedBuffer& buffer);
 
 /// The value of an integer parameter, or the position of a choice.
 inline int int_value(const Filter& filter, const std::string& key) {

@@ -42,6 +42,22 @@ void add_parameter(FilterFile& file, std::string_view text) {
     file.parameters.push_back(std::move(parameter));
 }
 
+/// The buffer that a line declares, if it does.
+std::optional<NamedBuffer> read_buffer(std::string_view keyword, std::string_view text) {
+    if (keyword != "result" && keyword != "state")
+        return std::nullopt;
+    return NamedBuffer::parse(keyword == "result" ? NamedBuffer::Kind::result : NamedBuffer::Kind::state,
+                              text);
+}
+
+void add_buffer(FilterFile& file, NamedBuffer buffer) {
+    if (file.buffer(buffer.name))
+        throw UsageError("'{}' is declared twice", buffer.name);
+    if (!file.has_argument(buffer.name))
+        throw UsageError("no pass has an argument for the {} '{}'", buffer.keyword(), buffer.name);
+    file.buffers.push_back(std::move(buffer));
+}
+
 /// The lines that set a flag.
 const std::map<std::string, bool FilterFile::*>& flag_lines() {
     static const std::map<std::string, bool FilterFile::*> flags{
@@ -83,6 +99,8 @@ bool fits_keyword(const FilterFile& file, const std::string& keyword, std::strin
     };
     if (keyword == "param")
         return file.has_argument(Parameter::parse(text).name);
+    if (keyword == "result" || keyword == "state")
+        return read_buffer(keyword, text) && file.has_argument(std::string(take_word(text)));
     if (keyword == "pass")
         return file.outline.function(read_pass(text).function) != nullptr;
     if (keyword == "input" || keyword == "output")
@@ -105,8 +123,8 @@ void refuse_mistyped_directive(const FilterFile& file, std::string_view word, st
 
     if (const auto flag = nearest_name(line, flags, 2); flag && !capital)
         throw UsageError("'{}' is not a known `//!` line; did you mean '{}'?", line, *flag);
-    const auto keyword =
-        nearest_name(word, {"param", "pass", "size", "range", "group", "local", "input", "output"}, 1);
+    const auto keyword = nearest_name(
+        word, {"param", "pass", "size", "range", "group", "local", "result", "state", "input", "output"}, 1);
     if (keyword && !(capital && keyword->ends_with("put")) && fits_keyword(file, *keyword, rest))
         throw UsageError("'{}' is not a keyword; did you mean '{}'?", word, *keyword);
 }
@@ -118,6 +136,8 @@ void read_directive(FilterFile& file, std::string_view line) {
     const bool one_word = !rest.empty() && rest.find_first_of(" \t") == std::string_view::npos;
     if (keyword == "param") {
         add_parameter(file, rest);
+    } else if (auto buffer = read_buffer(keyword, rest)) {
+        add_buffer(file, std::move(*buffer));
     } else if (keyword == "pass") {
         file.passes.push_back(read_pass(rest));
     } else if (keyword == "example") {
@@ -208,6 +228,11 @@ std::shared_ptr<const FilterFile> FilterFile::find(const std::string& name,
 const Parameter* FilterFile::parameter(std::string_view name) const {
     const auto found = std::ranges::find(parameters, name, &Parameter::name);
     return found == parameters.end() ? nullptr : &*found;
+}
+
+const NamedBuffer* FilterFile::buffer(std::string_view name) const {
+    const auto found = std::ranges::find(buffers, name, &NamedBuffer::name);
+    return found == buffers.end() ? nullptr : &*found;
 }
 
 bool FilterFile::has_argument(const std::string& name, const std::optional<std::string>& kernel) const {

@@ -2,6 +2,7 @@
 
 #include "compiler/outline.hpp"
 #include "compute/texel.hpp"
+#include "filter/parse/named_buffer.hpp"
 #include "filter/parse/parameter.hpp"
 #include "filter/parse/source_text.hpp"
 
@@ -32,6 +33,7 @@ struct FilterFile {
     std::string description;
     std::string example;
     std::vector<Parameter> parameters;
+    std::vector<NamedBuffer> buffers; ///< Its results and its state.
     std::vector<Pass> passes;
     Extent size;
     std::string host; ///< The name of the C++ function that sets the filter up; see builtin/.
@@ -58,6 +60,7 @@ struct FilterFile {
                                                   const std::filesystem::path& folder = {});
 
     [[nodiscard]] const Parameter* parameter(std::string_view name) const;
+    [[nodiscard]] const NamedBuffer* buffer(std::string_view name) const;
     /// Whether a function that the filter runs has an argument of this name. `kernel` is the chosen one, if
     /// any.
     [[nodiscard]] bool has_argument(const std::string& name,
