@@ -5,6 +5,7 @@
 #include "core/error.hpp"
 #include "core/frame_pool.hpp"
 #include "daemon/supervisor/this_process.hpp"
+#include "filter/chain_results.hpp"
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/run/runner.hpp"
@@ -281,6 +282,11 @@ int check_chain(const CheckOptions& options) {
     const PlanRequest request = rgba_request(sample.chosen().format, chain);
     describe_steps(engine, sample, request, options, prints);
 
+    if (!results_of(chain).empty()) {
+        const Frame frame = sample.result(request);
+        print_line(
+            "{}", ResultsLine{frame.properties.index, frame.properties.time, frame.side_data.results}.json());
+    }
     if (!options.pixel.empty() || !options.save.empty()) {
         const Frame before = sample.result(rgba_request(request.input, {}));
         const Frame after = sample.result(request);

@@ -82,7 +82,10 @@ void print_filter(const std::string& name, const FilterFile& file) {
         facts.push_back(!value ? "required" : value->empty() ? "optional" : "default " + *value);
         fmt::print("\n  {} ({})\n      {}", parameter.name, fmt::join(facts, ", "), parameter.help);
     }
-    if (!file.parameters.empty())
+    for (const NamedBuffer& buffer : file.buffers)
+        if (buffer.kind == NamedBuffer::Kind::result)
+            fmt::print("\n  result {} ({})\n      {}", buffer.name, buffer.type, buffer.help);
+    if (!file.parameters.empty() || !file.buffers.empty())
         fmt::print("\n");
     if (!file.example.empty())
         fmt::print("\nExample: -f \"{}\"\n", file.example);

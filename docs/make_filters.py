@@ -57,6 +57,9 @@ def entry(item: dict[str, Any]) -> str:
     if item["parameters"]:
         head = ["| parameter | values | default | meaning |", "|---|---|---|---|"]
         parts.append("\n".join(head + [parameter_row(parameter) for parameter in item["parameters"]]))
+    if item["results"]:
+        rows = [f"| `{result['name']}` | `{result['type']}` | {result['help']} |" for result in item["results"]]
+        parts.append("\n".join(["| [result](results.md) | type | meaning |", "|---|---|---|", *rows]))
     parts.append(f"`-f \"{item['example']}\"` ([source](../kernels/filters/{item['name']}.cl))")
     return "\n\n".join(parts) + "\n"
 

@@ -39,6 +39,7 @@ public:
     bool polled = false;
     std::vector<Frame> inputs;
     std::vector<Frame> outputs;
+    std::vector<Frame> result_blocks; ///< Host memory that commands among `kernels` copy results to.
     std::vector<cl::Event> uploads;
     std::vector<cl::Event> kernels;
     std::vector<cl::Event> downloads;

@@ -64,7 +64,7 @@ bool only_writes_buffers(const Filter& filter, const std::string& function) {
     };
     const auto is_buffer = [&](const Argument& argument) { return file.buffer(argument.name) != nullptr; };
     return std::ranges::any_of(file.outline.functions, [&](const Outline::Function& candidate) {
-        return (function.empty() ? candidate.is_kernel : candidate.name == function) &&
+        return (function.empty() ? candidate.is_entry : candidate.name == function) &&
                candidate.result == "void" && std::ranges::any_of(candidate.signature, is_buffer) &&
                std::ranges::none_of(candidate.signature, may_take_picture);
     });

@@ -23,6 +23,7 @@ PlanRequest trial_request(const Filter& filter, Size size, float clear_level) {
 struct TrialResult {
     Size size;
     std::vector<std::uint32_t> pixels; ///< Of the frames, one after the other.
+    std::string results;               ///< Their lines.
     bool wrote_outside = false;
 };
 
@@ -59,6 +60,7 @@ TrialResult run_guarded(const Engine& engine, const Filter& filter, const std::v
          apply(engine, trial_request(filter, frames[0].format.size, clear_level), frames)) {
         result.size = frame.format.size;
         std::ranges::copy(pixels_of(frame), std::back_inserter(result.pixels));
+        result.results += ResultsLine{.results = frame.side_data.results}.json();
     }
     result.wrote_outside = explaining_opencl("reading the guard areas", [&] { return guards.overwritten(); });
     engine.device().stop_guarding();
@@ -77,6 +79,10 @@ std::string difference(const TrialResult& one, const TrialResult& other) {
                        std::min(99.0, 100 * count / one.pixels.size()), one.size.width, one.size.height,
                        first % one.size.width, first % one.size.area() / one.size.width);
 }
+
+constexpr std::string_view buffer_advice = "Keep each index into a result or state below the length that its "
+                                           "`//!` line gives: for white, 256 * luma "
+                                           "is 256. ";
 
 constexpr std::string_view bounds_advice =
     "A buffer holds width * height pixels, row after row: a uchar4 or float4 pointer counts pixels, and a "
@@ -149,14 +155,18 @@ void warn_if_blank(const TrialResult& result, Findings& findings) {
                                        "input's, or write 1 (255 as an integer).");
 }
 
+std::string describe_writing_outside(const Filter& filter, Size size) {
+    return fmt::format("the kernel writes out of bounds on a {}x{} frame. {}{}", size.width, size.height,
+                       filter.file().buffers.empty() ? "" : buffer_advice, bounds_advice);
+}
+
 void inspect_at(const Engine& engine, const Filter& filter, const PlanFacts::Step& last_step, Size size,
                 bool first, Findings& findings) {
     const std::vector frames{trial_frame(size, 0), trial_frame(size, 1)};
     const TrialResult plain = run_guarded(engine, filter, frames, 0, 0x11);
     const TrialResult other_guards = run_guarded(engine, filter, frames, 0, 0xc3);
     if (plain.wrote_outside || other_guards.wrote_outside) {
-        findings.faults.push_back(fmt::format("the kernel writes out of bounds on a {}x{} frame. {}",
-                                              size.width, size.height, bounds_advice));
+        findings.faults.push_back(describe_writing_outside(filter, size));
         return;
     }
     if (first)
@@ -179,7 +189,13 @@ void inspect_at(const Engine& engine, const Filter& filter, const PlanFacts::Ste
 
     // The checks below vary one thing and compare the results. That proves nothing unless the same input
     // gives the same result.
-    if (run_guarded(engine, filter, frames, 0, 0x11).pixels != plain.pixels) {
+    const TrialResult again = run_guarded(engine, filter, frames, 0, 0x11);
+    if (again.results != plain.results && first)
+        findings.warnings.emplace_back(
+            "the same frame gives different numbers. Work items that add to one number need an atomic "
+            "function, "
+            "such as atomic_add. A sum of floats also depends on the order in which they are added.");
+    if (again.pixels != plain.pixels) {
         if (first)
             findings.warnings.emplace_back(
                 "the same frame gives different results. Work items may be racing for "
@@ -189,6 +205,10 @@ void inspect_at(const Engine& engine, const Filter& filter, const PlanFacts::Ste
     if (const std::string where = difference(plain, other_guards); !where.empty())
         findings.faults.push_back(
             fmt::format("the kernel reads out of bounds, for {}. {}", where, bounds_advice));
+    else if (again.results == plain.results && other_guards.results != plain.results &&
+             run_guarded(engine, filter, frames, 0, 0xc3).results == other_guards.results)
+        findings.faults.push_back(fmt::format(
+            "the kernel reads out of bounds, which changes its results. {}{}", buffer_advice, bounds_advice));
     else if (findings.unwritten.empty())
         if (const std::string gap = difference(plain, run_guarded(engine, filter, frames, 1, 0x11));
             !gap.empty())
@@ -239,8 +259,11 @@ Findings inspect(const Engine& engine, const Filter& filter, const InspectionReq
                            size == first.input.size, findings);
         if (request.runs && findings.faults.empty()) {
             const std::vector frames{colour_cube_frame(first.input.size), trial_frame(first.input.size, 1)};
-            findings.alpha =
-                alpha_effect_of(run_guarded(engine, filter, frames, 0, 0x11), !findings.unwritten.empty());
+            const TrialResult colourful = run_guarded(engine, filter, frames, 0, 0x11);
+            findings.alpha = alpha_effect_of(colourful, !findings.unwritten.empty());
+            // Only this frame has pure white, which is the usual cause of an index beyond a histogram.
+            if (colourful.wrote_outside && !filter.file().buffers.empty())
+                findings.faults.push_back(describe_writing_outside(filter, first.input.size));
         }
         findings.depends_on_size = !findings.faults.empty();
     } catch (const SizeError& error) {

@@ -35,11 +35,16 @@ nlohmann::json describe_parameter(const Parameter& parameter) {
 nlohmann::json describe_filter(const std::string& name, const FilterFile& file) {
     auto parameters = nlohmann::json::array();
     std::ranges::transform(file.parameters, std::back_inserter(parameters), describe_parameter);
+    auto results = nlohmann::json::array();
+    for (const NamedBuffer& buffer : file.buffers)
+        if (buffer.kind == NamedBuffer::Kind::result)
+            results.push_back({{"name", buffer.name}, {"type", buffer.type}, {"help", buffer.help}});
     return {{"name", name},
             {"description", file.description},
             {"example", file.example},
             {"hides_areas", file.hides_areas},
-            {"parameters", parameters}};
+            {"parameters", parameters},
+            {"results", results}};
 }
 
 nlohmann::json describe_built_in_filters() {

@@ -32,6 +32,17 @@ std::uint64_t bit_pattern(const NumberType& type, double number) {
     return is_signed ? static_cast<std::int64_t>(number) : static_cast<std::uint64_t>(number);
 }
 
+double number_in(const NumberType& type, std::uint64_t pattern) {
+    if (type.kind == NumberType::Kind::floating)
+        return type.scalar_bytes == sizeof(double)
+                   ? std::bit_cast<double>(pattern)
+                   : std::bit_cast<float>(static_cast<std::uint32_t>(pattern));
+    if (type.kind == NumberType::Kind::unsigned_integer)
+        return static_cast<double>(pattern);
+    const int unused_bits = 64 - 8 * type.scalar_bytes;
+    return static_cast<double>(static_cast<std::int64_t>(pattern << unused_bits) >> unused_bits);
+}
+
 } // namespace
 
 std::optional<NumberType> NumberType::named(std::string_view name) {
@@ -61,6 +72,16 @@ Bytes NumberType::encode(std::span<const double> numbers) const {
         std::memcpy(&encoded[i / length * bytes() + i % length * scalar_bytes], &pattern, scalar_bytes);
     }
     return encoded;
+}
+
+Numbers NumberType::decode(std::span<const std::uint8_t> encoded) const {
+    Numbers numbers(encoded.size() / bytes() * length);
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+        std::uint64_t pattern = 0;
+        std::memcpy(&pattern, &encoded[i / length * bytes() + i % length * scalar_bytes], scalar_bytes);
+        numbers[i] = number_in(*this, pattern);
+    }
+    return numbers;
 }
 
 } // namespace pixelmill

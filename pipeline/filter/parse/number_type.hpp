@@ -25,6 +25,8 @@ struct NumberType {
     [[nodiscard]] int bytes() const { return scalar_bytes * (length == 3 ? 4 : length); }
     /// Values of this type, one for each `length` numbers. Throws UsageError for a number that does not fit.
     [[nodiscard]] Bytes encode(std::span<const double> numbers) const;
+    /// The numbers in whole values of this type.
+    [[nodiscard]] Numbers decode(std::span<const std::uint8_t> encoded) const;
 };
 
 } // namespace pixelmill

@@ -1,5 +1,7 @@
 #include "filter/plan/arguments.hpp"
 
+#include "filter/plan/named_buffers.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -105,6 +107,10 @@ Arguments::find(const std::string& name, const NumberType& type, bool array, con
 }
 
 Binding Arguments::value(const Argument& argument, const std::string& role, const Geometry& geometry) {
+    if (const NamedBuffer* buffer = filter_.file().buffer(argument.name)) {
+        describe(argument, fmt::format("a {}, {}", buffer->keyword(), buffer->type));
+        return bind_named_buffer(builder_.plan(), argument);
+    }
     const bool array = argument.space != Argument::Space::value;
     const auto type = NumberType::named(argument.type);
     if (!type)
@@ -120,7 +126,8 @@ Binding Arguments::value(const Argument& argument, const std::string& role, cons
                          array ? "[]" : "",
                          argument.space == Argument::Space::global
                              ? " If it is a further picture or plane, the kernel needs editing: only one "
-                               "buffer is the input, and one the output."
+                               "buffer is the input, and one the output. If the kernel counts in it, declare "
+                               "it in a `//! result` line."
                              : "");
     auto& [value, meaning] = *found;
     describe(argument, meaning);
@@ -180,6 +187,8 @@ std::map<std::string, PictureRef> Arguments::history(const std::map<std::string,
         ++facts.earlier_frames;
     }
     if (taken.contains("previous_output")) {
+        if (setup_.only_measures())
+            throw UsageError("a filter that makes no picture has no previous_output");
         if (setup_.result.size != input)
             throw UsageError("a filter that reads previous_output must keep the picture's size");
         pictures["previous_output"] = {builder_.add_feedback(taken.at("previous_output")), -1};

@@ -13,7 +13,7 @@ namespace {
 bool is_ffmpeg_index(const KernelRoles& roles, const Argument& argument) {
     const Signature& all = roles.signature;
     return all.size() >= 2 && &argument == &all[1] && argument.type == "uint" &&
-           all[0].name == roles.output && argument.space == Argument::Space::value &&
+           all[0].name == roles.output && !roles.measures() && argument.space == Argument::Space::value &&
            roles.pictures.at(roles.output).storage != Storage::packed;
 }
 
@@ -44,7 +44,7 @@ void KernelFilter::require_known_parameters() const {
 
 bool KernelFilter::holds_8_bits() const {
     return std::ranges::any_of(roles_, [](const KernelRoles& roles) {
-        return has_8_bit_levels(roles.pictures.at(roles.output).texel) ||
+        return (!roles.measures() && has_8_bit_levels(roles.pictures.at(roles.output).texel)) ||
                (!roles.input.empty() && has_8_bit_levels(roles.pictures.at(roles.input).texel));
     });
 }
@@ -65,15 +65,26 @@ void KernelFilter::add(Size input) {
     for (std::size_t i = 0; i < roles_.size(); ++i) {
         const FilterSetup::Pass& pass = setup_.passes[i];
         arguments_.begin_pass(pass, roles_[i].kernel);
+        if (roles_[i].measures()) {
+            add_measuring_pass(roles_[i], intermediate, input, pass.size);
+            continue;
+        }
         intermediate = add_pass(roles_[i], intermediate, std::exchange(input, pass.size), pass.size);
         if (intermediate && !Arguments::history_meaning(roles_[i].kernel))
             pictures_[roles_[i].kernel] = {*intermediate};
     }
 
+    if (!last_writer())
+        return;
     if (const std::string last =
-            setup_.shows_nans ? "p = pm_show_nans(p);" : roles_.back().result_conversion();
+            setup_.shows_nans ? "p = pm_show_nans(p);" : last_writer()->result_conversion();
         !last.empty())
         builder_.extend_pass().shade(last);
+}
+
+const KernelRoles* KernelFilter::last_writer() const {
+    const auto last = std::find_if_not(roles_.rbegin(), roles_.rend(), std::mem_fn(&KernelRoles::measures));
+    return last == roles_.rend() ? nullptr : &*last;
 }
 
 const LaneKernel* KernelFilter::vectorised(const KernelRoles& roles) const {
@@ -102,7 +113,7 @@ Fusion KernelFilter::fusion_of(const KernelRoles& roles, Size input, Size size) 
 
 int KernelFilter::add_target(const KernelRoles& roles, Size size) {
     const int target = builder_.add_intermediate(size, roles.pictures.at(roles.output));
-    if (&roles != &roles_.back() || !pictures_.contains("previous_output"))
+    if (&roles != last_writer() || !pictures_.contains("previous_output"))
         return target;
     const int remembered = pictures_["previous_output"].intermediate;
     if (builder_.spec(remembered) != builder_.spec(target))
@@ -122,9 +133,10 @@ void KernelFilter::note_execution(const KernelRoles& roles, Fusion fusion) {
         return;
     std::string& note = builder_.plan().facts.steps.back().vectorisation;
     if (vectorised(roles))
-        note = fusion.input    ? "vectorised, and fused with the steps before and after it"
-               : fusion.output ? "vectorised, and fused with the steps after it"
-                               : "vectorised";
+        note = fusion.input && !fusion.output ? "vectorised, and fused with the steps before it"
+               : fusion.input                 ? "vectorised, and fused with the steps before and after it"
+               : fusion.output                ? "vectorised, and fused with the steps after it"
+                                              : "vectorised";
     else if (!program_.vectorised || program_.vectorised->find(roles.kernel))
         note = "not vectorised: pictures are kept in real images";
     else
@@ -144,21 +156,7 @@ std::optional<int> KernelFilter::add_pass(const KernelRoles& roles, std::optiona
         pass.start_from = {builder_.convert(*source, layout)};
     }
 
-    const Geometry geometry = roles.geometry({input, size});
-    for (const Argument& argument : roles.signature) {
-        if (argument.name == roles.output) {
-            arguments_.describe(argument, pass.start_from ? "the input, changed in place" : "the output");
-            pass.bindings.push_back(fusion.output ? Binding() : *pass.target);
-        } else if (argument.name == roles.input) {
-            arguments_.describe(argument, "the input");
-            pass.bindings.push_back(fusion.input ? Binding() : bind_input(roles, *source));
-        } else {
-            pass.bindings.push_back(bind(roles, argument, geometry));
-        }
-    }
-    require_local_room(pass);
-    roles.describe(arguments_.end_pass(), pass, filter_);
-    note_execution(roles, fusion);
+    bind_all(pass, roles, source, {input, size}, fusion);
 
     if (const LaneKernel* kernel = vectorised(roles)) {
         LanePass alone(vectorised_range(pass, input, size), ChromaResampling::interpolated);
@@ -176,6 +174,42 @@ std::optional<int> KernelFilter::add_pass(const KernelRoles& roles, std::optiona
     const int target = pass.target->intermediate;
     builder_.add_pass(std::move(pass), target);
     return target;
+}
+
+void KernelFilter::add_measuring_pass(const KernelRoles& roles, std::optional<int> source, Size input,
+                                      Size size) {
+    const Fusion fusion = fusion_of(roles, input, size);
+    Pass pass = launch_of(roles, input, size);
+    const LaneKernel* kernel = vectorised(roles);
+    std::optional<LanePass> code;
+    if (kernel)
+        code = fusion.input ? builder_.fork()
+                            : LanePass(vectorised_range(pass, input, size), ChromaResampling::interpolated);
+    bind_all(pass, roles, source, {input, size}, fusion);
+    if (code) {
+        call_vectorised(*code, pass.name, *kernel, roles, pass.bindings, fusion, 0);
+        pass = code->build(builder_.engine().device(), Storage::emulated_image);
+    }
+    builder_.emit(std::move(pass));
+}
+
+void KernelFilter::bind_all(Pass& pass, const KernelRoles& roles, std::optional<int> source,
+                            const Sizes& sizes, Fusion fusion) {
+    const Geometry geometry = roles.geometry(sizes);
+    for (const Argument& argument : roles.signature) {
+        if (argument.name == roles.output) {
+            arguments_.describe(argument, pass.start_from ? "the input, changed in place" : "the output");
+            pass.bindings.push_back(fusion.output ? Binding() : *pass.target);
+        } else if (argument.name == roles.input) {
+            arguments_.describe(argument, "the input");
+            pass.bindings.push_back(fusion.input ? Binding() : bind_input(roles, *source));
+        } else {
+            pass.bindings.push_back(bind(roles, argument, geometry));
+        }
+    }
+    require_local_room(pass);
+    roles.describe(arguments_.end_pass(), pass, filter_);
+    note_execution(roles, fusion);
 }
 
 Binding KernelFilter::bind(const KernelRoles& roles, const Argument& argument, const Geometry& geometry) {

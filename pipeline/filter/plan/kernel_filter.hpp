@@ -18,6 +18,8 @@ public:
 
 private:
     void require_known_parameters() const;
+    /// The last pass that makes a picture, or null.
+    [[nodiscard]] const KernelRoles* last_writer() const;
     /// Null if the kernel runs one work item at a time.
     [[nodiscard]] const LaneKernel* vectorised(const KernelRoles& roles) const;
     /// A pass with its range, but no arguments yet.
@@ -26,6 +28,10 @@ private:
     /// Takes its input from the intermediate `source`, and returns the intermediate of the result. Where
     /// either is nothing, that picture is in the open pass.
     std::optional<int> add_pass(const KernelRoles& roles, std::optional<int> source, Size input, Size size);
+    void add_measuring_pass(const KernelRoles& roles, std::optional<int> source, Size input, Size size);
+    /// Gives the pass its arguments, and describes it in the plan's facts.
+    void bind_all(Pass& pass, const KernelRoles& roles, std::optional<int> source, const Sizes& sizes,
+                  Fusion fusion);
     int add_target(const KernelRoles& roles, Size size);
     Binding bind_input(const KernelRoles& roles, int source);
     void note_execution(const KernelRoles& roles, Fusion fusion);

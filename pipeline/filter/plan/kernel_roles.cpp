@@ -67,7 +67,7 @@ std::map<std::string, Layout> find_pictures(const Signature& signature, Layout i
                                   name != filter.file().input && name != filter.file().output;
         if (is_image(argument))
             pictures[name] = images;
-        else if (texel && !filter.value(name) && !setup.values.contains(name))
+        else if (texel && !filter.value(name) && !setup.values.contains(name) && !filter.file().buffer(name))
             (may_be_table ? int_buffers : pictures)[name] = {*texel, Storage::packed};
     }
     // Beside pictures of another type, an `int *` or `int4 *` is a table whose value the user has forgotten.
@@ -123,6 +123,11 @@ KernelRoles::KernelRoles(const KernelProgram& program, const Filter& filter, con
 
     if (input.empty() && !read.empty())
         input = read.front()->name;
+    if (pass.measures) {
+        for (auto& [name, layout] : pictures)
+            layout.margin = layout.storage == Storage::packed ? filter.margin() : 0;
+        return;
+    }
     if (input.empty() && written.size() > (output.empty() ? 1 : 0) && !is_image(*written.front())) {
         input = written.front()->name;
         written.erase(written.begin());
@@ -159,9 +164,12 @@ const Argument& KernelRoles::output_argument() const {
 }
 
 Geometry KernelRoles::geometry(Sizes sizes) const {
-    const Layout layout = pictures.at(output);
+    const std::string& picture = measures() ? input : output;
+    if (picture.empty())
+        return {sizes};
+    const Layout layout = pictures.at(picture);
     const int pixel_bytes = SurfaceSpec{.texel = layout.texel}.texel_bytes();
-    const auto element = NumberType::named(output_argument().type);
+    const auto element = NumberType::named(std::ranges::find(signature, picture, &Argument::name)->type);
     const int element_bytes = layout.storage != Storage::packed ? 1
                               : element                         ? element->bytes()
                                                                 : pixel_bytes;
@@ -183,9 +191,11 @@ std::string KernelRoles::result_conversion() const {
 }
 
 void KernelRoles::describe(PlanFacts::Step& step, const Pass& pass, const Filter& filter) const {
-    const Argument& argument = output_argument();
     step.range = counts_of(pass.global);
     step.group = counts_of(pass.local);
+    if (measures())
+        return;
+    const Argument& argument = output_argument();
     step.makes_floats = is_image(argument) ? !filter.file().outline.needs(kernel).integer_pixels
                                            : argument.type.starts_with("float");
     step.assumes_rgba = (argument.type == "uchar" || argument.type == "char") && !filter.channels().stated;

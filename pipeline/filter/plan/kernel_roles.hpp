@@ -13,13 +13,14 @@ struct KernelRoles {
     std::map<std::string, Layout> pictures;
     /// Empty if the kernel makes its picture from nothing, and `output` if it works in place.
     std::string input;
-    std::string output;
+    std::string output; ///< Empty if it only measures.
     LaunchSettings launch;
 
     /// Throws UsageError if the kernel has nothing to write to.
     KernelRoles(const KernelProgram& program, const Filter& filter, const FilterSetup& setup,
                 const FilterSetup::Pass& pass);
 
+    [[nodiscard]] bool measures() const { return output.empty(); }
     [[nodiscard]] const Argument& output_argument() const;
     /// The sizes, and how the output is laid out.
     [[nodiscard]] Geometry geometry(Sizes sizes) const;

@@ -50,6 +50,9 @@ public:
     /// too.
     std::string include(const Filter& filter);
 
+    /// Whether it has no filter and stores nothing, so that a copy of it repeats little work.
+    [[nodiscard]] bool only_reads() const { return filters_.empty() && kernels_.empty() && !stores_; }
+
     /// Whether `write_frame` would run the filters several times for each pixel, for the chroma of other
     /// rows.
     [[nodiscard]] bool would_repeat_filters(const VideoFormat& output) const;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "compute/surface.hpp"
-#include "filter/parse/number_type.hpp"
+#include "filter/parse/named_buffer.hpp"
 #include "filter/plan/planner.hpp"
 
 #include <variant>
@@ -23,6 +23,12 @@ struct PlanesRef {
     std::optional<std::size_t> output; ///< Its position in `Plan::outputs`, or nothing for the pass's input.
 };
 
+/// A filter's result or state.
+struct BufferRef {
+    std::size_t position = 0; ///< In `Plan::buffers`.
+    bool written = false;
+};
+
 struct LocalMemory {
     std::size_t bytes = 0;
 };
@@ -34,7 +40,8 @@ struct PerFrame {
 };
 
 /// The value of a kernel's argument.
-using Binding = std::variant<Bytes, cl::Memory, cl::Sampler, LocalMemory, PerFrame, PictureRef, PlanesRef>;
+using Binding =
+    std::variant<Bytes, cl::Memory, cl::Sampler, LocalMemory, PerFrame, PictureRef, PlanesRef, BufferRef>;
 
 /// One launch of a kernel.
 struct Pass {
@@ -57,6 +64,19 @@ struct Pass {
     [[nodiscard]] bool runs_for_every_frame() const { return !side_input && !first_frame_only; }
 };
 
+/// A filter's result or state, at the size of its picture.
+struct PlannedBuffer {
+    NamedBuffer declared;
+    std::size_t length = 1;  ///< In elements.
+    int delay = 0;           ///< Of the passes that use it.
+    std::string state_key;   ///< The next plan goes on with a state that has the same one.
+    std::string result_name; ///< Unique in the chain.
+    std::size_t offset = 0;  ///< Of a result, among a frame's `Plan::result_bytes`.
+
+    [[nodiscard]] bool is_result() const { return declared.kind == NamedBuffer::Kind::result; }
+    [[nodiscard]] std::size_t bytes() const { return length * declared.element.bytes(); }
+};
+
 /// Everything that happens to a frame on the device. Immutable.
 struct Plan {
     PlanFacts facts;
@@ -71,6 +91,9 @@ struct Plan {
     std::vector<VideoFormat> outputs; ///< No two are equal.
     /// For each output of the request, its position in `outputs`, or nothing if it wants no picture.
     std::vector<std::optional<std::size_t>> output_order;
+
+    std::vector<PlannedBuffer> buffers; ///< In the order of the chain.
+    std::size_t result_bytes = 0;       ///< Of all results together.
 
     /// Those that keep earlier frames come first, so that the next plan finds them in the same positions.
     std::vector<SurfaceSpec> surfaces;

@@ -120,8 +120,7 @@ LanePass& PlanBuilder::begin_pass(Size size) {
 }
 
 void PlanBuilder::add_pass(Pass pass, int result) {
-    pass.delay = plan_.delay;
-    plan_.passes.push_back(std::move(pass));
+    emit(std::move(pass));
     continue_from(result);
 }
 
@@ -143,10 +142,39 @@ void PlanBuilder::write_output(const VideoFormat& format) {
     emit(*std::exchange(open_, std::nullopt));
 }
 
+PlanBuilder::Bookmark PlanBuilder::bookmark() {
+    if (open_ && !open_->only_reads())
+        finish_pass(stored_ ? layout_of(spec(*stored_)) : working_layout_);
+    return {size_, open_, stored_, plan_.delay};
+}
+
+void PlanBuilder::return_to(Bookmark picture) {
+    size_ = picture.size;
+    open_ = std::move(picture.open);
+    stored_ = picture.stored;
+    if (picture.delay == plan_.delay)
+        return;
+    // Later passes run behind the input, so the picture must be stored for them.
+    const int delay = std::exchange(plan_.delay, picture.delay);
+    finish_pass(stored_ ? layout_of(spec(*stored_)) : working_layout_);
+    plan_.delay = delay;
+    plan_.unfiltered = false;
+}
+
+LanePass PlanBuilder::fork() {
+    Bookmark picture = bookmark();
+    LanePass pass = open_pass();
+    return_to(std::move(picture));
+    return pass;
+}
+
 Pass& PlanBuilder::emit(const LanePass& pass) {
-    Pass& built = plan_.passes.emplace_back(pass.build(engine_.device(), working_layout_.storage));
-    built.delay = plan_.delay;
-    return built;
+    return emit(pass.build(engine_.device(), working_layout_.storage));
+}
+
+Pass& PlanBuilder::emit(Pass pass) {
+    pass.delay = plan_.delay;
+    return plan_.passes.emplace_back(std::move(pass));
 }
 
 bool PlanBuilder::has_image_beyond(Size limit) const {

@@ -62,13 +62,31 @@ public:
     /// Ends the open pass with the conversion to an output.
     void write_output(const VideoFormat& format);
 
+    // For filters that measure the picture and leave it as it is.
+
+    /// The current picture, to come back to.
+    struct Bookmark {
+        Size size;
+        std::optional<LanePass> open;
+        std::optional<int> stored;
+        int delay = 0;
+    };
+    /// Ends the open pass first if it has filters, so that they do not run twice.
+    Bookmark bookmark();
+    /// Makes that picture the current one again. The steps since its bookmark must have been emitted.
+    void return_to(Bookmark picture);
+    /// A pass that starts with the current picture, for steps that leave it as it is. The caller emits it.
+    LanePass fork();
+    /// Adds a complete pass, which does not change the current picture.
+    Pass& emit(const LanePass& pass);
+    Pass& emit(Pass pass);
+
     [[nodiscard]] bool has_image_beyond(Size limit) const;
     Plan finish() &&;
 
 private:
     LanePass& open_pass();
     void initialise_history(int intermediate);
-    Pass& emit(const LanePass& pass);
 
     const Engine& engine_;
     Layout working_layout_;

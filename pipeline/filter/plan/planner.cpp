@@ -1,6 +1,8 @@
 #include "filter/plan/planner.hpp"
 
+#include "filter/chain_results.hpp"
 #include "filter/plan/kernel_filter.hpp"
+#include "filter/plan/named_buffers.hpp"
 #include "filter/plan/short_filter.hpp"
 
 #include <spdlog/spdlog.h>
@@ -65,10 +67,15 @@ public:
                 distinct.push_back(output);
         }
 
+        // No picture is wanted. The last pass is built all the same, to check its filters.
+        if (distinct.empty()) {
+            builder_.bookmark();
+            return keep_measuring_passes(builder_.plan());
+        }
+
         // With no filter, each output is converted straight from the input. That keeps the levels that RGB
         // cannot hold.
-        if (builder_.plan().unfiltered && !distinct.empty() &&
-            std::ranges::none_of(distinct, &Output::deinterlaced)) {
+        if (builder_.plan().unfiltered && std::ranges::none_of(distinct, &Output::deinterlaced)) {
             for (const VideoFormat offered = format_; const Output& output : distinct) {
                 builder_.read_input();
                 format_ = offered;
@@ -82,7 +89,7 @@ public:
         };
         const bool all_deinterlaced = std::ranges::all_of(distinct, &Output::deinterlaced);
         std::array<std::pair<int, VideoFormat>, 2> pictures; // As the chain leaves it, and deinterlaced.
-        if (distinct.size() != 1 && (distinct.empty() || !all_deinterlaced))
+        if (distinct.size() != 1 && !all_deinterlaced)
             pictures[0] = branch();
         if (std::ranges::any_of(distinct, &Output::deinterlaced))
             deinterlace("an output takes whole frames");
@@ -96,11 +103,6 @@ public:
             format_ = format;
             add_output(output.format);
         }
-        // With no output, the chain was planned only to check it, so nothing needs to run.
-        if (distinct.empty())
-            builder_.plan() = {.facts = builder_.plan().facts,
-                               .input = request_.input,
-                               .output_order = builder_.plan().output_order};
     }
 
     PlanBuilder& builder() { return builder_; }
@@ -248,10 +250,22 @@ private:
 
     /// A keyer's alpha is kept. Other changes to alpha are more often accidents.
     void add_from_chain(const Filter& filter) {
+        if (!filter.file().buffers.empty() && !changes_pixels(filter))
+            return add_on_branch(filter);
         const AlphaEffect effect = builder_.engine().alpha_effect(filter);
         if (effect != AlphaEffect::none && filter.setting("alpha") != "drop")
             alpha_maker_ = filter.name();
         add(effect == AlphaEffect::keys ? filter.keeping_alpha() : filter);
+    }
+
+    /// For a filter that only measures. What is inserted for it, such as tone mapping, does not reach the
+    /// filters and outputs after it.
+    void add_on_branch(const Filter& filter) {
+        PlanBuilder::Bookmark picture = builder_.bookmark();
+        const std::pair before(format_, builder_.plan().unfiltered);
+        add(filter);
+        std::tie(format_, builder_.plan().unfiltered) = before;
+        builder_.return_to(std::move(picture));
     }
 
     /// Leaves out the passes that come after the probed step.
@@ -265,7 +279,9 @@ private:
         }
         FilterSetup::Pass& last = setup.passes[probe_->step - done];
         setup.skipped_passes = &setup.passes.back() - &last;
-        setup.result.size = last.size;
+        setup.result.size = format_.size;
+        for (const FilterSetup::Pass* pass = setup.passes.data(); pass <= &last; ++pass)
+            setup.result.size = pass->measures ? setup.result.size : pass->size;
         setup.shows_nans = probe_->shows_nans;
         if (setup.shows_nans &&
             last.texel != Texel::grey_float) // An image of integers would turn a NaN into 0.
@@ -279,6 +295,14 @@ private:
         FilterSetup setup = add_prerequisites(filter);
         const Sizes sizes{format_.size, setup.result.size};
         apply_probe(setup);
+
+        // The earlier frames and the state that a filter keeps stay valid when its own values change, but not
+        // when anything before it changes, such as a mask. If the filter itself hides areas, its values are
+        // part of the key too, since its earlier frames may show what it now hides.
+        upstream_ += fmt::format("\n{:x}{}", std::hash<std::string>()(file.source.code),
+                                 file.hides_areas ? filter.text() : "");
+        with_filter_name(
+            filter, [&] { add_named_buffers(builder_.plan(), filter.at_sizes(sizes), sizes, upstream_); });
         const PlanFacts& facts = builder_.plan().facts;
         const auto history_count = [&] {
             return facts.earlier_frames + facts.later_frames + facts.recursions;
@@ -305,11 +329,6 @@ private:
             apply_format(filter, setup.result);
         }
 
-        // The earlier frames that a filter keeps stay valid when its own values change, but not when anything
-        // before it changes, such as a mask. If the filter itself hides areas, its values are part of the key
-        // too, since its earlier frames may show what it now hides.
-        upstream_ += fmt::format("\n{:x}{}", std::hash<std::string>()(file.source.code),
-                                 file.hides_areas ? filter.text() : "");
         if (history_count() != history_before)
             builder_.plan().history_key = upstream_;
         upstream_ += filter.text();
@@ -331,6 +350,7 @@ Plan plan_as_asked(const Engine& engine, const PlanRequest& request) {
                 continue;
             Planner planner(engine, request, storage);
             planner.add_outputs();
+            lay_out_results(planner.builder().plan(), request.chain);
             if (!planner.builder().has_image_beyond(device.info().max_image))
                 return std::move(planner.builder()).finish();
         }

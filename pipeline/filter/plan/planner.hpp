@@ -69,7 +69,8 @@ struct PlanFacts {
     std::vector<Step> steps;
     int earlier_frames = 0; ///< An output frame depends on this many input frames before its own,
     int later_frames = 0;   ///< and on this many after it.
-    int recursions = 0; ///< Filters that read `previous_output`. With one, it depends on all earlier frames.
+    /// Filters that read `previous_output`, and states. With one, it depends on all earlier frames.
+    int recursions = 0;
 };
 
 /// Turns a chain into as few passes as it can, and builds their programs. Thread-safe.

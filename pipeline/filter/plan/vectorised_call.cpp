@@ -16,6 +16,8 @@ Fusion possible_fusion(const LaneKernel& kernel, const KernelRoles& roles, Size 
             return argument.name == name && argument.own_pixel_only;
         });
     };
+    if (roles.measures())
+        return {.input = kernel.cost <= highest_cost && range == input && is_own(roles.input)};
     // A fused pass may work out a pixel twice, so the kernel must have no other effect.
     const bool writes_more = std::ranges::any_of(kernel.arguments, [&](const LaneArgument& argument) {
         return argument.written && argument.name != roles.output;

@@ -2,6 +2,7 @@
 
 #include "compute/slot_ring.hpp"
 #include "filter/plan/plan.hpp"
+#include "filter/run/buffer_set.hpp"
 
 #include <algorithm>
 
@@ -29,9 +30,13 @@ std::vector<Frame> FrameFuture::wait() {
     std::vector<Frame> frames;
     if (!leaving_)
         return frames;
+    // What another stream has measured is not handed on, since this chain may hide what that was about.
+    leaving_->side_data.results =
+        leaving_->properties.placeholder ? Results() : results_in(*plan_, leaving_->result_block);
     for (const std::optional<std::size_t> output : plan_->output_order) {
         Frame& frame = frames.emplace_back(output ? in_flight_->outputs[*output] : Frame());
-        std::tie(frame.properties, frame.side_data) = *leaving_;
+        frame.properties = leaving_->properties;
+        frame.side_data = leaving_->side_data;
     }
     return frames;
 }
@@ -55,14 +60,15 @@ struct PlanRunner::Launch {
 
 PlanRunner::PlanRunner(const Engine& engine)
     : device_(engine.device()),
-      ring_(explaining_opencl(device_.info().name, [&] { return std::make_unique<SlotRing>(device_); })) {}
+      ring_(explaining_opencl(device_.info().name, [&] { return std::make_unique<SlotRing>(device_); })),
+      buffers_(std::make_unique<BufferSet>(device_)) {}
 
 PlanRunner::~PlanRunner() = default;
 
 std::vector<FrameFuture> PlanRunner::use(std::shared_ptr<const Plan> plan) {
     const bool continues = plan_ && plan_->input == plan->input && plan_->history_key == plan->history_key &&
                            plan_->delay == plan->delay;
-    std::vector<FrameFuture> drained = continues ? std::vector<FrameFuture>() : drain();
+    std::vector<FrameFuture> drained = continues ? std::vector<FrameFuture>() : finish_held_frames();
 
     std::vector<Launch> launches;
     std::vector<Surface> surfaces;
@@ -74,6 +80,7 @@ std::vector<FrameFuture> PlanRunner::use(std::shared_ptr<const Plan> plan) {
             const bool reusable = i < surfaces_.size() && surfaces_[i].spec() == spec;
             surfaces.push_back(reusable ? surfaces_[i] : Surface(device_, spec));
         }
+        buffers_->use(plan);
     });
     plan_ = std::move(plan);
     launches_ = std::move(launches);
@@ -87,6 +94,12 @@ FrameFuture PlanRunner::submit(const Frame& frame) {
 }
 
 std::vector<FrameFuture> PlanRunner::drain() {
+    std::vector<FrameFuture> pending = finish_held_frames();
+    buffers_->forget_state();
+    return pending;
+}
+
+std::vector<FrameFuture> PlanRunner::finish_held_frames() {
     std::vector<FrameFuture> pending;
     while (!held_back_.empty())
         pending.push_back(explaining_opencl(device_.info().name, [&] { return step(nullptr); }));
@@ -95,10 +108,10 @@ std::vector<FrameFuture> PlanRunner::drain() {
 }
 
 FrameFuture PlanRunner::step(const Frame* input) {
-    if (plan_->passes.empty()) {
+    if (plan_->passes.empty() && plan_->result_bytes == 0) {
         FrameFuture finished(plan_, std::make_unique<InFlightFrame>());
         if (input)
-            finished.leaving_.emplace(input->properties, input->side_data);
+            finished.leaving_ = {input->properties, input->side_data};
         return finished;
     }
 
@@ -115,7 +128,7 @@ void PlanRunner::enqueue_step(const Frame* input, FrameFuture& pending) {
     InFlightFrame& in_flight = *pending.in_flight_;
     const std::vector<DevicePlanes> inputs = ring_->upload(in_flight);
     if (input) {
-        held_back_.emplace_back(input->properties, input->side_data);
+        held_back_.push_back({input->properties, input->side_data, buffers_->make_block()});
         ++frames_;
     }
 
@@ -127,18 +140,19 @@ void PlanRunner::enqueue_step(const Frame* input, FrameFuture& pending) {
             in_flight.outputs.back().original = input->original;
     }
 
+    buffers_->enqueue_zeroing(ring_->queue());
     for (std::size_t number = 0; number < plan_->passes.size(); ++number) {
         const Pass& pass = plan_->passes[number];
         const std::int64_t frame = steps_ - pass.delay;
         if (pass.side_input && !side_inputs_uploaded_)
             set_arguments(number, frame, {}, &inputs[*pass.side_input], outputs);
         else if (!pass.side_input && frame >= 0 && frame < (pass.first_frame_only ? 1 : frames_))
-            set_arguments(number, frame, held_back_[held_back_.size() - (frames_ - frame)].first,
-                          input ? &inputs.back() : nullptr, outputs);
+            set_arguments(number, frame, held(frame).properties, input ? &inputs.back() : nullptr, outputs);
         else
             continue;
         enqueue(number, frame, pending);
     }
+    enqueue_reading_results(in_flight);
     ring_->end(in_flight);
 
     side_inputs_uploaded_ = true;
@@ -171,6 +185,7 @@ void PlanRunner::set_arguments(std::size_t pass, std::int64_t frame, const Frame
             else
                 kernel.setArg(index++, bytes.size(), bytes.data());
         },
+        [&](const BufferRef& buffer) { set_constant((*buffers_)[buffer]); },
         [&](const PictureRef& picture) { kernel.setArg(index++, surface(picture, frame).memory()); },
         [&](const PlanesRef& which) {
             const DevicePlanes& planes = which.output ? outputs[*which.output] : *input;
@@ -201,6 +216,21 @@ void PlanRunner::enqueue(std::size_t number, std::int64_t frame, FrameFuture& pe
                                &prerequisites, event_if(timed || may_be_last));
     if (timed)
         pending.timed_passes_.resize(events.size(), number);
+}
+
+void PlanRunner::enqueue_reading_results(InFlightFrame& in_flight) {
+    for (std::int64_t frame = std::max<std::int64_t>(steps_ - plan_->delay, 0); frame < frames_; ++frame) {
+        const Frame& block = held(frame).result_block;
+        if (const auto read =
+                buffers_->enqueue_reading(ring_->queue(), static_cast<int>(steps_ - frame), block)) {
+            in_flight.kernels.push_back(*read);
+            in_flight.result_blocks.push_back(block);
+        }
+    }
+}
+
+const HeldFrame& PlanRunner::held(std::int64_t frame) const {
+    return held_back_[held_back_.size() - (frames_ - frame)];
 }
 
 const Surface& PlanRunner::surface(const PictureRef& picture, std::int64_t frame) const {

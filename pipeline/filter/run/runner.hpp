@@ -8,11 +8,19 @@
 
 namespace pixelmill {
 
+class BufferSet;
 class InFlightFrame;
 class SlotRing;
 class Surface;
 struct DevicePlanes;
 struct PictureRef;
+
+/// What the host keeps of a frame while it passes through a plan.
+struct HeldFrame {
+    FrameProperties properties;
+    SideData side_data;
+    Frame result_block; ///< See BufferSet::make_block.
+};
 
 /// Work that is on the device. Destroying it waits for that work.
 class FrameFuture {
@@ -32,8 +40,7 @@ private:
 
     std::shared_ptr<const Plan> plan_;
     std::unique_ptr<InFlightFrame> in_flight_;
-    std::optional<std::pair<FrameProperties, SideData>>
-        leaving_; ///< Of the frame that comes out, if one does.
+    std::optional<HeldFrame> leaving_; ///< The frame that comes out, if one does.
     std::vector<std::size_t>
         timed_passes_; ///< The pass of each kernel event. Empty unless the frame is timed.
 };
@@ -50,18 +57,21 @@ public:
     std::vector<FrameFuture> use(std::shared_ptr<const Plan> plan);
     /// The frame must have the plan's input format.
     FrameFuture submit(const Frame& frame);
-    /// Finishes all frames that are held back. Afterwards no filter sees any frame from before.
+    /// Finishes all frames that are held back. Afterwards no filter sees any frame or state from before.
     std::vector<FrameFuture> drain();
 
 private:
     struct Launch;
 
+    std::vector<FrameFuture> finish_held_frames();
     /// Takes in a frame, or none while draining, and moves each frame that is held back one step on.
     FrameFuture step(const Frame* input);
     void enqueue_step(const Frame* input, FrameFuture& pending);
     void set_arguments(std::size_t pass, std::int64_t frame, const FrameProperties& properties,
                        const DevicePlanes* input, const std::vector<DevicePlanes>& outputs);
     void enqueue(std::size_t number, std::int64_t frame, FrameFuture& pending);
+    void enqueue_reading_results(InFlightFrame& in_flight);
+    [[nodiscard]] const HeldFrame& held(std::int64_t frame) const;
     [[nodiscard]] const Surface& surface(const PictureRef& picture, std::int64_t frame) const;
 
     Device& device_;
@@ -69,10 +79,11 @@ private:
     std::shared_ptr<const Plan> plan_;
     std::vector<Launch> launches_; ///< One for each pass.
     std::vector<Surface> surfaces_;
+    std::unique_ptr<BufferSet> buffers_;
     bool side_inputs_uploaded_ = false;
     std::int64_t steps_ = 0;
-    std::int64_t frames_ = 0;                                    ///< How many have been taken in.
-    std::deque<std::pair<FrameProperties, SideData>> held_back_; ///< Of those that have not come out yet.
+    std::int64_t frames_ = 0;         ///< How many have been taken in.
+    std::deque<HeldFrame> held_back_; ///< Those that have not come out yet.
 };
 
 /// Filters some frames from start to end, for the request's only output.

@@ -1,0 +1,84 @@
+#include "filter/plan/named_buffers.hpp"
+
+#include "filter/builtin/filter_setup.hpp"
+#include "filter/chain_results.hpp"
+
+#include <algorithm>
+
+namespace pixelmill {
+namespace {
+
+bool writes_named_buffer(const Pass& pass) {
+    return std::ranges::any_of(pass.bindings, [](const Binding& binding) {
+        const auto* buffer = std::get_if<BufferRef>(&binding);
+        return buffer && buffer->written;
+    });
+}
+
+} // namespace
+
+void add_named_buffers(Plan& plan, const Filter& filter, const Sizes& sizes, const std::string& key) {
+    for (const NamedBuffer& declared : filter.file().buffers) {
+        if (filter.value(declared.name))
+            throw UsageError("'{}' is a {}, so it takes no value", declared.name, declared.keyword());
+        const double length = array_length(filter, sizes, declared);
+        if (length * declared.element.length > static_cast<double>(declared.most_numbers()))
+            throw UsageError("the {} '{}' would have {:.0f} numbers, and the limit is {}", declared.keyword(),
+                             declared.name, length * declared.element.length, declared.most_numbers());
+        PlannedBuffer& buffer = plan.buffers.emplace_back(
+            PlannedBuffer{.declared = declared, .length = static_cast<std::size_t>(length)});
+        if (!buffer.is_result()) {
+            buffer.state_key = fmt::format("{}\n{} {} {}", key, declared.name, declared.type, buffer.length);
+            ++plan.facts.recursions;
+        }
+    }
+}
+
+BufferRef bind_named_buffer(const Plan& plan, const Argument& argument) {
+    std::size_t position = plan.buffers.size() - 1;
+    while (plan.buffers.at(position).declared.name != argument.name)
+        --position;
+    const NamedBuffer& declared = plan.buffers[position].declared;
+
+    const auto floating = [](const NumberType& type) { return type.kind == NumberType::Kind::floating; };
+    const auto type = NumberType::named(argument.type);
+    const bool is_pointer =
+        argument.space == Argument::Space::global || argument.space == Argument::Space::constant;
+    if (!is_pointer || !type || type->scalar_bytes != declared.element.scalar_bytes ||
+        floating(*type) != floating(declared.element))
+        throw UsageError("the {} '{}' is declared as {}, so its argument must be `__global {} *{}`",
+                         declared.keyword(), declared.name, declared.type,
+                         declared.holds_boxes ? "float4" : declared.type.substr(0, declared.type.find('[')),
+                         declared.name);
+    return {position, argument.writable};
+}
+
+void keep_measuring_passes(Plan& plan) {
+    if (std::ranges::none_of(plan.buffers, &PlannedBuffer::is_result))
+        plan.buffers.clear();
+    while (!plan.passes.empty() && (plan.buffers.empty() || !writes_named_buffer(plan.passes.back())))
+        plan.passes.pop_back();
+    plan.delay = plan.passes.empty() ? 0 : plan.passes.back().delay;
+}
+
+void lay_out_results(Plan& plan, const Chain& chain) {
+    for (const Pass& pass : plan.passes)
+        for (const Binding& binding : pass.bindings)
+            if (const auto* buffer = std::get_if<BufferRef>(&binding))
+                plan.buffers[buffer->position].delay = pass.delay;
+
+    const std::vector<ResultInfo> results = results_of(chain);
+    auto result = results.begin();
+    for (PlannedBuffer& buffer : plan.buffers) {
+        if (!buffer.is_result())
+            continue;
+        buffer.result_name = (result++)->name;
+        buffer.offset = std::exchange(plan.result_bytes, plan.result_bytes + buffer.bytes());
+        // Frames that are held back have some of their results already, which the next plan must find.
+        if (plan.delay > 0)
+            plan.history_key += fmt::format("\n{} {} {} {}", buffer.result_name, buffer.declared.type,
+                                            buffer.length, buffer.delay);
+    }
+}
+
+} // namespace pixelmill
