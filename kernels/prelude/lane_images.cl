@@ -18,6 +18,12 @@ INLINE pm_LaneImage pm_stored_image(__global uint *header)
     return image;
 }
 
+INLINE pm_LaneImage pm_image_of(pm_Buffer picture)
+{
+    const pm_LaneImage image = {picture.words, picture.width, picture.height, false};
+    return image;
+}
+
 INLINE pm_LaneImage pm_held_image(Place at, int texel, Pixel p)
 {
     pm_LaneImage image = {0, at.width, at.height, true};
@@ -132,6 +138,6 @@ INLINE void pm_write_own(pm_LaneImage *image, int x, int y, const uint16 words[4
     if (!image->is_held)
         pm_write_run(image, x, y, words, count, mask);
     else
-        UNROLL for (int n = 0; n < 2; n++)
+        UNROLL for (int n = 0; n < count; n++)
             image->held[n] = as_int16(mask) ? words[n] : image->held[n];
 }

@@ -16,6 +16,8 @@ typedef uint16 lane_uint;
 // OpenCL's convert_ functions are library calls that CPU compilers do not reduce to one instruction.
 #define pm_convert(value, type) __builtin_convertvector(value, type)
 #define pm_reinterpret(value, type) as_##type##16(value)
+// Chooses between the call of a filter's function and that of what the vectoriser has made of it.
+#define pm_either(scalar, on_lanes) on_lanes
 #else
 typedef float lane;
 typedef int lane_int;
@@ -25,6 +27,7 @@ typedef uint lane_uint;
 #define PM_END_FILTERS
 #define pm_convert(value, type) ((type)(value))
 #define pm_reinterpret(value, type) as_##type(value)
+#define pm_either(scalar, on_lanes) scalar
 #endif
 
 // Each channel runs from 0 to 1. Alpha is not premultiplied.

@@ -16,7 +16,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Needs, second_dimension, work_groups
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Function, name, result, signature, is_entry, needs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Message, position, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline, has_kernels, functions, file_needs, names, macros, typedefs,
-                                   may_hang_or_overrun, image_edits, unroll_edits, errors, has_unclosed_brace)
+                                   may_hang_or_overrun, scalar_style, image_edits, unroll_edits, errors,
+                                   has_unclosed_brace)
 
 std::string edited(std::string_view code, const std::set<Edit>& edits) {
     std::vector<std::size_t> line_starts{0};

@@ -76,6 +76,9 @@ struct Outline {
     /// False only if the code has no loop, recursion, pointer, array or `Picture`.
     bool may_hang_or_overrun = false;
 
+    /// Code in the short form is right only on one lane, for example since it tests a lane with `if`.
+    bool scalar_style = false;
+
     /// What the image preludes need changed: samplers at file scope, and typedefs of images.
     std::set<Edit> image_edits;
     /// A `#pragma unroll` before each short loop of constant length, such as a window's.

@@ -131,15 +131,6 @@ TEST_CASE("a kernel that grows too long when it is inlined is left to the driver
     CHECK_THAT(vectorisation_of(path), Contains("not vectorised: ") && Contains(" too "));
 }
 
-TEST_CASE("`if` on a lane in the short form is explained") {
-    if (!can_vectorise())
-        return;
-    const Scratch scratch;
-    const std::string path = scratch.write("k.cl", "Pixel k(Pixel p) { if (p.r > 0.5f) p.g = 0; return p; }");
-    CHECK_THROWS_WITH(filtered({path}, noise({17, 3})),
-                      Contains("k.cl:1:") && Contains("`condition ? yes : no`"));
-}
-
 TEST_CASE("a kernel that touches only its own pixel is fused, and gives the same frames") {
     if (!can_vectorise())
         return;

@@ -4,6 +4,7 @@
 
 #include "compiler/front_end/loop_unrolling.hpp"
 #include "compiler/front_end/outline_reader.hpp"
+#include "compiler/front_end/scalar_style.hpp"
 #include "compiler/front_end/source_scan.hpp"
 
 #include <fmt/core.h>
@@ -15,8 +16,9 @@ namespace {
 
 /// The names that C and OpenCL keep for compilers and drivers, and those of our own preludes.
 bool is_device_macro(const std::string& name) {
-    return std::ranges::any_of(std::initializer_list<std::string_view>{"_", "cl_", "FP_FAST_", "POCL_", "PM_"},
-                               [&](std::string_view prefix) { return name.starts_with(prefix); });
+    return std::ranges::any_of(
+        std::initializer_list<std::string_view>{"_", "cl_", "FP_FAST_", "POCL_", "PM_"},
+        [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
 /// Lines that turn one of the tested macros of a device into its opposite, and lines that turn them all.
@@ -53,6 +55,7 @@ void merge(Outline& outline, Outline other) {
     outline.typedefs.merge(other.typedefs);
     outline.image_edits.merge(other.image_edits);
     outline.may_hang_or_overrun |= other.may_hang_or_overrun;
+    outline.scalar_style |= other.scalar_style;
     outline.has_unclosed_brace &= other.has_unclosed_brace;
 }
 
@@ -83,23 +86,32 @@ Outline outline_of_kernels(const std::string& code, const SourceScan& scan) {
 Outline outline_behind(std::string prelude, const std::string& code, const SourceScan& scan) {
     for (const std::string& macro : scan.defined)
         prelude += fmt::format("#undef {}\n", macro);
-    Outline outline = outline_with_brace(ParsedSource(prelude, code));
+    const auto parse = [&] {
+        const ParsedSource source(prelude, code);
+        Outline outline = outline_with_brace(source);
+        outline.scalar_style = counts_on_one_column(source, scan);
+        return outline;
+    };
+    Outline outline = parse();
     if (outline.errors.empty())
         return outline;
     for (const std::string& name : outline.names)
         prelude += fmt::format("#undef {0}\n#define {0} {1}{0}\n", name, own_prefix);
-    return outline_with_brace(ParsedSource(prelude, code));
+    return parse();
 }
 
 Outline outline_of_short_form(const std::string& prelude, const std::string& code, const SourceScan& scan) {
-    const auto parse = [&](int lanes, const std::string& device) {
-        return outline_behind(fmt::format("#define LANES {}\n{}{}", lanes, prelude, device), code, scan);
+    const auto parse = [&](const std::string& device) {
+        Outline outline = outline_behind("#define LANES 1\n" + prelude + device, code, scan);
+        Outline on_lanes = outline_behind("#define LANES 16\n" + prelude + device, code, scan);
+        on_lanes.scalar_style = on_lanes.errors.size() > outline.errors.size();
+        outline.scalar_style = outline.scalar_style && outline.errors.size() <= on_lanes.errors.size();
+        merge(outline, std::move(on_lanes));
+        return outline;
     };
-    Outline outline = parse(1, "");
-    merge(outline, parse(16, ""));
+    Outline outline = parse("");
     for (const std::string& device : other_devices(scan))
-        for (const int lanes : {1, 16})
-            merge(outline, parse(lanes, device));
+        merge(outline, parse(device));
     return outline;
 }
 

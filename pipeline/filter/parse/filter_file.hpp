@@ -67,6 +67,8 @@ struct FilterFile {
                                     const std::optional<std::string>& kernel = {}) const;
     /// Whether it holds functions over `Pixel`, which are fused and vectorised, rather than OpenCL kernels.
     [[nodiscard]] bool short_form() const { return !outline.has_kernels; }
+    /// Whether its short form is written for one pixel, and so needs the vectoriser to run on 16 lanes.
+    [[nodiscard]] bool scalar_style() const { return outline.scalar_style && !built_in; }
 };
 
 } // namespace pixelmill

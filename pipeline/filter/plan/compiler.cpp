@@ -33,17 +33,6 @@ std::string quote(std::string_view text, std::size_t column) {
     return fmt::format("\n    {}\n    {}^", text, indent);
 }
 
-/// The compiler's own words say nothing of why `if (p.r > 0.5f)` is wrong.
-std::string_view lane_advice(std::string_view log) {
-    static const std::regex tests_lanes(R"(requires expression of scalar type \('[^\n]{0,120}(16|lane))");
-    return std::regex_search(log.begin(), log.end(), tests_lanes)
-               ? "\nIn the short form a value of type `lane` holds 16 pixels on a CPU, so `if` and loops "
-                 "cannot test it. "
-                 "Choose with `condition ? yes : no`, or write a __kernel, which may branch and is "
-                 "vectorised too."
-               : "";
-}
-
 std::string explain_log(std::string_view log, std::string_view source) {
     // PoCL puts "error" before the place, and other drivers after it.
     static const std::regex error_line(R"((?:error: (.+?):(\d{1,8}):(\d{1,8})(?: <Spelling=.*?>)?: )"
@@ -95,12 +84,33 @@ std::string name_prefix(std::size_t number) {
     return fmt::format("pm_{}_", number);
 }
 
+std::string scoped_code(const FilterFile& file, const std::string& prefix) {
+    std::string before;
+    std::string after;
+    for (const std::string& name : file.outline.names) {
+        before += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
+        if (!file.outline.macros.contains(name))
+            before += fmt::format("#define {0} {1}{0}\n", name, prefix);
+        after += fmt::format("#pragma pop_macro(\"{}\")\n", name);
+    }
+    return before + file.source.code + after;
+}
+
+std::string value_type(const Argument& argument) {
+    // A kernel cannot take a bool, and a lane is the same number in each of its places.
+    const std::string type = argument.type == "bool"   ? "int"
+                             : argument.type == "lane" ? "float"
+                                                       : argument.type;
+    return argument.space == Argument::Space::value      ? type
+           : argument.space == Argument::Space::constant ? "__constant " + type + " *"
+                                                         : "__global " + type + " *restrict";
+}
+
 std::shared_ptr<const Program> compile(Device& device, const std::string& source) try {
     return device.programs().build(device.info().emulates_gpu() ? with_all_inlined(source) : source);
 } catch (const BuildError& error) {
     const std::string explanation = explain_log(error.what(), source);
-    throw BuildError("the code does not compile:{}{}{}", explanation, advice_on_macros(explanation),
-                     lane_advice(error.what()));
+    throw BuildError("the code does not compile:{}{}", explanation, advice_on_macros(explanation));
 }
 
 } // namespace pixelmill

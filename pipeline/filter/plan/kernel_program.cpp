@@ -15,14 +15,14 @@ std::string unrolled_code(const FilterFile& file) {
     return edited(file.source.code, edits);
 }
 
+} // namespace
+
 std::string image_prelude(Layout images) {
     return fmt::format("#define PM_TEXEL_GREY {:d}\n#define PM_TEXEL_DEEP {:d}\n",
                        images.texel == Texel::grey_float, images.texel == Texel::rgba16) +
            prelude_file(images.storage == Storage::image ? "image_real.cl" : "image_buffers.cl") +
            prelude_file("image_integers.cl");
 }
-
-} // namespace
 
 KernelProgram::KernelProgram(Device& device, const Filter& filter, const FilterSetup& setup, Layout working,
                              bool vectorise)

@@ -6,6 +6,9 @@
 
 namespace pixelmill {
 
+/// Maps the image calls of a kernel onto pictures of this layout.
+std::string image_prelude(Layout images);
+
 /// A file of OpenCL kernels, built behind the image prelude that suits it.
 struct KernelProgram {
     /// If all the filter's kernels are vectorised, this is not built, and only has their signatures.

@@ -63,19 +63,6 @@ std::string planes_setup(std::string_view name, const VideoFormat& format, Chrom
         interpolated, site.x, site.y, channels);
 }
 
-/// The file's code, with its names prefixed and its macros ended after it.
-std::string scoped_code(const FilterFile& file, const std::string& prefix) {
-    std::string before;
-    std::string after;
-    for (const std::string& name : file.outline.names) {
-        before += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
-        if (!file.outline.macros.contains(name))
-            before += fmt::format("#define {0} {1}{0}\n", name, prefix);
-        after += fmt::format("#pragma pop_macro(\"{}\")\n", name);
-    }
-    return before + file.source.code + after;
-}
-
 std::size_t divide_up(std::size_t count, std::size_t divisor) {
     return (count + divisor - 1) / divisor;
 }
@@ -156,12 +143,23 @@ std::string LanePass::include(const Filter& filter) {
         filters_.begin();
     if (number == filters_.size())
         filters_.push_back(filter);
+    needs_one_lane_ |= filter.file().scalar_style();
     return name_prefix(number);
 }
 
 void LanePass::call(const Filter& filter, const std::string& function,
-                    const std::vector<std::string>& arguments) {
-    shade(fmt::format("p = {}{}({});", include(filter), function, fmt::join(arguments, ", ")));
+                    const std::vector<std::string>& arguments, const std::optional<LaneFunction>& on_lanes) {
+    const bool needed_one_lane = needs_one_lane_;
+    const std::string name = include(filter) + function;
+    if (on_lanes) {
+        needs_one_lane_ = needed_one_lane;
+        tiled_ |= on_lanes->reads_across_rows;
+        lane_functions_.insert(on_lanes->code);
+        shade(fmt::format("p = pm_either({0}({2}), {1}(at, {2}));", name, on_lanes->name,
+                          fmt::join(arguments, ", ")));
+    } else {
+        shade(fmt::format("p = {}({});", name, fmt::join(arguments, ", ")));
+    }
     labels_.push_back(filter.file().passes.size() > 1 ? filter.name() + ' ' + function : filter.name());
 }
 
@@ -238,13 +236,15 @@ std::string LanePass::source(int lanes, Storage storage) const {
         short_form_prelude(uses_images_ || storage == Storage::image, storage == Storage::image);
     text += "PM_BEGIN_FILTERS\n";
     for (std::size_t number = 0; number < filters_.size(); ++number)
-        text += scoped_code(filters_[number].file(), name_prefix(number));
+        if (lanes == 1 || !filters_[number].file().scalar_style())
+            text += scoped_code(filters_[number].file(), name_prefix(number));
     text += "PM_END_FILTERS\n";
     // These come after the filters, for which cpu_maths.cl must not replace any function.
-    if (!kernels_.empty())
+    if (lanes > 1 && !(kernels_.empty() && lane_functions_.empty()))
         text += prelude_file("lane_masks.cl") + prelude_file("lane_memory.cl") +
                 prelude_file("lane_images.cl") + prelude_file("cpu_maths.cl") +
-                fmt::format("#line 1 \"vectorised code\"\n{}", fmt::join(kernels_, ""));
+                fmt::format("#line 1 \"vectorised code\"\n{}{}", fmt::join(kernels_, ""),
+                            fmt::join(lane_functions_, ""));
     const std::string setup = setup_ + (input_ ? planes_setup("pm_in", *input_, chroma_) : "") +
                               (output_ ? planes_setup("pm_out", *output_, chroma_) : "");
     text += fmt::format(
@@ -259,16 +259,16 @@ std::string LanePass::source(int lanes, Storage storage) const {
 
 std::shared_ptr<const Program> LanePass::program(Device& device, int lanes, Storage storage) const try {
     if (lanes == 1 && !kernels_.empty())
-        throw BuildError("it would share a pass with real images");
+        throw BuildError("it would share a pass with real images, or with a filter that is not vectorised");
     return compile(device, source(lanes, storage));
 } catch (const BuildError& error) {
-    if (kernels_.empty())
+    if (kernels_.empty() && (lanes == 1 || lane_functions_.empty()))
         throw;
     throw LaneBuildError("{}", error.what());
 }
 
 Pass LanePass::build(Device& device, Storage storage) const {
-    const int lanes = device.works_in_host_memory() && !uses_images_ ? 16 : 1;
+    const int lanes = device.works_in_host_memory() && !uses_images_ && !needs_one_lane_ ? 16 : 1;
     Pass pass{.name = labels_.empty() ? "repack" : fmt::to_string(fmt::join(labels_, " + ")),
               .program = program(device, lanes, storage),
               .kernel = "pm_pass",

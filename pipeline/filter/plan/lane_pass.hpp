@@ -19,6 +19,14 @@ public:
     using BuildError::BuildError;
 };
 
+/// What the vectoriser has made of a filter's function. It takes a `Place`, and then that function's
+/// arguments.
+struct LaneFunction {
+    std::string name;
+    std::string code;
+    bool reads_across_rows = false;
+};
+
 /// Writes the source of one fused kernel, around kernels/prelude/pass.cl. Its steps hand a pixel `p` along.
 class LanePass {
 public:
@@ -31,8 +39,10 @@ public:
     /// Next to a frame's conversion, these two keep what lies beyond RGB, as half of a shadow's noise does.
     void to_ycbcr();
     void from_ycbcr();
-    /// `arguments` are "p", "at" and what `value` and `picture` return.
-    void call(const Filter& filter, const std::string& function, const std::vector<std::string>& arguments);
+    /// `arguments` are "p", "at" and what `value` and `picture` return. A filter in scalar style needs
+    /// `on_lanes`, or else the whole pass takes one pixel at a time.
+    void call(const Filter& filter, const std::string& function, const std::vector<std::string>& arguments,
+              const std::optional<LaneFunction>& on_lanes = {});
     /// `statement` calls the function that `code`, from the vectoriser, defines.
     void call_kernel(const std::string& label, const std::string& code, const std::string& statement);
     void store(const PictureRef& picture, const SurfaceSpec& spec);
@@ -79,14 +89,16 @@ private:
     Size size_;
     ChromaResampling chroma_;
     std::vector<std::string> labels_;
-    std::vector<Filter> filters_;   ///< One for each file whose code it needs.
-    std::set<std::string> kernels_; ///< The code of the vectorised kernels that it calls.
+    std::vector<Filter> filters_;          ///< One for each file whose code it needs.
+    std::set<std::string> kernels_;        ///< The code of the vectorised kernels that it calls.
+    std::set<std::string> lane_functions_; ///< The code of each `LaneFunction` that it calls.
     std::string arguments_;
     std::string argument_names_ = "pm_size";
     std::vector<Binding> bindings_;
     std::string setup_;
     std::string steps_;
     bool uses_images_ = false;
+    bool needs_one_lane_ = false;
     bool tiled_ = false;
     bool stores_ = false;
     std::optional<VideoFormat> input_;

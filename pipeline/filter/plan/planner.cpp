@@ -320,7 +320,7 @@ private:
             with_filter_name(filter, [&] {
                 const Filter sized = filter.at_sizes(sizes);
                 if (file.short_form())
-                    add_short_filter(builder_, sized, setup, format_.size);
+                    add_short_filter(builder_, sized, setup, format_.size, request_.vectorise);
                 else
                     KernelFilter(builder_, sized, setup, request_.vectorise).add(format_.size);
             });

@@ -1,5 +1,8 @@
 #include "filter/plan/short_filter.hpp"
 
+#include "filter/plan/compiler.hpp"
+#include "filter/plan/scalar_filter.hpp"
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -16,9 +19,10 @@ const Signature& signature_of(const Filter& filter, const FilterSetup::Pass& pas
 
 class ShortFilter {
 public:
-    ShortFilter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup, Size input)
+    ShortFilter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup, Size input,
+                bool vectorise)
         : builder_(builder), filter_(filter), setup_(setup), arguments_(builder, filter, setup),
-          layout_(builder.working_layout()), size_(input) {}
+          layout_(builder.working_layout()), size_(input), vectorise_(vectorise) {}
 
     void add() {
         for (const FilterSetup::Pass& pass : setup_.passes)
@@ -55,12 +59,13 @@ private:
 
         arguments_.begin_pass(pass, pass.function);
         arguments_.describe(signature[0], "the input");
-        std::vector<std::string> expressions{
-            source ? code.picture(*source, builder_.spec(source->intermediate)) : "p"};
+        texels_.clear();
+        std::vector<std::string> expressions{source ? picture(code, *source) : "p"};
         for (std::size_t i = 1; i < signature.size(); ++i)
             expressions.push_back(bind(code, signature[i], pass));
-        code.call(filter_, pass.function, expressions);
-        arguments_.end_pass().makes_floats = !filter_.file().built_in;
+        PlanFacts::Step& step = arguments_.end_pass();
+        step.makes_floats = !filter_.file().built_in;
+        code.call(filter_, pass.function, expressions, on_lanes(pass, step));
         if (last && setup_.shows_nans)
             code.shade("p = pm_show_nans(p);");
 
@@ -73,6 +78,23 @@ private:
             pictures_[pass.function] = {builder_.store(layout_)};
     }
 
+    /// Nothing unless the filter needs the vectoriser, and that succeeds.
+    std::optional<LaneFunction> on_lanes(const FilterSetup::Pass& pass, PlanFacts::Step& step) const {
+        if (!filter_.file().scalar_style() || !builder_.engine().device().is_cpu())
+            return std::nullopt;
+        const auto [function, obstacle] =
+            vectorise_ && layout_.storage != Storage::image
+                ? vectorise_filter(filter_.file(), pass.function, texels_)
+                : VectorisedFilter{.obstacle = "pictures are kept in real images"};
+        step.vectorisation = function ? "vectorised" : "not vectorised: " + obstacle;
+        return function;
+    }
+
+    std::string picture(LanePass& code, PictureRef picture) {
+        texels_.insert(builder_.spec(picture.intermediate).texel);
+        return code.picture(picture, builder_.spec(picture.intermediate));
+    }
+
     std::string bind(LanePass& code, Argument argument, const FilterSetup::Pass& pass) {
         if (argument.type == "Place") {
             arguments_.describe(argument, "where the pixels lie");
@@ -80,13 +102,11 @@ private:
         }
         if (argument.type == "Picture") {
             const auto known = pictures_.find(argument.name);
-            if (known == pictures_.end()) {
-                const PictureRef file = arguments_.picture_file(argument, builder_.working_layout());
-                return code.picture(file, builder_.spec(file.intermediate));
-            }
+            if (known == pictures_.end())
+                return picture(code, arguments_.picture_file(argument, builder_.working_layout()));
             arguments_.describe(argument,
                                 Arguments::history_meaning(argument.name).value_or("that pass's result"));
-            return code.picture(known->second, builder_.spec(known->second.intermediate));
+            return picture(code, known->second);
         }
 
         // These change only with the format, and as literals they let the compiler drop what is not needed.
@@ -96,12 +116,8 @@ private:
             return fmt::to_string(fact);
         }
 
-        // A kernel cannot take a bool, and a lane is the same number in each of its places.
-        argument.type = argument.type == "bool" ? "int" : argument.type == "lane" ? "float" : argument.type;
-        const std::string type = argument.space == Argument::Space::value ? argument.type
-                                 : argument.space == Argument::Space::constant
-                                     ? "__constant " + argument.type + " *"
-                                     : "__global " + argument.type + " *restrict";
+        const std::string type = value_type(argument);
+        argument.type = value_type({.type = argument.type});
         return code.value(type, arguments_.value(argument, argument.name, {.sizes = {size_, pass.size}}));
     }
 
@@ -114,6 +130,8 @@ private:
     // Of the latest pass's result.
     Layout layout_;
     Size size_;
+    bool vectorise_;
+    std::set<Texel> texels_; ///< Of the pictures that the pass being added reads.
 };
 
 } // namespace
@@ -122,8 +140,9 @@ bool takes_picture(const Filter& filter, const FilterSetup::Pass& pass) {
     return signature_of(filter, pass).front().type == "Picture";
 }
 
-void add_short_filter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup, Size input) {
-    ShortFilter(builder, filter, setup, input).add();
+void add_short_filter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup, Size input,
+                      bool vectorise) {
+    ShortFilter(builder, filter, setup, input, vectorise).add();
 }
 
 } // namespace pixelmill
