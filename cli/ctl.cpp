@@ -185,8 +185,9 @@ private:
         repeated("--push", targets_[OutputSettings::Kind::push], "URL", "Send it to a server");
         repeated("--record", targets_[OutputSettings::Kind::record], "PATTERN",
                  "Record it, as in %Y%m%d-%H%M%S.mp4");
-        command.add_option("--format", socket_output_.format, "For --listen: frames, nut, y4m or mpegts");
-        command.add_option("--pixels", socket_output_.pixels, "For --listen: RGBA, BGR3, GREY or YU12");
+        command.add_option("--format", socket_output_.format,
+                           "For --listen: frames, shared, results, nut, y4m or mpegts");
+        command.add_option("--pixels", socket_output_.pixels, "For --listen: RGBA, RGB3, BGR3, GREY or YU12");
         command.add_option("--fps", stream_.fps, "Drop frames beyond this rate");
         command.add_option("--username", stream_.input.username, "The camera's account");
         command.add_option("--password-file", stream_.input.password_file, "A file with its password");

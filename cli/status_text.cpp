@@ -13,6 +13,11 @@ std::string cell(const nlohmann::json& object, const char* key) {
     return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
+std::string size_cell(const nlohmann::json& stream, const char* width, const char* height) {
+    // After an upgrade, the daemon that still runs may be one that lacks these keys.
+    return stream.value(width, 0) == 0 ? "-" : cell(stream, width) + "x" + cell(stream, height);
+}
+
 std::string aligned(const std::vector<Row>& rows) {
     std::vector<std::size_t> widths(rows.front().size());
     for (const Row& row : rows)
@@ -36,12 +41,12 @@ std::string error_lines(const nlohmann::json& list) {
 }
 
 std::string stream_table(const nlohmann::json& streams) {
-    std::vector<Row> rows{{"STREAM", "STATE", "SIZE", "FPS", "DELAY", "FRAMES", "DROPPED", "RECONNECTS",
-                           "READERS", "SETTINGS"}};
+    std::vector<Row> rows{{"STREAM", "STATE", "INPUT", "OUTPUT", "FPS", "DELAY", "FRAMES", "DROPPED",
+                           "RECONNECTS", "READERS", "SETTINGS"}};
     for (const auto& stream : streams)
-        rows.push_back({cell(stream, "name"), cell(stream, "state"),
-                        stream.at("width") == 0 ? "-" : cell(stream, "width") + "x" + cell(stream, "height"),
-                        cell(stream, "fps"), fmt::format("{:.1f} ms", stream.at("delay_ms").get<double>()),
+        rows.push_back({cell(stream, "name"), cell(stream, "state"), size_cell(stream, "width", "height"),
+                        size_cell(stream, "output_width", "output_height"), cell(stream, "fps"),
+                        fmt::format("{:.1f} ms", stream.at("delay_ms").get<double>()),
                         cell(stream, "frames_out"), cell(stream, "frames_dropped"),
                         cell(stream, "reconnects"), cell(stream, "readers"),
                         stream.at("changed") == true ? "changed" : "config"});

@@ -28,9 +28,13 @@ struct OutputSettings {
     std::optional<double> keep_hours;
     std::optional<double> keep_megabytes;
 
-    /// Whether this is a socket in the `frames` format.
+    /// Whether this is a socket in the `frames` or the `shared` format.
     [[nodiscard]] bool sends_frames() const {
-        return kind == Kind::listen && (format.empty() || format == "frames");
+        return kind == Kind::listen && (format.empty() || format == "frames" || format == "shared");
+    }
+    /// Whether this is a socket in one of Pixelmill's own formats, which need no encoder or muxer.
+    [[nodiscard]] bool is_direct_socket() const {
+        return sends_frames() || (kind == Kind::listen && format == "results");
     }
     /// Whether the target goes to libav as it is. The others are checked to be no URLs.
     [[nodiscard]] bool may_hold_url() const { return kind == Kind::push || kind == Kind::device; }
@@ -59,6 +63,7 @@ struct StreamSettings {
     std::optional<double> fps;
     std::vector<std::string> filters;
     std::vector<OutputSettings> outputs;
+    bool hidden = false; ///< From the viewing token.
     bool operator==(const StreamSettings&) const = default;
 };
 

@@ -28,8 +28,8 @@ Kind output_kind(const Field& table) {
 
 void require_target(const OutputSettings& output) {
     const bool url = output.target.find("://") != std::string::npos;
-    if (output.kind == Kind::listen)
-        Address::parse(output.target);
+    if (output.kind == Kind::listen && Address::parse(output.target).is_tcp() && output.format == "shared")
+        throw UsageError("shared memory needs a socket file, not a TCP port");
     if (output.kind == Kind::push && !url)
         throw UsageError("expected a URL, such as rtsp://127.0.0.1:8554/door");
     if (output.kind == Kind::record && (url || output.target.find('%') == std::string::npos))
@@ -42,8 +42,8 @@ void refuse_misplaced_keys(const Field& table, const OutputSettings& output) {
             if (const auto field = table.find(key); field && !fits)
                 field->fail(fmt::format("applies only to {}", where));
     };
-    const bool raw = output.sends_frames() || output.format == "y4m" || output.kind == Kind::device;
-    only(output.sends_frames(), {"pixels"}, "a socket with the frames format");
+    const bool raw = output.is_direct_socket() || output.format == "y4m" || output.kind == Kind::device;
+    only(output.sends_frames(), {"pixels"}, "a socket with the frames or the shared format");
     only(!raw, {"codec", "options"}, "outputs that encode: mpegts, nut, push and record");
     only(output.kind == Kind::record, {"segment_seconds", "keep_hours", "keep_megabytes"}, "record");
     only(output.kind != Kind::device, {"format"}, "listen, push and record");
@@ -53,11 +53,12 @@ OutputSettings read_output(const Field& table) {
     OutputSettings output{.kind = output_kind(table)};
     const Field target = table.at(key_of(output.kind));
     output.target = target.nonempty_text();
+    if (const auto format = table.find("format"))
+        output.format = output.kind == Kind::listen
+                            ? format->choice({"frames", "shared", "results", "nut", "y4m", "mpegts"})
+                            : format->text();
     target.verify([&] { require_target(output); });
 
-    if (const auto format = table.find("format"))
-        output.format =
-            output.kind == Kind::listen ? format->choice({"frames", "nut", "y4m", "mpegts"}) : format->text();
     refuse_misplaced_keys(table, output);
     output.pixels = table.choice_at("pixels", wire::pixel_names(), output.pixels);
     output.codec = table.text_at("codec");
@@ -151,13 +152,16 @@ std::optional<double> read_fps(const Field& table) {
 const std::vector<std::string>& stream_keys() {
     static const std::vector<std::string> keys{
         "input",   "input_format",    "input_options", "username", "password", "password_file", "transport",
-        "decoder", "timeout_seconds", "loop",          "fps",      "filters",  "outputs"};
+        "decoder", "timeout_seconds", "loop",          "fps",      "filters",  "outputs",       "hidden"};
     return keys;
 }
 
 StreamSettings read_stream(const Field& table) {
     table.allow(stream_keys());
-    StreamSettings stream{.input = read_input(table), .fps = read_fps(table), .filters = read_filters(table)};
+    StreamSettings stream{.input = read_input(table),
+                          .fps = read_fps(table),
+                          .filters = read_filters(table),
+                          .hidden = table.boolean_at("hidden", false)};
     for (const Field& output : items_at(table, "outputs", 16))
         stream.outputs.push_back(read_output(output));
     return stream;
@@ -178,6 +182,7 @@ nlohmann::json write_stream(const StreamSettings& stream) {
     put(table, "timeout_seconds", input.timeout_seconds, defaults.timeout_seconds);
     put(table, "loop", input.loop);
     put(table, "fps", stream.fps);
+    put(table, "hidden", stream.hidden);
     for (const OutputSettings& output : stream.outputs)
         table["outputs"].push_back(write_output(output));
     return table;

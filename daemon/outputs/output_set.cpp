@@ -36,7 +36,7 @@ EncodingSettings encoding_of(const OutputSettings& output) {
 } // namespace
 
 void require_usable(const OutputSettings& output) {
-    if (!output.sends_frames())
+    if (!output.is_direct_socket())
         OutputEncoding(encoding_of(output), {}).validate_for(muxer_of(output));
 }
 
@@ -67,7 +67,7 @@ void OutputSet::update(const std::vector<OutputSettings>& wanted) {
         if (output.encoder && !in(before))
             output.encoder->add(output.packet_sink);
         if (!in(after))
-            output.encoder ? output.encoder->remove(output.packet_sink) : output.frames->finish();
+            output.encoder ? output.encoder->remove(output.packet_sink) : output.direct.sink->finish();
     }
     const std::scoped_lock lock(mutex_);
     outputs_ = std::move(after);
@@ -75,19 +75,51 @@ void OutputSet::update(const std::vector<OutputSettings>& wanted) {
 
 OutputSet::Output OutputSet::open(const OutputSettings& settings, const std::vector<Output>& others) const {
     Output output{.settings = settings};
-    if (settings.sends_frames()) {
-        output.frames = std::make_shared<FramesSocket>(
-            context_.network, Address::parse(settings.target, context_.folder), settings.pixels);
+    if (settings.is_direct_socket()) {
+        output.direct =
+            open_direct_socket(context_.network, Address::parse(settings.target, context_.folder), settings);
         return output;
     }
-    const EncodingSettings encoding = encoding_of(settings);
-    for (const Output& other : others)
-        if (other.encoder && other.encoder->settings() == encoding)
-            output.encoder = other.encoder;
-    if (!output.encoder)
-        output.encoder = std::make_shared<LiveEncoder>(context_.stream, encoding, context_.audio);
+    output.encoder = encoder_for(encoding_of(settings), others);
     output.packet_sink = open_packet_sink(settings);
     return output;
+}
+
+std::shared_ptr<LiveEncoder> OutputSet::encoder_for(const EncodingSettings& encoding,
+                                                    const std::vector<Output>& others) const {
+    for (const Output& other : others)
+        if (other.encoder && other.encoder->settings() == encoding)
+            return other.encoder;
+    if (viewers_encoder_ && viewers_encoder_->settings() == encoding)
+        return viewers_encoder_;
+    return std::make_shared<LiveEncoder>(context_.stream, encoding, context_.audio);
+}
+
+bool OutputSet::add_viewer(std::shared_ptr<Reader> reader) {
+    if (!viewers_) {
+        auto encoder = encoder_for(encoding_of({.kind = OutputKind::record, .format = "mp4"}), outputs());
+        auto viewers = std::make_shared<ContainerSocket>("live.mp4", "mp4", true);
+        encoder->add(viewers);
+        const std::scoped_lock lock(mutex_);
+        viewers_ = std::move(viewers);
+        viewers_encoder_ = std::move(encoder);
+    }
+    return viewers_->add(std::move(reader));
+}
+
+void OutputSet::close_viewers() {
+    if (!viewers_)
+        return;
+    const auto encoder = viewers_encoder_; // So that its thread is not joined under the lock.
+    encoder->remove(viewers_);
+    const std::scoped_lock lock(mutex_);
+    viewers_.reset();
+    viewers_encoder_.reset();
+}
+
+bool OutputSet::viewers_gone() const {
+    const std::scoped_lock lock(mutex_);
+    return viewers_ && viewers_->empty();
 }
 
 std::shared_ptr<PacketSink> OutputSet::open_packet_sink(const OutputSettings& settings) const {
@@ -124,18 +156,22 @@ std::vector<OutputSet::Output> OutputSet::outputs() const {
 std::vector<std::shared_ptr<Sink>> OutputSet::sinks() const {
     std::vector<std::shared_ptr<Sink>> sinks;
     for (const Output& output : outputs()) {
-        const auto sink = output.frames ? std::shared_ptr<Sink>(output.frames) : output.encoder;
+        const auto sink = output.encoder ? output.encoder : output.direct.sink;
         if (std::ranges::find(sinks, sink) == sinks.end())
             sinks.push_back(sink);
     }
+    const std::scoped_lock lock(mutex_);
+    if (viewers_encoder_ && std::ranges::find(sinks, viewers_encoder_) == sinks.end())
+        sinks.push_back(viewers_encoder_);
     return sinks;
 }
 
 std::vector<std::pair<OutputSettings, OutputStatus>> OutputSet::status() const {
     std::vector<std::pair<OutputSettings, OutputStatus>> all;
     for (const Output& output : outputs())
-        all.emplace_back(output.settings, output.frames ? output.frames->status()
-                                                        : output.encoder->status_of(*output.packet_sink));
+        all.emplace_back(output.settings, output.direct.sink
+                                              ? output.direct.status()
+                                              : output.encoder->status_of(*output.packet_sink));
     return all;
 }
 

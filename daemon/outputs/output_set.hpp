@@ -34,29 +34,42 @@ public:
     /// `sinks` may be different afterwards. Throws Error.
     void update(const std::vector<OutputSettings>& wanted);
 
+    /// Serves fragmented MP4 to a reader, from the encoder that has the default settings. Returns false if
+    /// there are too many. This and the next are like `update`: one thread at a time, and `sinks` may change.
+    bool add_viewer(std::shared_ptr<Reader> reader);
+    /// Disconnects the viewers, and lets go of their encoder.
+    void close_viewers();
+
     // The rest is thread-safe and never blocks.
     [[nodiscard]] std::vector<std::shared_ptr<Sink>> sinks() const;
     [[nodiscard]] std::vector<std::pair<OutputSettings, OutputStatus>> status() const;
+    /// Whether there have been viewers since `close_viewers`, and all of them have gone.
+    [[nodiscard]] bool viewers_gone() const;
     /// Closes recordings and connections, even if no frame ever comes again.
     void finish() const;
 
 private:
-    /// Either `frames`, or an encoder and one of its packet sinks.
+    /// Either `direct`, or an encoder and one of its packet sinks.
     struct Output {
         OutputSettings settings;
-        std::shared_ptr<FramesSocket> frames;
+        DirectSocket direct;
         std::shared_ptr<LiveEncoder> encoder;
         std::shared_ptr<PacketSink> packet_sink;
     };
 
     [[nodiscard]] std::vector<Output> outputs() const;
     [[nodiscard]] Output open(const OutputSettings& settings, const std::vector<Output>& others) const;
+    [[nodiscard]] std::shared_ptr<LiveEncoder> encoder_for(const EncodingSettings& encoding,
+                                                           const std::vector<Output>& others) const;
     [[nodiscard]] std::shared_ptr<PacketSink> open_packet_sink(const OutputSettings& settings) const;
 
     const Context context_;
     const std::shared_ptr<RecordingLists> recordings_;
     mutable std::mutex mutex_;
     std::vector<Output> outputs_;
+    // Both are null while nobody watches.
+    std::shared_ptr<ContainerSocket> viewers_;
+    std::shared_ptr<LiveEncoder> viewers_encoder_;
 };
 
 } // namespace pixelmill

@@ -1,35 +1,111 @@
 #include "daemon/outputs/socket_sinks.hpp"
 
+#include "av/output/parameter_sets.hpp"
+#include "av/wire_format.hpp"
 #include "core/error.hpp"
+#include "daemon/outputs/shared_socket.hpp"
+
+#include <atomic>
 
 namespace pixelmill {
+namespace {
 
-FramesSocket::FramesSocket(Network& network, const Address& address, std::string pixels)
-    : FramesSink(std::move(pixels)),
-      clients_(
-          network, address,
-          {.bytes = 32 << 20, .age = std::chrono::milliseconds(500), .when_full = WhenFull::drop_oldest}) {}
+/// Sends one message for each frame to all readers of a socket. A slow reader loses the oldest messages.
+class Broadcast {
+public:
+    Broadcast(Network& network, const Address& address, std::size_t queued_bytes, Time queued_time) {
+        const QueuePolicy policy{
+            .bytes = queued_bytes, .age = queued_time, .when_full = WhenFull::drop_oldest};
+        clients_.listen(network, address, [&network, policy](Descriptor connection) {
+            return network.reader(std::move(connection), policy);
+        });
+    }
 
-void FramesSocket::send(const Frame& frame, const wire::Header& header,
-                        std::span<const std::uint8_t> pixels) {
-    const Message message{.head = {header.begin(), header.end()}, .body = pixels, .owner = frame.memory};
-    auto readers = clients_.readers();
-    if (frame.side_data.generation.outdated())
-        std::erase_if(readers, [&](const auto& reader) { return !started_.contains(reader); });
-    for (const auto& reader : readers)
-        dropped_ += reader->send(message);
-    started_ = {readers.begin(), readers.end()};
+    /// `make_message` is called only if there is a reader.
+    void send(const Generation& generation, const std::function<Message()>& make_message) {
+        const auto readers = clients_.recipients(generation);
+        const Message message = readers.empty() ? Message{} : make_message();
+        for (const auto& reader : readers)
+            dropped_ += reader->send(message);
+    }
+
+    void close() { clients_.close(); }
+
+    [[nodiscard]] OutputStatus status() const {
+        return {.readers = static_cast<int>(clients_.readers().size()), .dropped = dropped_};
+    }
+
+private:
+    ClientSet<Reader> clients_;
+    std::atomic<std::int64_t> dropped_ = 0;
+};
+
+/// Serves the `frames` format. All readers are sent the same pixels, straight from the frame.
+class FramesSocket final : public wire::FramesSink {
+public:
+    FramesSocket(Network& network, const Address& address, std::string pixels)
+        : FramesSink(std::move(pixels)),
+          broadcast_(network, address, 32 << 20, std::chrono::milliseconds(500)) {}
+
+    void finish() override { broadcast_.close(); }
+    [[nodiscard]] OutputStatus status() const { return broadcast_.status(); }
+
+private:
+    void send(const Frame& frame, const wire::Header& header, std::span<const std::uint8_t> pixels) override {
+        broadcast_.send(frame.side_data.generation, [&] {
+            return Message{.head = {header.begin(), header.end()}, .body = pixels, .owner = frame.memory};
+        });
+    }
+
+    Broadcast broadcast_;
+};
+
+/// Serves the `results` format: a line of JSON for each frame of the camera.
+class ResultsSocket final : public ResultsSink {
+public:
+    ResultsSocket(Network& network, const Address& address)
+        : broadcast_(network, address, 4 << 20, std::chrono::seconds(10)) {}
+
+    void write(const Frame& frame) override {
+        if (!frame.properties.placeholder)
+            broadcast_.send(frame.side_data.generation,
+                            [&] { return Message{.head = wire::results_json(frame) + '\n'}; });
+    }
+
+    void finish() override { broadcast_.close(); }
+    [[nodiscard]] OutputStatus status() const { return broadcast_.status(); }
+
+private:
+    Broadcast broadcast_;
+};
+
+template <typename Socket>
+DirectSocket as_direct_socket(const std::shared_ptr<Socket>& socket) {
+    return {socket, [socket] { return socket->status(); }};
 }
 
-OutputStatus FramesSocket::status() const {
-    return {.readers = static_cast<int>(clients_.readers().size()), .dropped = dropped_};
+} // namespace
+
+DirectSocket open_direct_socket(Network& network, const Address& address, const OutputSettings& settings) {
+    if (settings.format == "results")
+        return as_direct_socket(std::make_shared<ResultsSocket>(network, address));
+    if (settings.format == "shared")
+        return as_direct_socket(std::make_shared<SharedSocket>(network, address, settings.pixels));
+    return as_direct_socket(std::make_shared<FramesSocket>(network, address, settings.pixels));
 }
 
-ContainerSocket::ContainerSocket(Network& network, const Address& address, const std::string& format,
-                                 bool audio)
-    : target_{.format = format, .name = address.text(), .profile = OutputProfile::live, .audio = audio},
-      clients_(network, address,
-               {.bytes = 16 << 20, .age = std::chrono::seconds(1), .when_full = WhenFull::grow}) {}
+ContainerSocket::ContainerSocket(std::string name, std::string format, bool audio)
+    : target_{.format = std::move(format),
+              .name = std::move(name),
+              .profile = OutputProfile::live,
+              .audio = audio} {}
+
+ContainerSocket::ContainerSocket(Network& network, const Address& address, std::string format, bool audio)
+    : ContainerSocket(address.text(), std::move(format), audio) {
+    clients_.listen(network, address, [&network](Descriptor connection) {
+        return network.reader(std::move(connection), queue_policy);
+    });
+}
 
 PacketSink::Demand ContainerSocket::demand() {
     const std::scoped_lock lock(mutex_);
@@ -54,7 +130,7 @@ void ContainerSocket::send(const LivePacket& packet) {
     std::erase_if(by_reader_, [&](const auto& entry) {
         const auto& muxer = entry.second.muxer;
         const bool mismatched =
-            muxer && target_.format != "mpegts" &&
+            muxer && target_.format != "mpegts" && target_.format != "mp4" &&
             !interchangeable(muxer->live_tracks()->video.get(), packet.tracks->video.get());
         if (mismatched)
             clients_.remove(entry.first);
@@ -80,12 +156,16 @@ void ContainerSocket::send_to(Reader& reader, Client& client, const LivePacket& 
 
     if (!client.muxer)
         client.origin = packet.time;
-    // Only MPEG-TS can start afresh in the middle. The others are given frames of one size.
+    // The encoder is replaced when the size or the rate changes, as it does for "no signal". MPEG-TS then
+    // starts afresh, and MP4 gets the new encoder's headers with its keyframes. The others keep one size.
     if (!client.muxer ||
         (keyframe && target_.format == "mpegts" && client.muxer->live_tracks() != packet.tracks))
         client.muxer.emplace(target_, packet.tracks, client.origin);
-    client.muxer->write(packet);
-    reader.send({.head = client.muxer->take_bytes()});
+    const bool new_encoder = client.muxer->live_tracks()->video != packet.tracks->video;
+    client.muxer->write(keyframe && new_encoder && target_.format == "mp4" ? with_parameter_sets(packet)
+                                                                           : packet);
+    if (std::string bytes = client.muxer->take_bytes(); !bytes.empty())
+        reader.send({.head = std::move(bytes)});
     status_.error.clear();
 }
 

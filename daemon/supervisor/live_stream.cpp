@@ -131,6 +131,7 @@ LiveStream::LiveStream(std::string name, Context context, LoadedStream loaded)
                 .state_dir = context_.state_dir,
                 .audio = [source = source_] { return source->audio(); }}),
       runner_(context_.engine, source_), loaded_(std::make_shared<LoadedStream>(std::move(loaded))) {
+    hidden_ = loaded_->settings.hidden;
     set_outputs(loaded_->outputs());
     source_->connect(opener(loaded_->settings.input));
     start(*loaded_);
@@ -147,6 +148,7 @@ void LiveStream::apply(LoadedStream loaded) {
     const bool new_input = wanted.input != old.input || (wanted != old && runner_.status().finished);
     const bool new_chain = !next->has_chain_of(*before);
     const bool paused = std::exchange(paused_, false);
+    hidden_ = old.hidden || wanted.hidden;
     if (new_input) { // Before `loaded_` changes, since `picture_after` filters the source's latest frame.
         runner_.stop();
         source_->disconnect();
@@ -168,6 +170,7 @@ void LiveStream::apply(LoadedStream loaded) {
     else if (paused || wanted.fps != old.fps || (new_chain && !next->fault.empty()))
         start(*next);
     set_outputs(next->outputs());
+    hidden_ = wanted.hidden;
 }
 
 void LiveStream::reconnect() {
@@ -175,7 +178,10 @@ void LiveStream::reconnect() {
     runner_.stop();
     if (runner_.status().finished) { // The end of a file has closed them.
         previews_.finish();
-        set_outputs({});
+        const std::scoped_lock lock(outputs_mutex_);
+        outputs_.close_viewers();
+        outputs_.update({});
+        attach_sinks({});
     }
     source_->connect(opener(current->settings.input));
     start(*current);
@@ -196,8 +202,26 @@ void LiveStream::stop() {
 }
 
 void LiveStream::set_outputs(const std::vector<OutputSettings>& wanted) {
+    const std::scoped_lock lock(outputs_mutex_);
     outputs_.update(wanted);
-    const auto sinks = outputs_.sinks();
+    attach_sinks(sinks());
+}
+
+bool LiveStream::add_viewer(std::shared_ptr<Reader> reader) {
+    const std::scoped_lock lock(outputs_mutex_);
+    if (runner_.status().finished || !outputs_.add_viewer(std::move(reader)))
+        return false;
+    attach_sinks(sinks());
+    return true;
+}
+
+std::vector<std::shared_ptr<Sink>> LiveStream::sinks() const {
+    auto all = outputs_.sinks();
+    all.push_back(results_);
+    return all;
+}
+
+void LiveStream::attach_sinks(const std::vector<std::shared_ptr<Sink>>& sinks) {
     std::erase_if(attached_, [&](const auto& sink) {
         const bool gone = std::ranges::count(sinks, sink) == 0;
         if (gone)
@@ -229,6 +253,11 @@ void LiveStream::set_reload_error(const std::string& reload_error) {
 
 void LiveStream::housekeep() {
     previews_.expire();
+    if (const std::unique_lock changing(outputs_mutex_, std::try_to_lock);
+        changing && outputs_.viewers_gone()) {
+        outputs_.close_viewers();
+        attach_sinks(sinks());
+    }
     const std::int64_t frames = runner_.status().stats.frames_out;
     const auto now = Clock::now();
     const std::scoped_lock lock(mutex_);

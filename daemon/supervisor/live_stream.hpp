@@ -59,25 +59,37 @@ public:
     void check_chain(const Chain& chain) { runner_.check_chain(chain); }
     void build_ahead(const Chain& chain) { runner_.build_ahead(chain); }
     void set_reload_error(const std::string& reload_error);
-    /// Expires previews and measures the frame rate. Call it a few times a second.
+    /// Expires previews and viewers, and measures the frame rate. Call it a few times a second.
     void housekeep();
 
     [[nodiscard]] std::shared_ptr<const LoadedStream> loaded() const;
     /// Never waits for the device.
     [[nodiscard]] StreamStatus status() const;
     [[nodiscard]] std::shared_ptr<Preview> preview(PreviewOptions options) { return previews_.open(options); }
+    /// Serves fragmented MP4 to a reader. Returns false if the stream has ended, or has too many viewers.
+    [[nodiscard]] bool add_viewer(std::shared_ptr<Reader> reader);
+    [[nodiscard]] std::shared_ptr<const LatestFrame> results() const { return results_; }
+    /// Whether it is hidden from the viewing token. During a change it is, if the old or the new settings say
+    /// so.
+    [[nodiscard]] bool hidden() const { return hidden_; }
     /// The latest picture after the first `count` filters. Throws Error if that would leave out a mask.
     [[nodiscard]] Frame picture_after(std::size_t count, PreviewOptions options) const;
 
 private:
     void start(const LoadedStream& loaded);
     void set_outputs(const std::vector<OutputSettings>& wanted);
+    /// Hold `outputs_mutex_`.
+    void attach_sinks(const std::vector<std::shared_ptr<Sink>>& sinks);
+    [[nodiscard]] std::vector<std::shared_ptr<Sink>> sinks() const;
     [[nodiscard]] InputOpener opener(const InputSettings& input) const;
 
     const std::string name_;
     const Context context_;
     const std::shared_ptr<LiveSource> source_;
     const std::shared_ptr<std::atomic<double>> poll_rate_ = std::make_shared<std::atomic<double>>();
+    const std::shared_ptr<LatestResults> results_ = std::make_shared<LatestResults>();
+    std::atomic<bool> hidden_ = true;
+    std::mutex outputs_mutex_; ///< For changing the next two, since viewers come and go on other threads.
     OutputSet outputs_;
     std::vector<std::shared_ptr<Sink>> attached_; ///< Of the outputs.
     StreamRunner runner_;

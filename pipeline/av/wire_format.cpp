@@ -13,8 +13,9 @@ constexpr unsigned version = 1;
 constexpr unsigned placeholder_flag = 1;
 constexpr unsigned after_break_flag = 2;
 
+constexpr PixelFormat packed_rgb{.channels = {{{0, 3, 0}, {0, 3, 1}, {0, 3, 2}, {}}}};
 /// In the order of pixel_names.
-constexpr std::array layouts{pixels::rgba8, pixels::bgr8, pixels::grey8, pixels::yuv420};
+constexpr std::array layouts{pixels::rgba8, packed_rgb, pixels::bgr8, pixels::grey8, pixels::yuv420};
 
 struct Field {
     int offset;
@@ -96,14 +97,14 @@ Header write_header(const Frame& frame, std::int64_t sequence) {
 } // namespace
 
 const std::vector<std::string>& pixel_names() {
-    static const std::vector<std::string> names{"RGBA", "BGR3", "GREY", "YU12"};
+    static const std::vector<std::string> names{"RGBA", "RGB3", "BGR3", "GREY", "YU12"};
     return names;
 }
 
 VideoFormat sent_as(const VideoFormat& offered, std::string_view name) {
     const auto found = std::ranges::find(pixel_names(), name);
     if (found == pixel_names().end())
-        throw UsageError("the pixel format '{}' is not RGBA, BGR3, GREY or YU12", name);
+        throw UsageError("the pixel format '{}' is not RGBA, RGB3, BGR3, GREY or YU12", name);
     VideoFormat format = offered.stored_as(layouts[found - pixel_names().begin()]);
 
     // The header has no room for these, so they are fixed.
@@ -128,6 +129,10 @@ void FramesSink::write(const Frame& frame) {
     index_to_sequence_ = std::max(index_to_sequence_, last_sequence_ + 1 - frame.properties.index);
     last_sequence_ = frame.properties.index + index_to_sequence_;
     send(frame, write_header(frame, last_sequence_), {frame.planes[0].data, packed_bytes(frame.format)});
+}
+
+std::string results_json(const Frame& frame) {
+    return ResultsLine{frame.properties.index, frame.properties.time, frame.side_data.results}.json();
 }
 
 ParsedHeader read_header(const Header& header) {

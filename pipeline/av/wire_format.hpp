@@ -10,7 +10,7 @@ namespace pixelmill::wire {
 
 using Header = std::array<std::uint8_t, 64>;
 
-/// RGBA, BGR3, GREY and YU12.
+/// RGBA, RGB3, BGR3, GREY and YU12.
 const std::vector<std::string>& pixel_names();
 
 /// The picture `offered` as it is sent in the pixels called `name`. Throws UsageError for an unknown name.
@@ -35,6 +35,9 @@ private:
     std::int64_t last_sequence_ = -1;
     std::int64_t index_to_sequence_ = 0; ///< Keeps the sequence rising when a stream's indexes start again.
 };
+
+/// The frame's line in the `results` format, without the line break.
+std::string results_json(const Frame& frame);
 
 struct ParsedHeader {
     VideoFormat format;

@@ -9,26 +9,27 @@ constexpr Time preview_idle_timeout = std::chrono::seconds(5);
 
 } // namespace
 
-VideoFormat Preview::accept(const VideoFormat& offered) {
-    return still_format(offered, options_.kind, options_.width);
-}
-
-void Preview::write(const Frame& frame) {
+void LatestFrame::write(const Frame& frame) {
     const std::scoped_lock lock(mutex_);
     frame_ = frame;
+    finished_ = false; // A file that has ended can be played again.
     std::exchange(changed_, {}).request_stop();
 }
 
-void Preview::finish() {
+void LatestFrame::finish() {
     const std::scoped_lock lock(mutex_);
     finished_ = true;
     std::exchange(changed_, {}).request_stop();
 }
 
-Preview::State Preview::state() const {
+LatestFrame::State LatestFrame::state() const {
     const std::scoped_lock lock(mutex_);
     const bool current = frame_ && !frame_->side_data.generation.outdated();
     return {current ? frame_ : std::nullopt, finished_, changed_.get_token()};
+}
+
+VideoFormat Preview::accept(const VideoFormat& offered) {
+    return still_format(offered, options_.kind, options_.width);
 }
 
 std::string Preview::encode(const Frame& frame) {

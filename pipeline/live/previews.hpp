@@ -11,14 +11,11 @@ struct PreviewOptions {
     auto operator<=>(const PreviewOptions&) const = default; // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
-/// Keeps the latest frame of a stream, which the device has scaled and converted for a still. Thread-safe.
-class Preview final : public Sink {
+/// Keeps the latest frame of a stream. Thread-safe.
+class LatestFrame : public Sink {
 public:
-    explicit Preview(PreviewOptions options) : options_(options) {}
-
-    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override;
-    void write(const Frame& frame) override;
-    void finish() override;
+    void write(const Frame& frame) final;
+    void finish() final;
 
     struct State {
         std::optional<Frame> frame; ///< The latest, if the current chain has made it.
@@ -27,16 +24,32 @@ public:
     };
     [[nodiscard]] State state() const;
 
+private:
+    mutable std::mutex mutex_;
+    std::optional<Frame> frame_;
+    bool finished_ = false;
+    std::stop_source changed_;
+};
+
+/// The latest frame without its pixels, so that no picture is converted or downloaded.
+class LatestResults final : public LatestFrame {
+public:
+    [[nodiscard]] bool wants_pictures() const override { return false; }
+    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override { return offered; }
+};
+
+/// The latest frame, which the device has scaled and converted for a still.
+class Preview final : public LatestFrame {
+public:
+    explicit Preview(PreviewOptions options) : options_(options) {}
+
+    [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override;
+
     /// A frame of this preview as a JPEG or PNG file. All viewers of a frame share the work.
     std::string encode(const Frame& frame);
 
 private:
     const PreviewOptions options_;
-    mutable std::mutex mutex_;
-    std::optional<Frame> frame_;
-    bool finished_ = false;
-    std::stop_source changed_;
-
     std::mutex encoding_; ///< Guards the next two, so that encoding never holds up the stream.
     std::optional<Time> encoded_time_;
     std::string encoded_;

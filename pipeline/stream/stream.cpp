@@ -152,6 +152,7 @@ private:
             locked([&] {
                 stats_.submit_time += Clock::now() - submission.submitted;
                 stats_.input_format = frame->format;
+                stats_.output_size = facts_of(*route->plan).output_size;
             });
             in_flight_.push(std::move(submission));
         }

@@ -45,6 +45,7 @@ struct StreamStats {
     /// The same for the device alone. A kernel that hangs shows here, and a slow encoder does not.
     std::optional<std::chrono::steady_clock::time_point> on_device_since;
     std::optional<VideoFormat> input_format;
+    Size output_size; ///< Of the picture after the chain; 0 by 0 before the first frame.
 
     // Wall time that each stage has spent working, not waiting for its neighbours.
     Time decode_time{};

@@ -96,6 +96,11 @@ void OutputMuxer::warn(const std::string& message) const {
                 message);
 }
 
+/// Whether this is live MP4 that goes straight to a viewer.
+bool OutputMuxer::for_browsers() const {
+    return live_profile_ && is_quicktime(container_) && destination_.url().empty();
+}
+
 void OutputMuxer::add_side_track(const Track& input) {
     SideTrack side{.input_index = input.index};
     if (input.cover) {
@@ -110,8 +115,10 @@ void OutputMuxer::add_side_track(const Track& input) {
     } else if (side_tracks_.empty() || !holds_one_side_track(container_)) {
         const Cut cut{.at_start = input_->cut_at_start, .end = input_->cut_at_end};
         // MP4's header describes AC-3 by its first packet, and a live header cannot wait for one.
-        const bool convert = live_profile_ && is_quicktime(container_) &&
-                             one_of(input.codec->codec_id, {AV_CODEC_ID_AC3, AV_CODEC_ID_EAC3});
+        const AVCodecID codec = input.codec->codec_id;
+        const bool convert = (live_profile_ && is_quicktime(container_) &&
+                              one_of(codec, {AV_CODEC_ID_AC3, AV_CODEC_ID_EAC3})) ||
+                             (for_browsers() && !one_of(codec, {AV_CODEC_ID_AAC, AV_CODEC_ID_OPUS}));
         side.copier =
             (convert ? convert_audio : make_track_copier)(input, container_, cut, destination_.name());
         if (side.copier)
@@ -135,8 +142,12 @@ void OutputMuxer::add_side_track(const Track& input) {
 }
 
 Tags OutputMuxer::muxer_settings(const Track& video) const {
-    if (live_profile_)
-        return live_muxer_settings;
+    if (live_profile_) {
+        Tags settings = live_muxer_settings;
+        if (for_browsers()) // A viewer sees a fragment only once it is whole.
+            settings["frag_duration"] = "100000";
+        return settings;
+    }
     Tags settings{{"rtsp_transport", "tcp"},
                   {"hls_list_size", live_source_ ? "5" : "0"},
                   {"default_mode", "passthrough"}};

@@ -43,6 +43,7 @@ private:
 
     /// Throws Error if `start` has not succeeded.
     Muxer& started();
+    [[nodiscard]] bool for_browsers() const;
     void add_side_track(const Track& input);
     void write_pending(SideTrack& track);
     [[nodiscard]] std::map<std::string, std::string> muxer_settings(const Track& video) const;

@@ -51,6 +51,7 @@ public:
         for (const Filter& filter : request.chain)
             add_from_chain(filter);
         probe_.reset();
+        builder_.plan().facts.output_size = format_.size;
     }
 
     /// Each output gets its own conversion, so a filter that is inserted for one does not affect the others.

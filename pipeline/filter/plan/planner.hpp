@@ -67,6 +67,7 @@ struct PlanFacts {
 
     std::vector<Notice> notices;
     std::vector<Step> steps;
+    Size output_size;       ///< Of the picture after the chain, before any output has scaled it.
     int earlier_frames = 0; ///< An output frame depends on this many input frames before its own,
     int later_frames = 0;   ///< and on this many after it.
     /// Filters that read `previous_output`, and states. With one, it depends on all earlier frames.
