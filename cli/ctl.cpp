@@ -116,6 +116,7 @@ public:
         });
         declare("reload", "Read the config and the kernels again", [this] { ask({"POST", "/api/reload"}); });
         declare_snapshot();
+        declare_keys();
     }
 
     void run() const { actions_.at(parser_.get_subcommands().front())(); }
@@ -194,6 +195,7 @@ private:
         add_pairs_option(command, "--input-option", stream_.input.options,
                          "A demuxer or protocol option, such as ca_file=FILE");
         command.add_flag("--loop", stream_.input.loop, "Repeat a file");
+        command.add_flag("--hidden", stream_.hidden, "Hide it from the viewing token");
         command.add_flag("--replace", replace_, "Replace a stream of this name");
     }
 
@@ -202,6 +204,30 @@ private:
             on_stream("snapshot", "Save a stream's current picture", [this] { save_snapshot(); });
         command.add_option("FILE,-o,--output", file_, "A .jpg or .png file, or -")->required();
         command.add_option("--width", width_, "Scale it down to this width");
+    }
+
+    void declare_keys() {
+        on_stream("keys", "List a stream's keys", [this] {
+            const auto keys = nlohmann::json::parse(ask({"GET", route_of(name_) + "/keys"}));
+            std::cout << (json_ ? keys.dump(2) + "\n" : keys_as_text(keys));
+        }).add_flag("--json", json_, "As the API gives them");
+
+        CLI::App& add = on_stream("add-key", "Make a key for one stream, and print it this once", [this] {
+            const std::string body = body_of({{"name", key_name_}, {"scope", key_scope_}});
+            const auto key = nlohmann::json::parse(ask({"POST", route_of(name_) + "/keys", {}, body}));
+            std::cout << key.at("key").get<std::string>() << "\n";
+        });
+        add.add_option("NAME", key_name_, "A name for the key, such as who gets it")->required();
+        add.add_option("--scope", key_scope_,
+                       "pictures to watch the stream (the default), or boxes to post its boxes");
+
+        on_stream("revoke-key", "Revoke a key, and end its connections",
+                  [this] {
+                      require_name(key_name_);
+                      ask({"DELETE", route_of(name_) + "/keys/" + key_name_});
+                  })
+            .add_option("NAME", key_name_, "The key's name")
+            ->required();
     }
 
     void save_snapshot() const {
@@ -244,6 +270,8 @@ private:
     bool replace_ = false;
     std::string file_;
     std::optional<int> width_;
+    std::string key_name_;
+    std::string key_scope_ = "pictures";
 };
 
 } // namespace

@@ -1,6 +1,6 @@
 #include "cli/status_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 #include <nlohmann/json.hpp>
 
 namespace pixelmill {
@@ -86,6 +86,14 @@ std::string stream_as_text(const nlohmann::json& stream) {
     for (const auto& pass : stream.at("passes"))
         rows.push_back({"pass", fmt::format("{}: {} ms", cell(pass, "name"), cell(pass, "ms"))});
     return stream_table(nlohmann::json::array({stream})) + "\n" + aligned(rows);
+}
+
+std::string keys_as_text(const nlohmann::json& keys) {
+    std::vector<Row> rows{{"NAME", "SCOPE", "CREATED"}};
+    for (const auto& key : keys)
+        rows.push_back({cell(key, "name"), cell(key, "scope"),
+                        fmt::format("{:%F %R} UTC", fmt::gmtime(key.at("created").get<std::time_t>()))});
+    return aligned(rows);
 }
 
 } // namespace pixelmill

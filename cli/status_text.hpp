@@ -9,5 +9,7 @@ namespace pixelmill {
 
 std::string daemon_as_text(const nlohmann::json& status);
 std::string stream_as_text(const nlohmann::json& stream);
+/// The answer to GET /api/streams/NAME/keys.
+std::string keys_as_text(const nlohmann::json& keys);
 
 } // namespace pixelmill

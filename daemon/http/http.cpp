@@ -2,11 +2,20 @@
 
 #include "core/error.hpp"
 #include "core/json.hpp"
+#include "core/text.hpp"
 #include "daemon/http/beast.hpp"
 
 #include <nlohmann/json.hpp>
 
 namespace pixelmill {
+
+std::map<std::string, std::string> HttpRequest::query() const {
+    std::map<std::string, std::string> values;
+    if (const auto mark = target.find('?'); mark != std::string::npos)
+        for (const std::string_view pair : split(std::string_view(target).substr(mark + 1), '&'))
+            values.emplace(pair.substr(0, pair.find('=')), pair.substr(pair.find('=') + 1));
+    return values;
+}
 
 HttpResponse json_response(const nlohmann::json& body, int status) {
     return {

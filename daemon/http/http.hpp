@@ -25,6 +25,12 @@ struct HttpRequest {
     std::string target; ///< The path and the query.
     HttpHeaders headers;
     std::string body;
+
+    [[nodiscard]] std::string_view path() const {
+        return std::string_view(target).substr(0, target.find('?'));
+    }
+    /// Names, keys and numbers are all that the API takes in a URL, so nothing is decoded.
+    [[nodiscard]] std::map<std::string, std::string> query() const;
 };
 
 struct HttpResponse;

@@ -180,7 +180,7 @@ private:
 
     [[nodiscard]] awaitable<HttpResponse> call(const std::function<HttpResponse()>& handler) const {
         try {
-            co_return closing_ ? http_error(401, "the token has been replaced") : handler();
+            co_return closing_ ? http_error(401, "the token or key is no longer valid") : handler();
         } catch (const std::exception& error) {
             co_return http_error(500, error.what());
         }

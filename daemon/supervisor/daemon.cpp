@@ -87,7 +87,7 @@ Daemon::Daemon(const Settings& settings, ConfigReader read_config, std::string t
     });
     if (http_listener_)
         http_.serve(http_listener_, [this](const HttpRequest& request) {
-            return dispatch_request(*this, request, tokens_.grant_for(request));
+            return dispatch_request(*this, request, grant_for(request, tokens_, keys_));
         });
 }
 

@@ -13,6 +13,7 @@
 #include "daemon/folders/watched_folder.hpp"
 #include "daemon/http/api/access.hpp"
 #include "daemon/http/http_server.hpp"
+#include "daemon/state/key_store.hpp"
 #include "daemon/supervisor/signals.hpp"
 #include "daemon/supervisor/watchdog.hpp"
 
@@ -38,6 +39,7 @@ public:
     [[nodiscard]] bool healthy() const { return watchdog_.healthy(); }
     [[nodiscard]] const std::string& device_name() const { return engine_->device_name(); }
     [[nodiscard]] Supervisor& supervisor() { return supervisor_; }
+    [[nodiscard]] KeyStore& keys() { return keys_; }
     [[nodiscard]] const WatchedFolders& folders() const { return folders_; }
 
 private:
@@ -57,6 +59,7 @@ private:
     // Opened first, so that a second daemon fails before it touches the state.
     std::shared_ptr<Listener> control_listener_;
     std::shared_ptr<Listener> http_listener_;
+    KeyStore keys_{started_with_.state_folder() / "keys"};
     CrashLog crash_log_;
     std::unique_ptr<Engine> engine_;
     Supervisor supervisor_;

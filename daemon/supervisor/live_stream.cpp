@@ -131,7 +131,7 @@ LiveStream::LiveStream(std::string name, Context context, LoadedStream loaded)
                 .state_dir = context_.state_dir,
                 .audio = [source = source_] { return source->audio(); }}),
       runner_(context_.engine, source_), loaded_(std::make_shared<LoadedStream>(std::move(loaded))) {
-    hidden_ = loaded_->settings.hidden;
+    set_hidden(loaded_->settings.hidden);
     set_outputs(loaded_->outputs());
     source_->connect(opener(loaded_->settings.input));
     start(*loaded_);
@@ -148,7 +148,7 @@ void LiveStream::apply(LoadedStream loaded) {
     const bool new_input = wanted.input != old.input || (wanted != old && runner_.status().finished);
     const bool new_chain = !next->has_chain_of(*before);
     const bool paused = std::exchange(paused_, false);
-    hidden_ = old.hidden || wanted.hidden;
+    set_hidden(old.hidden || wanted.hidden);
     if (new_input) { // Before `loaded_` changes, since `picture_after` filters the source's latest frame.
         runner_.stop();
         source_->disconnect();
@@ -170,7 +170,7 @@ void LiveStream::apply(LoadedStream loaded) {
     else if (paused || wanted.fps != old.fps || (new_chain && !next->fault.empty()))
         start(*next);
     set_outputs(next->outputs());
-    hidden_ = wanted.hidden;
+    set_hidden(wanted.hidden);
 }
 
 void LiveStream::reconnect() {
@@ -195,7 +195,21 @@ void LiveStream::start(const LoadedStream& loaded) {
     runner_.start(loaded.fault.empty() ? std::optional(loaded.chain) : std::nullopt, loaded.settings.fps);
 }
 
+void LiveStream::set_hidden(bool hidden) {
+    const std::scoped_lock lock(mutex_);
+    if (hidden)
+        hidden_.request_stop();
+    else if (hidden_.stop_requested())
+        hidden_ = {};
+}
+
+std::stop_token LiveStream::hidden() const {
+    const std::scoped_lock lock(mutex_);
+    return hidden_.get_token();
+}
+
 void LiveStream::stop() {
+    set_hidden(true);
     runner_.stop();
     runner_.finish_sinks();
     source_->disconnect();

@@ -69,15 +69,16 @@ public:
     /// Serves fragmented MP4 to a reader. Returns false if the stream has ended, or has too many viewers.
     [[nodiscard]] bool add_viewer(std::shared_ptr<Reader> reader);
     [[nodiscard]] std::shared_ptr<const LatestFrame> results() const { return results_; }
-    /// Whether it is hidden from the viewing token. During a change it is, if the old or the new settings say
-    /// so.
-    [[nodiscard]] bool hidden() const { return hidden_; }
+    /// A stop is requested on it if the stream is hidden from the viewing token, or once it becomes hidden or
+    /// is removed. That happens before any other setting of the same change applies.
+    [[nodiscard]] std::stop_token hidden() const;
     /// The latest picture after the first `count` filters. Throws Error if that would leave out a mask.
     [[nodiscard]] Frame picture_after(std::size_t count, PreviewOptions options) const;
 
 private:
     void start(const LoadedStream& loaded);
     void set_outputs(const std::vector<OutputSettings>& wanted);
+    void set_hidden(bool hidden);
     /// Hold `outputs_mutex_`.
     void attach_sinks(const std::vector<std::shared_ptr<Sink>>& sinks);
     [[nodiscard]] std::vector<std::shared_ptr<Sink>> sinks() const;
@@ -88,7 +89,6 @@ private:
     const std::shared_ptr<LiveSource> source_;
     const std::shared_ptr<std::atomic<double>> poll_rate_ = std::make_shared<std::atomic<double>>();
     const std::shared_ptr<LatestResults> results_ = std::make_shared<LatestResults>();
-    std::atomic<bool> hidden_ = true;
     std::mutex outputs_mutex_; ///< For changing the next two, since viewers come and go on other threads.
     OutputSet outputs_;
     std::vector<std::shared_ptr<Sink>> attached_; ///< Of the outputs.
@@ -98,6 +98,7 @@ private:
 
     mutable std::mutex mutex_;
     std::shared_ptr<const LoadedStream> loaded_;
+    std::stop_source hidden_;
     std::string reload_error_;
     double rate_ = 0;
     std::int64_t frames_counted_ = 0;

@@ -14,10 +14,11 @@ nlohmann::json openapi() {
     return nlohmann::json::parse(read_file(PIXELMILL_SOURCE_DIR "/daemon/console/openapi.json", 1 << 20));
 }
 
-std::string route_text(std::string method, std::string_view path, Access access) {
+std::string route_text(std::string method, std::string_view path, Access access, std::string_view key_scope) {
     std::ranges::transform(method, method.begin(), [](unsigned char c) { return std::toupper(c); });
     constexpr std::array who{"anyone", "view", "control"};
-    return method + " " + std::string(path) + " for " + who.at(static_cast<std::size_t>(access));
+    return method + " " + std::string(path) + " for " + who.at(static_cast<std::size_t>(access)) + " " +
+           std::string(key_scope);
 }
 
 Access least_access(const nlohmann::json& security) {
@@ -27,21 +28,34 @@ Access least_access(const nlohmann::json& security) {
     return std::any_of(security.begin(), security.end(), is_view) ? Access::view : Access::control;
 }
 
+/// Empty if no key will do.
+std::string described_key_scope(const nlohmann::json& security) {
+    for (const nlohmann::json& scheme : security)
+        for (const std::string& scope : key_scope_names)
+            if (scheme.contains(scope + "Key"))
+                return scope;
+    return {};
+}
+
 } // namespace
 
 TEST_CASE("the OpenAPI description has exactly the routes that are served, with their access") {
     const nlohmann::json description = openapi();
     std::set<std::string> described;
     for (const auto& path : description.at("paths").items())
-        for (const auto& operation : path.value().items())
-            if (operation.key() != "parameters")
-                described.insert(route_text(
-                    operation.key(), path.key(),
-                    least_access(operation.value().value("security", description.at("security")))));
+        for (const auto& operation : path.value().items()) {
+            if (operation.key() == "parameters")
+                continue;
+            const nlohmann::json security = operation.value().value("security", description.at("security"));
+            described.insert(route_text(operation.key(), path.key(), least_access(security),
+                                        described_key_scope(security)));
+        }
 
     std::set<std::string> served;
     for (const Route& route : api_routes())
-        served.insert(route_text(std::string(route.method), route.path, route.access));
+        served.insert(route_text(
+            std::string(route.method), route.path, route.access,
+            route.key_scope ? key_scope_names.at(static_cast<std::size_t>(*route.key_scope)) : ""));
     CHECK(described == served);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "daemon/supervisor/supervisor.hpp"
 
 #include <unistd.h>
 
@@ -37,17 +38,31 @@ void Tokens::set(std::string control, std::string view) {
     replace(view_, std::move(view));
 }
 
-Grant Tokens::grant_for(const HttpRequest& request) const {
-    const std::string authorization = header_of(request, "authorization");
-    std::string_view given = authorization;
-    if (lower_case(take_word(given)) != "bearer")
-        return {};
+Grant Tokens::grant_for(std::string_view given) const {
     const std::scoped_lock lock(mutex_);
-    const bool control = is_token(trimmed(given), control_.text);
-    const bool view = is_token(trimmed(given), view_.text);
+    const bool control = is_token(given, control_.text);
+    const bool view = is_token(given, view_.text);
     if (control)
         return {Access::control, control_.replaced.get_token()};
     return view ? Grant{Access::view, view_.replaced.get_token()} : Grant{};
+}
+
+Grant grant_for(const HttpRequest& request, const Tokens& tokens, const KeyStore& keys) {
+    const std::string authorization = header_of(request, "authorization");
+    std::string_view words = authorization;
+    const std::string_view bearer = lower_case(take_word(words)) == "bearer" ? trimmed(words) : "";
+    if (Grant grant = tokens.grant_for(bearer); grant.access != Access::anyone)
+        return grant;
+    const auto query = request.query();
+    const auto key = keys.find(query.contains("key") ? query.at("key") : bearer);
+    return key ? Grant{.revoked = key->revoked, .key = key} : Grant{};
+}
+
+bool may_see(const Supervisor& supervisor, Access access, const std::string& stream) try {
+    return access == Access::control ||
+           (access == Access::view && !supervisor.find(stream)->hidden().stop_requested());
+} catch (const NotFound&) {
+    return false;
 }
 
 std::string random_token() {

@@ -45,26 +45,49 @@ std::optional<Options> match_route(const Route& route, const std::vector<std::st
     return variables;
 }
 
-/// Names and numbers are all that the API takes in a URL, so nothing needs decoding.
-Options query_of(std::string_view target) {
-    Options query;
-    if (const auto mark = target.find('?'); mark != std::string_view::npos)
-        for (const std::string_view pair : split(target.substr(mark + 1), '&'))
-            query.emplace(pair.substr(0, pair.find('=')), pair.substr(pair.find('=') + 1));
-    return query;
-}
-
 HttpResponse token_required() {
     HttpResponse response = http_error(401, "send the token as 'Authorization: Bearer TOKEN'");
     response.headers["www-authenticate"] = "Bearer";
     return response;
 }
 
-HttpResponse call_route(const Route& route, const Call& call) try {
-    if (route.access != Access::anyone && from_other_origin(call.request))
+bool key_fits(const Grant& grant, const Route& route, const Options& variables) {
+    return grant.key && grant.key->scope == route.key_scope && grant.key->stream == variables.at("name");
+}
+
+/// Ends a response, at any of its steps, once its stream is hidden. The check comes after each step has made
+/// its bytes, since the change that hides a stream may also take its mask away.
+HttpResponse until_hidden(HttpResponse response, const std::stop_token& hidden) {
+    if (hidden.stop_requested())
+        return http_error(404, "the stream has gone");
+    if (response.more)
+        response.more->next = [next = std::move(response.more->next), hidden] {
+            return until_hidden(next(), hidden);
+        };
+    return response;
+}
+
+/// To the viewing token, a hidden stream is the same as one that does not exist.
+HttpResponse answer_viewer(const Route& route, const Call& call) {
+    if (!may_see(call.supervisor(), call.access, call.name()))
+        throw NotFound("there is no stream '{}'", call.name());
+    const std::stop_token hidden = call.supervisor().find(call.name())->hidden();
+    return until_hidden(route.answer(call), hidden);
+}
+
+HttpResponse call_route(const Route& route, const Call& call, const Grant& grant) try {
+    // Pages of any origin may use a key. No browser adds one to a request by itself.
+    if (route.access == Access::anyone || key_fits(grant, route, call.path))
+        return route.answer(call);
+    if (grant.key)
+        return http_error(403, fmt::format("this key is only for the {} of {}", grant.key->scope_name(),
+                                           grant.key->stream));
+    if (from_other_origin(call.request))
         return http_error(403, "requests from pages of other origins are refused");
     if (call.access < route.access)
         return call.access == Access::anyone ? token_required() : http_error(403, "this token can only look");
+    if (call.access == Access::view && route.path.starts_with("/api/streams/{name}"))
+        return answer_viewer(route, call);
     return route.answer(call);
 } catch (const NotFound& error) {
     return http_error(404, error.what());
@@ -78,21 +101,21 @@ HttpResponse call_route(const Route& route, const Call& call) try {
     return http_error(500, error.what());
 }
 
-HttpResponse answer_request(Daemon& daemon, const HttpRequest& request, Access access) {
-    const std::string_view path = std::string_view(request.target).substr(0, request.target.find('?'));
+HttpResponse answer_request(Daemon& daemon, const HttpRequest& request, const Grant& grant) {
+    const std::string_view path = request.path();
     const auto segments = split(path, '/');
     std::vector<std::string_view> methods;
     for (const Route& route : api_routes()) {
         const auto variables = match_route(route, segments);
         if (variables && route.method == request.method)
-            return call_route(route, {daemon, request, access, *variables, query_of(request.target)});
+            return call_route(route, {daemon, request, grant.access, *variables, request.query()}, grant);
         if (variables)
             methods.push_back(route.method);
     }
 
     if (auto file = request.method == "GET" && path.starts_with('/') ? console_file(path) : std::nullopt)
         return std::move(*file);
-    if (access == Access::anyone)
+    if (grant.access == Access::anyone)
         return token_required();
     if (methods.empty())
         return http_error(404, "there is no such route");
@@ -102,17 +125,25 @@ HttpResponse answer_request(Daemon& daemon, const HttpRequest& request, Access a
     return response;
 }
 
+/// Null if the request will be refused.
+const Route* permitted_route(const HttpRequest& request, const Grant& grant) {
+    const auto segments = split(request.path(), '/');
+    for (const Route& route : api_routes())
+        if (const auto variables =
+                route.method == request.method ? match_route(route, segments) : std::nullopt)
+            return grant.access >= route.access || key_fits(grant, route, *variables) ? &route : nullptr;
+    return nullptr;
+}
+
 /// A request that will be refused goes to the quick pool, so that it cannot fill a limited one.
-HttpPool pool_for(const HttpRequest& request, Access access) {
-    if (request.method != "GET")
-        return access == Access::control ? HttpPool::slow : HttpPool::quick;
-    const std::filesystem::path path = request.target.substr(0, request.target.find('?'));
-    if (access == Access::anyone ||
-        (path.extension() != ".jpg" && path.extension() != ".png" && path.extension() != ".mjpeg"))
+HttpPool pool_for(const Route* route, const HttpRequest& request, Access access) {
+    if (!route)
         return HttpPool::quick;
+    if (route->key_scope != KeyScope::pictures)
+        return request.method == "GET" ? HttpPool::quick : HttpPool::slow;
     // A picture from the middle of the chain has programs of its own to build.
-    return access == Access::control && query_of(request.target).contains("filters") ? HttpPool::slow
-                                                                                     : HttpPool::pictures;
+    return access == Access::control && request.query().contains("filters") ? HttpPool::slow
+                                                                            : HttpPool::pictures;
 }
 
 } // namespace
@@ -132,9 +163,14 @@ const std::vector<Route>& api_routes() {
         {"POST", "/api/streams/{name}/restart", control, api::restart_stream},
         {"POST", "/api/streams/{name}/revert", control, api::revert_stream},
         {"GET", "/api/streams/{name}/config.toml", control, api::get_stream_toml},
-        {"GET", "/api/streams/{name}/snapshot.jpg", view, api::get_jpeg},
-        {"GET", "/api/streams/{name}/snapshot.png", view, api::get_png},
-        {"GET", "/api/streams/{name}/live.mjpeg", view, api::get_mjpeg},
+        {"GET", "/api/streams/{name}/snapshot.jpg", view, api::get_jpeg, KeyScope::pictures},
+        {"GET", "/api/streams/{name}/snapshot.png", view, api::get_png, KeyScope::pictures},
+        {"GET", "/api/streams/{name}/live.mjpeg", view, api::get_mjpeg, KeyScope::pictures},
+        {"GET", "/api/streams/{name}/live.mp4", view, api::get_mp4, KeyScope::pictures},
+        {"GET", "/api/streams/{name}/results", view, api::get_results},
+        {"GET", "/api/streams/{name}/keys", control, api::get_keys},
+        {"POST", "/api/streams/{name}/keys", control, api::add_key},
+        {"DELETE", "/api/streams/{name}/keys/{key}", control, api::revoke_key},
         {"PUT", "/api/streams/{name}/filters", control, api::put_filters},
         {"POST", "/api/streams/{name}/filters", control, api::add_filter},
         {"PUT", "/api/streams/{name}/filters/{index}", control, api::put_filter},
@@ -151,11 +187,12 @@ const std::vector<Route>& api_routes() {
 }
 
 HttpDispatch dispatch_request(Daemon& daemon, const HttpRequest& without_body, const Grant& grant) {
-    return {.pool = pool_for(without_body, grant.access),
-            .reads_body = grant.access == Access::control,
+    const Route* route = permitted_route(without_body, grant);
+    return {.pool = pool_for(route, without_body, grant.access),
+            .reads_body = grant.access == Access::control || (route && route->method != "GET"),
             .revoked = grant.revoked,
-            .handler = [&daemon, access = grant.access](const HttpRequest& request) {
-                return answer_request(daemon, request, access);
+            .handler = [&daemon, grant](const HttpRequest& request) {
+                return answer_request(daemon, request, grant);
             }};
 }
 

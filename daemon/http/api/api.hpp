@@ -16,6 +16,7 @@ struct Route {
     std::string_view path; ///< With {name} for a variable segment, as in OpenAPI.
     Access access;
     HttpResponse (*answer)(const Call&);
+    std::optional<KeyScope> key_scope; ///< A key of this scope, for the stream in the path, will do too.
 };
 
 const std::vector<Route>& api_routes();

@@ -23,6 +23,12 @@ bool lists_etag(std::string_view list, const std::string& etag) {
 
 } // namespace
 
+Supervisor::Streams Call::streams() const {
+    Supervisor::Streams streams = supervisor().streams();
+    std::erase_if(streams, [&](const auto& entry) { return !may_see(supervisor(), access, entry.first); });
+    return streams;
+}
+
 nlohmann::json Call::body() const {
     // Copying and freeing a value recurse, so the depth needs a limit.
     const auto limit_depth = [](int depth, nlohmann::json::parse_event_t, const nlohmann::json&) {

@@ -24,6 +24,8 @@ struct Call {
 
     [[nodiscard]] const std::string& name() const { return path.at("name"); }
     [[nodiscard]] Supervisor& supervisor() const { return daemon.supervisor(); }
+    /// The streams that this client may see.
+    [[nodiscard]] Supervisor::Streams streams() const;
     [[nodiscard]] nlohmann::json body() const;
     /// A whole number from the path or the query.
     [[nodiscard]] std::optional<int> number(const std::string& key, int low, int high) const;
@@ -58,6 +60,15 @@ HttpResponse delete_filter(const Call& call);
 HttpResponse get_jpeg(const Call& call);
 HttpResponse get_png(const Call& call);
 HttpResponse get_mjpeg(const Call& call);
+HttpResponse get_results(const Call& call);
+
+// video_route.cpp
+HttpResponse get_mp4(const Call& call);
+
+// key_routes.cpp
+HttpResponse get_keys(const Call& call);
+HttpResponse add_key(const Call& call);
+HttpResponse revoke_key(const Call& call);
 
 // kernel_routes.cpp
 HttpResponse get_built_in_filters(const Call& call);

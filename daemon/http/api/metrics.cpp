@@ -1,4 +1,7 @@
+#include "core/json.hpp"
 #include "daemon/http/api/call.hpp"
+
+#include <cmath>
 
 namespace pixelmill::api {
 namespace {
@@ -15,7 +18,11 @@ public:
 
     template <typename Number>
     void sample(std::string_view labels, Number value) {
-        text += fmt::format("pixelmill_{}{{{}}} {}\n", name_, labels, +value);
+        sample(labels, fmt::format("{}", +value));
+    }
+
+    void sample(std::string_view labels, const std::string& value) {
+        text += fmt::format("pixelmill_{}{{{}}} {}\n", name_, labels, value);
     }
 
     std::string text;
@@ -23,6 +30,12 @@ public:
 private:
     std::string_view name_;
 };
+
+std::string metric_text(double number) {
+    if (std::isinf(number))
+        return number > 0 ? "+Inf" : "-Inf";
+    return std::isnan(number) ? "NaN" : number_text(number);
+}
 
 std::string stream_label(const StreamStatus& stream) {
     return fmt::format("stream=\"{}\"", stream.name);
@@ -74,6 +87,19 @@ void add_outputs(Exposition& page, const std::vector<StreamStatus>& streams) {
         &OutputStatus::dropped);
 }
 
+void add_results(Exposition& page, const Supervisor::Streams& streams) {
+    page.family("result", "A scalar result of the stream's filters, for the latest frame.");
+    for (const auto& [name, stream] : streams) {
+        const std::optional<Frame> frame = stream->results()->state().frame;
+        if (!frame || frame->properties.placeholder)
+            continue;
+        for (const Result& result : frame->side_data.results.all())
+            if (result.is_scalar())
+                page.sample(fmt::format("stream=\"{}\",result={}", name, json_text(result.name)),
+                            metric_text(result.numbers.at(0)));
+    }
+}
+
 void add_folders(Exposition& page, const std::vector<FolderStatus>& folders) {
     page.family("folder_files", "Files in a watched folder.");
     for (const FolderStatus& folder : folders)
@@ -90,12 +116,14 @@ HttpResponse get_health(const Call& call) {
 
 HttpResponse get_metrics(const Call& call) {
     std::vector<StreamStatus> streams;
-    for (const auto& [name, stream] : call.supervisor().streams())
+    const Supervisor::Streams visible = call.streams();
+    for (const auto& [name, stream] : visible)
         streams.push_back(stream->status());
     Exposition page;
     add_streams(page, streams);
     add_stages(page, streams);
     add_outputs(page, streams);
+    add_results(page, visible);
     add_folders(page, call.daemon.folders().status());
     return text_response(std::move(page.text), "text/plain; version=0.0.4");
 }

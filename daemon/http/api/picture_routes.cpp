@@ -1,3 +1,4 @@
+#include "av/wire_format.hpp"
 #include "config/stream_table.hpp"
 #include "daemon/http/api/call.hpp"
 
@@ -11,13 +12,13 @@ PreviewOptions preview_options(const Call& call, StillKind kind) {
 /// Once there is a frame later than `after`, answers with what `use` returns for it. At the deadline it takes
 /// an earlier frame, if there is one. No thread waits meanwhile.
 struct WhenFrameArrives {
-    std::shared_ptr<Preview> preview;
+    std::shared_ptr<const LatestFrame> latest;
     std::function<HttpResponse(const Frame&)> use;
     Time after = Time::min();
     Clock::time_point deadline = Clock::now() + std::chrono::seconds(5);
 
     HttpResponse operator()() const {
-        const auto [frame, finished, changed] = preview->state();
+        const auto [frame, finished, changed] = latest->state();
         const bool late = Clock::now() >= deadline;
         if (frame && (frame->properties.time > after || (late && !finished)))
             return use(*frame);
@@ -77,6 +78,15 @@ HttpResponse get_mjpeg(const Call& call) {
     return {.headers = {{"content-type", "multipart/x-mixed-replace; boundary=frame"}},
             .more = HttpContinuation{
                 .next = std::bind_front(mjpeg_parts, std::move(preview), interval, Time::min())}};
+}
+
+HttpResponse get_results(const Call& call) {
+    const auto answer = [](const Frame& frame) -> HttpResponse {
+        if (frame.properties.placeholder)
+            return http_error(503, "the stream has no signal, and so no results");
+        return {.headers = {{"content-type", "application/json"}}, .body = wire::results_json(frame) + "\n"};
+    };
+    return WhenFrameArrives{call.supervisor().find(call.name())->results(), answer}();
 }
 
 } // namespace pixelmill::api

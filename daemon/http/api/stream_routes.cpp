@@ -75,7 +75,7 @@ using FilterTexts = std::vector<std::string>;
 
 nlohmann::json stream_summaries(const Call& call) {
     auto list = nlohmann::json::array();
-    for (const auto& [name, stream] : call.supervisor().streams())
+    for (const auto& [name, stream] : call.streams())
         list.push_back(stream_summary(call, stream->status()));
     return list;
 }
@@ -166,6 +166,9 @@ HttpResponse put_stream(const Call& call) {
     const nlohmann::json body = call.body();
     const StreamSettings settings = read_stream(Field(body));
     refuse_redacted_secrets(Field(body));
+    // Keys can be left from a stream of this name that the config once had. They are not for the new one.
+    if (!call.supervisor().loaded_of(call.name()))
+        call.daemon.keys().revoke_all(call.name());
     const bool is_new = call.supervisor().put(call.name(), settings);
     HttpResponse response = get_stream(call);
     response.status = is_new ? 201 : 200;
@@ -188,6 +191,7 @@ HttpResponse patch_stream(const Call& call) {
 HttpResponse delete_stream(const Call& call) {
     const auto lock = lock_stream(call);
     call.supervisor().remove(call.name());
+    call.daemon.keys().revoke_all(call.name());
     return {.status = 204};
 }
 
