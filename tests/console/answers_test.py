@@ -23,6 +23,11 @@ CALLS: list[tuple[str, str, Any, int]] = [
     ("getJpeg", "door", None, 200),
     ("getPng", "door", None, 200),
     ("getMjpeg", "door", None, 200),
+    ("getMp4", "door", None, 200),
+    ("getResults", "door", None, 200),
+    ("addKey", "door", {"name": "kitchen", "scope": "pictures"}, 201),
+    ("listKeys", "door", None, 200),
+    ("revokeKey", "door", None, 204),
     ("putStream", "extra", SETTINGS, 201),
     ("putStream", "extra", SETTINGS, 200),
     ("patchStream", "extra", {"fps": None, "timeout_seconds": 3}, 200),
@@ -72,8 +77,8 @@ class Answers(Case):
             promised = self.description["components"]["responses"][promised["$ref"].split("/")[-1]]
         with contextlib.closing(http.client.HTTPConnection("localhost")) as link:
             link.sock = connect(self.daemon.control)
-            link.request(method, path.format(name=name, index=0), body)
-            with link.getresponse() as answer:  # Only JSON is read, since MJPEG has no end.
+            link.request(method, path.format(name=name, index=0, key="kitchen"), body)
+            with link.getresponse() as answer:  # Only JSON is read, since MJPEG and MP4 have no end.
                 self.assertEqual(answer.status, status)
                 self.assertLessEqual({key.lower() for key in promised.get("headers", ())},
                                      {key.lower() for key in answer.headers})
@@ -84,7 +89,7 @@ class Answers(Case):
 
     def test_every_operation_answers_as_described(self) -> None:
         self.assertEqual({call[0] for call in CALLS}, set(self.operations))
-        self.daemon.wait_until("door", lambda status: status["frames_out"] > 0)
+        self.daemon.wait_until("door", lambda status: status["state"] == "live" and status["frames_out"] > 0)
         for call in CALLS:
             with self.subTest(operation=call[0], status=call[3]):
                 self.check(*call)

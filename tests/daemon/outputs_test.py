@@ -26,10 +26,12 @@ class Outputs(Case):
 
     def test_frames_come_in_each_pixel_format(self) -> None:
         port = free_port()
-        outputs = "".join(f'{{ listen = "{name}.sock", pixels = "{name}" }},' for name in ("BGR3", "GREY", "YU12"))
+        names = ("RGB3", "BGR3", "GREY", "YU12")
+        outputs = "".join(f'{{ listen = "{name}.sock", pixels = "{name}" }},' for name in names)
         self.serve(stream("door", filters=RED, outputs=outputs + f'{{ listen = ":{port}" }}'))
         area = 160 * 120
         self.assertEqual(self.enterContext(Reader(port)).live().pixels, bytes([204, 0, 0, 255]) * area)
+        self.assertEqual(self.reader("RGB3").live().pixels, bytes([204, 0, 0]) * area)
         self.assertEqual(self.reader("BGR3").live().pixels, bytes([0, 0, 204]) * area)
         self.assertEqual(len(self.reader("GREY").live().pixels), area)
         yuv = self.reader("YU12").live()

@@ -1,0 +1,87 @@
+"""live.mp4."""
+
+import json
+import subprocess
+
+from audio_test import listen_to
+from cameras import FFMPEG, H264
+from case import decode, probe, stream
+from masking import HOLDS_BACK, LEFT, RIGHT, door, hidden
+from serving import PATIENCE, connect, wait_for
+from watching import VIEW, WatchCase, read_boxes
+
+LIVE = "/api/streams/door/live.mp4"
+
+
+class LiveVideo(WatchCase):
+    def test_ffmpeg_plays_it_with_audio_that_browsers_know(self) -> None:
+        codecs = ("aac", "mp2", "pcm_alaw")
+        for codec in codecs:
+            subprocess.run([*FFMPEG, "-i", self.folder / "white.mkv", "-f", "lavfi", "-i", "sine=d=30:r=16000",
+                            "-c:v", "copy", "-c:a", codec, self.folder / f"{codec}.mkv"], check=True)
+        daemon = self.start("".join(stream(codec, f"{codec}.mkv", more="loop = true") for codec in codecs))
+        for codec in codecs:
+            with self.subTest(codec):
+                daemon.wait_state(codec, "live")
+                key = daemon.must("POST", f"/api/streams/{codec}/keys", {"name": "player"}).json()["key"]
+                url = f"http://127.0.0.1:{self.port}/api/streams/{codec}/live.mp4?key={key}"
+                tracks = probe(url, "-analyzeduration", "1", "-fpsprobesize", "0")["streams"]
+                self.assertEqual([track["codec_name"] for track in tracks], ["h264", "aac"])
+                self.assertEqual(listen_to(url), "")
+
+    def test_a_viewer_starts_with_a_keyframe_of_the_current_chain_on_the_shared_encoder(self) -> None:
+        daemon = self.start(door(HOLDS_BACK, LEFT, outputs='{ listen = "door.sock", format = "mpegts" }'))
+        daemon.wait_state("door", "live")
+        with connect(self.folder / "door.sock") as player:
+            received = player.recv(1)
+            for mask in (RIGHT, LEFT, RIGHT):
+                daemon.must("PUT", "/api/streams/door/filters", [HOLDS_BACK, mask])
+                with self.watching(LIVE, VIEW) as viewer:
+                    video = read_boxes(viewer, 2)
+                self.assertEqual(hidden(decode(video, 1, ["-xerror"]), 3), {mask})
+            daemon.must("DELETE", "/api/streams/door")
+            while more := player.recv(1 << 16):
+                received += more
+
+        def keyframes(data: bytes) -> int:
+            (self.folder / "video").write_bytes(data)
+            return sum("K" in packet["flags"] for packet in probe(self.folder / "video", "-show_packets")["packets"])
+        self.assertGreaterEqual(keyframes(received), 4)  # The socket's reader has had each viewer's keyframe too.
+
+    def test_it_goes_on_through_no_signal_and_a_new_size_and_ends_with_the_stream(self) -> None:
+        daemon = self.start(door())
+        daemon.wait_state("door", "live")
+        with self.watching(LIVE, VIEW) as viewer:
+            video = read_boxes(viewer, 2)
+            for change, state in (({"input": "absent.mkv"}, "down"),
+                                  ({"input": "white.mkv", "filters": ["scale width=80"]}, "live")):
+                daemon.must("PATCH", "/api/streams/door", change)
+                before = daemon.wait_state("door", state)["frames_out"]
+                daemon.wait_until("door", lambda status: status["frames_out"] > before + 5)
+            daemon.must("DELETE", "/api/streams/door")
+            video += viewer.read()
+        result = subprocess.run(["ffprobe", "-v", "error", "-of", "json", "-show_frames", "-"], input=video,
+                                capture_output=True, check=True, timeout=PATIENCE)
+        self.assertEqual(result.stderr, b"")
+        frames = json.loads(result.stdout)["frames"]
+        self.assertEqual((frames[0]["width"], frames[-1]["width"]), (160, 80))
+
+    def test_a_stalled_viewer_delays_no_one_and_the_encoder_ends_with_the_last_viewer(self) -> None:
+        self.clip("noise.mkv", 40, "-vf", "noise=alls=100:allf=t", *H264)
+        daemon = self.start(stream("door", "noise.mkv", more="loop = true"))
+        daemon.wait_until("door", lambda status: status["state"] == "live" and status["frames_out"] > 10)
+        threads = daemon.usage()["threads"]
+        with connect(daemon.control) as stalled, self.watching(LIVE, VIEW) as viewer:
+            stalled.sendall(f"GET {LIVE} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+            read_boxes(viewer, 40)
+            self.assertGreater(daemon.usage()["threads"], threads)
+        wait_for(lambda: daemon.usage()["threads"] <= threads, "the encoder to end")
+
+    def test_a_file_that_has_ended_is_watched_again_after_a_restart(self) -> None:
+        self.clip("short.mkv", 30, *H264)
+        daemon = self.start(stream("door", "short.mkv"))
+        daemon.wait_state("door", "finished")
+        wait_for(lambda: self.get(LIVE, VIEW).status == 503)
+        daemon.must("PATCH", "/api/streams/door", {"loop": True})
+        with self.watching(LIVE, VIEW) as viewer:
+            self.assertTrue(decode(read_boxes(viewer, 2)))
