@@ -42,7 +42,8 @@ class Keys(WatchCase):
         daemon.command.append("--verbose")
         daemon.start()
         self.assertRegex(daemon.ctl("keys", "door").stdout, r"hall +pictures +2.*\nkitchen +pictures +2")
-        with self.watching(f"{DOOR}/live.mp4?key={key}") as video, self.watching(f"{DOOR}/live.mjpeg?key={key}") as stills:
+        with self.watching(f"{DOOR}/live.mp4?key={key}") as video, \
+                self.watching(f"{DOOR}/live.mjpeg?key={key}") as stills:
             read_boxes(video, 1)
             daemon.ctl("revoke-key", "door", "kitchen").check_returncode()
             video.read()

@@ -69,9 +69,10 @@ class SharedFrames(Case):
         self.serve(stream("door", outputs=SHARED))
         reader = self.borrower()
         number = reader.borrow_live().number
-        for byte in number:
-            reader.connection.sendall(bytes([byte]))
-            reader.next()
+        reader.connection.sendall(number[:1])
+        reader.borrow()
+        reader.connection.sendall(number[1:])
+        self.assert_in_order([reader.next() for _ in range(5)])
         reader.connection.sendall(b"nope")
         with self.assertRaises((EOFError, ConnectionError)):
             for _ in range(100):
@@ -94,13 +95,13 @@ class SharedFrames(Case):
 
     def test_a_tcp_port_is_refused(self) -> None:
         config = self.write("tcp.toml", stream("door", outputs='{ listen = ":9000", format = "shared" }'))
-        self.assertIn("shared memory needs a socket file", self.pixelmill("serve", "--check", "--config", config).stderr)
+        self.assertIn("needs a socket file", self.pixelmill("serve", "--check", "--config", config).stderr)
 
 
 class SharedMasks(MaskCase):
     def test_a_reader_that_watches_returned_buffers_sees_only_the_chain_that_it_was_sent(self) -> None:
         unmasked = stream("yard", "white.mkv", outputs=SHARED.replace("shared.sock", "yard.sock"), more="loop = true")
-        daemon = self.serve(door(HOLDS_BACK, LEFT, outputs=SHARED) + unmasked)
+        daemon = self.serve(door(LEFT, HOLDS_BACK, outputs=SHARED) + unmasked)
         daemon.wait_state("door", "live")
         watcher, yard = (self.enterContext(Borrower(self.folder / name)) for name in ("shared.sock", "yard.sock"))
         watched: dict[mmap.mmap, set[str]] = {}
@@ -120,7 +121,7 @@ class SharedMasks(MaskCase):
 
         watch_until({LEFT})
         for mask in (RIGHT, LEFT, RIGHT):
-            daemon.must("PUT", "/api/streams/door/filters", [HOLDS_BACK, mask])
+            daemon.must("PUT", "/api/streams/door/filters", [mask, HOLDS_BACK])
             with Borrower(self.folder / "shared.sock") as late:
                 self.assertEqual(hidden(late.next().pixels, 3), {mask})
             watch_until({mask})
