@@ -34,8 +34,8 @@ void require_plain_define(std::string_view macro, std::string_view value) {
 }
 
 std::optional<int> read_channel_count(std::string_view word) {
-    static const std::map<std::string_view, int> counts{{"grey", 1}, {"gray", 1}, {"1", 1}, {"rgb", 3},
-                                                        {"3", 3},    {"rgba", 4}, {"4", 4}};
+    static const std::map<std::string_view, int> counts{{"grey", 1},   {"gray", 1}, {"1", 1},    {"rgb", 3},
+                                                        {"planar", 3}, {"3", 3},    {"rgba", 4}, {"4", 4}};
     const auto count = counts.find(word);
     return count == counts.end() ? std::nullopt : std::optional(count->second);
 }
@@ -238,16 +238,17 @@ Extent Filter::extent(const std::string& key) const try {
 Channels Filter::channels() const {
     const auto text = setting("channels");
     if (!text) {
-        const int count = file_->grey ? 1 : file_->rgb ? 3 : 4;
-        return {count, count, count != 4};
+        const int count = file_->grey ? 1 : file_->rgb || file_->planar ? 3 : 4;
+        return {count, count, count != 4, file_->planar, file_->planar};
     }
     const auto words = split(*text, ',');
     const auto input = read_channel_count(words.front());
     const auto output = read_channel_count(words.back());
     if (!input || !output || words.size() > 2)
         throw UsageError(
-            "channels: '{}' is not grey, rgb or rgba, or two of them for the input and the output", *text);
-    return {*input, *output, true};
+            "channels: '{}' is not grey, rgb, rgba or planar, or two of them for the input and the output",
+            *text);
+    return {*input, *output, true, words.front() == "planar", words.back() == "planar"};
 }
 
 int Filter::margin() const {

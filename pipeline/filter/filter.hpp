@@ -14,7 +14,9 @@ struct FilterFile;
 struct Channels {
     int input = 4;
     int output = 4;
-    bool stated = false; ///< The user has said so.
+    bool stated = false;       ///< The user has said so.
+    bool planar_input = false; ///< Each colour lies in a plane of its own.
+    bool planar_output = false;
 };
 
 /// A filter file with values for its parameters. Immutable, and cheap to copy.

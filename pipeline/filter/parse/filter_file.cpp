@@ -61,15 +61,11 @@ void add_buffer(FilterFile& file, NamedBuffer buffer) {
 /// The lines that set a flag.
 const std::map<std::string, bool FilterFile::*>& flag_lines() {
     static const std::map<std::string, bool FilterFile::*> flags{
-        {"makes alpha", &FilterFile::makes_alpha},
-        {"keeps grey", &FilterFile::keeps_grey},
-        {"expects sdr", &FilterFile::expects_sdr},
-        {"expects fields", &FilterFile::expects_fields},
-        {"channels ycbcr", &FilterFile::ycbcr},
-        {"channels grey", &FilterFile::grey},
-        {"channels rgb", &FilterFile::rgb},
-        {"hides areas", &FilterFile::hides_areas},
-        {"changes geometry", &FilterFile::changes_geometry}};
+        {"makes alpha", &FilterFile::makes_alpha}, {"keeps grey", &FilterFile::keeps_grey},
+        {"expects sdr", &FilterFile::expects_sdr}, {"expects fields", &FilterFile::expects_fields},
+        {"channels ycbcr", &FilterFile::ycbcr},    {"channels grey", &FilterFile::grey},
+        {"channels rgb", &FilterFile::rgb},        {"channels planar", &FilterFile::planar},
+        {"hides areas", &FilterFile::hides_areas}, {"changes geometry", &FilterFile::changes_geometry}};
     return flags;
 }
 

@@ -51,6 +51,7 @@ struct FilterFile {
     LaunchSettings launch; ///< From the lines before the first pass, which hold for every pass.
     bool grey = false;
     bool rgb = false;
+    bool planar = false;
 
     /// Throws UsageError, which names the file and line.
     FilterFile(SourceText text, bool is_built_in);

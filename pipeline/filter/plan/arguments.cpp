@@ -125,9 +125,7 @@ Binding Arguments::value(const Argument& argument, const std::string& role, cons
                          declaration_of(argument), argument.name, array ? "1,2,3" : "1", argument.type,
                          array ? "[]" : "",
                          argument.space == Argument::Space::global
-                             ? " If it is a further picture or plane, the kernel needs editing: only one "
-                               "buffer is the input, and one the output. If the kernel counts in it, declare "
-                               "it in a `//! result` line."
+                             ? " If the kernel takes each colour in a buffer of its own, add channels=planar."
                              : "");
     auto& [value, meaning] = *found;
     describe(argument, meaning);

@@ -60,8 +60,9 @@ void KernelFilter::add(Size input) {
     const KernelRoles& first = roles_.front();
     std::optional<int> intermediate;
     if (!fusion_of(first, input, setup_.passes[0].size).input)
-        intermediate = builder_.finish_pass(first.input.empty() ? builder_.working_layout()
-                                                                : first.pictures.at(first.input));
+        intermediate = builder_.finish_pass(first.input.empty() || !first.planes.input.empty()
+                                                ? builder_.working_layout()
+                                                : first.pictures.at(first.input));
     for (std::size_t i = 0; i < roles_.size(); ++i) {
         const FilterSetup::Pass& pass = setup_.passes[i];
         arguments_.begin_pass(pass, roles_[i].kernel);
@@ -148,13 +149,12 @@ std::optional<int> KernelFilter::add_pass(const KernelRoles& roles, std::optiona
     const Layout layout = roles.pictures.at(roles.output);
     const Fusion fusion = fusion_of(roles, input, size);
     Pass pass = launch_of(roles, input, size);
-    if (!fusion.output)
+    if (roles.input == roles.output && input != size)
+        throw UsageError("'{}' works in place, so it cannot change the size", roles.kernel);
+    if (!fusion.output && roles.planes.output.empty())
         pass.target = {add_target(roles, size)};
-    if (roles.input == roles.output) {
-        if (input != size)
-            throw UsageError("'{}' works in place, so it cannot change the size", roles.kernel);
+    if (roles.input == roles.output && pass.target)
         pass.start_from = {builder_.convert(*source, layout)};
-    }
 
     bind_all(pass, roles, source, {input, size}, fusion);
 
@@ -170,6 +170,15 @@ std::optional<int> KernelFilter::add_pass(const KernelRoles& roles, std::optiona
         built.target = pass.target;
         built.start_from = pass.start_from;
         pass = std::move(built);
+    }
+    if (output_planes_) {
+        builder_.emit(std::move(pass));
+        output_planes_->join();
+        if (&roles == &roles_.back() && !pictures_.contains("previous_output"))
+            return std::nullopt;
+        if (&roles == last_writer() && pictures_.contains("previous_output"))
+            builder_.store_in(pictures_["previous_output"].intermediate);
+        return builder_.finish_pass({Texel::rgba_float, Storage::packed});
     }
     const int target = pass.target->intermediate;
     builder_.add_pass(std::move(pass), target);
@@ -196,8 +205,17 @@ void KernelFilter::add_measuring_pass(const KernelRoles& roles, std::optional<in
 void KernelFilter::bind_all(Pass& pass, const KernelRoles& roles, std::optional<int> source,
                             const Sizes& sizes, Fusion fusion) {
     const Geometry geometry = roles.geometry(sizes);
+    prepare_planes(roles, source, sizes);
     for (const Argument& argument : roles.signature) {
-        if (argument.name == roles.output) {
+        if (const auto written = output_planes_ ? output_planes_->find(argument.name) : std::nullopt) {
+            arguments_.describe(argument,
+                                fmt::format("the output's {}{}", written->colour,
+                                            roles.input == roles.output ? ", changed in place" : ""));
+            pass.bindings.emplace_back(written->picture);
+        } else if (const auto read = input_planes_ ? input_planes_->find(argument.name) : std::nullopt) {
+            arguments_.describe(argument, fmt::format("the input's {}", read->colour));
+            pass.bindings.emplace_back(read->picture);
+        } else if (argument.name == roles.output) {
             arguments_.describe(argument, pass.start_from ? "the input, changed in place" : "the output");
             pass.bindings.push_back(fusion.output ? Binding() : *pass.target);
         } else if (argument.name == roles.input) {
@@ -210,6 +228,20 @@ void KernelFilter::bind_all(Pass& pass, const KernelRoles& roles, std::optional<
     require_local_room(pass);
     roles.describe(arguments_.end_pass(), pass, filter_);
     note_execution(roles, fusion);
+}
+
+void KernelFilter::prepare_planes(const KernelRoles& roles, std::optional<int> source, const Sizes& sizes) {
+    input_planes_.reset();
+    output_planes_.reset();
+    if (!roles.planes.input.empty())
+        input_planes_.emplace(builder_, roles.planes.input, roles.pictures, sizes.input)
+            .split(source.value());
+    if (roles.planes.output.empty())
+        return;
+    if (roles.input == roles.output)
+        output_planes_.emplace(input_planes_.value());
+    else
+        output_planes_.emplace(builder_, roles.planes.output, roles.pictures, sizes.output).clear();
 }
 
 Binding KernelFilter::bind(const KernelRoles& roles, const Argument& argument, const Geometry& geometry) {

@@ -32,6 +32,8 @@ private:
     /// Gives the pass its arguments, and describes it in the plan's facts.
     void bind_all(Pass& pass, const KernelRoles& roles, std::optional<int> source, const Sizes& sizes,
                   Fusion fusion);
+    /// Adds the passes that fill the kernel's colour planes, if it has any.
+    void prepare_planes(const KernelRoles& roles, std::optional<int> source, const Sizes& sizes);
     int add_target(const KernelRoles& roles, Size size);
     Binding bind_input(const KernelRoles& roles, int source);
     void note_execution(const KernelRoles& roles, Fusion fusion);
@@ -46,6 +48,8 @@ private:
     KernelProgram program_;
     std::vector<KernelRoles> roles_; ///< Of each pass.
     Arguments arguments_;
+    std::optional<ColourPlanes> input_planes_; ///< Of the pass that is being added.
+    std::optional<ColourPlanes> output_planes_;
     std::map<std::string, PictureRef> pictures_; ///< Of the history, and of earlier passes.
 };
 

@@ -60,9 +60,9 @@ std::map<std::string, Layout> find_pictures(const Signature& signature, Layout i
     std::map<std::string, Layout> int_buffers;
     for (const Argument& argument : signature) {
         const std::string& name = argument.name;
-        auto texel = buffer_texel(argument, channels.input, channels.stated);
+        auto texel = buffer_texel(argument, channels.planar_input ? 1 : channels.input, channels.stated);
         if (!texel && is_written(argument))
-            texel = buffer_texel(argument, channels.output, channels.stated);
+            texel = buffer_texel(argument, channels.planar_output ? 1 : channels.output, channels.stated);
         const bool may_be_table = is_wide_integer(argument) && !sounds_like_output(name) &&
                                   name != filter.file().input && name != filter.file().output;
         if (is_image(argument))
@@ -115,6 +115,9 @@ KernelRoles::KernelRoles(const KernelProgram& program, const Filter& filter, con
     if (!output.empty() && file.input == file.output)
         input = output;
 
+    planes = take_planes(read, written, filter.channels(), pass.measures);
+    adopt_planes(filter);
+
     if (const auto named = std::ranges::find_if(written, sounds_like_output, &Argument::name);
         output.empty() && named != written.end()) {
         output = (*named)->name;
@@ -136,7 +139,7 @@ KernelRoles::KernelRoles(const KernelProgram& program, const Filter& filter, con
         throw UsageError(
             "the kernel '{}' has nothing to write its picture to: give it a `__write_only image2d_t`, "
             "or a `__global` pointer to uchar4, uchar, int or float4. For a pointer to floats or structs, "
-            "add channels=grey, channels=rgb or channels=rgba to the filter",
+            "add channels=grey, channels=rgb, channels=rgba or channels=planar to the filter",
             kernel);
     if (output.empty()) {
         output = written.front()->name;
@@ -145,7 +148,8 @@ KernelRoles::KernelRoles(const KernelProgram& program, const Filter& filter, con
     }
 
     Layout& result = pictures[output];
-    if (const Channels channels = filter.channels(); result.storage == Storage::packed && input != output)
+    if (const Channels channels = filter.channels();
+        result.storage == Storage::packed && input != output && planes.output.empty())
         result.texel =
             buffer_texel(output_argument(), channels.output, channels.stated).value_or(result.texel);
     else if (pass.texel && result.storage == Storage::image &&
@@ -154,8 +158,22 @@ KernelRoles::KernelRoles(const KernelProgram& program, const Filter& filter, con
     for (auto& [name, layout] : pictures) {
         if (name == "previous_output" && layout.storage == Storage::image && result.storage == Storage::image)
             layout = result;
-        else if (name != "previous_output" && name != output && layout.storage == Storage::packed)
+        else if (name != "previous_output" && name != output &&
+                 std::ranges::count(planes.output, name) == 0 && layout.storage == Storage::packed)
             layout.margin = filter.margin();
+    }
+}
+
+void KernelRoles::adopt_planes(const Filter& filter) {
+    input = planes.input.empty() ? input : planes.input.front();
+    output = planes.output.empty() ? output : planes.output.front();
+    for (const Argument& argument : signature) {
+        const std::string& name = argument.name;
+        if (std::ranges::count(planes.input, name) + std::ranges::count(planes.output, name) > 0)
+            pictures[name].texel = buffer_texel(argument, 1, true).value();
+        else if (filter.channels().planar_input && pictures.contains(name) &&
+                 Arguments::history_meaning(name) && channel_count(pictures[name].texel) == 1)
+            throw UsageError("with channels=planar, '{}' must be an image or a pointer to vectors", name);
     }
 }
 
@@ -176,12 +194,16 @@ Geometry KernelRoles::geometry(Sizes sizes) const {
     Geometry geometry{sizes,
                       {{"bpp", pixel_bytes}, {"stride", sizes.output.width * pixel_bytes / element_bytes}}};
     for (const char* name : {"channels", "num_channels", "numChannels", "nChannels"})
-        geometry.layout[name] = channel_count(pictures.at(input.empty() ? output : input).texel);
+        geometry.layout[name] = !planes.input.empty()
+                                    ? std::max<int>(3, static_cast<int>(planes.input.size()))
+                                    : channel_count(pictures.at(input.empty() ? output : input).texel);
     return geometry;
 }
 
 std::string KernelRoles::result_conversion() const {
     const Texel texel = pictures.at(output).texel;
+    if (!planes.output.empty())
+        return "p = clamped(p);";
     if (texel == Texel::grey_float)
         return "p = pm_grey(unit(p.r));";
     // Writing a vector of three may put anything in the fourth place.

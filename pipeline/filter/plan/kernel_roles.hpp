@@ -2,6 +2,7 @@
 
 #include "filter/plan/arguments.hpp"
 #include "filter/plan/kernel_program.hpp"
+#include "filter/plan/planar_roles.hpp"
 
 namespace pixelmill {
 
@@ -14,6 +15,7 @@ struct KernelRoles {
     /// Empty if the kernel makes its picture from nothing, and `output` if it works in place.
     std::string input;
     std::string output; ///< Empty if it only measures.
+    PlanarRoles planes; ///< `input` and `output` are then the first of theirs.
     LaunchSettings launch;
 
     /// Throws UsageError if the kernel has nothing to write to.
@@ -28,6 +30,10 @@ struct KernelRoles {
     [[nodiscard]] std::string result_conversion() const;
     /// Adds what is known of the kernel and its launch to its facts.
     void describe(PlanFacts::Step& step, const Pass& pass, const Filter& filter) const;
+
+private:
+    /// Gives the planes their layouts, and makes the first of each side its picture.
+    void adopt_planes(const Filter& filter);
 };
 
 } // namespace pixelmill
