@@ -68,13 +68,13 @@ add_layer(filter pipeline/filter)
 target_link_libraries(filter PRIVATE core kernels outlines compiler compute opencl fonts nlohmann_json::nlohmann_json)
 
 add_layer(stream pipeline/stream)
-target_link_libraries(stream PRIVATE core av compute filter nlohmann_json::nlohmann_json)
+target_link_libraries(stream PRIVATE core av pictures compute filter nlohmann_json::nlohmann_json)
 
 add_layer(live pipeline/live)
 target_link_libraries(live PRIVATE core av filter stream)
 
 add_layer(jobs pipeline/jobs)
-target_link_libraries(jobs PRIVATE core av pictures compute filter stream nlohmann_json::nlohmann_json)
+target_link_libraries(jobs PRIVATE core av pictures compute filter stream live nlohmann_json::nlohmann_json)
 
 add_layer(config config)
 target_link_libraries(config PRIVATE core av filter stream PkgConfig::toml nlohmann_json::nlohmann_json)

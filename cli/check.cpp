@@ -9,6 +9,7 @@
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/run/runner.hpp"
+#include "jobs/job_side_inputs.hpp"
 
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
@@ -56,10 +57,16 @@ PlanRequest rgba_request(const VideoFormat& input, Chain chain) {
 class Sample {
 public:
     Sample(const Engine& engine, const CheckOptions& options, Size test_size)
-        : engine_(engine), options_(options), test_size_(test_size) {
-        for_each_frame(options.frame + 1, [&](const Frame& frame) { chosen_ = frame; });
+        : engine_(engine), options_(options), test_size_(test_size),
+          info_(options.picture.empty() ? SourceInfo{.name = "check"} : open()->info()) {
+        for_each_frame(options.frame + 1, [&](const Frame& frame) {
+            info_.input_start = info_.input_start.value_or(frame.properties.time);
+            chosen_ = frame;
+        });
     }
 
+    /// Describes the frames' times, for side inputs.
+    [[nodiscard]] const SourceInfo& info() const { return info_; }
     [[nodiscard]] const Frame& chosen() const { return chosen_; }
 
     [[nodiscard]] Frame result(const PlanRequest& request) const {
@@ -87,6 +94,10 @@ public:
     }
 
 private:
+    [[nodiscard]] std::unique_ptr<Source> open() const {
+        return open_input({.location = std::filesystem::absolute(options_.picture).lexically_normal()});
+    }
+
     /// Visits the first `count` frames, or as many as there are. Throws UsageError if they end before the
     /// chosen one.
     void for_each_frame(std::int64_t count, const std::function<void(const Frame&)>& visit) const {
@@ -96,8 +107,7 @@ private:
                 visit(trial_frame(test_size_, index));
             return;
         }
-        const auto input =
-            open_input({.location = std::filesystem::absolute(options_.picture).lexically_normal()});
+        const auto input = open();
         if (const auto cause = input->broke_off(); cause && input->info().picture)
             throw Error("{}", *cause);
         for (std::optional<Source::Item> item; index < count && (item = input->read({}));) {
@@ -114,6 +124,7 @@ private:
     const Engine& engine_;
     const CheckOptions& options_;
     Size test_size_;
+    SourceInfo info_;
     Frame chosen_;
 };
 
@@ -279,7 +290,9 @@ int check_chain(const CheckOptions& options) {
     const bool prints = std::ranges::any_of(
         chain, [](const Filter& filter) { return filter.file().outline.file_needs.prints; });
     const Sample sample(engine, options, prints ? Size{256, 144} : Size{1920, 1080});
-    const PlanRequest request = rgba_request(sample.chosen().format, chain);
+    JobSideInputs side_inputs(engine, {.chain = chain}, sample.info());
+    PlanRequest request = rgba_request(sample.chosen().format, chain);
+    request.open_side_input = side_inputs.opener();
     describe_steps(engine, sample, request, options, prints);
 
     if (!results_of(chain).empty()) {

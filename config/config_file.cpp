@@ -162,7 +162,8 @@ void check_stream(const Field& table, const std::string& name, const Settings& s
                   const ConfigChecks& checks, TargetClaims& claims) {
     const StreamSettings& stream = settings.streams.at(name);
     refuse_redacted_secrets(table);
-    table.at("input").verify([&] { require_real_input(settings.streams, name); });
+    const bool reads_beside = parents_of(stream).size() > (stream.input.parent() ? 1 : 0);
+    table.at(reads_beside ? "filters" : "input").verify([&] { require_real_input(settings.streams, name); });
     if (!stream.input.password_file.empty())
         table.at("password_file").verify([&] { read_secret(settings.folder / stream.input.password_file); });
     check_filters(table, settings, checks);
@@ -197,8 +198,9 @@ void keep_only(const std::vector<std::string>& only, Settings& settings) {
             throw UsageError("--only: the config has no stream or folder '{}'{}", name,
                              suggestion(name, names));
     for (const auto& [name, stream] : settings.streams)
-        if (const auto parent = stream.input.parent(); parent && !settings.streams.contains(*parent))
-            throw UsageError("--only: {0} reads stream:{1}, so name {1} too", name, *parent);
+        for (const std::string& parent : parents_of(stream))
+            if (!settings.streams.contains(parent))
+                throw UsageError("--only: {0} reads stream:{1}, so name {1} too", name, parent);
 }
 
 } // namespace
@@ -224,8 +226,12 @@ Settings load_config(const std::filesystem::path& file, const ConfigChecks& chec
     TargetClaims claims(settings);
     for (const auto& [name, stream] : settings.streams)
         check_stream(streams.at(name), name, settings, checks, claims);
-    for (const auto& [name, folder] : settings.folders)
+    for (const auto& [name, folder] : settings.folders) {
+        refuse_redacted_secrets(folders.at(name));
+        if (!parents_of({.filters = folder.filters}).empty())
+            folders.at(name).at("filters").fail("a folder's filters cannot read a stream");
         check_filters(folders.at(name), settings, checks);
+    }
     return settings;
 }
 

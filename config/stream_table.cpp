@@ -3,6 +3,7 @@
 #include "av/input/input.hpp"
 #include "av/wire_format.hpp"
 #include "config/address.hpp"
+#include "config/filter_texts.hpp"
 #include "core/text.hpp"
 
 #include <nlohmann/json.hpp>
@@ -188,31 +189,52 @@ nlohmann::json write_stream(const StreamSettings& stream) {
     return table;
 }
 
-void require_real_input(const StreamsByName& streams, const std::string& name) {
-    std::set<std::string> visited{name};
-    for (auto parent = streams.at(name).input.parent(); parent; parent = streams.at(*parent).input.parent()) {
-        if (!streams.contains(*parent)) {
-            std::vector<std::string> names;
-            for (const auto& stream : streams)
-                if (stream.first != name)
-                    names.push_back(stream.first);
-            throw UsageError("stream {} reads stream:{}, but there is no such stream{}", name, *parent,
-                             suggestion(*parent, names));
-        }
-        if (!visited.insert(*parent).second)
-            throw UsageError("stream {} reads its own frames", *parent);
+std::vector<std::string> parents_of(const StreamSettings& stream) {
+    std::vector<std::string> parents;
+    if (const auto parent = stream.input.parent())
+        parents.push_back(*parent);
+    for (const std::string& filter : stream.filters)
+        std::ranges::move(streams_named_in(filter), std::back_inserter(parents));
+    return parents;
+}
+
+std::set<std::string> ancestors_of(const StreamsByName& streams, const std::string& name) {
+    std::set<std::string> ancestors;
+    for (std::vector<std::string> pending = parents_of(streams.at(name)); !pending.empty();) {
+        const std::string parent = std::move(pending.back());
+        pending.pop_back();
+        if (streams.contains(parent) && ancestors.insert(parent).second)
+            std::ranges::move(parents_of(streams.at(parent)), std::back_inserter(pending));
     }
+    return ancestors;
+}
+
+void require_real_input(const StreamsByName& streams, const std::string& name) {
+    for (const std::string& parent : parents_of(streams.at(name))) {
+        if (streams.contains(parent))
+            continue;
+        std::vector<std::string> names;
+        for (const auto& stream : streams)
+            if (stream.first != name)
+                names.push_back(stream.first);
+        throw UsageError("stream {} reads stream:{}, but there is no such stream{}", name, parent,
+                         suggestion(parent, names));
+    }
+    if (ancestors_of(streams, name).contains(name))
+        throw UsageError("stream {} reads its own frames; streams cannot read each other in a circle", name);
 }
 
 std::vector<std::string> parents_first(const StreamsByName& streams) {
     std::vector<std::string> names;
     std::set<std::string> seen;
-    for (const auto& entry : streams) {
-        const auto position = std::ssize(names);
-        for (std::optional name = entry.first; name && streams.contains(*name) && seen.insert(*name).second;
-             name = streams.at(*name).input.parent())
-            names.insert(names.begin() + position, *name);
-    }
+    const std::function<void(const std::string&)> add = [&](const std::string& name) {
+        if (!streams.contains(name) || !seen.insert(name).second)
+            return;
+        std::ranges::for_each(parents_of(streams.at(name)), add);
+        names.push_back(name);
+    };
+    for (const auto& entry : streams)
+        add(entry.first);
     return names;
 }
 

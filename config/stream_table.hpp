@@ -4,6 +4,8 @@
 #include "config/field.hpp"
 #include "config/settings.hpp"
 
+#include <set>
+
 namespace pixelmill {
 
 inline constexpr std::size_t max_streams = 256;
@@ -26,10 +28,15 @@ StreamSettings read_stream(const Field& table);
 /// What `read_stream` reads back, without the keys that have their default. It holds the passwords.
 nlohmann::json write_stream(const StreamSettings& stream);
 
-/// Throws UsageError unless the `stream:` inputs from `name` on lead to a real input.
+/// The streams that a stream reads: as its input, and as side inputs of its filters.
+std::vector<std::string> parents_of(const StreamSettings& stream);
+/// Those, and all that they read in turn.
+std::set<std::string> ancestors_of(const StreamsByName& streams, const std::string& name);
+
+/// Throws UsageError unless the streams that `name` reads exist, and none of them reads it.
 void require_real_input(const StreamsByName& streams, const std::string& name);
 
-/// The names, ordered so that each stream comes after the one that it reads.
+/// The names, ordered so that each stream comes after those that it reads.
 std::vector<std::string> parents_first(const StreamsByName& streams);
 
 /// Notices two outputs that would use the same socket, files, URL or device.

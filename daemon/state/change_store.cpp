@@ -1,5 +1,6 @@
 #include "daemon/state/change_store.hpp"
 
+#include "config/redaction.hpp"
 #include "config/stream_table.hpp"
 #include "daemon/state/state_file.hpp"
 #include "filter/filter.hpp"
@@ -99,7 +100,7 @@ StreamSettings ChangeStore::merge(const std::string& name, const StreamSettings&
                 throw Error(
                     "the config's new filters would drop a mask that was set through the API. Add \"{}\" to "
                     "them, or first remove it, in the console or with `pixelmill ctl revert {}`",
-                    mask, name);
+                    without_secrets(mask), name);
     }
     try {
         return merge_keys(before, configured, changed);
@@ -119,7 +120,7 @@ void ChangeStore::require_masks_kept(const std::string& name, const StreamSettin
             throw Error(
                 "a stored change with \"{0}\" is waiting for {1} to return to the config. Keep that mask, "
                 "or first discard the change with `pixelmill ctl revert {1}`",
-                mask, name);
+                without_secrets(mask), name);
 }
 
 std::set<std::string> ChangeStore::names() const {

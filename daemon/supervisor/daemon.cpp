@@ -3,6 +3,7 @@
 #include "config/config_file.hpp"
 #include "daemon/http/api/api.hpp"
 #include "daemon/supervisor/builder.hpp"
+#include "filter/dependencies.hpp"
 
 #include <spdlog/spdlog.h>
 #include <systemd/sd-daemon.h>

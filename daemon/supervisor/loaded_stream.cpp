@@ -7,8 +7,9 @@
 #include "filter/dependencies.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/shell_words.hpp"
+#include "filter/side_input.hpp"
 
-#include <sys/stat.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <mutex>
@@ -103,25 +104,21 @@ std::vector<std::filesystem::path> LoadedStream::files(const std::filesystem::pa
 std::string with_absolute_paths(const std::string& text, const std::filesystem::path& folder) {
     const Filter filter = Filter::parse(text, folder);
     const FilterFile& file = filter.file();
-    std::string result = shell_quoted(file.built_in ? filter.name() : file.source.paths.front().native());
-    auto values = filter.given();
-    for (const Dependency& read : dependencies_of(filter))
-        if (values.contains(read.key))
-            values[read.key] = read.path;
-    for (const auto& [key, value] : values)
-        result += fmt::format(" {}={}", shell_quoted(key), shell_quoted(value));
-    return result;
-}
-
-std::string state_of_files(const std::vector<std::filesystem::path>& files) {
-    std::string state;
-    for (const std::filesystem::path& file : files) {
-        struct stat status {};
-        stat(file.c_str(), &status); // A missing file leaves zeros.
-        state += fmt::format("{} {} {}.{};", status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                             status.st_mtim.tv_nsec);
+    Filter::Values values = filter.given();
+    for (auto& [key, value] : values) {
+        std::vector<std::string> locations;
+        for (const SideInputAddress& input : side_inputs_of(filter, key))
+            locations.push_back(input.kind == SideInputAddress::Kind::stream ? input.shown()
+                                                                             : input.location);
+        if (!locations.empty())
+            value = fmt::to_string(fmt::join(locations, "\n"));
     }
-    return state;
+    for (const Dependency& read : dependencies_of(filter))
+        if (values.contains(read.key) && !read.side_input)
+            values[read.key] = read.path;
+    return Filter::parse(shell_quoted(file.built_in ? filter.name() : file.source.paths.front().native()),
+                         folder, values)
+        .text();
 }
 
 std::vector<std::size_t> mask_indexes(const LoadedStream& loaded, const std::filesystem::path& folder) {

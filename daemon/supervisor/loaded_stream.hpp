@@ -47,7 +47,4 @@ std::vector<std::size_t> mask_indexes(const LoadedStream& loaded, const std::fil
 /// A filter's text with every path made absolute. Throws UsageError.
 std::string with_absolute_paths(const std::string& text, const std::filesystem::path& folder);
 
-/// A text that changes when any of these files is written, replaced or removed.
-std::string state_of_files(const std::vector<std::filesystem::path>& files);
-
 } // namespace pixelmill

@@ -115,7 +115,7 @@ void Supervisor::remove(const std::string& name) {
     const std::scoped_lock lock(change_mutex_);
     std::ignore = find(name);
     for (const auto& [other, settings] : running())
-        if (settings.input.parent() == name)
+        if (std::ranges::count(parents_of(settings), name) > 0)
             throw Error("stream {} reads {}; remove it first", other, name);
     record(name, std::nullopt);
     stop(name);
@@ -305,9 +305,8 @@ void Supervisor::apply(const LoadedStreams& loaded_streams, const StreamsByName&
 /// Whether a running stream gets another input, or a stream that its frames pass through is changing.
 bool Supervisor::input_changes(const std::string& name, const LoadedStreams& loaded_streams,
                                const StreamsByName& table) const {
-    for (auto parent = table.at(name).input.parent(); parent && table.contains(*parent);
-         parent = table.at(*parent).input.parent())
-        if (loaded_streams.contains(*parent))
+    for (const std::string& ancestor : ancestors_of(table, name))
+        if (loaded_streams.contains(ancestor))
             return true;
     return table.at(name).input != find(name)->loaded()->settings.input;
 }

@@ -1,6 +1,7 @@
 // The supervisor's part that saves and removes kernels.
 #include "daemon/supervisor/supervisor.hpp"
 
+#include "config/redaction.hpp"
 #include "core/error.hpp"
 #include "daemon/state/state_file.hpp"
 #include "filter/check/trial.hpp"
@@ -107,7 +108,7 @@ StreamSettings fitted_to_new_code(const std::string& name, const LoadedStream& l
             settings.filters[index] = after.text();
         if (after.given().size() < before.given().size())
             warnings.insert(fmt::format("{} had set a parameter that has gone, so its filter is now {}", name,
-                                        after.text()));
+                                        without_secrets(after.text())));
     }
     return settings;
 }

@@ -1,10 +1,11 @@
-//! Lays a picture, such as a logo, over the video. Its alpha is honoured.
-//! param file file The picture.
+//! Lays a logo or another video over the video. Its alpha is honoured.
+//! param file file A picture, a video, a URL or stream:NAME.
 //! param anchor top-left|top|top-right|left|centre|right|bottom-left|bottom|bottom-right top-left Where it sits.
 //! param x int 0 [-16384, 16384] Pixels from the anchor's edge inwards, or to the right of the centre.
 //! param y int 0 [-16384, 16384] Pixels from the anchor's edge inwards, or below the centre.
 //! param scale float 0 [0, 4] Its width, as a fraction of the video's. 0 keeps its own size.
 //! param opacity float 1 [0, 1] Multiplies its alpha.
+//! param loop bool false Whether a video starts again at its end. Otherwise its last frame stays.
 //! example overlay file=logo.png anchor=bottom-right x=20 y=20
 //! host overlay
 #include "hdr.h"

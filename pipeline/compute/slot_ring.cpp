@@ -59,19 +59,22 @@ void InFlightFrame::wait() {
 
 SlotRing::SlotRing(Device& device)
     : device_(device), counted_(device.count_stream()), timed_(device.timed()),
-      kernel_queue_(device.make_queue(timed_)), staging_(device.pinned().make_pool()) {}
+      kernel_queue_(device.make_queue(timed_)) {}
 
-std::unique_ptr<InFlightFrame> SlotRing::begin(std::vector<Frame> inputs) {
+std::unique_ptr<InFlightFrame> SlotRing::begin(std::vector<std::optional<Frame>> inputs) {
     crowded_ = device_.crowded();
     current_ = (current_ + 1) % slot_count;
     prerequisites_ = std::exchange(slots_[current_].outputs_free, {});
     targets_.clear();
 
-    for (Frame& input : inputs) {
-        if (device_.works_in_host_memory() || device_.pinned().holds(input))
+    for (std::size_t i = 0; i < inputs.size() && !device_.works_in_host_memory(); ++i) {
+        if (staging_.size() == i)
+            staging_.push_back(device_.pinned().make_pool());
+        std::optional<Frame>& input = inputs[i];
+        if (!input || device_.pinned().holds(*input))
             continue;
-        Frame pinned = staging_.make(input.format);
-        copy_pixels(input, pinned);
+        Frame pinned = staging_[i].make(input->format);
+        copy_pixels(*input, pinned);
         input = std::move(pinned);
     }
     auto in_flight = std::make_unique<InFlightFrame>();
@@ -131,9 +134,14 @@ DevicePlanes SlotRing::wrap_input(const Frame& frame) const {
 
 std::vector<DevicePlanes> SlotRing::upload(InFlightFrame& in_flight) {
     Slot& slot = slots_[current_];
-    slot.inputs.resize(std::max<std::size_t>(in_flight.inputs.size(), 1));
+    slot.inputs.resize(in_flight.inputs.size());
     std::vector<DevicePlanes> planes;
-    for (const Frame& input : in_flight.inputs) {
+    for (const std::optional<Frame>& frame : in_flight.inputs) {
+        if (!frame) {
+            planes.emplace_back();
+            continue;
+        }
+        const Frame& input = *frame;
         if (device_.works_in_host_memory()) {
             planes.push_back(wrap_input(input));
             continue;
@@ -203,7 +211,7 @@ void SlotRing::end(InFlightFrame& in_flight) {
     kernel_queue_.flush();
     if (overlaps)
         download_queue_.flush();
-    if (!in_flight.inputs.empty() && !device_.works_in_host_memory())
+    if (!device_.works_in_host_memory())
         slot.inputs_free = last_kernel;
     targets_.clear();
 }

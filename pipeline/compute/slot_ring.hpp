@@ -10,6 +10,7 @@
 #include "compute/device.hpp"
 #include "core/frame_pool.hpp"
 
+#include <optional>
 #include <utility>
 
 namespace pixelmill {
@@ -37,7 +38,7 @@ public:
     int timed_frames = 0;
     /// Whether to sleep while waiting. NVIDIA's driver spins, and holds up other streams' calls meanwhile.
     bool polled = false;
-    std::vector<Frame> inputs;
+    std::vector<std::optional<Frame>> inputs;
     std::vector<Frame> outputs;
     std::vector<Frame> result_blocks; ///< Host memory that commands among `kernels` copy results to.
     std::vector<cl::Event> uploads;
@@ -57,8 +58,9 @@ public:
     explicit SlotRing(Device& device);
 
     /// Takes the next slot, and copies each input to pinned memory if the device needs that. Kernels that are
-    /// enqueued from now on wait until the slot is free.
-    std::unique_ptr<InFlightFrame> begin(std::vector<Frame> inputs);
+    /// enqueued from now on wait until the slot is free. Each input keeps its position from one frame to the
+    /// next, and is nothing when it has no new frame.
+    std::unique_ptr<InFlightFrame> begin(std::vector<std::optional<Frame>> inputs);
     /// Returns where kernels read each input. Kernels that are enqueued from now on wait for the uploads.
     std::vector<DevicePlanes> upload(InFlightFrame& in_flight);
     /// Adds a frame to `in_flight.outputs`, and returns where kernels write it.
@@ -98,7 +100,7 @@ private:
     cl::CommandQueue other_kernel_queue_; ///< It times its commands if `kernel_queue_` does not.
     cl::CommandQueue upload_queue_;
     cl::CommandQueue download_queue_;
-    FramePool staging_;
+    std::vector<FramePool> staging_; ///< One for each input.
     std::vector<FramePool> output_pools_;
     std::array<Slot, slot_count> slots_;
     std::size_t current_ = 0;

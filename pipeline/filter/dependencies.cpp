@@ -1,22 +1,17 @@
 #include "filter/dependencies.hpp"
 
-#include "core/text.hpp"
 #include "filter/builtin/text_template.hpp"
 #include "filter/parse/filter_file.hpp"
+#include "filter/side_input.hpp"
 
 #include <fmt/core.h>
+
+#include <sys/stat.h>
 
 #include <ctime>
 
 namespace pixelmill {
 namespace {
-
-/// Only the driver knows the types of a kernel's arguments, so any value that names a file counts as one.
-bool names_a_picture(const Filter& filter, const std::string& key) {
-    std::error_code absent;
-    return !filter.file().parameter(key) && !filter.setting(key) && !key.starts_with("-D") &&
-           !parse_number(filter.given().at(key)) && is_regular_file(filter.path(key), absent);
-}
 
 /// The zone's offsets and abbreviations, month by month. Its name would not do, since one zone has many. The
 /// future is left out, because updates to the system's zone data change it.
@@ -36,12 +31,16 @@ std::vector<Dependency> dependencies_of(const Filter& filter) {
     std::vector<Dependency> files;
     for (const std::filesystem::path& path : filter.file().source.paths)
         files.push_back({.path = path});
-    for (const Parameter& parameter : filter.file().parameters)
-        if (parameter.kind == Parameter::Kind::file && filter.value(parameter.name) != "")
-            files.push_back({Dependency::Kind::parameter, parameter.name, filter.path(parameter.name)});
-    for (const auto& [key, value] : filter.given())
-        if (names_a_picture(filter, key))
-            files.push_back({Dependency::Kind::picture, key, filter.path(key)});
+    for (const std::string& key : filter.keys()) {
+        const Parameter* parameter = filter.file().parameter(key);
+        const auto kind = parameter ? Dependency::Kind::parameter : Dependency::Kind::picture;
+        if (parameter && !parameter->takes_pictures && parameter->kind == Parameter::Kind::file &&
+            filter.value(key) != "")
+            files.push_back({kind, key, filter.path(key)});
+        for (const SideInputAddress& input : side_inputs_of(filter, key))
+            if (input.kind == SideInputAddress::Kind::file)
+                files.push_back({kind, key, input.location, true});
+    }
     return files;
 }
 
@@ -50,6 +49,17 @@ std::vector<Dependency> dependencies_of(const Chain& chain) {
     for (const Filter& filter : chain)
         std::ranges::move(dependencies_of(filter), std::back_inserter(files));
     return files;
+}
+
+std::string state_of_files(const std::vector<std::filesystem::path>& files) {
+    std::string state;
+    for (const std::filesystem::path& file : files) {
+        struct stat status {};
+        stat(file.c_str(), &status); // A missing file leaves zeros.
+        state += fmt::format("{} {} {}.{};", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                             status.st_mtim.tv_nsec);
+    }
+    return state;
 }
 
 std::string local_facts_drawn_by(const Filter& filter, const std::string& input_name,

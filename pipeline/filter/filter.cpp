@@ -2,19 +2,15 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "core/url_text.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/shell_words.hpp"
+#include "filter/side_input.hpp"
 
 #include <algorithm>
 
 namespace pixelmill {
 namespace {
-
-/// Without this check, the error about a missing file would print the URL, which may hold a secret.
-void refuse_url_as_file(std::string_view name) {
-    if (name.find("://") != std::string_view::npos)
-        throw UsageError("a filter reads files, not URLs");
-}
 
 constexpr std::string_view define_prefix = "-D";
 
@@ -68,7 +64,10 @@ Filter Filter::parse(std::string_view whole_text, const std::filesystem::path& f
                      const Values& changes) try {
     std::string_view text = whole_text;
     const std::string name = take_shell_word(text);
-    refuse_url_as_file(name);
+    // Errors must not repeat a URL or a piece of one, since it may hold a secret.
+    if (name.find("://") != std::string::npos)
+        throw UsageError("a filter is a built-in or a file, not a URL");
+    const bool holds_url = whole_text.find(":/") != std::string_view::npos;
     Filter filter(name, FilterFile::find(name, folder), folder);
 
     while (!text.empty()) {
@@ -78,6 +77,8 @@ Filter Filter::parse(std::string_view whole_text, const std::filesystem::path& f
         if (word.starts_with(define_prefix) && word.find('=') == std::string::npos)
             word += "=1";
         const std::size_t sign = word.find('=');
+        if (holds_url && (sign == std::string::npos || word.find_first_of(":/@?&") < sign))
+            throw UsageError("{}: a word is not key=value; quote a URL that holds spaces", filter.name_);
         if (sign == 0 || sign == std::string::npos)
             throw UsageError("{}: '{}' is not key=value; quote a value that holds spaces", filter.name_,
                              word);
@@ -88,6 +89,8 @@ Filter Filter::parse(std::string_view whole_text, const std::filesystem::path& f
         const Parameter* parameter = filter.file_->parameter(key);
         if (filter.given_.contains(key) && parameter && parameter->kind == Parameter::Kind::list)
             value.insert(0, filter.given_[key] + ';');
+        if (filter.given_.contains(key) && parameter && parameter->repeats)
+            value.insert(0, filter.given_[key] + '\n');
         if (!changes.contains(key))
             filter.set(key, value);
     }
@@ -130,12 +133,8 @@ void Filter::set(const std::string& key, const std::string& value) try {
     if (key.starts_with(define_prefix) && !file_->built_in) {
         require_plain_define(key.substr(define_prefix.size()), value);
     } else if (parameter) {
-        if (parameter->kind == Parameter::Kind::file)
-            refuse_url_as_file(value);
         static_cast<void>(parameter->numbers(value));
-        if (std::error_code ignored; parameter->kind == Parameter::Kind::file && !value.empty() &&
-                                     !std::filesystem::exists(path(key), ignored))
-            throw UsageError("{}: there is no file {}", key, path(key).string());
+        require_files(*parameter);
     } else if (file_->short_form() && std::ranges::count(setting_keys(), key) ==
                                           0) { // A kernel's arguments are known once it is built.
         std::vector<std::string> known;
@@ -151,11 +150,29 @@ void Filter::set(const std::string& key, const std::string& value) try {
     throw UsageError("{}: {}", name_, error.what());
 }
 
+void Filter::require_files(const Parameter& parameter) const {
+    std::vector<std::filesystem::path> files;
+    if (!parameter.takes_pictures && parameter.kind == Parameter::Kind::file && value(parameter.name) != "")
+        files.push_back(path(parameter.name));
+    for (const SideInputAddress& input : side_inputs_of(*this, parameter.name))
+        if (input.kind == SideInputAddress::Kind::file)
+            files.emplace_back(input.location);
+    for (const std::filesystem::path& file : files) {
+        if (is_mistyped_url(file.native()))
+            refuse_mistyped_url();
+        if (std::error_code absent; !exists(file, absent))
+            throw UsageError("{}: there is no {}file {}", parameter.name,
+                             parameter.kind == Parameter::Kind::colour ? "such colour, and no " : "",
+                             file.string());
+    }
+}
+
 void Filter::check_settings() const try {
     for (const char* key : {"size", "range", "group"})
         static_cast<void>(extent(key));
     static_cast<void>(channels());
     static_cast<void>(margin());
+    static_cast<void>(loops());
     if (const auto alpha = setting("alpha"); alpha && alpha != "keep" && alpha != "drop")
         throw UsageError("alpha: '{}' is neither keep nor drop", *alpha);
 } catch (const UsageError& error) {
@@ -178,9 +195,22 @@ void Filter::apply_defines() {
 
 std::string Filter::text() const {
     std::string text = shell_quoted(name_);
-    for (const auto& [key, value] : given_)
-        text += fmt::format(" {}={}", shell_quoted(key), shell_quoted(value));
+    for (const auto& [key, value] : given_) {
+        const Parameter* parameter = file_->parameter(key);
+        for (const std::string_view part :
+             parameter && parameter->repeats ? split(value, '\n') : std::vector<std::string_view>{value})
+            text += fmt::format(" {}={}", shell_quoted(key), shell_quoted(part));
+    }
     return text;
+}
+
+std::set<std::string> Filter::keys() const {
+    std::set<std::string> keys;
+    for (const auto& [key, value] : given_)
+        keys.insert(key);
+    for (const Parameter& parameter : file_->parameters)
+        keys.insert(parameter.name);
+    return keys;
 }
 
 std::optional<std::string> Filter::value(const std::string& key) const {
@@ -213,8 +243,8 @@ std::vector<std::string> Filter::setting_keys() const {
     if (file_->built_in)
         return {"alpha"};
     if (file_->short_form())
-        return {"alpha", "size"};
-    return {"alpha", "size", "kernel", "channels", "range", "group", "margin"};
+        return {"alpha", "size", "loop"};
+    return {"alpha", "size", "kernel", "channels", "range", "group", "margin", "loop"};
 }
 
 std::optional<std::string> Filter::setting(const std::string& key) const {
@@ -257,6 +287,11 @@ int Filter::margin() const {
         .name = "margin", .kind = Parameter::Kind::integer, .rounds_down = true, .range = {{0, most_rows}}};
     return static_cast<int>(
         rows.numbers(setting("margin").value_or("0"), sizes_.value_or(Sizes{{1, 1}, {1, 1}}))[0]);
+}
+
+bool Filter::loops() const {
+    const Parameter truth{.name = "loop", .kind = Parameter::Kind::boolean};
+    return truth.numbers((file_->built_in ? value("loop") : setting("loop")).value_or("false"))[0] != 0;
 }
 
 bool Filter::makes_alpha() const {

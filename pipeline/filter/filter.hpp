@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <set>
 
 namespace pixelmill {
 
@@ -56,6 +57,8 @@ public:
     [[nodiscard]] const Values& given() const { return given_; }
     /// The given value, or else the default.
     [[nodiscard]] std::optional<std::string> value(const std::string& key) const;
+    /// Those that were given, and those of the declared parameters.
+    [[nodiscard]] std::set<std::string> keys() const;
     /// The numbers of a declared parameter.
     [[nodiscard]] std::vector<double> numbers(const std::string& key) const;
     [[nodiscard]] double number(const std::string& key) const { return numbers(key).at(0); }
@@ -76,11 +79,14 @@ public:
     [[nodiscard]] bool on_grey() const { return channels().input == 1; }
     /// How many rows of zeros lie before and after the buffer that its kernel reads.
     [[nodiscard]] int margin() const;
+    /// Whether the videos that it takes as arguments start again at their ends.
+    [[nodiscard]] bool loops() const;
     /// Whether its result has an alpha channel even if its input has none.
     [[nodiscard]] bool makes_alpha() const;
 
 private:
     void set(const std::string& key, const std::string& value);
+    void require_files(const Parameter& parameter) const;
     void check_settings() const;
     void apply_defines();
 

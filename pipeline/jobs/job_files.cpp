@@ -4,6 +4,7 @@
 #include "core/fingerprint.hpp"
 #include "core/json.hpp"
 #include "filter/parse/filter_file.hpp"
+#include "filter/side_input.hpp"
 
 #include <sys/stat.h>
 
@@ -37,6 +38,13 @@ std::string fingerprint_pieces(const fs::path& path, std::optional<std::uintmax_
     return print;
 }
 
+bool is_long_video(const Dependency& file) {
+    constexpr std::uintmax_t largest_read_whole = 64 << 20;
+    std::error_code absent;
+    return file.side_input && !is_picture_extension(file.path.extension()) &&
+           file_size(file.path, absent) > largest_read_whole;
+}
+
 nlohmann::json describe_filter(const Filter& filter, bool legacy) {
     constexpr std::uintmax_t whole = UINT32_MAX;
     // A built-in is identified by its name, so that results stay valid when a release edits its code.
@@ -48,10 +56,25 @@ nlohmann::json describe_filter(const Filter& filter, bool legacy) {
         for (const auto& [name, text] : file.source.files)
             code.push_back(fingerprint_of(text));
     auto values = filter.given();
-    for (const auto& [kind, key, path] : dependencies_of(filter))
-        if ((kind == Dependency::Kind::parameter || (kind == Dependency::Kind::picture && !legacy)) &&
-            FileState::of(path))
-            values[key] = fingerprint_pieces(path, {}, whole);
+    Filter::Values contents;
+    for (const Dependency& read : dependencies_of(filter)) {
+        const auto state = FileState::of(read.path);
+        if (!state || read.kind == Dependency::Kind::code ||
+            (read.kind == Dependency::Kind::picture && legacy))
+            continue;
+        // A long video would take too long to read whole, so it is known as the job's input is.
+        contents[read.key] +=
+            is_long_video(read)
+                ? sample_of(read.path) + std::to_string(state->modified.time_since_epoch().count())
+                : fingerprint_pieces(read.path, {}, whole);
+    }
+    for (auto& [key, content] : contents) {
+        // A list of pictures may name URLs among its files.
+        if (const std::vector<SideInputAddress> inputs = side_inputs_of(filter, key); inputs.size() > 1)
+            for (const SideInputAddress& input : inputs)
+                content += '\n' + (input.kind == SideInputAddress::Kind::file ? "" : input.location);
+        values[key] = content;
+    }
     for (auto& [key, value] : values)
         value = fingerprint_of(value);
     return {code, values};
@@ -91,7 +114,7 @@ JobFiles::JobFiles(const Job& job) : input_(FileState::of(job.input.location)) {
         input_sample_ = sample_of(input_->path, input_->bytes);
     for (const Dependency& file : dependencies_of(job.chain))
         if (const auto state = FileState::of(file.path); state && file.kind != Dependency::Kind::code)
-            filter_inputs_.push_back({file.kind, *state});
+            filter_inputs_.push_back({file.kind, *state, file.side_input});
 }
 
 std::string JobFiles::fingerprint(const Job& job, Scheme scheme) const {
@@ -141,9 +164,13 @@ void JobFiles::require_unchanged(Access access) const {
         require((untouched(*input_, now) || (now && now->bytes > input_->bytes)) &&
                     sample_of(input_->path, input_->bytes) == input_sample_,
                 *input_);
-    if (access == Access::repeatedly)
-        for (const FilterInput& file : filter_inputs_)
-            require(untouched(file.state, FileState::of(file.state.path)), file.state);
+    for (const FilterInput& file : filter_inputs_) {
+        // A side input may be a video, which is read for as long as the job runs.
+        const auto now = FileState::of(file.state.path);
+        if (access == Access::repeatedly || (file.side_input && now && now->inode == file.state.inode &&
+                                             !is_picture_extension(file.state.path.extension())))
+            require(untouched(file.state, now), file.state);
+    }
 }
 
 OutputOptions JobFiles::guarded(OutputOptions output, Access access) const {

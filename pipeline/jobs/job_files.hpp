@@ -56,6 +56,7 @@ private:
     struct FilterInput {
         Dependency::Kind kind;
         FileState state;
+        bool side_input = false;
     };
 
     std::optional<FileState> input_;

@@ -3,6 +3,7 @@
 #include "av/input/frame_index.hpp"
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
+#include "jobs/job_side_inputs.hpp"
 #include "jobs/segmented_run.hpp"
 
 #include <spdlog/spdlog.h>
@@ -42,7 +43,9 @@ Stream::Outcome run_in_one_pass(const EngineAccess& engine, const Job& job, cons
         info.live ? std::make_shared<EndedByStop>(std::move(input), stop) : std::move(input);
     const std::shared_ptr<Sink> sink =
         open_output(files.guarded(job.output, JobFiles::Access::once), with_fps_limit(info, job.fps));
-    Stream stream(engine(), source, job.chain, {sink}, {.name = info.name, .fps = job.fps});
+    JobSideInputs side_inputs(engine(), job, info, stop);
+    Stream stream(engine(), source, job.chain, {sink},
+                  {.name = info.name, .fps = job.fps, .open_side_input = side_inputs.opener()});
     progress.begin({.duration = info.duration});
     const Stream::Outcome outcome = progress.run(stream, info.live ? std::stop_token() : stop);
     if (outcome == Stream::Outcome::stopped)

@@ -26,16 +26,25 @@ int useful_jobs(const ThreadBudget::Work& work) {
     return std::min(work.cores, sessions_for_speed + work.cores / cores_for_a_decoder);
 }
 
+/// A segment with several inputs has a decoder for each, and so does the work of several segments.
+int useful_jobs_for_inputs(const ThreadBudget::Work& work) {
+    if (work.inputs == 1 || (work.encodes && !work.video_engine))
+        return useful_jobs(work);
+    const int decoders = work.encodes ? 2 * most_sessions : useful_jobs(work);
+    return std::clamp(decoders / work.inputs, 1, work.cores);
+}
+
 } // namespace
 
-int jobs_within_memory(const VideoFormat& format, bool encodes) {
+int jobs_within_memory(const VideoFormat& format, bool encodes, std::size_t side_pixels) {
     // Deep video is encoded with x265 by default, which takes much more than x264.
     const bool deep = format.pixels.depth > 8;
     const std::uint64_t bytes_per_pixel = encodes ? (deep ? 400 : 160) : (deep ? 100 : 50);
+    constexpr std::uint64_t bytes_per_side_pixel = 50;
     constexpr std::uint64_t driver_bytes = 400 << 20;
     const std::uint64_t allowed = usable_memory_bytes() / 4 * 3;
-    const std::uint64_t jobs =
-        (allowed - std::min(allowed, driver_bytes)) / (format.size.area() * bytes_per_pixel);
+    const std::uint64_t jobs = (allowed - std::min(allowed, driver_bytes)) /
+                               (format.size.area() * bytes_per_pixel + side_pixels * bytes_per_side_pixel);
     return static_cast<int>(std::clamp<std::uint64_t>(jobs, 1, 1024));
 }
 
@@ -63,8 +72,8 @@ void parallel_for(int count, const std::stop_token& stop,
 
 ThreadBudget::ThreadBudget(const Work& work)
     : cores(work.cores),
-      jobs(
-          std::min(work.jobs.value_or(std::min(useful_jobs(work), work.jobs_within_memory)), work.segments)) {
+      jobs(std::min(work.jobs.value_or(std::min(useful_jobs_for_inputs(work), work.jobs_within_memory)),
+                    work.segments)) {
     // Encoders need every core. Without them, software decoders use the cores that would be idle.
     if (work.video_engine && jobs > 1)
         in_hardware = std::min(most_sessions, work.encodes || work.ample_video_engine ? jobs : jobs * 3 / 4);

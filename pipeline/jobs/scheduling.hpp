@@ -11,8 +11,9 @@
 
 namespace pixelmill {
 
-/// How many streams of such frames the memory can hold at once; at least one.
-int jobs_within_memory(const VideoFormat& format, bool encodes);
+/// How many streams of such frames the memory can hold at once; at least one. `side_pixels` is the area of
+/// the other videos that each decodes.
+int jobs_within_memory(const VideoFormat& format, bool encodes, std::size_t side_pixels = 0);
 
 /// Runs `work(worker, stop)` on `count` threads, and waits for them. The first failure stops the others, and
 /// is thrown.
@@ -24,6 +25,7 @@ struct ThreadBudget {
     struct Work {
         int cores = 1;
         int segments = 1;
+        int inputs = 1;          ///< The videos that each segment decodes.
         std::optional<int> jobs; ///< What the user has asked for.
         int jobs_within_memory = 1;
         bool video_engine = false;       ///< There is one, and it is worth using for these frames.

@@ -83,6 +83,7 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
     if (run->segments_.size() < 2 || stop.stop_requested())
         return nullptr;
     run->engine_ = &engine();
+    run->side_inputs_.emplace(*run->engine_, job, source, stop);
     run->plan_chain();
     return run;
 }
@@ -119,16 +120,21 @@ void SegmentedRun::plan_chain() {
                                             .chain = job_.chain,
                                             .outputs = {accept},
                                             .stream_name = source_.name,
-                                            .load_subtitles = source_.load_subtitles}));
+                                            .load_subtitles = source_.load_subtitles,
+                                            .open_side_input = side_inputs_->opener()}));
     if (facts_.recursions > 0)
         throw NotCuttable("a filter reads its own earlier output");
+    side_inputs_->require_cuttable();
+    side_videos_ = side_inputs_->video_formats();
     for (const Notice& notice : facts_.notices)
         notice.log(source_.name);
 }
 
 void SegmentedRun::open_segment_folder() {
     const auto name_in = [&](JobFiles::Scheme scheme) {
-        return fingerprint_of(files_.fingerprint(job_, scheme) + output_->signature());
+        // In segments from release 0.1.0, a side input stays at its first frame.
+        return fingerprint_of(files_.fingerprint(job_, scheme) + output_->signature() +
+                              (side_videos_.empty() ? "" : "side videos"));
     };
     const std::string name = name_in(JobFiles::Scheme::current);
     const std::filesystem::path legacy = parts_directory_->path() / name_in(JobFiles::Scheme::legacy);
@@ -165,14 +171,19 @@ ThreadBudget SegmentedRun::thread_budget() const {
     const bool video_engine = wants_video_engine(job_, source_);
     // Sessions start one after another, so a short file is done sooner if software helps.
     const bool is_long = source_.duration.value_or(Time::max()) >= 16 * segment_length;
-    return ThreadBudget({.cores = job_.cores,
-                         .segments = static_cast<int>(segments_.size()),
-                         .jobs = job_.jobs,
-                         .jobs_within_memory = std::min(jobs_within_memory(*source_.first_format, false),
-                                                        jobs_within_memory(offered_, output_.has_value())),
-                         .video_engine = video_engine,
-                         .ample_video_engine = video_engine && is_long && video_engine_outruns_software(),
-                         .encodes = output_.has_value()});
+    std::size_t side_pixels = 0;
+    for (const VideoFormat& video : side_videos_)
+        side_pixels += video.size.area();
+    return ThreadBudget(
+        {.cores = job_.cores,
+         .segments = static_cast<int>(segments_.size()),
+         .inputs = 1 + static_cast<int>(side_videos_.size()),
+         .jobs = job_.jobs,
+         .jobs_within_memory = std::min(jobs_within_memory(*source_.first_format, false),
+                                        jobs_within_memory(offered_, output_.has_value(), side_pixels)),
+         .video_engine = video_engine,
+         .ample_video_engine = video_engine && is_long && video_engine_outruns_software(),
+         .encodes = output_.has_value()});
 }
 
 InputOptions SegmentedRun::input_for(int worker, const ThreadBudget& budget) const {
@@ -185,7 +196,8 @@ InputOptions SegmentedRun::input_for(int worker, const ThreadBudget& budget) con
 }
 
 void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentReader>& reader,
-                          int encoder_threads, Progress& progress, const std::stop_token& stop) {
+                          const SideInputOpener& open_side_input, int encoder_threads, Progress& progress,
+                          const std::stop_token& stop) {
     const FrameRange own = segments_[segment];
     const FrameRange fed{own.first - std::min<std::size_t>(own.first, facts_.earlier_frames),
                          std::min(own.end + facts_.later_frames, admitted_.size())};
@@ -198,6 +210,7 @@ void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentRead
     Stream stream(*engine_, reader, job_.chain, {std::make_shared<WindowSink>(std::move(sink), own, files_)},
                   {.name = source_.name,
                    .fps = job_.fps,
+                   .open_side_input = open_side_input,
                    .first_index = static_cast<std::int64_t>(fed.first),
                    .first_time = frame_index_.frames.front().time,
                    .announced = facts_.notices});
@@ -225,8 +238,9 @@ Stream::Outcome SegmentedRun::run(Progress& progress, const std::stop_token& sto
     parallel_for(budget.jobs, stop, [&](int worker, const std::stop_token& worker_stop) {
         const std::shared_ptr<SegmentReader>& reader = readers_[worker] =
             SegmentReader::open(input_for(worker, budget), source_, frame_index_);
+        const SideInputOpener open_side_input = side_inputs_->opener(budget.decoder_threads);
         for (std::optional<std::size_t> item; !worker_stop.stop_requested() && (item = queue.next(worker));)
-            filter(missing[*item], reader,
+            filter(missing[*item], reader, open_side_input,
                    budget.encoder_threads(static_cast<int>(queue.concurrency_at(*item))), progress,
                    worker_stop);
         damaged += reader->damaged_frames();

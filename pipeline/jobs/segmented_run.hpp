@@ -5,6 +5,7 @@
 #include "av/input/segment_reader.hpp"
 #include "av/output/segmented_output.hpp"
 #include "filter/plan/planner.hpp"
+#include "jobs/job_side_inputs.hpp"
 #include "jobs/parts_directory.hpp"
 #include "jobs/run_job.hpp"
 #include "jobs/scheduling.hpp"
@@ -34,8 +35,9 @@ private:
     [[nodiscard]] std::vector<std::size_t> missing_segments(Progress::Workload& workload) const;
     [[nodiscard]] ThreadBudget thread_budget() const;
     [[nodiscard]] InputOptions input_for(int worker, const ThreadBudget& budget) const;
-    void filter(std::size_t segment, const std::shared_ptr<SegmentReader>& reader, int encoder_threads,
-                Progress& progress, const std::stop_token& stop);
+    void filter(std::size_t segment, const std::shared_ptr<SegmentReader>& reader,
+                const SideInputOpener& open_side_input, int encoder_threads, Progress& progress,
+                const std::stop_token& stop);
 
     const Job& job_;
     const JobFiles& files_;
@@ -44,6 +46,8 @@ private:
     Engine* engine_ = nullptr;
     std::optional<SegmentedOutput> output_; ///< Nothing for "null".
     std::filesystem::path segment_folder_;
+    std::optional<JobSideInputs> side_inputs_;
+    std::vector<VideoFormat> side_videos_; ///< The first formats of the side inputs that move.
 
     FrameIndex frame_index_;
     std::vector<std::size_t> admitted_; ///< The frames of the index that `fps` does not drop.

@@ -2,14 +2,27 @@
 
 #include "av/input/subtitle_file.hpp"
 #include "core/error.hpp"
+#include "core/no_signal.hpp"
 
 namespace pixelmill {
+namespace {
+
+/// "No signal" in exactly this format, even if that is not upright.
+Frame no_signal_in(const VideoFormat& format) {
+    VideoFormat as_stored = format;
+    as_stored.orientation = {};
+    Frame frame = no_signal_picture(as_stored);
+    frame.format = format;
+    return frame;
+}
+
+} // namespace
 
 Router::Router(const Engine& engine, PlannedChain route, std::string stream_name, const SourceInfo& source,
-               const std::vector<Notice>& announced)
+               const std::vector<Notice>& announced, SideInputOpener open_side_input)
     : engine_(engine), stream_name_(std::move(stream_name)), live_(source.live),
       load_subtitles_(source.load_subtitles ? source.load_subtitles : load_subtitles),
-      route_(std::make_shared<PlannedChain>(std::move(route))) {
+      open_side_input_(std::move(open_side_input)), route_(std::make_shared<PlannedChain>(std::move(route))) {
     logged_notices_.insert(announced.begin(), announced.end());
 }
 
@@ -18,14 +31,37 @@ std::shared_ptr<const PlannedChain> Router::current() const {
     return route_;
 }
 
-std::shared_ptr<const PlannedChain> Router::route_for(const Frame& frame) {
-    auto route = current();
-    if (route->input == frame.format && route->placeholder == frame.properties.placeholder)
-        return route;
-    return change([&](PlannedChain& changed) {
+RoutedFrame Router::route_for(const Frame& frame, const std::stop_token& stop) {
+    const auto plan_for_frame = [&](PlannedChain& changed) {
         changed.input = frame.format;
         changed.placeholder = frame.properties.placeholder;
-    });
+    };
+    auto route = current();
+    if (route->input != frame.format || route->placeholder != frame.properties.placeholder)
+        route = change(plan_for_frame);
+
+    for (;; route = change(plan_for_frame)) {
+        std::vector<Frame> side_frames;
+        bool fits = true;
+        for (const PlannedSideInput& side : facts_of(*route->plan).side_inputs) {
+            Frame& side_frame = side_frames.emplace_back(side.source->frame_at(frame.properties.time, stop));
+            fits = fits && side_frame.format == side.format;
+            if (live_ && side_frame.format != side.format)
+                side_frame = no_signal_in(side.format);
+        }
+        if (live_ && !fits)
+            plan_in_background();
+        if (live_ || fits)
+            return {route, std::move(side_frames)};
+    }
+}
+
+void Router::plan_in_background() {
+    if (background_planning_.valid() && background_planning_.wait_for(Time{}) != std::future_status::ready)
+        return;
+    if (background_planning_.valid())
+        background_planning_.get(); // Throws if the last one has failed.
+    background_planning_ = std::async(std::launch::async, [this] { change([](PlannedChain&) {}); });
 }
 
 std::shared_ptr<const Plan> Router::plan_for(const PlannedChain& route) const {
@@ -33,7 +69,8 @@ std::shared_ptr<const Plan> Router::plan_for(const PlannedChain& route) const {
                         .chain = route.chain,
                         .stream_name = stream_name_,
                         .live = live_,
-                        .load_subtitles = load_subtitles_};
+                        .load_subtitles = load_subtitles_,
+                        .open_side_input = open_side_input_};
     for (const auto& sink : route.sinks)
         if (sink->wants_pictures())
             request.outputs.emplace_back(

@@ -4,6 +4,7 @@
 #include "core/source.hpp"
 #include "filter/plan/planner.hpp"
 
+#include <future>
 #include <mutex>
 #include <set>
 
@@ -19,31 +20,41 @@ struct PlannedChain {
     std::shared_ptr<const Plan> plan;
 };
 
+struct RoutedFrame {
+    std::shared_ptr<const PlannedChain> route;
+    std::vector<Frame> side_frames; ///< One for each side input of the plan, in the format that it is for.
+};
+
 /// Holds a stream's PlannedChain, and replaces it when something changes. Thread-safe.
 class Router {
 public:
     Router(const Engine& engine, PlannedChain route, std::string stream_name, const SourceInfo& source,
-           const std::vector<Notice>& announced);
+           const std::vector<Notice>& announced, SideInputOpener open_side_input);
 
     /// Never waits for planning.
     [[nodiscard]] std::shared_ptr<const PlannedChain> current() const;
-    /// The current routing. It is planned again first if the frame's format or placeholder flag differs.
-    std::shared_ptr<const PlannedChain> route_for(const Frame& frame);
+    /// The current routing, and the frames that its side inputs have for `frame`. It is planned again first
+    /// if a format or the placeholder flag differs. A live stream does not wait for that on account of a side
+    /// input, which shows "no signal" meanwhile. For one thread.
+    RoutedFrame route_for(const Frame& frame, const std::stop_token& stop);
     /// Edits a copy of the routing, plans it, and puts it in place. If that throws, nothing has changed.
     std::shared_ptr<const PlannedChain> change(const std::function<void(PlannedChain&)>& edit);
 
 private:
+    void plan_in_background();
     [[nodiscard]] std::shared_ptr<const Plan> plan_for(const PlannedChain& route) const;
 
     const Engine& engine_;
     const std::string stream_name_;
     const bool live_;
     const SubtitleLoader load_subtitles_;
+    const SideInputOpener open_side_input_;
 
     std::mutex planning_;
     std::set<Notice> logged_notices_; ///< Each is logged only once.
     mutable std::mutex mutex_;
     std::shared_ptr<const PlannedChain> route_;
+    std::future<void> background_planning_;
 };
 
 } // namespace pixelmill

@@ -33,13 +33,25 @@ struct Submission {
     }
 };
 
+/// A frame is outdated as soon as one of those that go into it is. And it is more than a placeholder if
+/// another camera shows in it.
+void inherit_from_side_frames(Frame& frame, const std::vector<Frame>& side_frames, const PlanFacts& plan) {
+    for (std::size_t i = 0; i < side_frames.size(); ++i) {
+        frame.side_data.generation =
+            frame.side_data.generation.followed_by(side_frames[i].side_data.generation);
+        if (plan.side_inputs[i].source->kind() == SideInput::Kind::live &&
+            !side_frames[i].properties.placeholder)
+            frame.properties.placeholder = false;
+    }
+}
+
 } // namespace
 
 class Stream::Stages {
 public:
     Stages(Engine& engine, const SourceInfo& input, PlannedChain route, StreamOptions options)
-        : router(engine, std::move(route), options.name, input, options.announced), engine_(engine),
-          options_(std::move(options)), start_date_(input.recorded_at),
+        : router(engine, std::move(route), options.name, input, options.announced, options.open_side_input),
+          engine_(engine), options_(std::move(options)), start_date_(input.recorded_at),
           depth_(input.live ? live_depth : file_depth),
           decoded_({.items = depth_, .when_full = input.live ? WhenFull::drop_oldest : WhenFull::wait}) {
         if (options_.fps)
@@ -123,14 +135,15 @@ private:
     void submit() {
         PlanRunner runner(engine_);
         std::shared_ptr<const PlannedChain> route;
-        Generation upstream; // Of the stream that this one reads, at the latest frame.
+        Generation upstream; // Of the streams that this one reads, at the latest frame.
         // Wait for a token before taking a frame. A live frame then waits in the queue, where a newer one can
         // still replace it.
         while (tokens_.push({})) {
             auto frame = next_decoded();
             if (!frame)
                 break;
-            const auto wanted = router.route_for(*frame);
+            auto [wanted, side_frames] = router.route_for(*frame, stopping_.get_token());
+            inherit_from_side_frames(*frame, side_frames, facts_of(*wanted->plan));
             // If this stream reads another one, a new chain must not start on a frame from before the other's
             // latest change, since it may rely on a mask that was added there.
             Generation& generation = frame->side_data.generation;
@@ -148,7 +161,7 @@ private:
                 submission.add(runner.use(wanted->plan), route);
             route = wanted;
             generation = generation.followed_by(route->generation);
-            submission.deliveries.push_back({runner.submit(*frame), route});
+            submission.deliveries.push_back({runner.submit(*frame, std::move(side_frames)), route});
             locked([&] {
                 stats_.submit_time += Clock::now() - submission.submitted;
                 stats_.input_format = frame->format;

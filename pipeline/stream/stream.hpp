@@ -9,6 +9,10 @@
 // A LiveSource has a thread of its own, which does the work of the first stage through `push`. Such a
 // stream starts no thread to read.
 //
+// Each side input that moves has a thread of its own, which decodes or receives its frames. The submit stage
+// asks it for the one that belongs to each frame of the source, and waits for that only if the source is not
+// live.
+//
 // Stages never call each other. The end of the input closes the queues one after the other, so each
 // stage drains. A failure or a stop cancels them all, and `run` reports the first failure.
 #pragma once
@@ -27,6 +31,7 @@ struct StreamOptions {
     bool skip_warm_up = false; ///< Drop the first frames if they were delayed by building programs.
     /// Called by the submit thread before each frame, and every 200 ms while none comes.
     std::function<void()> poll;
+    SideInputOpener open_side_input; ///< As in PlanRequest.
 
     // For a stream that filters one segment of a file.
     std::int64_t first_index = 0;

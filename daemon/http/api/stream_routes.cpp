@@ -2,6 +2,7 @@
 #include "config/config_file.hpp"
 #include "config/redaction.hpp"
 #include "config/stream_table.hpp"
+#include "core/text.hpp"
 #include "daemon/http/api/call.hpp"
 #include "filter/parse/catalogue.hpp"
 
@@ -52,7 +53,7 @@ nlohmann::json stream_summary(const Call& call, const StreamStatus& status) {
             {"frames_dropped", status.dropped()},
             {"reconnects", status.source.reconnects},
             {"readers", status.readers()},
-            {"filters", status.loaded->settings.filters},
+            {"filters", without_secrets(StreamSettings{.filters = status.loaded->settings.filters}).filters},
             {"outputs", outputs},
             {"passes", passes},
             {"masks", status.loaded->masks},
@@ -65,7 +66,7 @@ nlohmann::json describe_chain(const LoadedStream& loaded) {
     for (const Filter& filter : loaded.chain) {
         nlohmann::json entry = describe_filter(filter.name(), filter.file());
         entry["built_in"] = filter.file().built_in;
-        entry["values"] = filter.given();
+        entry["values"] = values_without_secrets(filter);
         chain.push_back(std::move(entry));
     }
     return chain;
@@ -122,7 +123,12 @@ Supervisor::ChangeLock lock_stream(const Call& call) {
 
 HttpResponse edit_chain(const Call& call, const std::function<void(FilterTexts&)>& edit) {
     const auto lock = lock_stream(call);
-    call.supervisor().edit(call.name(), [&](StreamSettings& settings) { edit(settings.filters); });
+    call.supervisor().edit(call.name(), [&](StreamSettings& settings) {
+        const FilterTexts current = settings.filters;
+        edit(settings.filters);
+        for (std::string& filter : settings.filters)
+            filter = with_secrets_restored(filter, current);
+    });
     return get_stream(call);
 }
 
@@ -238,8 +244,12 @@ HttpResponse put_filter(const Call& call) {
 HttpResponse patch_filter(const Call& call) {
     const nlohmann::json body = call.body();
     Options values;
-    for (const auto& [key, field] : Field(body).entries())
+    for (const auto& [key, field] : Field(body).entries()) {
         values[key] = parameter_text(field, body[key]);
+        for (const std::string_view line : split(values[key], '\n'))
+            if (line.find("://") != std::string_view::npos)
+                refuse_redacted_value(std::string(line));
+    }
     const auto lock = lock_stream(call);
     call.supervisor().set_parameters(call.name(), filter_index(call), values);
     return get_stream(call);

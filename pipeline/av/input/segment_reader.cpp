@@ -1,5 +1,6 @@
 #include "av/input/segment_reader.hpp"
 
+#include "av/hardware/hardware.hpp"
 #include "av/input/decoder.hpp"
 #include "av/input/frame_import.hpp"
 #include "av/input/input_description.hpp"
@@ -14,7 +15,7 @@ class SeekingReader final : public SegmentReader {
 public:
     SeekingReader(const InputOptions& options, SourceInfo source, const FrameIndex& frame_index)
         : options_(options), address_(input_address(options)), info_(std::move(source)),
-          frame_index_(frame_index),
+          frame_index_(frame_index), decode_policy_(options, *info_.container_info->video.codec),
           importer_(info_.container_info->video, info_.name, info_.first_format.value()) {}
 
     [[nodiscard]] const SourceInfo& info() const override { return info_; }
@@ -63,7 +64,7 @@ private:
         else
             decoder_.emplace(info_.container_info->video, info_.name,
                              DecoderOptions{.threads = options_.decoder_threads,
-                                            .hardware = options_.decoding == Decoding::hardware,
+                                            .hardware = decode_policy_.in_hardware(),
                                             .decode_ahead = true,
                                             .quiet = true,
                                             .pool = options_.pool});
@@ -100,6 +101,7 @@ private:
     const InputAddress address_;
     const SourceInfo info_;
     const FrameIndex& frame_index_;
+    const HardwareDecodePolicy decode_policy_;
     Interrupt interrupt_;
     std::unique_ptr<Demuxer> demuxer_;
     std::optional<Decoder> decoder_;

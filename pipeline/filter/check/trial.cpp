@@ -2,6 +2,7 @@
 
 #include "compute/disk_cache.hpp"
 #include "core/error.hpp"
+#include "core/fingerprint.hpp"
 #include "core/json.hpp"
 #include "core/process.hpp"
 #include "core/text.hpp"
@@ -117,8 +118,9 @@ int reach_of(const Filter& filter) {
 Findings cached_findings(const Engine& engine, const Filter& filter, std::string_view subject,
                          const std::function<Findings()>& find) {
     const DiskCache cache;
-    const std::string key = fmt::format("trial 3 {}\n{}{}\n{}", subject, engine.identity(), filter.text(),
-                                        filter.file().source.code);
+    // The key is stored, and a filter's text may hold a secret.
+    const std::string key = fmt::format("trial 3 {}\n{}{}\n{}", subject, engine.identity(),
+                                        fingerprint_of(filter.text()), filter.file().source.code);
     if (const auto cached = cache.get(key))
         return nlohmann::json::parse(*cached);
     Findings findings = find();

@@ -6,18 +6,6 @@
 #include "filter/parse/filter_file.hpp"
 
 namespace pixelmill {
-namespace {
-
-/// A LUT or a font is read on the host, and so is no argument of the filter's code.
-bool is_picture_argument(const Filter& filter, const Dependency& file) {
-    return std::ranges::any_of(filter.file().outline.functions, [&](const Outline::Function& function) {
-        return std::ranges::any_of(function.signature, [&](const Argument& argument) {
-            return argument.name == file.key && argument.type == "Picture";
-        });
-    });
-}
-
-} // namespace
 
 // The chain is set up for two inputs of different sizes and shapes. If both have the same width or height at
 // some filter, that side does not depend on the input, so a SizeError about it would occur for every input.
@@ -31,7 +19,7 @@ void validate_chain(const Chain& chain, const PictureLoader& load_picture,
         const bool fixed_height = pictures[0].size.height == pictures[1].size.height;
         try {
             for (const Dependency& file : dependencies_of(filter))
-                if (is_picture_argument(filter, file))
+                if (file.side_input && filter.file().short_form())
                     load_picture(file.path);
             for (VideoFormat& picture : pictures)
                 picture = set_up_filter(filter, {.input = picture, .load_subtitles = load_subtitles}).result;

@@ -202,6 +202,9 @@ FilterFile::FilterFile(SourceText text, bool is_built_in)
     }
     if (short_form())
         resolve_passes(*this);
+    // A LUT or a font is read on the host, and so is no argument of the filter's code.
+    for (Parameter& parameter : parameters)
+        parameter.takes_pictures |= parameter.kind == Parameter::Kind::file && has_argument(parameter.name);
 }
 
 std::shared_ptr<const FilterFile> FilterFile::find(const std::string& name,

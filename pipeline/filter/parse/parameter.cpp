@@ -82,10 +82,14 @@ void read_type(Parameter& parameter) {
                                                                  {"colour", ParameterKind::colour},
                                                                  {"color", ParameterKind::colour},
                                                                  {"text", ParameterKind::text},
-                                                                 {"file", ParameterKind::file}};
+                                                                 {"file", ParameterKind::file},
+                                                                 {"picture[]", ParameterKind::file},
+                                                                 {"colour/picture", ParameterKind::colour}};
     const std::string_view type = parameter.type;
     if (const auto name = names.find(type); name != names.end()) {
         parameter.kind = name->second;
+        parameter.takes_pictures = type.find("picture") != std::string_view::npos;
+        parameter.repeats = type.ends_with("[]");
     } else if (type.find('|') != std::string_view::npos) {
         parameter.kind = ParameterKind::choice;
         for (const std::string_view choice : split(type, '|'))
@@ -202,7 +206,21 @@ Parameter Parameter::parse(std::string_view line) {
     return parameter;
 }
 
+std::vector<std::string_view> Parameter::pictures(std::string_view value) const {
+    const bool is_colour =
+        kind == Kind::colour && (read_colour_word(lower_case(value)) || value.starts_with('#') ||
+                                 value.find_first_not_of("0123456789., ") == std::string_view::npos);
+    if (!takes_pictures || is_colour || value.empty())
+        return {};
+    return repeats ? split(value, '\n') : std::vector{value};
+}
+
 std::vector<double> Parameter::numbers(std::string_view value, const std::optional<Sizes>& sizes) const try {
+    if (!pictures(value).empty())
+        return {};
+    if (kind != Kind::text &&
+        value.find("://") != std::string_view::npos) // The errors below would repeat it.
+        throw UsageError("it takes no URL; only pictures do");
     switch (kind) {
     case Kind::text:
     case Kind::file:

@@ -31,6 +31,8 @@ struct Parameter {
     std::string type;                         ///< As written: float, int2, float[], colour, ...
     int length = 1;                           ///< Components of a number or integer vector.
     bool rounds_down = false;                 ///< Arithmetic over sizes gives a whole number.
+    bool takes_pictures = false;              ///< Its value may name a side input.
+    bool repeats = false;                     ///< It takes several pictures, one on each line of its value.
     std::optional<std::string> default_value; ///< Without one, users must give a value.
     std::optional<Range> range;
     std::vector<std::string> choices;
@@ -38,6 +40,9 @@ struct Parameter {
 
     /// Reads what follows `//! param`: NAME TYPE [DEFAULT] [[LOW, HIGH]] [HELP]. Throws UsageError.
     static Parameter parse(std::string_view line);
+
+    /// The parts of `value` that name side inputs.
+    [[nodiscard]] std::vector<std::string_view> pictures(std::string_view value) const;
 
     /// The numbers that `value` stands for; none for text and files. Throws UsageError if it does not fit.
     /// A number may be arithmetic over `sizes`, and then the error is a SizeError. Without `sizes`, such a

@@ -158,10 +158,14 @@ Binding Arguments::value(const Argument& argument, const std::string& role, cons
 PictureRef Arguments::picture_file(const Argument& argument, Layout layout) {
     if (filter_.value(argument.name).value_or("").empty())
         throw UsageError("the picture '{0}' has no value: add {0}=picture.png to the filter", argument.name);
-    const std::string path = filter_.path(argument.name);
-    describe(argument, "the picture in " + path);
+    SideInputAddress address = SideInputAddress::of(*filter_.value(argument.name), filter_.folder());
+    address.loop = filter_.loops();
     try {
-        return {add_picture_input(builder_, builder_.engine().load_picture(path), layout)};
+        const std::shared_ptr<SideInput> source = builder_.open_side_input(address);
+        describe(argument, fmt::format("the {} {}",
+                                       source->kind() == SideInput::Kind::still ? "picture in" : "frames of",
+                                       address.shown()));
+        return {add_picture_input(builder_, source, layout)};
     } catch (const Error& error) {
         throw UsageError("{}: {}", argument.name, error.what());
     }

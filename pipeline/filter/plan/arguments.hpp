@@ -24,7 +24,7 @@ public:
     /// parameter, or else from a reserved name such as `width` or `time`.
     /// `role` is the name to look for, which is usually the argument's.
     Binding value(const Argument& argument, const std::string& role, const Geometry& geometry);
-    /// Loads the picture file that the user gave for this argument, as another input of the plan.
+    /// Opens the side input that the user gave for this argument, and adds it to the plan.
     PictureRef picture_file(const Argument& argument, Layout layout);
 
     /// Provides those of `previous`, `next`, `original` and `previous_output` that are in `taken`, each in
@@ -52,8 +52,8 @@ private:
     const FilterSetup::Pass* pass_ = nullptr;
 };
 
-/// Adds a picture to the plan as a side input, and returns the intermediate that holds it. Defined in
+/// Adds a side input to the plan, and returns the intermediate that holds its frame. Defined in
 /// planner.cpp, which converts it and turns it upright as it does the main input.
-int add_picture_input(PlanBuilder& builder, Frame picture, Layout layout);
+int add_picture_input(PlanBuilder& builder, std::shared_ptr<SideInput> source, Layout layout);
 
 } // namespace pixelmill

@@ -31,7 +31,7 @@ std::vector<Lifetime> lifetimes_of(const Plan& plan, std::size_t intermediate_co
             lifetime.from_side_input |= pass.side_input.has_value();
             lifetime.passes.include(number);
             lifetime.ages.include(lifetime.from_side_input ? 0 : pass.delay - picture.frame);
-            // A side input's result is written once and read for every frame, so it cannot share a surface.
+            // A side input's result may be read for many frames, so it cannot share a surface.
             if (lifetime.from_side_input && !pass.side_input)
                 lifetime.passes = {0, INT_MAX};
         };

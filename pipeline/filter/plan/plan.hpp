@@ -51,7 +51,8 @@ struct Pass {
     std::vector<Binding> bindings;
     cl::NDRange global;
     cl::NDRange local;
-    /// The position in `Plan::side_inputs` of the input that it works on, or nothing for the main input.
+    /// The position in `PlanFacts::side_inputs` of the input that it works on, or nothing for the main input.
+    /// Such a pass runs only when that input has a new frame.
     std::optional<std::size_t> side_input;
     int delay = 0; ///< When frame N enters the plan, this pass works on frame N - delay.
     /// Such a pass makes the picture that filters get as "the frame before" when there is none yet.
@@ -81,8 +82,6 @@ struct PlannedBuffer {
 struct Plan {
     PlanFacts facts;
     VideoFormat input; ///< The main input, which has a new frame for each step.
-    /// The pictures that were given as arguments. A runner uploads each and runs its passes only once.
-    std::vector<Frame> side_inputs;
     std::vector<Pass> passes;
     int delay = 0;          ///< When frame N enters the plan, frame N - delay leaves it.
     float clear_level = 0;  ///< The grey that a pass's `target` is cleared to.

@@ -79,18 +79,19 @@ int PlanBuilder::convert(int intermediate, Layout layout) {
     return converted;
 }
 
-int PlanBuilder::add_side_input(Frame frame, PlanBuilder conversion, Layout layout) {
+int PlanBuilder::add_side_input(std::shared_ptr<SideInput> source, PlanBuilder conversion, Layout layout) {
     const int first = static_cast<int>(intermediates_.size());
     const int result = first + conversion.finish_pass(layout);
     std::ranges::copy(conversion.intermediates_, std::back_inserter(intermediates_));
     for (Pass& pass : conversion.plan_.passes) {
-        pass.side_input = plan_.side_inputs.size();
+        pass.side_input = plan_.facts.side_inputs.size();
+        pass.delay = plan_.delay;
         for (Binding& binding : pass.bindings)
             if (auto* picture = std::get_if<PictureRef>(&binding))
                 picture->intermediate += first;
         plan_.passes.push_back(std::move(pass));
     }
-    plan_.side_inputs.push_back(std::move(frame));
+    plan_.facts.side_inputs.push_back({std::move(source), conversion.plan_.input, plan_.delay});
     return result;
 }
 

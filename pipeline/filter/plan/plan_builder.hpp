@@ -27,6 +27,8 @@ public:
     [[nodiscard]] Plan& plan() { return plan_; }
     [[nodiscard]] const SurfaceSpec& spec(int intermediate) const { return intermediates_[intermediate]; }
 
+    SideInputOpener open_side_input;
+
     // Each of these returns an intermediate.
 
     int add_intermediate(Size size, Layout layout);
@@ -41,9 +43,9 @@ public:
     int finish_pass(Layout layout);
     /// Adds a pass that copies an intermediate to `layout`, unless it has that already. No pass may be open.
     int convert(int intermediate, Layout layout);
-    /// Adds `frame` as another input, and takes over the passes of `conversion`, which was built for it.
+    /// Adds a side input, and takes over the passes of `conversion`, which was built for its frames.
     /// Returns that builder's current picture. This builder's open pass stays open, and may read it.
-    int add_side_input(Frame frame, PlanBuilder conversion, Layout layout);
+    int add_side_input(std::shared_ptr<SideInput> source, PlanBuilder conversion, Layout layout);
 
     /// Has the open pass store the current picture in an intermediate that exists already.
     void store_in(int intermediate);

@@ -46,6 +46,9 @@ public:
         : request_(request), builder_(engine, request.input, storage, chroma_resampling(request)),
           format_(request.input), probe_(request.probe) {
         builder_.plan().clear_level = request.clear_level;
+        builder_.open_side_input = request.open_side_input
+                                       ? request.open_side_input
+                                       : stand_in_opener(std::bind_front(&Engine::load_picture, &engine));
         warn_of_extra_layers();
         turn_upright();
         for (const Filter& filter : request.chain)
@@ -380,12 +383,14 @@ std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& r
     return std::make_shared<const Plan>(std::move(plan));
 }
 
-int add_picture_input(PlanBuilder& builder, Frame picture, Layout layout) {
-    const PlanRequest request{.input = picture.format};
+int add_picture_input(PlanBuilder& builder, std::shared_ptr<SideInput> source, Layout layout) {
+    PlanRequest request{.input = source->format()};
+    if (source->kind() != SideInput::Kind::still && request.input.field_order != FieldOrder::progressive)
+        request.chain.push_back(Filter::parse("deinterlace"));
     Planner planner(builder.engine(), request, layout.storage);
     if (layout.texel == Texel::grey_float)
         planner.builder().extend_pass().shade("p = pm_grey(luma(p));");
-    return builder.add_side_input(std::move(picture), std::move(planner.builder()), layout);
+    return builder.add_side_input(std::move(source), std::move(planner.builder()), layout);
 }
 
 } // namespace pixelmill

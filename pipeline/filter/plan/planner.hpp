@@ -2,7 +2,7 @@
 
 #include "core/subtitles.hpp"
 #include "filter/engine.hpp"
-#include "filter/filter.hpp"
+#include "filter/side_input.hpp"
 
 namespace pixelmill {
 
@@ -25,9 +25,10 @@ struct PlanRequest {
     std::vector<Acceptor> outputs;
     std::string stream_name;
     bool live = false;
-    SubtitleLoader load_subtitles; ///< Without it, `subtitles` draws nothing.
-    bool fuse = true;              ///< If false, each filter and conversion is a pass of its own.
-    bool vectorise = true;         ///< If false, a CPU runs users' kernels one work item at a time.
+    SubtitleLoader load_subtitles;   ///< Without it, `subtitles` draws nothing.
+    SideInputOpener open_side_input; ///< Without it, the plan has stand-ins: see `stand_in_opener`.
+    bool fuse = true;                ///< If false, each filter and conversion is a pass of its own.
+    bool vectorise = true;           ///< If false, a CPU runs users' kernels one work item at a time.
     /// The grey that pixels get if a kernel does not write them. Trials vary it to find such pixels.
     float clear_level = 0;
     std::optional<Probe> probe;
@@ -40,6 +41,14 @@ struct Notice {
 
     void log(std::string_view stream_name) const;
     auto operator<=>(const Notice&) const = default; // NOLINT(modernize-use-nullptr)
+};
+
+/// A side input, as a plan converts it.
+struct PlannedSideInput {
+    std::shared_ptr<SideInput> source;
+    VideoFormat format; ///< A frame in another format needs another plan.
+    int delay = 0;      ///< Of its passes, and those that read it.
+    bool operator==(const PlannedSideInput&) const = default;
 };
 
 /// What other layers may know about a plan.
@@ -68,6 +77,7 @@ struct PlanFacts {
     std::vector<Notice> notices;
     std::vector<Step> steps;
     Size output_size;       ///< Of the picture after the chain, before any output has scaled it.
+    std::vector<PlannedSideInput> side_inputs;
     int earlier_frames = 0; ///< An output frame depends on this many input frames before its own,
     int later_frames = 0;   ///< and on this many after it.
     /// Filters that read `previous_output`, and states. With one, it depends on all earlier frames.

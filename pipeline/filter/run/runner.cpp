@@ -67,7 +67,8 @@ PlanRunner::~PlanRunner() = default;
 
 std::vector<FrameFuture> PlanRunner::use(std::shared_ptr<const Plan> plan) {
     const bool continues = plan_ && plan_->input == plan->input && plan_->history_key == plan->history_key &&
-                           plan_->delay == plan->delay;
+                           plan_->delay == plan->delay &&
+                           (plan->delay == 0 || plan_->facts.side_inputs == plan->facts.side_inputs);
     std::vector<FrameFuture> drained = continues ? std::vector<FrameFuture>() : finish_held_frames();
 
     std::vector<Launch> launches;
@@ -85,12 +86,21 @@ std::vector<FrameFuture> PlanRunner::use(std::shared_ptr<const Plan> plan) {
     plan_ = std::move(plan);
     launches_ = std::move(launches);
     surfaces_ = std::move(surfaces);
-    side_inputs_uploaded_ = false;
+    converted_.assign(plan_->facts.side_inputs.size(), std::nullopt);
     return drained;
 }
 
 FrameFuture PlanRunner::submit(const Frame& frame) {
-    return explaining_opencl(device_.info().name, [&] { return step(&frame); });
+    std::vector<Frame> side_frames;
+    for (const PlannedSideInput& side : plan_->facts.side_inputs)
+        if (side_frames.emplace_back(side.source->frame_at(frame.properties.time, {})).format != side.format)
+            throw Error("the format of a filter's video changes at {:.2f} s",
+                        to_seconds(frame.properties.time));
+    return submit(frame, std::move(side_frames));
+}
+
+FrameFuture PlanRunner::submit(const Frame& frame, std::vector<Frame> side_frames) {
+    return explaining_opencl(device_.info().name, [&] { return step(&frame, std::move(side_frames)); });
 }
 
 std::vector<FrameFuture> PlanRunner::drain() {
@@ -107,7 +117,7 @@ std::vector<FrameFuture> PlanRunner::finish_held_frames() {
     return pending;
 }
 
-FrameFuture PlanRunner::step(const Frame* input) {
+FrameFuture PlanRunner::step(const Frame* input, std::vector<Frame> side_frames) {
     if (plan_->passes.empty() && plan_->result_bytes == 0) {
         FrameFuture finished(plan_, std::make_unique<InFlightFrame>());
         if (input)
@@ -115,22 +125,35 @@ FrameFuture PlanRunner::step(const Frame* input) {
         return finished;
     }
 
-    // The side inputs, if they are due, and then the main one.
-    std::vector<Frame> frames = side_inputs_uploaded_ ? std::vector<Frame>() : plan_->side_inputs;
-    if (input)
-        frames.push_back(*input);
+    if (input) {
+        held_back_.push_back(
+            {input->properties, input->side_data, buffers_->make_block(), std::move(side_frames)});
+        ++frames_;
+    }
+    // The main input, and then the side inputs.
+    std::vector<std::optional<Frame>> frames{input ? std::optional(*input) : std::nullopt};
+    for (std::size_t i = 0; i < converted_.size(); ++i)
+        frames.push_back(due_side_frame(i));
     FrameFuture pending(plan_, ring_->begin(std::move(frames)));
     device_.enqueue([&] { enqueue_step(input, pending); });
     return pending;
 }
 
+std::optional<Frame> PlanRunner::due_side_frame(std::size_t input) {
+    const std::int64_t frame = steps_ - plan_->facts.side_inputs[input].delay;
+    if (frame < 0 || frame >= frames_)
+        return std::nullopt;
+    // Keeping the converted frame keeps its memory from being reused, so its address identifies it.
+    const Frame& wanted = held(frame).side_frames[input];
+    std::optional<Frame>& converted = converted_[input];
+    if (converted && converted->planes[0].data == wanted.planes[0].data)
+        return std::nullopt;
+    return converted = wanted;
+}
+
 void PlanRunner::enqueue_step(const Frame* input, FrameFuture& pending) {
     InFlightFrame& in_flight = *pending.in_flight_;
     const std::vector<DevicePlanes> inputs = ring_->upload(in_flight);
-    if (input) {
-        held_back_.push_back({input->properties, input->side_data, buffers_->make_block()});
-        ++frames_;
-    }
 
     const bool one_comes_out = steps_ >= plan_->delay;
     std::vector<DevicePlanes> outputs;
@@ -144,10 +167,10 @@ void PlanRunner::enqueue_step(const Frame* input, FrameFuture& pending) {
     for (std::size_t number = 0; number < plan_->passes.size(); ++number) {
         const Pass& pass = plan_->passes[number];
         const std::int64_t frame = steps_ - pass.delay;
-        if (pass.side_input && !side_inputs_uploaded_)
-            set_arguments(number, frame, {}, &inputs[*pass.side_input], outputs);
+        if (pass.side_input && in_flight.inputs[1 + *pass.side_input])
+            set_arguments(number, frame, {}, &inputs[1 + *pass.side_input], outputs);
         else if (!pass.side_input && frame >= 0 && frame < (pass.first_frame_only ? 1 : frames_))
-            set_arguments(number, frame, held(frame).properties, input ? &inputs.back() : nullptr, outputs);
+            set_arguments(number, frame, held(frame).properties, input ? &inputs.front() : nullptr, outputs);
         else
             continue;
         enqueue(number, frame, pending);
@@ -155,9 +178,9 @@ void PlanRunner::enqueue_step(const Frame* input, FrameFuture& pending) {
     enqueue_reading_results(in_flight);
     ring_->end(in_flight);
 
-    side_inputs_uploaded_ = true;
     ++steps_;
     if (one_comes_out) {
+        held_back_.front().side_frames.clear();
         pending.leaving_ = std::move(held_back_.front());
         held_back_.pop_front();
     }

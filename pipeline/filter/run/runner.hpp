@@ -19,7 +19,8 @@ struct PictureRef;
 struct HeldFrame {
     FrameProperties properties;
     SideData side_data;
-    Frame result_block; ///< See BufferSet::make_block.
+    Frame result_block;             ///< See BufferSet::make_block.
+    std::vector<Frame> side_frames; ///< One for each side input of the plan.
 };
 
 /// Work that is on the device. Destroying it waits for that work.
@@ -55,7 +56,9 @@ public:
     /// Changes the plan. If the new one cannot go on with the frames that the old one kept, the old one is
     /// drained first, and those frames are returned.
     std::vector<FrameFuture> use(std::shared_ptr<const Plan> plan);
-    /// The frame must have the plan's input format.
+    /// The frames must have the formats that the plan is for. `side_frames` has one for each side input.
+    FrameFuture submit(const Frame& frame, std::vector<Frame> side_frames);
+    /// The same, with the frames that the plan's side inputs give for this one's time.
     FrameFuture submit(const Frame& frame);
     /// Finishes all frames that are held back. Afterwards no filter sees any frame or state from before.
     std::vector<FrameFuture> drain();
@@ -65,7 +68,9 @@ private:
 
     std::vector<FrameFuture> finish_held_frames();
     /// Takes in a frame, or none while draining, and moves each frame that is held back one step on.
-    FrameFuture step(const Frame* input);
+    FrameFuture step(const Frame* input, std::vector<Frame> side_frames = {});
+    /// The frame that a side input needs in this step, unless its surface holds that already.
+    std::optional<Frame> due_side_frame(std::size_t input);
     void enqueue_step(const Frame* input, FrameFuture& pending);
     void set_arguments(std::size_t pass, std::int64_t frame, const FrameProperties& properties,
                        const DevicePlanes* input, const std::vector<DevicePlanes>& outputs);
@@ -80,7 +85,7 @@ private:
     std::vector<Launch> launches_; ///< One for each pass.
     std::vector<Surface> surfaces_;
     std::unique_ptr<BufferSet> buffers_;
-    bool side_inputs_uploaded_ = false;
+    std::vector<std::optional<Frame>> converted_; ///< For each side input, the frame that its surface holds.
     std::int64_t steps_ = 0;
     std::int64_t frames_ = 0;         ///< How many have been taken in.
     std::deque<HeldFrame> held_back_; ///< Those that have not come out yet.
