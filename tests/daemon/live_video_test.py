@@ -1,7 +1,10 @@
 """live.mp4."""
 
+import contextlib
+import http.client
 import json
 import subprocess
+from typing import Any
 
 from audio_test import listen_to
 from cameras import FFMPEG, H264
@@ -11,6 +14,20 @@ from serving import PATIENCE, connect, wait_for
 from watching import VIEW, WatchCase, read_boxes
 
 LIVE = "/api/streams/door/live.mp4"
+
+
+def frames_of(video: bytes) -> Any:
+    """They must decode without an error."""
+    result = subprocess.run(["ffprobe", "-v", "error", "-of", "json", "-select_streams", "v", "-show_frames", "-"],
+                            input=video, capture_output=True, check=True, timeout=PATIENCE)
+    if result.stderr:
+        raise ValueError(result.stderr)
+    return json.loads(result.stdout)["frames"]
+
+
+def longest_gap(video: bytes) -> float:
+    times = [float(frame["pts_time"]) for frame in frames_of(video)]
+    return max(later - earlier for earlier, later in zip(times, times[1:]))
 
 
 class LiveVideo(WatchCase):
@@ -42,11 +59,8 @@ class LiveVideo(WatchCase):
             daemon.must("DELETE", "/api/streams/door")
             while more := player.recv(1 << 16):
                 received += more
-
-        def keyframes(data: bytes) -> int:
-            (self.folder / "video").write_bytes(data)
-            return sum("K" in packet["flags"] for packet in probe(self.folder / "video", "-show_packets")["packets"])
-        self.assertGreaterEqual(keyframes(received), 4)  # The socket's reader has had each viewer's keyframe too.
+        # The socket's reader has had each viewer's keyframe too.
+        self.assertGreaterEqual(sum(frame["key_frame"] for frame in frames_of(received)), 4)
 
     def test_it_goes_on_through_no_signal_and_a_new_size_and_ends_with_the_stream(self) -> None:
         daemon = self.start(door())
@@ -60,20 +74,28 @@ class LiveVideo(WatchCase):
                 daemon.wait_until("door", lambda status: status["frames_out"] > before + 5)
             daemon.must("DELETE", "/api/streams/door")
             video += viewer.read()
-        result = subprocess.run(["ffprobe", "-v", "error", "-of", "json", "-show_frames", "-"], input=video,
-                                capture_output=True, check=True, timeout=PATIENCE)
-        self.assertEqual(result.stderr, b"")
-        frames = json.loads(result.stdout)["frames"]
+        frames = frames_of(video)
         self.assertEqual((frames[0]["width"], frames[-1]["width"]), (160, 80))
 
-    def test_a_stalled_viewer_delays_no_one_and_the_encoder_ends_with_the_last_viewer(self) -> None:
-        self.clip("noise.mkv", 40, "-vf", "noise=alls=100:allf=t", *H264)
-        daemon = self.start(stream("door", "noise.mkv", more="loop = true"))
+    def test_a_stalled_viewer_loses_frames_and_delays_no_one(self) -> None:
+        # Noise in the audio fills the socket's buffer within two seconds, and costs no encoding.
+        subprocess.run([*FFMPEG, "-i", self.folder / "white.mkv", "-f", "lavfi", "-i", "anoisesrc=d=2", "-t", "2",
+                        "-ac", "6", "-c:a", "libopus", "-b:a", "1500k", "-vbr", "off", *H264, self.folder / "loud.mkv"],
+                       check=True)
+        daemon = self.start(stream("door", "loud.mkv", more="loop = true"))
+        daemon.wait_state("door", "live")
+        with contextlib.closing(http.client.HTTPConnection("localhost")) as link, self.watching(LIVE, VIEW) as quick:
+            link.sock = connect(daemon.control)
+            link.request("GET", LIVE)
+            with link.getresponse() as stalled:
+                self.assertLess(longest_gap(read_boxes(quick, 50)), 1)
+                self.assertGreater(longest_gap(read_boxes(stalled, 35)), 1)
+
+    def test_the_encoder_ends_with_the_last_viewer(self) -> None:
+        daemon = self.start(door())
         daemon.wait_until("door", lambda status: status["state"] == "live" and status["frames_out"] > 10)
         threads = daemon.usage()["threads"]
-        with connect(daemon.control) as stalled, self.watching(LIVE, VIEW) as viewer:
-            stalled.sendall(f"GET {LIVE} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
-            read_boxes(viewer, 40)
+        with self.watching(LIVE, VIEW):
             self.assertGreater(daemon.usage()["threads"], threads)
         wait_for(lambda: daemon.usage()["threads"] <= threads, "the encoder to end")
 
