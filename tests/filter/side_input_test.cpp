@@ -38,7 +38,9 @@ TEST_CASE("pictures given as arguments are upright, last for every frame, and ch
         PlanRunner runner(device);
         for (const unsigned top : {1, 4}) {
             const std::string filter = fmt::format("{} top={} bottom=2", halves, top);
-            runner.use(make_plan(device, side_input_request({"blur", filter})));
+            // The frame that is held back has its pictures already, so it is finished with the old plan.
+            CHECK(runner.use(make_plan(device, side_input_request({"blur", filter}))).size() ==
+                  (top == 1 ? 0 : 1));
             const Picture expected = paint(side_input_size, [&](int x, int y) {
                 return noise(side_input_size, y == 0 ? top : 2).at(x, y);
             });
@@ -46,7 +48,7 @@ TEST_CASE("pictures given as arguments are upright, last for every frame, and ch
             for (int frame = 0; frame < 5; ++frame)
                 std::ranges::move(runner.submit(to_frame(noise(side_input_size, 9))).wait(),
                                   std::back_inserter(results));
-            CHECK(results.size() == (top == 1 ? 4 : 5));
+            CHECK(results.size() == 4);
             for (const Frame& result : results)
                 check_close(from_frame(result), expected, 0);
         }
