@@ -41,6 +41,7 @@ pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 include(cmake/DelayLoad.cmake)
 add_delay_loaded(fonts fontconfig freetype2 libass)
+add_delay_loaded(notifiers libcurl libmosquitto)
 add_delay_loaded(libav libavcodec libavdevice libavfilter libavformat libavutil libswresample libswscale)
 
 include(cmake/Layers.cmake)
@@ -83,7 +84,7 @@ add_layer(daemon daemon)
 embed_folder(daemon console_files daemon/console)
 target_compile_definitions(daemon PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(daemon PRIVATE core av compute filter stream live jobs config
-    Boost::headers nlohmann_json::nlohmann_json PkgConfig::systemd)
+    notifiers Boost::headers nlohmann_json::nlohmann_json PkgConfig::systemd)
 
 if(PIXELMILL_SANITIZE STREQUAL thread) # It cannot follow fences.
     target_compile_definitions(daemon PRIVATE BOOST_ASIO_DISABLE_FENCED_BLOCK)

@@ -116,6 +116,7 @@ public:
         });
         declare("reload", "Read the config and the kernels again", [this] { ask({"POST", "/api/reload"}); });
         declare_snapshot();
+        declare_events();
         declare_keys();
     }
 
@@ -206,6 +207,19 @@ private:
         command.add_option("--width", width_, "Scale it down to this width");
     }
 
+    void declare_events() {
+        CLI::App& command = declare("events", "List the stored events, the newest first", [this] {
+            if (!name_.empty())
+                require_name(name_);
+            const auto events = nlohmann::json::parse(
+                ask({"GET", fmt::format("/api/stored-events?stream={}&limit={}", name_, limit_)}));
+            std::cout << (json_ ? events.dump(2) + "\n" : events_as_text(events));
+        });
+        command.add_option("STREAM", name_, "Only those of this stream");
+        command.add_option("--limit", limit_, "At most this many")->capture_default_str();
+        command.add_flag("--json", json_, "As the API gives them");
+    }
+
     void declare_keys() {
         on_stream("keys", "List a stream's keys", [this] {
             const auto keys = nlohmann::json::parse(ask({"GET", route_of(name_) + "/keys"}));
@@ -270,6 +284,7 @@ private:
     bool replace_ = false;
     std::string file_;
     std::optional<int> width_;
+    int limit_ = 20;
     std::string key_name_;
     std::string key_scope_ = "pictures";
 };

@@ -69,6 +69,9 @@ std::string daemon_as_text(const nlohmann::json& status) {
         text += "Frames have stopped flowing.\n";
     if (!cell(status, "config_error").empty())
         text += fmt::format("The last reload failed: {}\n", cell(status, "config_error"));
+    if (const auto mqtt = status.value("mqtt", nlohmann::json());
+        !mqtt.is_null() && !cell(mqtt, "error").empty())
+        text += fmt::format("MQTT: {}\n", cell(mqtt, "error"));
     if (!status.at("streams").empty())
         text += "\n" + stream_table(status.at("streams"));
     if (!status.at("folders").empty())
@@ -86,6 +89,20 @@ std::string stream_as_text(const nlohmann::json& stream) {
     for (const auto& pass : stream.at("passes"))
         rows.push_back({"pass", fmt::format("{}: {} ms", cell(pass, "name"), cell(pass, "ms"))});
     return stream_table(nlohmann::json::array({stream})) + "\n" + aligned(rows);
+}
+
+std::string events_as_text(const nlohmann::json& events) {
+    std::vector<Row> rows{{"ID", "STREAM", "RESULT", "START", "END", "PEAK", "RECORDING"}};
+    for (const auto& event : events) {
+        const nlohmann::json& clips = event.at("clips");
+        rows.push_back({cell(event, "id"), cell(event, "stream"), cell(event, "result"), cell(event, "start"),
+                        event.at("active") == true ? "-" : cell(event, "end"),
+                        fmt::format("{:.3g}", event.at("peak").get<double>()),
+                        clips.empty() ? "-" : cell(clips.front(), "file")});
+        if (clips.size() > 1)
+            rows.back().back() += fmt::format(" and {} more", clips.size() - 1);
+    }
+    return aligned(rows);
 }
 
 std::string keys_as_text(const nlohmann::json& keys) {

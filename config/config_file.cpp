@@ -3,6 +3,8 @@
 #include "av/input/input.hpp"
 #include "av/output/output.hpp"
 #include "config/address.hpp"
+#include "config/event_rules.hpp"
+#include "config/mqtt_table.hpp"
 #include "config/redaction.hpp"
 #include "config/stream_table.hpp"
 #include "core/files.hpp"
@@ -132,7 +134,8 @@ HttpSettings read_http(const Field& table, const std::filesystem::path& folder) 
 Settings read_top_level(const Field& root, const std::filesystem::path& folder) {
     if (const auto version = root.find("version"); version && version->number(1, 1e9) != config_version)
         version->fail(fmt::format("this Pixelmill reads configs of version {}", config_version));
-    root.allow({"version", "control", "state_dir", "device", "storage", "http", "streams", "folders"});
+    root.allow(
+        {"version", "control", "state_dir", "device", "storage", "http", "mqtt", "streams", "folders"});
 
     Settings settings{.folder = folder};
     if (const auto control = root.find("control")) {
@@ -149,6 +152,8 @@ Settings read_top_level(const Field& root, const std::filesystem::path& folder) 
         settings.device.storage = named<StorageChoice>(storage_names, storage->choice(storage_names));
     if (const auto http = root.find("http"))
         settings.http = read_http(*http, folder);
+    if (const auto mqtt = root.find("mqtt"))
+        settings.mqtt = read_mqtt(*mqtt, folder);
     return settings;
 }
 
@@ -156,6 +161,24 @@ void check_filters(const Field& table, const Settings& settings, const ConfigChe
     if (const auto filters = table.find("filters"); filters && checks.filter)
         for (const Field& filter : filters->items())
             filter.verify([&] { checks.filter(filter.text(), settings); });
+}
+
+/// Nothing if a filter cannot be read. That is the stream's own fault, and not the config's.
+std::optional<Chain> readable_chain(const StreamSettings& stream, const std::filesystem::path& folder) try {
+    Chain chain;
+    for (const std::string& text : stream.filters)
+        chain.push_back(Filter::parse(text, folder));
+    return chain;
+} catch (const Error&) {
+    return std::nullopt;
+}
+
+void check_against_chain(const OutputSettings& output, const StreamSettings& stream,
+                         const std::filesystem::path& folder) {
+    if (output.when.empty())
+        return;
+    if (const auto chain = readable_chain(stream, folder))
+        require_known_result(output, *chain);
 }
 
 void check_stream(const Field& table, const std::string& name, const Settings& settings,
@@ -170,6 +193,7 @@ void check_stream(const Field& table, const std::string& name, const Settings& s
     for (std::size_t i = 0; i < stream.outputs.size(); ++i)
         table.at("outputs").items()[i].verify([&] {
             claims.claim(name, stream.outputs[i]);
+            check_against_chain(stream.outputs[i], stream, settings.folder);
             if (checks.output)
                 checks.output(stream.outputs[i]);
         });
@@ -193,6 +217,8 @@ void keep_only(const std::vector<std::string>& only, Settings& settings) {
     };
     std::erase_if(settings.streams, left_out);
     std::erase_if(settings.folders, left_out);
+    if (settings.mqtt)
+        settings.mqtt->part = only.front();
     for (const std::string& name : only)
         if (std::ranges::count(names, name) == 0)
             throw UsageError("--only: the config has no stream or folder '{}'{}", name,

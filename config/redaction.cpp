@@ -126,6 +126,7 @@ void refuse_redacted_secrets(const Field& table) {
         for (const Field& output : outputs->items()) {
             refuse_if_redacted(output.find("push"));
             refuse_if_redacted(output.find("device"));
+            refuse_if_redacted(output.find("webhook"));
             refuse_redacted_options(output.find("options"));
         }
 }

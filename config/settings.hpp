@@ -15,7 +15,7 @@ namespace pixelmill {
 using Options = std::map<std::string, std::string>;
 
 struct OutputSettings {
-    enum class Kind { listen, push, record, device };
+    enum class Kind { listen, push, record, device, webhook };
 
     Kind kind = Kind::listen;
     std::string target; ///< The address, URL, file pattern or device.
@@ -27,6 +27,9 @@ struct OutputSettings {
     double segment_seconds = 60;
     std::optional<double> keep_hours;
     std::optional<double> keep_megabytes;
+    std::string when;            ///< The result that starts its events. Empty for an output that always runs.
+    double before = 5;           ///< In seconds.
+    std::optional<double> after; ///< In seconds; see `event_rule_of`.
 
     /// Whether this is a socket in the `frames` or the `shared` format.
     [[nodiscard]] bool sends_frames() const {
@@ -36,8 +39,8 @@ struct OutputSettings {
     [[nodiscard]] bool is_direct_socket() const {
         return sends_frames() || (kind == Kind::listen && format == "results");
     }
-    /// Whether the target goes to libav as it is. The others are checked to be no URLs.
-    [[nodiscard]] bool may_hold_url() const { return kind == Kind::push || kind == Kind::device; }
+    /// Whether the target goes to libav or curl as it is. The others are checked to be no URLs.
+    [[nodiscard]] bool may_hold_url() const { return kind != Kind::listen && kind != Kind::record; }
     bool operator==(const OutputSettings&) const = default;
 };
 
@@ -97,6 +100,21 @@ struct HttpSettings {
     bool operator==(const HttpSettings&) const = default;
 };
 
+struct MqttSettings {
+    std::string url;
+    std::string username;
+    std::string password;
+    // These two are absolute, or empty for none.
+    std::filesystem::path password_file;
+    std::filesystem::path ca_file;
+    std::string prefix = "pixelmill";
+    std::string discovery_prefix = "homeassistant"; ///< Empty for no discovery.
+    bool pictures = true;
+    /// Tells apart the daemons that each run a part of one config. Empty for one that runs all of it.
+    std::string part;
+    bool operator==(const MqttSettings&) const = default;
+};
+
 /// The folder for sockets: the one that systemd gives the service, or else one of the user's own.
 std::filesystem::path default_runtime_folder();
 std::filesystem::path default_state_folder();
@@ -107,6 +125,7 @@ struct Settings {
     std::string state_dir = default_state_folder();
     DeviceChoice device;
     std::optional<HttpSettings> http;
+    std::optional<MqttSettings> mqtt;
     StreamsByName streams;
     FoldersByName folders;
 

@@ -1,6 +1,7 @@
 #include "config/stream_table.hpp"
 
 #include "av/input/input.hpp"
+#include "av/url.hpp"
 #include "av/wire_format.hpp"
 #include "config/address.hpp"
 #include "config/filter_texts.hpp"
@@ -16,15 +17,20 @@ namespace {
 using Kind = OutputSettings::Kind;
 
 /// The key that holds the target, in the order of Kind.
-const std::vector<std::string> target_keys{"listen", "push", "record", "device"};
+const std::vector<std::string> target_keys{"listen", "push", "record", "device", "webhook"};
 
 Kind output_kind(const Field& table) {
-    table.allow({"listen", "push", "record", "device", "format", "pixels", "codec", "options", "audio",
-                 "segment_seconds", "keep_hours", "keep_megabytes"});
+    table.allow({"listen", "push", "record", "device", "webhook", "format", "pixels", "codec", "options",
+                 "audio", "segment_seconds", "keep_hours", "keep_megabytes", "when", "before", "after"});
     const auto given = [&](const std::string& key) { return table.find(key).has_value(); };
     if (std::ranges::count_if(target_keys, given) != 1)
-        table.fail("an output has exactly one of listen, push, record and device");
+        table.fail("an output has exactly one of listen, push, record, device and webhook");
     return static_cast<Kind>(std::ranges::find_if(target_keys, given) - target_keys.begin());
+}
+
+bool is_http_url(const std::string& text) {
+    const std::optional<Url> url = Url::parse(text);
+    return url && (url->scheme() == "http" || url->scheme() == "https") && !url->host().empty();
 }
 
 void require_target(const OutputSettings& output) {
@@ -33,6 +39,8 @@ void require_target(const OutputSettings& output) {
         throw UsageError("shared memory needs a socket file, not a TCP port");
     if (output.kind == Kind::push && !url)
         throw UsageError("expected a URL, such as rtsp://127.0.0.1:8554/door");
+    if (output.kind == Kind::webhook && !is_http_url(output.target))
+        throw UsageError("expected an http or https URL, such as http://127.0.0.1:8123/api/webhook/door");
     if (output.kind == Kind::record && (url || output.target.find('%') == std::string::npos))
         throw UsageError("expected a file name with the time in it, such as door/%Y%m%d-%H%M%S.mp4");
 }
@@ -45,9 +53,27 @@ void refuse_misplaced_keys(const Field& table, const OutputSettings& output) {
     };
     const bool raw = output.is_direct_socket() || output.format == "y4m" || output.kind == Kind::device;
     only(output.sends_frames(), {"pixels"}, "a socket with the frames or the shared format");
-    only(!raw, {"codec", "options"}, "outputs that encode: mpegts, nut, push and record");
+    const bool webhook = output.kind == Kind::webhook;
+    only(!raw && !webhook, {"codec"}, "outputs that encode: mpegts, nut, push and record");
+    only(!raw, {"options"}, "mpegts, nut, push, record and webhook");
+    only(!webhook, {"audio"}, "listen, push, record and device");
     only(output.kind == Kind::record, {"segment_seconds", "keep_hours", "keep_megabytes"}, "record");
-    only(output.kind != Kind::device, {"format"}, "listen, push and record");
+    only(output.kind != Kind::device && !webhook, {"format"}, "listen, push and record");
+    only(output.kind == Kind::record || webhook, {"when", "after"}, "record and webhook");
+    only(output.kind == Kind::record, {"before"}, "record");
+    only(table.find("when").has_value(), {"before", "after"}, "an output that has when");
+    if (const auto options = table.find("options"); options && webhook)
+        options->allow({"ca_file", "cert_file", "key_file", "tls_verify"});
+}
+
+void read_event_keys(const Field& table, OutputSettings& output) {
+    if (table.find("when") || output.kind == Kind::webhook)
+        output.when = table.at("when").nonempty_text();
+    // The name becomes a part of MQTT topics, also while the filters cannot be read to check it.
+    if (!output.when.empty())
+        table.at("when").verify([&] { require_name(output.when); });
+    output.before = table.number_at("before", 0, 300).value_or(output.before);
+    output.after = table.number_at("after", 0, 3600);
 }
 
 OutputSettings read_output(const Field& table) {
@@ -68,6 +94,7 @@ OutputSettings read_output(const Field& table) {
     output.segment_seconds = table.number_at("segment_seconds", 1, 86400).value_or(output.segment_seconds);
     output.keep_hours = table.number_at("keep_hours", 0.0001, 1e6);
     output.keep_megabytes = table.number_at("keep_megabytes", 0.01, 1e12);
+    read_event_keys(table, output);
     return output;
 }
 
@@ -124,6 +151,9 @@ nlohmann::json write_output(const OutputSettings& output) {
     put(table, "segment_seconds", output.segment_seconds, defaults.segment_seconds);
     put(table, "keep_hours", output.keep_hours);
     put(table, "keep_megabytes", output.keep_megabytes);
+    put(table, "when", output.when);
+    put(table, "before", output.before, defaults.before);
+    put(table, "after", output.after);
     return table;
 }
 
@@ -248,6 +278,8 @@ void TargetClaims::claim(const std::string& stream, const OutputSettings& output
     std::string target = output.target;
     if (output.kind == Kind::listen)
         target = Address::parse(target, folder_).text();
+    else if (output.kind == Kind::webhook) // It may take the events of many streams and results.
+        target = fmt::format("{} {} {}", target, stream, output.when);
     else if (output.kind != Kind::push)
         target = (folder_ / target).lexically_normal();
     claim(target, "stream " + stream);

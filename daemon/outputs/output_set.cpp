@@ -36,7 +36,7 @@ EncodingSettings encoding_of(const OutputSettings& output) {
 } // namespace
 
 void require_usable(const OutputSettings& output) {
-    if (!output.is_direct_socket())
+    if (!output.is_direct_socket() && output.kind != OutputKind::webhook)
         OutputEncoding(encoding_of(output), {}).validate_for(muxer_of(output));
 }
 
@@ -50,7 +50,18 @@ std::vector<std::shared_ptr<Listener>> reserve_sockets(Network& network,
     return listeners;
 }
 
-void OutputSet::update(const std::vector<OutputSettings>& wanted) {
+void OutputSet::Output::close() const {
+    if (encoder)
+        encoder->remove(packet_sink);
+    else if (direct.sink)
+        direct.sink->finish();
+}
+
+OutputStatus OutputSet::Output::status() const {
+    return encoder ? encoder->status_of(*packet_sink) : webhook ? webhook->status() : direct.status();
+}
+
+void OutputSet::update(const std::vector<OutputSettings>& wanted, const Chain& chain) {
     const std::vector<Output> before = outputs();
     std::vector<Output> known = before;
     std::vector<Output> after;
@@ -60,6 +71,7 @@ void OutputSet::update(const std::vector<OutputSettings>& wanted) {
         after.push_back(*std::ranges::find(known, settings, &Output::settings));
     }
 
+    update_triggers(after, wanted, chain);
     for (const Output& output : known) {
         const auto in = [&](const std::vector<Output>& list) {
             return std::ranges::find(list, output.settings, &Output::settings) != list.end();
@@ -67,10 +79,24 @@ void OutputSet::update(const std::vector<OutputSettings>& wanted) {
         if (output.encoder && !in(before))
             output.encoder->add(output.packet_sink);
         if (!in(after))
-            output.encoder ? output.encoder->remove(output.packet_sink) : output.direct.sink->finish();
+            output.close();
     }
     const std::scoped_lock lock(mutex_);
     outputs_ = std::move(after);
+}
+
+void OutputSet::update_triggers(const std::vector<Output>& outputs,
+                                const std::vector<OutputSettings>& settings, const Chain& chain) {
+    TriggerSet::Wanted wanted;
+    for (const EventRule& rule : event_rules(settings, chain))
+        wanted.try_emplace(rule);
+    for (const Output& output : outputs) {
+        if (output.webhook)
+            wanted[event_rule_of(output.settings, settings)].webhooks.push_back(output.webhook);
+        if (output.event_recording)
+            wanted[event_rule_of(output.settings, settings)].recordings.push_back(output.event_recording);
+    }
+    triggers_.update(wanted);
 }
 
 OutputSet::Output OutputSet::open(const OutputSettings& settings, const std::vector<Output>& others) const {
@@ -80,8 +106,14 @@ OutputSet::Output OutputSet::open(const OutputSettings& settings, const std::vec
             open_direct_socket(context_.network, Address::parse(settings.target, context_.folder), settings);
         return output;
     }
+    if (settings.kind == OutputKind::webhook) {
+        output.webhook = std::make_shared<Webhook>(context_.stream, settings.target,
+                                                   with_tls_files_in(context_.folder, settings.options));
+        return output;
+    }
     output.encoder = encoder_for(encoding_of(settings), others);
     output.packet_sink = open_packet_sink(settings);
+    output.event_recording = std::dynamic_pointer_cast<EventRecording>(output.packet_sink);
     return output;
 }
 
@@ -140,12 +172,15 @@ std::shared_ptr<PacketSink> OutputSet::open_packet_sink(const OutputSettings& se
         return std::make_shared<ContainerWriter>(context_.stream, [target] { return target; });
     }
     const auto files = std::make_shared<RecordingFiles>(settings, context_.folder, recordings_);
+    if (!settings.when.empty())
+        return std::make_shared<EventRecording>(context_.events, context_.stream, settings, target, files);
     const auto next_file = [files, target]() mutable {
         target.location = "file:" + files->next().native();
         return target;
     };
-    return std::make_shared<ContainerWriter>(context_.stream, next_file,
-                                             from_seconds(settings.segment_seconds));
+    return std::make_shared<ContainerWriter>(
+        context_.stream, next_file,
+        ContainerWriterOptions{.segment = from_seconds(settings.segment_seconds)});
 }
 
 std::vector<OutputSet::Output> OutputSet::outputs() const {
@@ -154,10 +189,10 @@ std::vector<OutputSet::Output> OutputSet::outputs() const {
 }
 
 std::vector<std::shared_ptr<Sink>> OutputSet::sinks() const {
-    std::vector<std::shared_ptr<Sink>> sinks;
+    std::vector<std::shared_ptr<Sink>> sinks = triggers_.sinks();
     for (const Output& output : outputs()) {
         const auto sink = output.encoder ? output.encoder : output.direct.sink;
-        if (std::ranges::find(sinks, sink) == sinks.end())
+        if (sink && std::ranges::find(sinks, sink) == sinks.end())
             sinks.push_back(sink);
     }
     const std::scoped_lock lock(mutex_);
@@ -169,9 +204,7 @@ std::vector<std::shared_ptr<Sink>> OutputSet::sinks() const {
 std::vector<std::pair<OutputSettings, OutputStatus>> OutputSet::status() const {
     std::vector<std::pair<OutputSettings, OutputStatus>> all;
     for (const Output& output : outputs())
-        all.emplace_back(output.settings, output.direct.sink
-                                              ? output.direct.status()
-                                              : output.encoder->status_of(*output.packet_sink));
+        all.emplace_back(output.settings, output.status());
     return all;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/settings.hpp"
+#include "daemon/events/trigger_set.hpp"
 #include "daemon/outputs/recording_files.hpp"
 #include "daemon/outputs/socket_sinks.hpp"
 #include "live/live_encoder.hpp"
@@ -21,6 +22,7 @@ public:
     struct Context {
         std::string stream;
         Network& network;
+        EventHub& events;
         std::filesystem::path folder;    ///< Where relative paths start.
         std::filesystem::path state_dir; ///< For the lists of recorded files.
         AudioTrackGetter audio;
@@ -28,11 +30,12 @@ public:
 
     explicit OutputSet(Context context)
         : context_(std::move(context)),
-          recordings_(std::make_shared<RecordingLists>(context_.stream, context_.state_dir / "recordings")) {}
+          recordings_(std::make_shared<RecordingLists>(context_.stream, context_.state_dir / "recordings")),
+          triggers_(context_.events, context_.stream) {}
 
     /// Opens and closes outputs, and leaves those that stay untouched. One thread calls it at a time, and
-    /// `sinks` may be different afterwards. Throws Error.
-    void update(const std::vector<OutputSettings>& wanted);
+    /// `sinks` may be different afterwards. `chain` is the one that feeds them. Throws Error.
+    void update(const std::vector<OutputSettings>& wanted, const Chain& chain);
 
     /// Serves fragmented MP4 to a reader, from the encoder that has the default settings. Returns false if
     /// there are too many. This and the next are like `update`: one thread at a time, and `sinks` may change.
@@ -43,28 +46,39 @@ public:
     // The rest is thread-safe and never blocks.
     [[nodiscard]] std::vector<std::shared_ptr<Sink>> sinks() const;
     [[nodiscard]] std::vector<std::pair<OutputSettings, OutputStatus>> status() const;
+    /// The names of the results that start events.
+    [[nodiscard]] std::set<std::string> event_results() const { return triggers_.results(); }
     /// Whether there have been viewers since `close_viewers`, and all of them have gone.
     [[nodiscard]] bool viewers_gone() const;
     /// Closes recordings and connections, even if no frame ever comes again.
     void finish() const;
 
 private:
-    /// Either `direct`, or an encoder and one of its packet sinks.
+    /// Either `direct`, or `webhook`, or an encoder and one of its packet sinks.
     struct Output {
         OutputSettings settings;
         DirectSocket direct;
+        std::shared_ptr<Webhook> webhook;
         std::shared_ptr<LiveEncoder> encoder;
         std::shared_ptr<PacketSink> packet_sink;
+        std::shared_ptr<EventRecording>
+            event_recording; ///< `packet_sink` again, for a recording with `when`.
+
+        void close() const;
+        [[nodiscard]] OutputStatus status() const;
     };
 
     [[nodiscard]] std::vector<Output> outputs() const;
     [[nodiscard]] Output open(const OutputSettings& settings, const std::vector<Output>& others) const;
     [[nodiscard]] std::shared_ptr<LiveEncoder> encoder_for(const EncodingSettings& encoding,
                                                            const std::vector<Output>& others) const;
+    void update_triggers(const std::vector<Output>& outputs, const std::vector<OutputSettings>& settings,
+                         const Chain& chain);
     [[nodiscard]] std::shared_ptr<PacketSink> open_packet_sink(const OutputSettings& settings) const;
 
     const Context context_;
     const std::shared_ptr<RecordingLists> recordings_;
+    TriggerSet triggers_;
     mutable std::mutex mutex_;
     std::vector<Output> outputs_;
     // Both are null while nobody watches.

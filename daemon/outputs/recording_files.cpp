@@ -62,6 +62,7 @@ RecordingFiles::RecordingFiles(OutputSettings output, std::filesystem::path fold
       list_(lists_->open(output_.target)) {}
 
 std::filesystem::path RecordingFiles::next() {
+    const std::scoped_lock lock(mutex_);
     // On a full disk, each attempt would leave an empty file behind.
     std::error_code ignored;
     if (file_size(latest_, ignored) == 0)
@@ -71,6 +72,11 @@ std::filesystem::path RecordingFiles::next() {
     latest_ = create();
     list_->add(latest_, output_);
     return latest_;
+}
+
+std::filesystem::path RecordingFiles::root() const {
+    const std::filesystem::path fixed_part = output_.target.substr(0, output_.target.find('%'));
+    return folder_ / fixed_part.parent_path();
 }
 
 /// Names repeat when the clock is set back, or the pattern is coarser than the segments.

@@ -25,7 +25,7 @@ private:
     std::map<std::string, std::shared_ptr<RecordingList>> lists_; ///< By their files' names.
 };
 
-/// Names the files of one recording, and deletes the oldest through its list. Not thread-safe.
+/// Names the files of one recording, and deletes the oldest through its list. Thread-safe.
 class RecordingFiles {
 public:
     /// A relative pattern starts at `folder`.
@@ -34,6 +34,10 @@ public:
 
     /// Deletes what is over the limits, and makes a new empty file. Throws Error.
     std::filesystem::path next();
+    /// Deletes the files that are older than `keep_hours`.
+    void expire() { list_->expire_by_age(output_); }
+    /// The deepest folder that holds all of its files.
+    [[nodiscard]] std::filesystem::path root() const;
 
 private:
     [[nodiscard]] std::filesystem::path create() const;
@@ -42,6 +46,7 @@ private:
     std::filesystem::path folder_;
     std::shared_ptr<RecordingLists> lists_;
     std::shared_ptr<RecordingList> list_;
+    std::mutex mutex_;
     std::filesystem::path latest_;
 };
 

@@ -65,6 +65,15 @@ void RecordingList::make_room(const OutputSettings& output) {
         prune(all, all.back().bytes, 1); // The next file will be about as large as the last.
 }
 
+void RecordingList::expire_by_age(const OutputSettings& output) {
+    const std::scoped_lock lock(mutex_);
+    set_limits(output);
+    if (!limits_.hours)
+        return;
+    if (const std::vector<File> all = existing_files(); !all.empty())
+        prune(all, 0, too_old(all.back()) ? 0 : 1);
+}
+
 void RecordingList::expire(const std::vector<File>& later) {
     const std::scoped_lock lock(mutex_);
     if (!limits_.hours && !limits_.megabytes)
@@ -97,6 +106,10 @@ std::vector<RecordingList::File> RecordingList::existing_files() const {
     return files;
 }
 
+bool RecordingList::too_old(const File& file) const {
+    return limits_.hours && to_seconds(std::chrono::file_clock::now() - file.written) / 3600 > *limits_.hours;
+}
+
 void RecordingList::set_limits(const OutputSettings& output) {
     const Limits limits{output.keep_hours, output.keep_megabytes, dated_folders_in(output.target)};
     stored_ &= std::exchange(limits_, limits) == limits;
@@ -109,9 +122,7 @@ void RecordingList::prune(const std::vector<File>& files, std::uintmax_t other_b
     for (const File& file : files)
         bytes += file.bytes;
     const auto over_limit = [&](const File& file) {
-        const double hours = to_seconds(std::chrono::file_clock::now() - file.written) / 3600;
-        return (limits_.hours && hours > *limits_.hours) ||
-               (limits_.megabytes && static_cast<double>(bytes) > *limits_.megabytes * 1e6);
+        return too_old(file) || (limits_.megabytes && static_cast<double>(bytes) > *limits_.megabytes * 1e6);
     };
 
     std::vector<std::filesystem::path> kept;

@@ -29,6 +29,9 @@ public:
     /// Makes room under the limits of `output` for one more file. The newest file stays.
     void make_room(const OutputSettings& output);
 
+    /// Applies the `keep_hours` of `output` while no file is being written, to the newest file too.
+    void expire_by_age(const OutputSettings& output);
+
     /// For a list that no output adds to any more: deletes what its limits would have deleted by now, if the
     /// `later` files had been its own.
     void expire(const std::vector<File>& later);
@@ -46,6 +49,7 @@ private:
     };
 
     [[nodiscard]] std::vector<File> existing_files() const;
+    [[nodiscard]] bool too_old(const File& file) const;
     void set_limits(const OutputSettings& output);
     void prune(const std::vector<File>& files, std::uintmax_t other_bytes, std::size_t newest_to_keep);
     [[nodiscard]] bool remove(const std::filesystem::path& path);

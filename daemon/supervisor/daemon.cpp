@@ -80,8 +80,13 @@ Daemon::Daemon(const Settings& settings, ConfigReader read_config, std::string t
       http_listener_(settings.http ? network_.listen(Address::parse(settings.http->listen, settings.folder))
                                    : nullptr),
       crash_log_(open_crash_log(settings)), engine_(open_live_engine(settings.device)),
-      supervisor_(*engine_, network_, crash_log_, settings), watchdog_(supervisor_, network_, crash_log_),
-      folders_(settings) {
+      supervisor_(*engine_, network_, events_, crash_log_, settings),
+      event_pictures_(events_,
+                      [this](const std::string& name, PreviewOptions options) {
+                          const auto stream = supervisor_.find(name);
+                          return EventPictures::StreamView{stream->preview(options), stream->hidden()};
+                      }),
+      watchdog_(supervisor_, network_, crash_log_), folders_(settings) {
     read_tokens(settings);
     http_.serve(control_listener_, [this](const HttpRequest& request) {
         return dispatch_request(*this, request, {Access::control});
@@ -113,9 +118,22 @@ void Daemon::run(Signals& signals) {
         files.poll();
         for (const auto& [name, stream] : supervisor_.streams())
             stream->housekeep();
+        report_streams_to_mqtt(false);
         if (round % rounds_between_trims == 0)
             malloc_trim(0); // Returns the memory that closed connections and codecs have freed.
     }
+    report_streams_to_mqtt(true);
+}
+
+void Daemon::report_streams_to_mqtt(bool stopping) {
+    if (!events_.mqtt().status())
+        return;
+    MqttReporter::Streams streams;
+    for (const auto& [name, stream] : supervisor_.streams())
+        streams[name] = {.live = !stopping && stream->status().state() == "live",
+                         .pictures = !stream->hidden().stop_requested(),
+                         .results = stream->event_results()};
+    events_.mqtt().set_streams(std::move(streams));
 }
 
 void Daemon::reload() {
@@ -146,6 +164,7 @@ void Daemon::apply_config() {
         }
     }
     supervisor_.reload(settings, [&] { folders_.update(settings.folders); });
+    events_.mqtt().configure(settings.mqtt);
 }
 
 void Daemon::read_tokens(const Settings& settings) {

@@ -6,10 +6,12 @@
 //   network       accepts connections and writes to readers (a few, shared by all streams)
 //   HTTP          one reads and writes all connections, and three small pools run the handlers
 //   folders       scans the watched folders, and waits for the process that filters a file
+//   events        one each stores them, takes their pictures and speaks MQTT (see events/event_hub.hpp)
 //   per stream    one reads the input, two filter (see stream/stream.hpp), one runs each encoder, and one
-//                 writes each push or recording
+//                 writes each push, recording or webhook
 #pragma once
 
+#include "daemon/events/event_pictures.hpp"
 #include "daemon/folders/watched_folder.hpp"
 #include "daemon/http/api/access.hpp"
 #include "daemon/http/http_server.hpp"
@@ -39,12 +41,15 @@ public:
     [[nodiscard]] bool healthy() const { return watchdog_.healthy(); }
     [[nodiscard]] const std::string& device_name() const { return engine_->device_name(); }
     [[nodiscard]] Supervisor& supervisor() { return supervisor_; }
+    [[nodiscard]] EventHub& events() { return events_; }
+    [[nodiscard]] const Tokens& tokens() const { return tokens_; }
     [[nodiscard]] KeyStore& keys() { return keys_; }
     [[nodiscard]] const WatchedFolders& folders() const { return folders_; }
 
 private:
     void read_tokens(const Settings& settings);
     void apply_config();
+    void report_streams_to_mqtt(bool stopping);
     void report_config(const std::string& error);
 
     const Settings started_with_;
@@ -62,7 +67,9 @@ private:
     KeyStore keys_{started_with_.state_folder() / "keys"};
     CrashLog crash_log_;
     std::unique_ptr<Engine> engine_;
+    EventHub events_{started_with_};
     Supervisor supervisor_;
+    EventPictures event_pictures_;
     Watchdog watchdog_;
     WatchedFolders folders_;
     HttpServer http_;

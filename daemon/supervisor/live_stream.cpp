@@ -127,6 +127,7 @@ LiveStream::LiveStream(std::string name, Context context, LoadedStream loaded)
     : name_(std::move(name)), context_(std::move(context)), source_(std::make_shared<LiveSource>(name_)),
       outputs_({.stream = name_,
                 .network = context_.network,
+                .events = context_.events,
                 .folder = context_.folder,
                 .state_dir = context_.state_dir,
                 .audio = [source = source_] { return source->audio(); }}),
@@ -180,7 +181,7 @@ void LiveStream::reconnect() {
         previews_.finish();
         const std::scoped_lock lock(outputs_mutex_);
         outputs_.close_viewers();
-        outputs_.update({});
+        outputs_.update({}, {});
         attach_sinks({});
     }
     source_->connect(opener(current->settings.input));
@@ -217,7 +218,7 @@ void LiveStream::stop() {
 
 void LiveStream::set_outputs(const std::vector<OutputSettings>& wanted) {
     const std::scoped_lock lock(outputs_mutex_);
-    outputs_.update(wanted);
+    outputs_.update(wanted, loaded()->chain);
     attach_sinks(sinks());
 }
 

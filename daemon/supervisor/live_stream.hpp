@@ -29,6 +29,7 @@ public:
     struct Context {
         Engine& engine;
         Network& network;
+        EventHub& events;
         std::filesystem::path folder; ///< Where relative paths start.
         std::filesystem::path state_dir;
         /// Finds the stream behind `stream:NAME`. Thread-safe. Throws Error.
@@ -69,6 +70,7 @@ public:
     /// Serves fragmented MP4 to a reader. Returns false if the stream has ended, or has too many viewers.
     [[nodiscard]] bool add_viewer(std::shared_ptr<Reader> reader);
     [[nodiscard]] std::shared_ptr<const LatestFrame> results() const { return results_; }
+    [[nodiscard]] std::set<std::string> event_results() const { return outputs_.event_results(); }
     /// A stop is requested on it if the stream is hidden from the viewing token, or once it becomes hidden or
     /// is removed. That happens before any other setting of the same change applies.
     [[nodiscard]] std::stop_token hidden() const;

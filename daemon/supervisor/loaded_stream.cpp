@@ -1,6 +1,7 @@
 #include "daemon/supervisor/loaded_stream.hpp"
 
 #include "av/input/subtitle_file.hpp"
+#include "config/event_rules.hpp"
 #include "core/fingerprint.hpp"
 #include "filter/check/trial.hpp"
 #include "filter/check/validation.hpp"
@@ -69,6 +70,8 @@ LoadedStream LoadedStream::load(const Engine& engine, StreamSettings settings,
     }
     loaded.revision = fingerprint_of(code + state_of_files(assets_of(loaded.chain)));
     validate_once(engine, loaded);
+    for (const OutputSettings& output : loaded.settings.outputs)
+        require_known_result(output, loaded.chain);
     std::jthread builder;
     if (meanwhile &&
         !std::ranges::all_of(untried, [](const Filter& filter) { return filter.file().built_in; }))

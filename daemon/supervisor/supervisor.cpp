@@ -1,6 +1,7 @@
 #include "daemon/supervisor/supervisor.hpp"
 
 #include "config/stream_table.hpp"
+#include "core/fingerprint.hpp"
 #include "core/text.hpp"
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
@@ -18,10 +19,12 @@ std::string random_etag() {
 
 } // namespace
 
-Supervisor::Supervisor(Engine& engine, Network& network, CrashLog& crash_log, Settings config)
+Supervisor::Supervisor(Engine& engine, Network& network, EventHub& events, CrashLog& crash_log,
+                       Settings config)
     : engine_(engine),
       crash_log_(crash_log), context_{.engine = engine,
                                       .network = network,
+                                      .events = events,
                                       .folder = config.folder,
                                       .state_dir = config.state_folder(),
                                       .find = [this](const auto& name) { return find(name); }},
@@ -83,6 +86,22 @@ std::shared_ptr<LiveStream> Supervisor::find(const std::string& name) const {
 std::shared_ptr<const LoadedStream> Supervisor::loaded_of(const std::string& name) const {
     const std::scoped_lock lock(mutex_);
     return streams_.contains(name) ? streams_.at(name)->loaded() : nullptr;
+}
+
+MaskSet Supervisor::masks_of(const std::string& name) const {
+    MaskSet masks;
+    std::set<std::string> visited;
+    for (std::vector<std::string> pending{name}; !pending.empty();) {
+        const std::string next = std::move(pending.back());
+        pending.pop_back();
+        const auto loaded = visited.insert(next).second ? loaded_of(next) : nullptr;
+        if (!loaded)
+            continue;
+        for (const std::size_t index : loaded->masks)
+            masks.insert(fingerprint_of(fmt::format("{} {}", next, loaded->settings.filters[index])));
+        std::ranges::move(parents_of(loaded->settings), std::back_inserter(pending));
+    }
+    return masks;
 }
 
 bool Supervisor::changed(const std::string& name) const {
@@ -325,11 +344,16 @@ void Supervisor::install(const std::string& name, LoadedStream loaded) {
     const auto before = loaded_of(name);
     loaded.etag = before && before->settings == loaded.settings ? before->etag : random_etag();
     loaded.masks = mask_indexes(loaded, context_.folder);
-    if (before)
-        return find(name)->apply(std::move(loaded));
-    const auto stream = std::make_shared<LiveStream>(name, context_, std::move(loaded));
-    const std::scoped_lock lock(mutex_);
-    streams_[name] = stream;
+    if (before) {
+        find(name)->apply(std::move(loaded));
+    } else {
+        const auto stream = std::make_shared<LiveStream>(name, context_, std::move(loaded));
+        const std::scoped_lock lock(mutex_);
+        streams_[name] = stream;
+    }
+    for (const auto& [other, stream] : streams())
+        if (other == name || (before && !parents_of(stream->loaded()->settings).empty()))
+            context_.events.set_masks(other, masks_of(other));
 }
 
 void Supervisor::reread(const std::string& name) {

@@ -29,7 +29,7 @@ public:
     using ChangeLock = std::unique_lock<std::recursive_mutex>;
 
     /// Starts the streams. One whose filters cannot run shows "no signal". Throws Error.
-    Supervisor(Engine& engine, Network& network, CrashLog& crash_log, Settings config);
+    Supervisor(Engine& engine, Network& network, EventHub& events, CrashLog& crash_log, Settings config);
     ~Supervisor();
 
     // These never wait for a change or for the device.
@@ -38,6 +38,8 @@ public:
     [[nodiscard]] std::shared_ptr<LiveStream> find(const std::string& name) const;
     /// Null if there is no such stream.
     [[nodiscard]] std::shared_ptr<const LoadedStream> loaded_of(const std::string& name) const;
+    /// The masks of this stream, and of those that its frames pass before it.
+    [[nodiscard]] MaskSet masks_of(const std::string& name) const;
     /// Whether the API has added or changed this stream.
     [[nodiscard]] bool changed(const std::string& name) const;
     /// Whether the config has it, so that it can be reverted.

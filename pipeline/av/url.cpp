@@ -74,6 +74,8 @@ std::optional<Url> Url::parse(std::string_view location) {
     authority.remove_suffix(path.size());
     url.account_ = authority.substr(0, authority.rfind('@') + 1);
     url.host_and_port_ = authority.substr(url.account_.size());
+    url.host_ = host;
+    url.port_ = port;
     url.path_ = path;
     if (url.scheme_ != "file" &&
         (!is_well_formed(url.host_and_port_, host, port) || may_be_cut_password(authority, host, path)))

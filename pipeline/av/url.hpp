@@ -22,6 +22,9 @@ public:
 
     /// In lower case.
     [[nodiscard]] const std::string& scheme() const { return scheme_; }
+    /// Without the brackets of an IPv6 address.
+    [[nodiscard]] const std::string& host() const { return host_; }
+    [[nodiscard]] std::optional<int> port() const { return port_ < 0 ? std::nullopt : std::optional(port_); }
     /// "rtsp://camera:554". A file:// URL is shown whole.
     [[nodiscard]] std::string shown() const;
     /// "rtsp://***@camera:554/***": with `redaction_mark` for each part that `shown` leaves out.
@@ -43,8 +46,10 @@ private:
     Url() = default;
 
     std::string scheme_;
-    std::string account_; ///< With its at sign.
-    std::string host_and_port_;
+    std::string account_;       ///< With its at sign.
+    std::string host_and_port_; ///< As they were written.
+    std::string host_;
+    int port_ = -1;
     std::string path_; ///< With the query and the fragment.
 };
 

@@ -10,11 +10,22 @@ namespace {
 /// A keyframe that is meant for a segment's end can come slightly before it, because timestamps are rounded.
 constexpr Time segment_tolerance = std::chrono::milliseconds(50);
 
+QueuePolicy writer_queue_policy(const std::vector<LivePacket>& first_packets) {
+    QueuePolicy policy{.items = 1024 + first_packets.size(), .bytes = 32 << 20, .when_full = WhenFull::grow};
+    for (const LivePacket& packet : first_packets)
+        policy.bytes += packet.bytes;
+    return policy;
+}
+
 } // namespace
 
-ContainerWriter::ContainerWriter(std::string stream, NextTarget next_target, std::optional<Time> segment)
-    : stream_(std::move(stream)), next_target_(std::move(next_target)), segment_(segment),
-      thread_([this](const std::stop_token& stop) { work(stop); }) {}
+ContainerWriter::ContainerWriter(std::string stream, NextTarget next_target, ContainerWriterOptions options)
+    : stream_(std::move(stream)), next_target_(std::move(next_target)), segment_(options.segment),
+      on_start_(std::move(options.on_start)), queue_(writer_queue_policy(options.first_packets)) {
+    for (const LivePacket& packet : options.first_packets)
+        send(packet);
+    thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
+}
 
 ContainerWriter::~ContainerWriter() {
     queue_.close();
@@ -37,6 +48,11 @@ void ContainerWriter::send(const LivePacket& packet) {
 OutputStatus ContainerWriter::status() {
     const std::scoped_lock lock(mutex_);
     return status_;
+}
+
+bool ContainerWriter::ended() {
+    const std::scoped_lock lock(mutex_);
+    return ended_;
 }
 
 void ContainerWriter::work(const std::stop_token& stop) {
@@ -70,6 +86,8 @@ void ContainerWriter::write_containers(const std::stop_token& stop) {
             muxer.reset();
             muxer.emplace(next_target_(), packet->tracks, packet->time, stop);
             end = segment_ ? packet->time + *segment_ - segment_tolerance : Time::max();
+            if (on_start_)
+                on_start_(packet->time);
         }
         if (!muxer)
             continue;

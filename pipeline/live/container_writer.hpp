@@ -8,6 +8,14 @@
 
 namespace pixelmill {
 
+struct ContainerWriterOptions {
+    std::optional<Time> segment; ///< A new container starts after this long.
+    /// They are written before those that are sent, and the queue has that much more room.
+    std::vector<LivePacket> first_packets;
+    /// Called on the writer's thread with the time of each container that has been started.
+    std::function<void(Time)> on_start;
+};
+
 /// Sends packets to a server, a device or a series of files, on a thread of its own. After a failure it
 /// pauses and starts again at a keyframe, for ever.
 class ContainerWriter final : public PacketSink {
@@ -15,8 +23,7 @@ public:
     /// Says where the next container goes. Called on the writer's thread. Throws Error.
     using NextTarget = std::function<OutputOptions()>;
 
-    /// With `segment`, a new container starts after that long.
-    ContainerWriter(std::string stream, NextTarget next_target, std::optional<Time> segment = {});
+    ContainerWriter(std::string stream, NextTarget next_target, ContainerWriterOptions options = {});
     /// Waits up to a second for the queued packets to be written.
     ~ContainerWriter() override;
 
@@ -24,6 +31,8 @@ public:
     void send(const LivePacket& packet) override;
     void finish() override { queue_.close(); }
     [[nodiscard]] OutputStatus status() override;
+    /// Whether its thread has ended, after `finish`. Destroying it then takes no time.
+    [[nodiscard]] bool ended();
 
 private:
     void work(const std::stop_token& stop);
@@ -33,7 +42,8 @@ private:
     const std::string stream_;
     const NextTarget next_target_;
     const std::optional<Time> segment_;
-    Queue<LivePacket> queue_{{.items = 1024, .bytes = 32 << 20, .when_full = WhenFull::grow}};
+    const std::function<void(Time)> on_start_;
+    Queue<LivePacket> queue_;
     std::atomic<Demand> demand_ = Demand::keyframe;
 
     std::mutex mutex_;

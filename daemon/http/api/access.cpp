@@ -1,5 +1,6 @@
 #include "daemon/http/api/access.hpp"
 
+#include "av/sha256.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "daemon/supervisor/supervisor.hpp"
@@ -47,6 +48,22 @@ Grant Tokens::grant_for(std::string_view given) const {
     return view ? Grant{Access::view, view_.replaced.get_token()} : Grant{};
 }
 
+std::string Tokens::Token::ticket(std::string_view event) const {
+    return sha256_of(fmt::format("{} {}", event, ticket_secret)).substr(0, ticket_secret.size());
+}
+
+std::string Tokens::ticket(Access access, std::string_view event) const {
+    const std::scoped_lock lock(mutex_);
+    return (access == Access::control ? control_ : view_).ticket(event);
+}
+
+Grant Tokens::grant_for_ticket(std::string_view given, std::string_view event) const {
+    const std::scoped_lock lock(mutex_);
+    if (is_token(given, control_.ticket(event)))
+        return {Access::control, control_.replaced.get_token()};
+    return is_token(given, view_.ticket(event)) ? Grant{Access::view, view_.replaced.get_token()} : Grant{};
+}
+
 Grant grant_for(const HttpRequest& request, const Tokens& tokens, const KeyStore& keys) {
     const std::string authorization = header_of(request, "authorization");
     std::string_view words = authorization;
@@ -54,6 +71,10 @@ Grant grant_for(const HttpRequest& request, const Tokens& tokens, const KeyStore
     if (Grant grant = tokens.grant_for(bearer); grant.access != Access::anyone)
         return grant;
     const auto query = request.query();
+    constexpr std::string_view events = "/api/stored-events/";
+    if (request.method == "GET" && request.path().starts_with(events) && query.contains("ticket"))
+        return tokens.grant_for_ticket(query.at("ticket"),
+                                       split(request.path().substr(events.size()), '/').front());
     const auto key = keys.find(query.contains("key") ? query.at("key") : bearer);
     return key ? Grant{.revoked = key->revoked, .key = key} : Grant{};
 }

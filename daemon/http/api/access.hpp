@@ -18,6 +18,9 @@ struct Grant {
     std::optional<StreamKey> key; ///< It adds the routes of its scope, for its stream.
 };
 
+/// 128 random bits, in hex.
+std::string random_token();
+
 /// The tokens of the TCP port. Thread-safe.
 class Tokens {
 public:
@@ -26,10 +29,18 @@ public:
     /// Takes the same time however much of a wrong token is right.
     [[nodiscard]] Grant grant_for(std::string_view given) const;
 
+    /// What stands in for the token of `access` in the addresses of one event's picture and clips, since
+    /// browsers send no header for those. It is good until that token is replaced, or the daemon ends.
+    [[nodiscard]] std::string ticket(Access access, std::string_view event) const;
+    [[nodiscard]] Grant grant_for_ticket(std::string_view given, std::string_view event) const;
+
 private:
     struct Token {
         std::string text;
         std::stop_source replaced;
+        std::string ticket_secret = random_token();
+
+        [[nodiscard]] std::string ticket(std::string_view event) const;
     };
 
     mutable std::mutex mutex_;
@@ -38,15 +49,13 @@ private:
 };
 
 /// What a request to the TCP port may do. A token counts only in the Authorization header, since URLs end up
-/// in logs and histories. A key counts there too, and as `key` in the query.
+/// in logs and histories. A key counts there too, and as `key` in the query. A ticket counts as `ticket`
+/// there.
 Grant grant_for(const HttpRequest& request, const Tokens& tokens, const KeyStore& keys);
 
 /// Whether a client may learn anything about this stream, such as its status, results or events. The viewing
 /// token may not if the stream is hidden, or no longer exists. Thread-safe, and never waits.
 bool may_see(const Supervisor& supervisor, Access access, const std::string& stream);
-
-/// 128 random bits, in hex.
-std::string random_token();
 
 /// Whether a browser says that a page of another origin has sent this request.
 bool from_other_origin(const HttpRequest& request);

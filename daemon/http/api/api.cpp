@@ -139,6 +139,9 @@ const Route* permitted_route(const HttpRequest& request, const Grant& grant) {
 HttpPool pool_for(const Route* route, const HttpRequest& request, Access access) {
     if (!route)
         return HttpPool::quick;
+    // These last long or read from the disk, and so count as viewers.
+    if (route->path == "/api/events" || route->path.starts_with("/api/stored-events"))
+        return HttpPool::pictures;
     if (route->key_scope != KeyScope::pictures)
         return request.method == "GET" ? HttpPool::quick : HttpPool::slow;
     // A picture from the middle of the chain has programs of its own to build.
@@ -176,6 +179,11 @@ const std::vector<Route>& api_routes() {
         {"PUT", "/api/streams/{name}/filters/{index}", control, api::put_filter},
         {"PATCH", "/api/streams/{name}/filters/{index}", control, api::patch_filter},
         {"DELETE", "/api/streams/{name}/filters/{index}", control, api::delete_filter},
+        {"GET", "/api/events", view, api::get_events},
+        {"GET", "/api/stored-events", view, api::get_stored_events},
+        {"GET", "/api/stored-events/{id}", view, api::get_stored_event},
+        {"GET", "/api/stored-events/{id}/picture.jpg", view, api::get_event_picture},
+        {"GET", "/api/stored-events/{id}/clips/{index}", view, api::get_event_clip},
         {"GET", "/api/filters", view, api::get_built_in_filters},
         {"GET", "/api/filters/{name}/source", view, api::get_built_in_source},
         {"GET", "/api/kernels", control, api::get_kernels},

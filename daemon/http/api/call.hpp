@@ -65,6 +65,13 @@ HttpResponse get_results(const Call& call);
 // video_route.cpp
 HttpResponse get_mp4(const Call& call);
 
+// event_routes.cpp
+HttpResponse get_events(const Call& call);
+HttpResponse get_stored_events(const Call& call);
+HttpResponse get_stored_event(const Call& call);
+HttpResponse get_event_picture(const Call& call);
+HttpResponse get_event_clip(const Call& call);
+
 // key_routes.cpp
 HttpResponse get_keys(const Call& call);
 HttpResponse add_key(const Call& call);

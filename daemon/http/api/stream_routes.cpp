@@ -93,6 +93,12 @@ nlohmann::json folder_summaries(const Call& call) {
     return list;
 }
 
+nlohmann::json describe_mqtt(const std::optional<MqttStatus>& status) {
+    if (!status)
+        return nullptr;
+    return {{"connected", status->connected}, {"error", status->error}};
+}
+
 int filter_index(const Call& call) {
     return call.number("index", 0, 1'000'000).value();
 }
@@ -140,6 +146,7 @@ HttpResponse get_status(const Call& call) {
                           {"healthy", call.daemon.healthy()},
                           {"access", call.access == Access::control ? "control" : "view"},
                           {"config_error", call.daemon.config_error()},
+                          {"mqtt", describe_mqtt(call.daemon.events().mqtt().status())},
                           {"streams", stream_summaries(call)},
                           {"folders", folder_summaries(call)}});
 }
