@@ -96,10 +96,10 @@ Settings settings_for(const ServeOptions& options, const FilterCheck& check_filt
 }
 
 /// A kernel file is not part of the config: if it is broken or gone, that stops its own stream and no other.
-void check_built_in_filter(const std::string& text, const Settings& settings) {
-    std::string_view words = text;
+void check_built_in_filter(const FilterEntry& entry, const Settings& settings) {
+    std::string_view words = entry.text;
     if (!take_shell_word(words).ends_with(".cl"))
-        std::ignore = Filter::parse(text, settings.folder);
+        std::ignore = Filter::parse(entry.text, settings.folder);
 }
 
 void print_directions(const Settings& settings, const std::string& token) {
@@ -140,32 +140,19 @@ void serve(const ServeOptions& options) {
 /// Reads the config and tries its kernels. Throws UsageError.
 void check_config(const ServeOptions& options) {
     std::optional<Engine> engine; // Only users' kernels need the device.
-    const Settings config = settings_for(options, [&](const std::string& text, const Settings& settings) {
-        const Filter filter = Filter::parse(text, settings.folder);
-        validate_chain({filter}, load_picture);
+    std::optional<ChainValidator> validator;
+    const SubtitleLoader without_input = [](const SubtitleChoice& choice) { // A folder has none yet.
+        return choice.file.empty() ? std::make_shared<const Subtitles>() : load_subtitles(choice);
+    };
+    settings_for(options, [&](const FilterEntry& entry, const Settings& settings) {
+        if (entry.starts_chain)
+            validator.emplace(load_picture, entry.in_folder ? without_input : load_subtitles);
+        const Filter filter = Filter::parse(entry.text, settings.folder);
+        validator->add(filter);
         if (!filter.file().built_in)
             validate_kernels(engine ? *engine
                                     : engine.emplace(settings.device, load_picture, own_trial_command()),
                              {filter});
-    });
-
-    const auto validate_chains = [&](const auto& tables, std::string_view kind,
-                                     const SubtitleLoader& subtitle_loader) {
-        for (const auto& [name, table] : tables) {
-            Chain chain;
-            for (const std::string& text : table.filters)
-                chain.push_back(Filter::parse(text, config.folder));
-            try {
-                validate_chain(chain, load_picture, subtitle_loader);
-            } catch (const UsageError& error) {
-                throw UsageError("{}: {}.{}.filters: {}", options.config, kind, name, error.what());
-            }
-        }
-    };
-    validate_chains(config.streams, "streams", load_subtitles);
-    validate_chains(config.folders, "folders", [](const SubtitleChoice& choice) {
-        return choice.file.empty() ? std::make_shared<const Subtitles>()
-                                   : load_subtitles(choice); // No input yet.
     });
 }
 

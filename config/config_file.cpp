@@ -157,10 +157,13 @@ Settings read_top_level(const Field& root, const std::filesystem::path& folder) 
     return settings;
 }
 
-void check_filters(const Field& table, const Settings& settings, const ConfigChecks& checks) {
+void check_filters(const Field& table, const Settings& settings, const ConfigChecks& checks,
+                   bool in_folder = false) {
     if (const auto filters = table.find("filters"); filters && checks.filter)
-        for (const Field& filter : filters->items())
-            filter.verify([&] { checks.filter(filter.text(), settings); });
+        for (bool first = true; const Field& filter : filters->items())
+            filter.verify([&] {
+                checks.filter({filter.text(), std::exchange(first, false), in_folder}, settings);
+            });
 }
 
 /// Nothing if a filter cannot be read. That is the stream's own fault, and not the config's.
@@ -256,7 +259,7 @@ Settings load_config(const std::filesystem::path& file, const ConfigChecks& chec
         refuse_redacted_secrets(folders.at(name));
         if (!parents_of({.filters = folder.filters}).empty())
             folders.at(name).at("filters").fail("a folder's filters cannot read a stream");
-        check_filters(folders.at(name), settings, checks);
+        check_filters(folders.at(name), settings, checks, true);
     }
     return settings;
 }

@@ -6,9 +6,16 @@
 
 namespace pixelmill {
 
+/// One item of a table's `filters`. Those of one table are checked in their order.
+struct FilterEntry {
+    std::string text;
+    bool starts_chain = false;
+    bool in_folder = false;
+};
+
 /// Checks beyond a config's syntax and types. What they throw is reported with the line and the key.
 struct ConfigChecks {
-    std::function<void(const std::string& filter, const Settings&)> filter;
+    std::function<void(const FilterEntry&, const Settings&)> filter;
     std::function<void(const OutputSettings&)> output;
 };
 

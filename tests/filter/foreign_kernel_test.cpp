@@ -156,6 +156,31 @@ TEST_CASE("-D defines a macro, also in place of the file's own") {
     CHECK(first_levels(run_foreign("Pixel k(Pixel p) { return plain(A / 255.0f); }", "-DA=7"))[0] == 7);
 }
 
+TEST_CASE("a __local that is meant as a plain variable is told how to run") {
+    const std::string code =
+        "kernel void k(global uchar4 *out) { { __local int n; n = get_global_id(0); out[n] = 7; } }";
+    const std::string words = "-D__local=__private -Dlocal=private";
+    CHECK_THROWS_WITH(run_foreign(code), Contains(words));
+    CHECK(first_levels(run_foreign(code, words))[0] == 7);
+}
+
+TEST_CASE("a kernel runs that macros declare, in a branch for its driver alone") {
+    const std::string code = R"(#define PICTURE(name) global uchar4 *name
+        #define FILTER(name) kernel void name(PICTURE(out), int width)
+        #if defined(__x86_64__) || defined(__aarch64__) || defined(__NV_CL_C_VERSION) || __OPENCL_VERSION__ > 120
+        FILTER(k) { out[get_global_id(1) * width + get_global_id(0)] = get_global_size(1); }
+        #else
+        #error "unknown driver"
+        #endif)";
+    try {
+        const Picture out = run_foreign(code);
+        CHECK(first_levels(out)[0] == foreign_size.height);
+    } catch (const UsageError& error) {
+        REQUIRE_THAT(error.what(), Contains("the code does not compile") && Contains("unknown driver"));
+        skip("the driver defines none of the macros that the kernel tests");
+    }
+}
+
 TEST_CASE("range= and group= set the launch, unless the kernel has an argument of that name") {
     const std::string body = " { for (int n = 0; n < 222 && get_global_id(0) == 0; n++) out[n] = "
                              "(uchar4)(get_global_size(0), get_local_size(0), ";

@@ -14,6 +14,9 @@ namespace pixelmill::front_end {
 namespace {
 
 std::vector<std::string> clang_options() {
+    // The target has every extension that Clang knows. Without these, a kernel takes its portable branch.
+    constexpr const char* extensions = "-cl-ext=-cl_khr_fp16,-cl_amd_media_ops,-cl_amd_media_ops2,-cl_intel_"
+                                       "subgroups,-cl_intel_subgroups_short";
     return {"-xcl",
             "-cl-std=CL1.2",
             "--target=spir64",
@@ -22,7 +25,7 @@ std::vector<std::string> clang_options() {
             "-fno-spell-checking",
             std::string("-resource-dir=") + PIXELMILL_CLANG_RESOURCES,
             "-Xclang",
-            "-cl-ext=-cl_khr_fp16",
+            extensions,
             "-D__OPENCL_VERSION__=120",
             "-D__IMAGE_SUPPORT__=1"};
 }

@@ -78,6 +78,14 @@ std::string advice_on_macros(const std::string& explanation) {
                                        fmt::join(words, " "));
 }
 
+/// Some authors take `__local` to mean a local variable, and some drivers let that pass.
+std::string_view advice_on_local_variables(const std::string& explanation) {
+    return explanation.find("local address space can only be declared") == std::string::npos
+               ? ""
+               : "\nIf the work items share no variable at all, add to the filter: -D__local=__private "
+                 "-Dlocal=private";
+}
+
 } // namespace
 
 std::string name_prefix(std::size_t number) {
@@ -110,7 +118,8 @@ std::shared_ptr<const Program> compile(Device& device, const std::string& source
     return device.programs().build(device.info().emulates_gpu() ? with_all_inlined(source) : source);
 } catch (const BuildError& error) {
     const std::string explanation = explain_log(error.what(), source);
-    throw BuildError("the code does not compile:{}{}", explanation, advice_on_macros(explanation));
+    throw BuildError("the code does not compile:{}{}{}", explanation, advice_on_macros(explanation),
+                     advice_on_local_variables(explanation));
 }
 
 } // namespace pixelmill
