@@ -1,4 +1,5 @@
 #include "av/location.hpp"
+#include "av/output/destination.hpp"
 #include "cli/commands.hpp"
 #include "cli/progress.hpp"
 #include "cli/run_options.hpp"
@@ -10,6 +11,7 @@
 #include "daemon/folders/job_process.hpp"
 #include "daemon/supervisor/signals.hpp"
 #include "daemon/supervisor/this_process.hpp"
+#include "filter/chain_results.hpp"
 #include "jobs/batch.hpp"
 #include "jobs/run_job.hpp"
 
@@ -22,11 +24,13 @@ namespace pixelmill {
 namespace {
 
 bool is_batch(const RunOptions& options) {
-    const std::string& output = options.job.output.location;
     std::error_code absent;
+    const auto is_folder = [&](const std::string& output) {
+        return url_scheme(output).empty() && output != "null" &&
+               (output.ends_with('/') || std::filesystem::is_directory(output, absent));
+    };
     return options.inputs.size() > 1 || std::filesystem::is_directory(options.inputs.front(), absent) ||
-           (url_scheme(output).empty() && output != "null" &&
-            (output.ends_with('/') || std::filesystem::is_directory(output, absent)));
+           is_folder(options.job.output.location) || is_folder(options.job.results.location);
 }
 
 void require_folder_name(const std::string& output) {
@@ -36,6 +40,14 @@ void require_folder_name(const std::string& output) {
         (output.empty() || output == "-" || !url_scheme(output).empty() || exists(path, absent) ||
          can_write_extension(path.extension())))
         throw UsageError("several inputs need a folder as their output, not {}", shown_location(output));
+}
+
+void require_results_folder(const std::filesystem::path& results) {
+    std::error_code absent;
+    if (!is_directory(results, absent) &&
+        (results == "-" || exists(results, absent) || results.has_extension()))
+        throw UsageError("several inputs need a folder for their results, not {}; end its name in /",
+                         results.string());
 }
 
 /// Without quotes, the values of a filter become further inputs.
@@ -60,6 +72,17 @@ Job job_of(const RunOptions& options) {
     for (const std::string& text : options.filters)
         job.chain.push_back(Filter::parse(text));
     job.output.standard_output = claim_standard_output();
+    if (job.results.wanted()) {
+        if (!url_scheme(job.results.location).empty())
+            throw UsageError("--results takes a file or -, not {}", shown_location(job.results.location));
+        if (results_of(job.chain).empty())
+            throw UsageError("--results needs a filter that measures, such as stats, detect or a kernel with "
+                             "a `//! result` line");
+        if (job.output.location.empty() && options.listen.empty())
+            job.output.location = "null";
+        job.results.overwrite = job.output.overwrite;
+        job.results.standard_output = job.output.standard_output;
+    }
     job.device.timed = !options.report.empty();
     return job;
 }
@@ -95,7 +118,10 @@ public:
 
     Stream::Outcome filter_many() {
         require_folder_name(job_.output.location);
-        std::vector<BatchItem> items = list_batch(options_.inputs, job_.output.location, options_.extension);
+        if (job_.results.wanted())
+            require_results_folder(job_.results.location);
+        std::vector<BatchItem> items =
+            list_batch(options_.inputs, job_.output.location, options_.extension, job_.results);
         if (items.empty())
             throw Error("there is no video or picture among the inputs");
         keep_freed_memory();
@@ -145,20 +171,28 @@ private:
     OpenDecoders decoders_;
 };
 
-void require_separate_report(const RunOptions& options) {
+/// Throws UsageError if `file` is an input, the output or `other`.
+void require_separate(const RunOptions& options, std::string_view what, const std::string& file,
+                      const std::string& other = {}) {
     std::error_code absent;
-    std::vector<std::string> others = options.inputs;
-    others.push_back(options.job.output.location);
-    for (const std::string& other : others)
-        if (std::filesystem::weakly_canonical(std::filesystem::absolute(other, absent), absent) ==
-            std::filesystem::weakly_canonical(std::filesystem::absolute(options.report), absent))
-            throw UsageError("the report would replace {}", other);
+    const auto resolved = [&](const std::string& path) {
+        return std::filesystem::weakly_canonical(std::filesystem::absolute(path, absent), absent);
+    };
+    std::vector<std::string> taken = options.inputs;
+    taken.insert(taken.end(), {options.job.output.location, other});
+    for (const std::string& path : taken)
+        if (resolved(path) == resolved(file))
+            throw UsageError("{} would replace {}", what, path);
 }
 
 int run_command(const RunOptions& options) {
     refuse_stray_values(options);
     if (!options.report.empty())
-        require_separate_report(options);
+        require_separate(options, "the report", options.report, options.job.results.location);
+    if (options.job.results.file() && !is_batch(options))
+        require_separate(options, "the results", options.job.results.location);
+    if (is_standard_output(options.job.results.location) && is_standard_output(options.job.output.location))
+        throw UsageError("the results and the output cannot both go to standard output");
     const Signals signals(Signals::Role::command);
     try {
         RunCommand command(options, signals.stop());

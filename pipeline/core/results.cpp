@@ -110,6 +110,8 @@ ResultsLine ResultsLine::parse(std::string_view json) try {
 std::string number_text(double number) {
     if (!std::isfinite(number))
         return "null";
+    if (number == 0) // JSON's readers do not keep the sign of -0.
+        return "0";
     const bool whole = number == std::floor(number) && std::abs(number) < 1e15;
     if (!whole && std::abs(number) <= std::numeric_limits<float>::max() &&
         static_cast<float>(number) == number)

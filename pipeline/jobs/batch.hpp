@@ -13,6 +13,7 @@ namespace pixelmill {
 struct BatchItem {
     std::filesystem::path input;
     std::filesystem::path output;
+    std::filesystem::path results;
     std::uintmax_t bytes = 0;
     std::string problem; ///< Why it cannot be filtered, if that is known already.
 
@@ -22,9 +23,10 @@ struct BatchItem {
 
 /// The videos and pictures among `inputs`, which are files and folders, each with an output of its own under
 /// `folder`. The list depends only on what is in the inputs, so shards agree on it. `extension`, such as
-/// ".mkv", may be empty. Pictures keep their own if it is one for video. Throws UsageError.
+/// ".mkv", may be empty. Pictures keep their own if it is one for video. Each also gets a file in the folder
+/// that `results` names. Throws UsageError.
 std::vector<BatchItem> list_batch(const std::vector<std::string>& inputs, const std::filesystem::path& folder,
-                                  const std::string& extension);
+                                  const std::string& extension, const ResultsOptions& results = {});
 
 /// Filters many files alike. A file that fails is logged, and the others go on.
 ///

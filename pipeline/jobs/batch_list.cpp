@@ -132,6 +132,14 @@ void refuse_all_but_first(const std::vector<BatchItem*>& group) {
                                         group[i]->input.string(), group[0]->input.string());
 }
 
+void give_extensions(std::vector<BatchItem>& items,
+                     const std::function<std::string(const fs::path&)>& for_input) {
+    for (BatchItem& item : items)
+        item.output.replace_extension(for_input(item.input));
+    resolve_clashes(items, keep_extensions);
+    resolve_clashes(items, refuse_all_but_first);
+}
+
 } // namespace
 
 Job BatchItem::job(Job model) const {
@@ -150,11 +158,13 @@ Job BatchItem::job(Job model) const {
     model.output.literal = true;
     if (model.output.location != "null")
         model.output.location = output;
+    if (model.results.wanted())
+        model.results.location = results;
     return model;
 }
 
 std::vector<BatchItem> list_batch(const std::vector<std::string>& inputs, const fs::path& folder,
-                                  const std::string& extension) {
+                                  const std::string& extension, const ResultsOptions& results) {
     if (!extension.empty() && !can_write_extension(extension))
         throw UsageError("no format for video or pictures has the extension {}", extension);
     InputFinder finder(folder);
@@ -163,10 +173,17 @@ std::vector<BatchItem> list_batch(const std::vector<std::string>& inputs, const 
     std::vector<BatchItem> items = finder.finish();
 
     resolve_clashes(items, keep_folders);
-    for (BatchItem& item : items)
-        item.output.replace_extension(extension_for(item.input, extension));
-    resolve_clashes(items, keep_extensions);
-    resolve_clashes(items, refuse_all_but_first);
+    if (results.wanted()) {
+        std::vector<BatchItem> named = items;
+        give_extensions(named, [&](const fs::path&) {
+            return results.format == ResultsOptions::Format::csv ? ".csv" : ".jsonl";
+        });
+        for (std::size_t i = 0; i < items.size(); ++i) {
+            items[i].results = results.location / named[i].output;
+            items[i].problem = named[i].problem;
+        }
+    }
+    give_extensions(items, [&](const fs::path& input) { return extension_for(input, extension); });
 
     std::error_code absent;
     std::set<fs::path> originals;

@@ -13,6 +13,8 @@ namespace {
 void visit_fields(auto& job, const auto& visit) {
     visit("files", "input", job.input.location);
     visit("files", "output", job.output.location);
+    visit("files", "results", job.results.location);
+    visit("files", "results_format", job.results.format);
 
     visit("result", "input_format", job.input.format);
     visit("result", "input_options", job.input.options);
@@ -28,6 +30,7 @@ void visit_fields(auto& job, const auto& visit) {
     visit("run", "decoder", job.input.decoding);
     visit("run", "literal", job.output.literal);
     visit("run", "overwrite", job.output.overwrite);
+    visit("run", "overwrite_results", job.results.overwrite);
     visit("run", "input_may_grow", job.input_may_grow);
     visit("run", "jobs", job.jobs);
     visit("run", "shard", job.shard);

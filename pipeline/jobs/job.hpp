@@ -5,6 +5,7 @@
 #include "compute/device_choice.hpp"
 #include "core/machine.hpp"
 #include "filter/filter.hpp"
+#include "jobs/results_file.hpp"
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -26,6 +27,7 @@ struct Shard {
 struct Job {
     InputOptions input;
     OutputOptions output;
+    ResultsOptions results;
     Chain chain;
     std::optional<double> fps;
     std::optional<int> jobs;    ///< Segments at once. Nothing to suit the machine.
@@ -34,6 +36,9 @@ struct Job {
     /// The input may be an upload that has paused, so an output made from its first part may be replaced.
     bool input_may_grow = false;
     int cores = usable_cores(); ///< Of the machine that runs the job, so it is not in the JSON.
+
+    /// No picture is then converted or downloaded.
+    [[nodiscard]] bool wants_only_results() const { return results.wanted() && output.location == "null"; }
 };
 
 /// Values that are at their default are left out.

@@ -12,16 +12,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Reads and writes the record of one job's output.
+/// Reads and writes the record of one job's output, or of its results.
 class OutputRecord {
 public:
-    OutputRecord(const Job& job, const JobFiles& files)
+    OutputRecord(const Job& job, const JobFiles& files, fs::path output)
         : job_(job), files_(files),
-          output_(job.output.location), own_{.fingerprint = files.fingerprint(job),
-                                             .input_modified =
-                                                 files.input()->modified.time_since_epoch().count(),
-                                             .input_bytes = files.input()->bytes,
-                                             .input_sample = files.input_sample()},
+          output_(std::move(output)), own_{.fingerprint = files.fingerprint(job),
+                                           .input_modified =
+                                               files.input()->modified.time_since_epoch().count(),
+                                           .input_bytes = files.input()->bytes,
+                                           .input_sample = files.input_sample()},
           unfinished_(own_) {
         // Some uploads give a file its full size first, so only the start of a broken input is sure to stay.
         unfinished_.finished = false;
@@ -49,6 +49,31 @@ public:
                                                                          : Output::foreign;
     }
 
+    /// Whether the file is finished. If not, allows replacing one that was made from a part of the input.
+    /// Throws OutputTaken for any other.
+    [[nodiscard]] bool is_done(bool& overwrite) const {
+        const Output found = examine();
+        if (found == Output::foreign && !overwrite)
+            throw OutputTaken("{} exists, but was made with other settings or from another input",
+                              output_.string());
+        overwrite |= found == Output::from_part_of_input;
+        return found == Output::done;
+    }
+
+    /// Makes the file's folder, and returns the function that writes the record before the file gets its
+    /// name.
+    [[nodiscard]] auto prepare(std::weak_ptr<Source> reading) const {
+        std::error_code failure;
+        if (create_directories(output_.parent_path(), failure); failure)
+            throw Error("cannot create {}: {}", output_.parent_path().string(), failure.message());
+        return [this, reading = std::move(reading)](const fs::path& file) {
+            last_write_time(file, files_.input()->modified);
+            const auto one_pass = reading.lock();
+            write(file, !one_pass || !one_pass->broke_off());
+        };
+    }
+
+private:
     /// `contents` is about to become the output.
     void write(const fs::path& contents, bool finished) const {
         const fs::path path = path_for(key_of(contents));
@@ -63,7 +88,6 @@ public:
         sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
     }
 
-private:
     [[nodiscard]] std::string key_of(const fs::path& contents) const {
         return output_.filename().string() + sample_of(contents);
     }
@@ -86,17 +110,17 @@ private:
                sample_of(files_.input()->path, earlier.input_bytes) == earlier.input_sample;
     }
 
-    const Job& job_;
+    const Job job_;
     const JobFiles& files_;
     const fs::path output_;
     const JobRecord own_;
     JobRecord unfinished_;
 };
 
-void make_folder_for(const fs::path& output) {
-    std::error_code failure;
-    if (create_directories(output.parent_path(), failure); failure)
-        throw Error("cannot create {}: {}", output.parent_path().string(), failure.message());
+/// The settings of the output do not change the results, so they are not in their fingerprint.
+Job without_output(Job job) {
+    job.output = {.location = "null"};
+    return job;
 }
 
 } // namespace
@@ -105,37 +129,43 @@ RecordedRun run_unless_done(const EngineAccess& engine, Job job, Progress& progr
                             const std::stop_token& stop,
                             const std::function<bool(const SourceInfo&)>& accept) {
     using enum RecordedRun::Result;
-    using Output = OutputRecord::Output;
     const JobFiles files(job);
-    std::optional<OutputRecord> record;
-    if (job.output.location != "null") {
-        const Output found = record.emplace(job, files).examine();
-        if (found == Output::done)
-            return {done_before, record->own()};
-        if (found == Output::foreign && !job.output.overwrite)
-            throw OutputTaken("{} exists, but was made with other settings or from another input",
-                              job.output.location);
-        job.output.overwrite |= found == Output::from_part_of_input;
-    }
+    std::optional<OutputRecord> output;
+    std::optional<OutputRecord> results;
+    if (job.output.location != "null")
+        output.emplace(job, files, job.output.location);
+    if (job.results.wanted())
+        results.emplace(without_output(job), files, job.results.location);
+    const JobRecord record = output ? output->own() : results ? results->own() : JobRecord{};
+    const auto all_done = [&] {
+        const auto done = [](const auto& file) {
+            return !file || file->examine() == OutputRecord::Output::done;
+        };
+        return (output || results) && done(output) && done(results);
+    };
+
+    // Only what is missing is made.
+    if (output && output->is_done(job.output.overwrite))
+        job = without_output(std::move(job));
+    if (results && results->is_done(job.results.overwrite))
+        job.results = {};
+    if ((output || results) && job.output.location == "null" && !job.results.wanted())
+        return {done_before, record};
 
     std::shared_ptr<Source> source = open_job_input(job, stop);
     if (accept && !accept(source->info()))
         return {declined};
-    if (record) {
-        make_folder_for(job.output.location);
-        job.output.before_commit = [&, reading = std::weak_ptr(source)](const fs::path& file) {
-            last_write_time(file, files.input()->modified);
-            const auto one_pass = reading.lock();
-            record->write(file, !one_pass || !one_pass->broke_off());
-        };
-    }
+    if (job.output.location != "null")
+        job.output.before_commit = output.value().prepare(source);
+    if (job.results.wanted())
+        job.results.before_commit = results.value().prepare(source);
     try {
         if (run_job(engine, job, files, std::move(source), progress, stop) == Stream::Outcome::stopped)
             return {stopped};
-        return {filtered, record ? record->own() : JobRecord{}};
+        return {filtered, record};
     } catch (const Error&) {
-        if (record && record->examine() == Output::done)
-            return {done_before, record->own()}; // Another run was quicker.
+        if (all_done())
+            return {done_before, record}; // Another run was quicker.
         throw;
     }
 }

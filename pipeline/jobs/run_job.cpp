@@ -1,6 +1,7 @@
 #include "jobs/run_job.hpp"
 
 #include "av/input/frame_index.hpp"
+#include "filter/chain_results.hpp"
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "jobs/job_side_inputs.hpp"
@@ -41,10 +42,14 @@ Stream::Outcome run_in_one_pass(const EngineAccess& engine, const Job& job, cons
     const SourceInfo info = input->info();
     const std::shared_ptr<Source> source =
         info.live ? std::make_shared<EndedByStop>(std::move(input), stop) : std::move(input);
-    const std::shared_ptr<Sink> sink =
-        open_output(files.guarded(job.output, JobFiles::Access::once), with_fps_limit(info, job.fps));
+    std::vector<std::shared_ptr<Sink>> sinks;
+    if (!job.wants_only_results())
+        sinks.push_back(
+            open_output(files.guarded(job.output, JobFiles::Access::once), with_fps_limit(info, job.fps)));
+    if (job.results.wanted())
+        sinks.push_back(open_results(job, files, JobFiles::Access::once, info));
     JobSideInputs side_inputs(engine(), job, info, stop);
-    Stream stream(engine(), source, job.chain, {sink},
+    Stream stream(engine(), source, job.chain, std::move(sinks),
                   {.name = info.name, .fps = job.fps, .open_side_input = side_inputs.opener()});
     progress.begin({.duration = info.duration});
     const Stream::Outcome outcome = progress.run(stream, info.live ? std::stop_token() : stop);
@@ -91,6 +96,15 @@ std::unique_ptr<Source> open_job_input(const Job& job, const std::stop_token& st
     return open_input(input, stop);
 }
 
+std::unique_ptr<ResultsFile> open_results(const Job& job, const JobFiles& files, JobFiles::Access access,
+                                          const SourceInfo& source) {
+    ResultsOptions options = job.results;
+    options.before_commit = files.guarded({.before_commit = options.before_commit}, access).before_commit;
+    // The parts directory of an output may be on another file system.
+    return std::make_unique<ResultsFile>(std::move(options), results_of(job.chain), source,
+                                         job.wants_only_results() ? job.output.parts_directory : "");
+}
+
 SourceInfo with_fps_limit(SourceInfo info, std::optional<double> fps) {
     constexpr int precision = 1000;
     if (fps && *fps < info.frame_rate.value()) {
@@ -106,7 +120,9 @@ Stream::Outcome run_job(const EngineAccess& engine, Job job, const JobFiles& fil
                         OpenDecoders* left_open) {
     job.output.masked =
         std::ranges::any_of(job.chain, [](const Filter& filter) { return filter.file().hides_areas; });
-    const auto file = output_file(job.output);
+    if (job.shard && job.results.wanted() && !job.results.file())
+        throw UsageError("--shard needs a file for the results");
+    const auto file = job.wants_only_results() ? job.results.file() : output_file(job.output);
     if (!file) {
         if (job.shard && job.output.location != "null")
             throw UsageError("--shard needs an output that is one file, or a folder for a batch");
@@ -114,7 +130,7 @@ Stream::Outcome run_job(const EngineAccess& engine, Job job, const JobFiles& fil
                                            left_open);
     }
     if (job.shard && !job.output.overwrite && is_regular_file(*file)) {
-        spdlog::info("{} exists, so there is nothing for this shard to do", job.output.location);
+        spdlog::info("{} exists, so there is nothing for this shard to do", file->string());
         return Stream::Outcome::finished;
     }
 

@@ -19,6 +19,10 @@ std::unique_ptr<Source> open_job_input(const Job& job, const std::stop_token& st
 /// 50 ms, which a process that is about to end can save.
 using OpenDecoders = std::vector<std::shared_ptr<SegmentReader>>;
 
+/// Opens the job's file of results, which is kept only if the job's files have not changed. Throws Error.
+std::unique_ptr<ResultsFile> open_results(const Job& job, const JobFiles& files, JobFiles::Access access,
+                                          const SourceInfo& source);
+
 /// Works in segments where that gives the same frames, and otherwise in one pass. `source` is `job.input`,
 /// opened just after `files` was made. Throws Error, also for an input that breaks off, whose output is kept,
 /// and for one that changes. For a live input, `stop` is the end, and the output is finished.

@@ -1,6 +1,8 @@
 #include "jobs/segmented_run.hpp"
 
+#include "av/output/destination.hpp"
 #include "core/fingerprint.hpp"
+#include "filter/chain_results.hpp"
 #include "jobs/scheduling.hpp"
 #include "stream/frame_dropping.hpp"
 
@@ -19,6 +21,7 @@ public:
     WindowSink(std::unique_ptr<Sink> sink, FrameRange window, const JobFiles& files)
         : sink_(std::move(sink)), window_(window), files_(files) {}
 
+    [[nodiscard]] bool wants_pictures() const override { return sink_->wants_pictures(); }
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override { return sink_->accept(offered); }
 
     void write(const Frame& frame) override {
@@ -57,7 +60,7 @@ bool wants_video_engine(const Job& job, const SourceInfo& source) {
 SegmentedRun::SegmentedRun(const Job& job, const JobFiles& files, SourceInfo source,
                            PartsDirectory* parts_directory)
     : job_(job), files_(files), source_(std::move(source)), parts_directory_(parts_directory) {
-    if (parts_directory)
+    if (parts_directory && !job.wants_only_results())
         output_.emplace(files.guarded(job.output, JobFiles::Access::repeatedly),
                         with_fps_limit(source_, job.fps));
 }
@@ -73,9 +76,15 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
         !files.input() || !(kept || (job.output.location == "null" && wants_parallel_decoding(engine, job))))
         return nullptr;
 
+    // Lines for a pipe must leave in order, and at once.
+    if (job.results.wanted() && !job.results.file())
+        return nullptr;
+
     std::unique_ptr<SegmentedRun> run(new SegmentedRun(job, files, source, parts_directory));
     if (run->output_ && !job.shard)
         run->output_->require_place();
+    if (job.results.wanted() && !job.shard)
+        require_replaceable(job.results.location, source, job.results.overwrite);
     // The video engine's driver starts while the frames are indexed.
     const auto video_engine_probe =
         std::async(std::launch::async, [&] { return wants_video_engine(job, source); });
@@ -112,18 +121,19 @@ void SegmentedRun::cut(const std::stop_token& stop) {
 }
 
 void SegmentedRun::plan_chain() {
-    const auto accept = [&](const VideoFormat& offered) {
+    offered_ = *source_.first_format;
+    const Acceptor accept = [&](const VideoFormat& offered) {
         offered_ = offered;
         return output_ ? output_->accept(offered) : offered;
     };
     facts_ = facts_of(*make_plan(*engine_, {.input = *source_.first_format,
                                             .chain = job_.chain,
-                                            .outputs = {accept},
+                                            .outputs = {job_.wants_only_results() ? Acceptor() : accept},
                                             .stream_name = source_.name,
                                             .load_subtitles = source_.load_subtitles,
                                             .open_side_input = side_inputs_->opener()}));
     if (facts_.recursions > 0)
-        throw NotCuttable("a filter reads its own earlier output");
+        throw NotCuttable("a filter keeps state, or reads its own earlier output");
     side_inputs_->require_cuttable();
     side_videos_ = side_inputs_->video_formats();
     for (const Notice& notice : facts_.notices)
@@ -133,7 +143,7 @@ void SegmentedRun::plan_chain() {
 void SegmentedRun::open_segment_folder() {
     const auto name_in = [&](JobFiles::Scheme scheme) {
         // In segments from release 0.1.0, a side input stays at its first frame.
-        return fingerprint_of(files_.fingerprint(job_, scheme) + output_->signature() +
+        return fingerprint_of(files_.fingerprint(job_, scheme) + (output_ ? output_->signature() : "") +
                               (side_videos_.empty() ? "" : "side videos"));
     };
     const std::string name = name_in(JobFiles::Scheme::current);
@@ -148,6 +158,16 @@ std::filesystem::path SegmentedRun::file_of(std::size_t segment) const {
            fmt::format("{:09}-{}.segment", segments_[segment].first, segments_[segment].size());
 }
 
+std::filesystem::path SegmentedRun::results_file_of(std::size_t segment) const {
+    return file_of(segment).replace_extension(".results.segment");
+}
+
+bool SegmentedRun::is_done(std::size_t segment) const {
+    return parts_directory_ && (!output_ || SegmentedOutput::is_whole(file_of(segment))) &&
+           (!job_.results.wanted() ||
+            ResultsFile::has_lines(results_file_of(segment), segments_[segment].size()));
+}
+
 std::vector<std::size_t> SegmentedRun::missing_segments(Progress::Workload& workload) const {
     std::vector<std::size_t> missing;
     for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
@@ -155,7 +175,7 @@ std::vector<std::size_t> SegmentedRun::missing_segments(Progress::Workload& work
             continue;
         const FrameRange frames = segments_[segment];
         ++workload.segments;
-        if (output_ && SegmentedOutput::is_whole(file_of(segment))) {
+        if (is_done(segment)) {
             workload.frames_reused += static_cast<std::int64_t>(frames.size());
         } else {
             const IndexedFrame& last = frame_index_.frames[admitted_[frames.end - 1]];
@@ -203,11 +223,21 @@ void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentRead
                          std::min(own.end + facts_.later_frames, admitted_.size())};
     // Frames that are dropped must be checked too: they decide which of the later ones are.
     reader->select(
-        {admitted_[fed.first], fed.end < admitted_.size() ? admitted_[fed.end] : frame_index_.frames.size()});
+        {admitted_[fed.first], fed.end < admitted_.size() ? admitted_[fed.end] : frame_index_.frames.size()},
+        facts_.earlier_frames + facts_.later_frames);
 
-    auto sink = output_ ? output_->open_segment(file_of(segment), own.size(), encoder_threads)
-                        : open_output(job_.output, source_);
-    Stream stream(*engine_, reader, job_.chain, {std::make_shared<WindowSink>(std::move(sink), own, files_)},
+    std::vector<std::shared_ptr<Sink>> sinks;
+    const auto add = [&](std::unique_ptr<Sink> sink) {
+        sinks.push_back(std::make_shared<WindowSink>(std::move(sink), own, files_));
+    };
+    if (job_.results.wanted())
+        add(std::make_unique<ResultsFile>(
+            ResultsOptions{.location = results_file_of(segment), .overwrite = true}, results_of(job_.chain),
+            source_));
+    if (!job_.wants_only_results())
+        add(output_ ? output_->open_segment(file_of(segment), own.size(), encoder_threads)
+                    : open_output(job_.output, source_));
+    Stream stream(*engine_, reader, job_.chain, std::move(sinks),
                   {.name = source_.name,
                    .fps = job_.fps,
                    .open_side_input = open_side_input,
@@ -217,12 +247,27 @@ void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentRead
     progress.run(stream, stop, fed.size() - own.size());
 }
 
-Stream::Outcome SegmentedRun::run(Progress& progress, const std::stop_token& stop) try {
-    if (output_) {
-        open_segment_folder();
-        if (!job_.shard)
-            output_->prepare_join();
+bool SegmentedRun::join(const std::stop_token& stop) {
+    std::vector<std::filesystem::path> files;
+    for (std::size_t segment = 0; segment < segments_.size() && !stop.stop_requested(); ++segment) {
+        files.push_back(file_of(segment));
+        if (results_)
+            results_->append(results_file_of(segment));
     }
+    if (stop.stop_requested() || (output_ && !output_->join(files, job_.input, stop)))
+        return false;
+    if (results_)
+        results_->finish();
+    return true;
+}
+
+Stream::Outcome SegmentedRun::run(Progress& progress, const std::stop_token& stop) try {
+    if (parts_directory_)
+        open_segment_folder();
+    if (output_ && !job_.shard)
+        output_->prepare_join();
+    if (job_.results.wanted() && !job_.shard)
+        results_ = open_results(job_, files_, JobFiles::Access::repeatedly, source_);
     Progress::Workload workload{.duration = Time{}};
     const std::vector<std::size_t> missing = missing_segments(workload);
     const ThreadBudget budget = thread_budget();
@@ -247,11 +292,7 @@ Stream::Outcome SegmentedRun::run(Progress& progress, const std::stop_token& sto
     });
     report_damaged_packets(source_.name, damaged);
 
-    std::vector<std::filesystem::path> files;
-    for (std::size_t segment = 0; segment < segments_.size(); ++segment)
-        files.push_back(file_of(segment));
-    const bool stopped =
-        stop.stop_requested() || (output_ && !job_.shard && !output_->join(files, job_.input, stop));
+    const bool stopped = stop.stop_requested() || (!job_.shard && !join(stop));
     return stopped ? Stream::Outcome::stopped : Stream::Outcome::finished;
 } catch (const Error&) {
     files_.require_unchanged(JobFiles::Access::repeatedly); // A changed file is the likelier cause.

@@ -31,6 +31,10 @@ private:
     void plan_chain();
     void open_segment_folder();
     [[nodiscard]] std::filesystem::path file_of(std::size_t segment) const;
+    [[nodiscard]] std::filesystem::path results_file_of(std::size_t segment) const;
+    [[nodiscard]] bool is_done(std::size_t segment) const;
+    /// Returns false after `stop`.
+    bool join(const std::stop_token& stop);
     /// The segments that this run must do. Also fills in the counts and the duration of `workload`.
     [[nodiscard]] std::vector<std::size_t> missing_segments(Progress::Workload& workload) const;
     [[nodiscard]] ThreadBudget thread_budget() const;
@@ -45,6 +49,7 @@ private:
     PartsDirectory* const parts_directory_;
     Engine* engine_ = nullptr;
     std::optional<SegmentedOutput> output_; ///< Nothing for "null".
+    std::unique_ptr<ResultsFile> results_;  ///< Null unless this run joins results.
     std::filesystem::path segment_folder_;
     std::optional<JobSideInputs> side_inputs_;
     std::vector<VideoFormat> side_videos_; ///< The first formats of the side inputs that move.

@@ -6,6 +6,7 @@
 #include "av/input/input_description.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 namespace pixelmill {
@@ -23,13 +24,20 @@ public:
         return decoder_ ? decoder_->concealed_frames() : 0;
     }
 
-    void select(FrameRange frames) override {
-        positioned_ = positioned_ && frames.first == remaining_.first;
-        remaining_ = frames;
+    void select(FrameRange frames, std::size_t overlap) override {
+        positioned_ = positioned_ && frames.first <= remaining_.first &&
+                      frames.first + kept_.size() >= remaining_.first && frames.end >= remaining_.first;
+        to_repeat_ = positioned_ ? remaining_.first - frames.first : 0;
+        if (!positioned_)
+            kept_.clear();
+        remaining_ = {frames.first + to_repeat_, frames.end};
+        overlap_ = overlap;
     }
 
     std::optional<Item> read(const std::stop_token& stop) override {
         interrupt_.stop = stop;
+        if (to_repeat_ > 0)
+            return kept_[kept_.size() - to_repeat_--];
         if (remaining_.size() > 0 && !std::exchange(positioned_, true))
             seek();
         while (remaining_.size() > 0 && !stop.stop_requested()) {
@@ -94,6 +102,12 @@ private:
             importer_.import(std::move(decoded), {.time = indexed.time, .duration = indexed.duration});
         if (frame.format.field_order != info_.first_format->field_order)
             throw NotCuttable("only a part of it is interlaced");
+        if (remaining_.size() < overlap_)
+            kept_.push_back(frame);
+        else
+            kept_.clear();
+        if (kept_.size() > overlap_)
+            kept_.pop_front();
         return frame;
     }
 
@@ -108,7 +122,10 @@ private:
     FrameImporter importer_;
 
     FrameRange remaining_;
-    bool positioned_ = false; ///< The decoder is on its way to the first of `remaining_`.
+    std::size_t overlap_ = 0;
+    std::deque<Frame> kept_;    ///< The frames just before `remaining_`.
+    std::size_t to_repeat_ = 0; ///< How many of those come first.
+    bool positioned_ = false;   ///< The decoder is on its way to the first of `remaining_`.
     Time start_{};
     std::optional<Time> start_keyframe_; ///< The keyframe to start decoding at, until it has come.
     bool drained_ = false;

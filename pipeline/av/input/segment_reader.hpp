@@ -12,8 +12,9 @@ public:
     static std::unique_ptr<SegmentReader> open(const InputOptions& options, const SourceInfo& source,
                                                const FrameIndex& frame_index);
 
-    /// The frames that `read` yields next. If they follow the last ones, it goes on without seeking.
-    virtual void select(FrameRange frames) = 0;
+    /// The frames that `read` yields next. If they follow the last ones, it goes on without seeking. It
+    /// keeps the last `overlap` of them, so that the next selection may start with those too.
+    virtual void select(FrameRange frames, std::size_t overlap = 0) = 0;
 
     /// How many of the frames so far had errors that the decoder concealed.
     [[nodiscard]] virtual std::int64_t damaged_frames() const = 0;

@@ -8,13 +8,10 @@
 #include <unistd.h>
 
 namespace pixelmill {
-namespace {
 
 bool is_standard_output(const std::string& location) {
     return one_of(location, {"-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"});
 }
-
-} // namespace
 
 OutputOptions with_shorthands_expanded(OutputOptions options) {
     if (options.format == "rgba" || (options.format.empty() && options.location.ends_with(".rgba"))) {

@@ -44,6 +44,7 @@ const AVOutputFormat& container_of(const OutputOptions& options);
 /// stays.
 std::filesystem::path resolve_links(std::filesystem::path path);
 
+bool is_standard_output(const std::string& location);
 /// Whether this is standard output, a pipe or a device.
 bool is_stream_location(const std::string& location);
 

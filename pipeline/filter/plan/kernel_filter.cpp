@@ -59,7 +59,9 @@ void KernelFilter::add(Size input) {
 
     const KernelRoles& first = roles_.front();
     std::optional<int> intermediate;
-    if (!fusion_of(first, input, setup_.passes[0].size).input)
+    const bool takes_no_picture =
+        std::ranges::all_of(roles_, [](const KernelRoles& roles) { return roles.pictures.empty(); });
+    if (!takes_no_picture && !fusion_of(first, input, setup_.passes[0].size).input)
         intermediate = builder_.finish_pass(first.input.empty() || !first.planes.input.empty()
                                                 ? builder_.working_layout()
                                                 : first.pictures.at(first.input));
