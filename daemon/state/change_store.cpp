@@ -55,19 +55,10 @@ std::set<std::string> masks_among(const std::vector<std::string>& filters,
 
 ChangeStore::ChangeStore(std::filesystem::path folder, std::filesystem::path config_folder)
     : folder_(std::move(folder)), config_folder_(std::move(config_folder)) {
-    make_private_folder(folder_);
-    for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder_)) {
-        if (file.extension() != ".json")
-            continue;
-        const nlohmann::json stored = load_state(file);
-        try {
-            const Field root(stored);
-            require_name(file.stem().native());
-            changes_[file.stem()] = {stream_at(root, "configured"), stream_at(root, "stream")};
-        } catch (const UsageError& error) {
-            throw Error("{}: {}; remove it to go on without it", file.string(), error.what());
-        }
-    }
+    load_state_folder(folder_, [this](const std::filesystem::path& file, const Field& root) {
+        require_name(file.stem().native());
+        changes_[file.stem()] = {stream_at(root, "configured"), stream_at(root, "stream")};
+    });
 }
 
 ChangeStore::Merged ChangeStore::applied_to(const StreamsByName& config) const {

@@ -13,25 +13,16 @@
 namespace pixelmill {
 
 KeyStore::KeyStore(std::filesystem::path folder) : folder_(std::move(folder)) {
-    make_private_folder(folder_);
-    for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder_)) {
-        if (file.extension() != ".json")
-            continue;
-        const nlohmann::json stored = load_state(file);
-        try {
-            const Field root(stored);
-            const StreamKey key{
-                .stream = root.at("stream").text(),
-                .name = root.at("name").text(),
-                .scope = named<KeyScope>(key_scope_names, root.at("scope").choice(key_scope_names)),
-                .created = static_cast<std::int64_t>(root.at("created").number(0, 1e12))};
-            if (file != file_of(key.stream, key.name)) // Revoking the key would leave this file.
-                throw UsageError("it holds a key of another name");
-            insert(root.at("sha256").text(), key);
-        } catch (const UsageError& error) {
-            throw Error("{}: {}; remove it to go on without it", file.string(), error.what());
-        }
-    }
+    load_state_folder(folder_, [this](const std::filesystem::path& file, const Field& root) {
+        const StreamKey key{.stream = root.at("stream").text(),
+                            .name = root.at("name").text(),
+                            .scope =
+                                named<KeyScope>(key_scope_names, root.at("scope").choice(key_scope_names)),
+                            .created = static_cast<std::int64_t>(root.at("created").number(0, 1e12))};
+        if (file != file_of(key.stream, key.name)) // Revoking the key would leave this file.
+            throw UsageError("it holds a key of another name");
+        insert(root.at("sha256").text(), key);
+    });
 }
 
 std::optional<StreamKey> KeyStore::find(std::string_view secret) const {

@@ -43,6 +43,22 @@ nlohmann::json load_state(const std::filesystem::path& file) {
     return object;
 }
 
+void load_state_folder(
+    const std::filesystem::path& folder,
+    const std::function<void(const std::filesystem::path& file, const Field& root)>& read) {
+    make_private_folder(folder);
+    for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder)) {
+        if (file.extension() != ".json")
+            continue;
+        const nlohmann::json stored = load_state(file);
+        try {
+            read(file, Field(stored));
+        } catch (const UsageError& error) {
+            throw Error("{}: {}; remove it to go on without it", file.string(), error.what());
+        }
+    }
+}
+
 void erase_state(const std::filesystem::path& file) {
     std::error_code error;
     if (remove(file, error))

@@ -49,9 +49,10 @@ def measure(bench: Bench, url: str, count: int, frames: int) -> tuple[list[float
         readers = [stack.enter_context(Borrower(daemon.folder / "door.sock")) for _ in range(count)]
         list(pool.map(read_delays, readers, [SETTLING_FRAMES] * count))
         frames_before, before = daemon.stream("door")["frames_out"], cpu_seconds(daemon.process.pid)
-        delays = sum(pool.map(read_delays, readers, [frames] * count), [])
+        delays = [delay for own in pool.map(read_delays, readers, [frames] * count) for delay in own]
         used = cpu_seconds(daemon.process.pid) - before
-        return delays, 1000 * used / (daemon.stream("door")["frames_out"] - frames_before)
+        filtered = daemon.stream("door")["frames_out"] - frames_before
+    return delays, 1000 * used / filtered
 
 
 def run(bench: Bench) -> None:

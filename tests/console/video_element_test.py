@@ -34,8 +34,8 @@ class VideoElement(WatchCase):
                 self.assertIsNone(state["error"])
                 return state
 
-            wait_for(lambda: progress()["time"] > 1, "the video to play")
+            wait_for(lambda: float(progress()["time"]) > 1, "the video to play")
             self.assertEqual(progress()["width"], 160)
             self.assertGreater(progress()["audio"], 0)
             daemon.must("PUT", "/api/streams/door/filters", ["scale width=80"])
-            wait_for(lambda: progress()["width"] == 80, "the new size")
+            wait_for(lambda: int(progress()["width"]) == 80, "the new size")
