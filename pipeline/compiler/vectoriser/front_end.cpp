@@ -4,6 +4,7 @@
 #include "compiler/front_end/parsed_source.hpp"
 
 #include <clang/AST/Attr.h>
+#include <clang/AST/ExprCXX.h>
 
 namespace pixelmill::vectoriser {
 namespace {
@@ -285,6 +286,8 @@ private:
     Expression expression(const clang::Expr* written) {
         const clang::Expr& from = *written->IgnoreParens();
         if (const auto* it = dyn_cast<clang::FullExpr>(&from))
+            return expression(it->getSubExpr());
+        if (const auto* it = dyn_cast<clang::MaterializeTemporaryExpr>(&from))
             return expression(it->getSubExpr());
         if (const auto* it = dyn_cast<clang::CastExpr>(&from))
             return cast(*it);
