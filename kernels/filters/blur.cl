@@ -3,6 +3,7 @@
 //! example blur sigma=4
 //! host gaussian
 //! keeps grey
+//! planes separate
 //! pass across
 //! pass down
 #include "alpha.h"

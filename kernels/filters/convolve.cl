@@ -5,12 +5,13 @@
 //! example convolve weights=-2,-1,0,-1,1,1,0,1,2
 //! host convolve
 //! keeps grey
+//! planes separate
 
 // The host gives the weights that are not 0 as `factors`, already divided, and their places as `offsets`.
 Pixel convolve(Picture source, Place at, __global const int2 *offsets, __global const float *factors,
                int factors_count, float bias)
 {
-    Pixel sum = plain(bias);
+    Pixel sum = from_luma(bias, 0.0f);
     for (int i = 0; i < factors_count; i++)
         sum = accumulate(sum, load(source, at.x + offsets[i].x, at.y + offsets[i].y), factors[i]);
     return rgba(sum.r, sum.g, sum.b, load(source, at.x, at.y).a);

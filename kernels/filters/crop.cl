@@ -7,6 +7,7 @@
 //! host crop
 //! keeps grey
 //! changes geometry
+//! planes separate
 
 Pixel crop(Picture source, Place at, int2 corner)
 {

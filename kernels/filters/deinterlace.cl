@@ -6,6 +6,7 @@
 //! host deinterlace
 //! expects fields
 //! keeps grey
+//! planes separate
 
 // One channel around a missing row, from the top down.
 typedef struct {

@@ -15,6 +15,7 @@
 //! host dewarp
 //! keeps grey
 //! changes geometry
+//! planes separate
 #include "warp.h"
 
 // The angle between the z axis and a direction that lies `aside` from that axis. Accurate to 0.00001.

@@ -2,6 +2,7 @@
 //! param gain float 1 [0, 100] Multiplies the result.
 //! example edges gain=2
 //! keeps grey
+//! planes together
 
 Pixel edges(Picture source, Place at, float gain)
 {
@@ -16,5 +17,5 @@ Pixel edges(Picture source, Place at, float gain)
         }
     }
     const lane size = gain * sqrt(across * across + down * down);
-    return rgba(size, size, size, load(source, at.x, at.y).a);
+    return from_luma(unit(size), load(source, at.x, at.y).a);
 }

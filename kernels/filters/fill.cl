@@ -2,6 +2,7 @@
 //! param color colour black With an alpha, it tints the picture instead of hiding it.
 //! example fill color=#ff800060
 //! keeps grey
+//! planes separate
 #include "hdr.h"
 
 Pixel fill(Pixel p, float4 color, int hdr_transfer)

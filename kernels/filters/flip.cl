@@ -1,8 +1,10 @@
 //! Mirrors the picture.
 //! param direction horizontal|vertical|both horizontal Horizontal exchanges left and right.
 //! example flip direction=vertical
+//! host flip
 //! keeps grey
 //! changes geometry
+//! planes separate
 
 Pixel flip(Picture source, Place at, int direction)
 {

@@ -1,9 +1,9 @@
 //! Takes the colour out, and leaves the luma.
 //! example grayscale
 //! keeps grey
+//! planes together
 
 Pixel grayscale(Pixel p)
 {
-    const lane grey = luma(p);
-    return rgba(grey, grey, grey, p.a);
+    return from_luma(luma(p), p.a);
 }

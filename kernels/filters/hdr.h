@@ -15,7 +15,7 @@ INLINE lane scene_to_hlg(lane scene)
 
 // Converts SDR graphics for video with this transfer code of H.273. In HDR their white is 203 nits, by
 // ITU-R BT.2408, and not the brightest that a display can give.
-INLINE Pixel graphics_in(int transfer, Pixel p)
+INLINE Pixel rgb_graphics_in(int transfer, Pixel p)
 {
     enum { pq = 16, hlg = 18 };
     if (transfer != pq && transfer != hlg)
@@ -28,3 +28,6 @@ INLINE Pixel graphics_in(int transfer, Pixel p)
     const lane gain = 0.203f * power(0.203f * (0.2627f * p.r + 0.6780f * p.g + 0.0593f * p.b), -1.0f / 6);
     return rgba(scene_to_hlg(gain * p.r), scene_to_hlg(gain * p.g), scene_to_hlg(gain * p.b), p.a);
 }
+
+// The same, as the filter's pixels hold it.
+INLINE Pixel graphics_in(int transfer, Pixel p) { return from_rgb(rgb_graphics_in(transfer, p)); }

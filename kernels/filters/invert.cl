@@ -1,8 +1,10 @@
 //! Makes a negative.
 //! example invert
 //! keeps grey
+//! planes separate
 
 Pixel invert(Pixel p)
 {
-    return rgba(1.0f - p.r, 1.0f - p.g, 1.0f - p.b, p.a);
+    const Pixel white = from_luma(1.0f, 1.0f);
+    return rgba(white.r - p.r, white.g - p.g, white.b - p.b, p.a);
 }

@@ -11,6 +11,7 @@
 //! expects fields
 //! keeps grey
 //! hides areas
+//! planes together
 //! pass solid
 //! pass strips
 //! pass averages
@@ -30,7 +31,8 @@ INLINE Pixel cover(Pixel p, uint lanes, Pixel with)
 
 Pixel solid(Pixel p, Place at, __global const uint *covered, float4 color, int hdr_transfer)
 {
-    return cover(p, covered_bits(covered, at), graphics_in(hdr_transfer, plain(color)));
+    const uint lanes = covered_bits(covered, at);
+    return lanes ? cover(p, lanes, graphics_in(hdr_transfer, plain(color))) : p;
 }
 
 // The cells are squares of `cell` pixels from `corner` on. This averages each column of each row of cells.
@@ -52,9 +54,11 @@ Pixel averages(Picture source, Place at, int cell)
     Pixel mean = plain(0.0f);
     for (int i = 0; i < cell; i++)
         mean = accumulate(mean, fetch(source, columns(at) * cell + i, at.y), 1.0f / cell);
+    const Pixel rgb = to_rgb(mean);
     const lane exact = luma(mean), grey = coarse(exact, 16);
-    const lane red = coarse(mean.r - exact, 32), blue = coarse(mean.b - exact, 32);
-    return rgba(grey + red, grey - luma(rgba(red, 0.0f, blue, 0.0f)) * (1.0f / 0.7152f), grey + blue, 1.0f);
+    const lane red = coarse(rgb.r - exact, 32), blue = coarse(rgb.b - exact, 32);
+    const lane green = (0.2126f * red + 0.0722f * blue) * (-1.0f / 0.7152f);
+    return from_rgb(rgba(unit(grey + red), unit(grey + green), unit(grey + blue), 1.0f));
 }
 
 Pixel obscure(Picture source, Picture original, Place at, __global const uint *covered, int2 corner, int cell,

@@ -8,6 +8,7 @@
 //! param loop bool false Whether a video starts again at its end. Otherwise its last frame stays.
 //! example overlay file=logo.png anchor=bottom-right x=20 y=20
 //! host overlay
+//! planes together
 #include "hdr.h"
 #include "over.h"
 

@@ -1,13 +1,13 @@
-// Pixels that can be put in order, channel by channel. A CPU compares them as they are stored, in 8 or 16 bits,
+// Pixels that can be put in order, channel by channel. A CPU compares RGBA as it is stored, in 8 or 16 bits,
 // and so takes all channels in one instruction.
 //
 // `median_by_bits` finds the median of a square of pixels one bit at a time, from the highest: it is the largest level
 // with at most half of the pixels below it.
-// `depth` is the picture's number of bits.
+// `depth` is the picture's number of bits. It is for RGBA alone.
 
 #define WIDEST 11
 
-#if LANES == 16
+#if LANES == 16 && !defined(ON_PLANES)
 
 typedef struct {
     uint16 words[2];
@@ -91,10 +91,11 @@ INLINE Pixel unranked(Picture picture, Ranked p) { return p; }
 INLINE void order(Picture picture, Ranked *low, Ranked *high)
 {
     const Pixel a = *low, b = *high;
-    *low = rgba(fmin(a.r, b.r), fmin(a.g, b.g), fmin(a.b, b.b), 0.0f);
-    *high = rgba(fmax(a.r, b.r), fmax(a.g, b.g), fmax(a.b, b.b), 0.0f);
+    *low = rgba(lesser(a.r, b.r), lesser(a.g, b.g), lesser(a.b, b.b), 0.0f);
+    *high = rgba(greater(a.r, b.r), greater(a.g, b.g), greater(a.b, b.b), 0.0f);
 }
 
+#ifndef ON_PLANES
 INLINE Pixel median_by_bits(Picture picture, Place at, int radius, int depth)
 {
     const float level = 1.0f / ((1 << depth) - 1);
@@ -112,5 +113,6 @@ INLINE Pixel median_by_bits(Picture picture, Place at, int radius, int depth)
     }
     return plain((float4)(found * level, 0.0f));
 }
+#endif
 
 #endif

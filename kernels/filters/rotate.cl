@@ -6,6 +6,7 @@
 //! host rotate
 //! keeps grey
 //! changes geometry
+//! planes separate
 //! pass quarter
 //! pass half_turn
 //! pass oblique
@@ -14,10 +15,21 @@
 
 // The host chooses one of these passes.
 
+// The pixels of column `x`, from row `y` down. On planes, a pass that walks columns gets its source transposed.
+INLINE Pixel load_column(Picture source, int x, int y)
+{
+#ifdef ON_PLANES
+    return load(source, y, x);
+#else
+    return fetch(source, x, y + LANE_OFFSETS);
+#endif
+}
+
 Pixel quarter(Picture source, Place at, int clockwise)
 {
-    return fetch(source, clockwise ? at.y : at.height - 1 - at.y,
-                 clockwise ? at.width - 1 - columns(at) : columns(at));
+    const Pixel p = load_column(source, clockwise ? at.y : at.height - 1 - at.y,
+                                clockwise ? at.width - LANES - at.x : at.x);
+    return clockwise ? reversed(p) : p;
 }
 
 Pixel half_turn(Picture source, Place at)

@@ -4,6 +4,7 @@
 //! example sharpen amount=0.8
 //! host gaussian
 //! keeps grey
+//! planes separate
 //! pass across
 //! pass down
 #include "gaussian.h"

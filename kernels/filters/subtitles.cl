@@ -9,6 +9,7 @@
 //! param color colour white Of the letters, which have a black outline. Not for ASS.
 //! example subtitles file=film.srt
 //! host subtitles
+//! planes together
 #include "label.h"
 
 Pixel subtitles(Pixel p, Place at, __global const int *label, int hdr_transfer)

@@ -13,6 +13,7 @@
 //! example text text='{name} %F %T' anchor=bottom-left
 //! host text
 //! keeps grey
+//! planes together
 #include "label.h"
 
 Pixel text(Pixel p, Place at, __global const int *label, int hdr_transfer)

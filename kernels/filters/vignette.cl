@@ -3,6 +3,7 @@
 //! param centre float2 0.5,0.5 [0, 1] The brightest point, as fractions of the width and height.
 //! example vignette angle=45
 //! keeps grey
+//! planes together
 
 Pixel vignette(Pixel p, Place at, float angle, float2 centre)
 {

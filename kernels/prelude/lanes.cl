@@ -106,6 +106,11 @@ INLINE Pixel blend(Pixel from, Pixel to, lane share)
 // With the weights of BT.709.
 INLINE lane luma(Pixel p) { return 0.2126f * p.r + 0.7152f * p.g + 0.0722f * p.b; }
 
+// A filter that can run on planes makes its colours with these three, which plane_pictures.cl then replaces.
+INLINE Pixel from_luma(lane value, lane alpha) { return rgba(value, value, value, alpha); }
+INLINE Pixel from_rgb(Pixel p) { return p; }
+INLINE Pixel to_rgb(Pixel p) { return p; }
+
 // One number for each lane, from `first` on.
 INLINE lane_int read_ints(__global const int *first)
 {

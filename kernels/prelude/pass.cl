@@ -1,22 +1,10 @@
-// The kernel of every fused pass. The planner defines:
-//   PM_ARGUMENTS  the arguments, `pm_size` among them, and PM_ARGUMENT_NAMES their names alone
-//   PM_SETUP      declarations that make pictures and planes of the arguments
-//   PM_SHADE      statements that make the pixels `p` for `at`, and may store them in pictures
+// The kernel of a fused pass on RGBA. Beyond what work_item.cl needs, the planner defines PM_SHADE: statements that
+// make the pixels `p` for `at`, and may store them in pictures.
 // A pass that ends in an output frame also has `pm_out` and `pm_out_layout`, with PM_BLOCK_COLUMNS and
 // PM_BLOCK_ROWS: how many `Pixel`s share their chroma samples. Those samples depend on the rows from
 // PM_FIRST_ROW to PM_LAST_ROW, counted from the block's top, and with PM_READS_NEIGHBOURS on the blocks to its
 // left and right.
 // A work item makes PM_STRETCH pixels of a row, or of a block's rows: one block on a GPU, and many on a CPU.
-
-#if LANES == 16
-// PoCL compiles a kernel's body three times, for three ways to call it. A function of its own is compiled once.
-#define PM_WORK_ITEM static __attribute__((noinline)) void pm_work_item(PM_ARGUMENTS, int2 pm_id)
-PM_WORK_ITEM;
-__kernel void pm_pass(PM_ARGUMENTS) { pm_work_item(PM_ARGUMENT_NAMES, (int2)(get_global_id(0), get_global_id(1))); }
-#else
-#define PM_WORK_ITEM __kernel void pm_pass(PM_ARGUMENTS)
-#define pm_id ((int2)(get_global_id(0), get_global_id(1)))
-#endif
 
 #ifndef PM_BLOCK_ROWS
 
@@ -114,8 +102,6 @@ INLINE void pm_write_block(const pm_Planes *frame, const pm_Layout *layout, int 
             pm_write_frame(frame, layout, x, y, values, n == 0, false);
     }
 }
-
-INLINE int pm_within(int place, int length) { return place < 0 ? 0 : place < length ? place : length - 1; }
 
 // Shades the pixels from column `left` on into `block`. A macro, since PM_SHADE names the kernel's arguments.
 #define PM_SHADE_BLOCK(block, left) \

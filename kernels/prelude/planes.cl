@@ -31,6 +31,7 @@ typedef struct {
     {name##_strides.x, name##_strides.y, name##_strides.z, name##_strides.w}, \
     name##_size.x, name##_size.y, name##_matrix}
 
+INLINE int pm_within(int place, int length) { return place < 0 ? 0 : place < length ? place : length - 1; }
 INLINE int pm_is_chroma(int channel) { return channel == 1 || channel == 2; }
 INLINE int pm_shift_x(const pm_Layout *layout, int channel) { return pm_is_chroma(channel) * layout->chroma_shift_x; }
 

@@ -36,6 +36,11 @@ std::size_t SurfaceSpec::header_bytes() const {
     return storage == Storage::emulated_image ? sizeof(SurfaceHeader) : 0;
 }
 
+std::size_t SurfaceSpec::bytes() const {
+    constexpr std::size_t widest_read = 64; // A CPU loads a whole vector even from a shorter row of a plane.
+    return planes ? packed_bytes(*planes) + widest_read : size.area() * texel_bytes();
+}
+
 Surface::Surface(Device& device, const SurfaceSpec& spec) : spec_(spec) {
     if (spec.storage == Storage::image) {
         image_ = {device.context(), CL_MEM_READ_WRITE, image_format(spec.texel),
@@ -45,7 +50,7 @@ Surface::Surface(Device& device, const SurfaceSpec& spec) : spec_(spec) {
     const SurfaceHeader header{static_cast<cl_ushort>(spec.size.width),
                                static_cast<cl_ushort>(spec.size.height)};
     buffer_ =
-        device.make_buffer(spec.header_bytes() + spec.size.area() * spec.texel_bytes(),
+        device.make_buffer(spec.header_bytes() + spec.bytes(),
                            {reinterpret_cast<const std::uint8_t*>(&header), spec.header_bytes()},
                            static_cast<std::size_t>(spec.margin) * spec.size.width * spec.texel_bytes());
 }
@@ -58,8 +63,7 @@ const cl::Memory& Surface::memory() const {
 
 void Surface::clear(const cl::CommandQueue& queue, float level, cl::Event* done) const {
     const auto fill = [&](auto pattern) {
-        queue.enqueueFillBuffer(buffer_, pattern, spec_.header_bytes(),
-                                spec_.size.area() * spec_.texel_bytes(), nullptr, done);
+        queue.enqueueFillBuffer(buffer_, pattern, spec_.header_bytes(), spec_.bytes(), nullptr, done);
     };
     const cl_float4 colour{{level, level, level, 1}};
     const auto byte = static_cast<cl_uchar>(level * 0xff);

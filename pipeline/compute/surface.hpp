@@ -2,6 +2,9 @@
 
 #include "compute/device.hpp"
 #include "compute/texel.hpp"
+#include "core/video_format.hpp"
+
+#include <optional>
 
 namespace pixelmill {
 
@@ -16,9 +19,13 @@ struct SurfaceSpec {
     Texel texel = Texel::rgba8;
     Storage storage = Storage::emulated_image;
     int margin = 0; ///< Rows of zeros before and after a packed buffer, which a kernel may read.
+    /// If set, it holds a frame of this format in place of texels, with its planes packed one after another.
+    std::optional<VideoFormat> planes;
 
     [[nodiscard]] int texel_bytes() const;
     [[nodiscard]] std::size_t header_bytes() const;
+    /// Of the pixels, after the header.
+    [[nodiscard]] std::size_t bytes() const;
     bool operator==(const SurfaceSpec&) const = default;
 };
 

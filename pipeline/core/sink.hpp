@@ -13,6 +13,10 @@ public:
     /// answer never changes.
     [[nodiscard]] virtual bool wants_pictures() const { return true; }
 
+    /// Whether `write` takes planes that lie anywhere, with any stride. It may then get a decoder's own
+    /// frames.
+    [[nodiscard]] virtual bool takes_any_strides() const { return false; }
+
     /// Says what `write` wants, when the chain yields `offered` (upright, in the source's pixels).
     /// Asked for every new plan, from any thread and while `write` runs. The device provides:
     /// - any pixels, matrix and range; start from `offered.stored_as(...)`;
@@ -21,7 +25,8 @@ public:
     /// - any other size, by scaling the picture in its own shape onto black.
     [[nodiscard]] virtual VideoFormat accept(const VideoFormat& offered) = 0;
 
-    /// The frame is packed (see `packed_planes`) and may be kept. Called in order, by one thread.
+    /// The frame is packed (see `packed_planes`) unless it `takes_any_strides`, and may be kept. Called in
+    /// order, by one thread.
     virtual void write(const Frame& frame) = 0;
 
     /// Takes an audio, subtitle or data packet. The reading thread calls it, so it runs at the same time as
@@ -39,6 +44,7 @@ public:
 class ResultsSink : public Sink {
 public:
     [[nodiscard]] bool wants_pictures() const final { return false; }
+    [[nodiscard]] bool takes_any_strides() const final { return true; }
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) final { return offered; }
 };
 

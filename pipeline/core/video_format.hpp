@@ -56,6 +56,9 @@ struct VideoFormat {
     FieldOrder field_order = FieldOrder::progressive;
     Orientation orientation;
     ChromaSiting chroma_siting = ChromaSiting::left;
+    /// A pixel's colour may have reached this many columns and rows beyond the pixels that share its chroma
+    /// sample, because chroma has been resampled or moved. A mask covers that much more.
+    Size colour_spread;
     SpatialTags spatial;
     ExtraLayers extra_layers;
     /// libav's number for the pixel format of `Frame::original`. No filter's result has one.

@@ -23,6 +23,7 @@ public:
 
     [[nodiscard]] bool wants_pictures() const override { return sink_->wants_pictures(); }
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override { return sink_->accept(offered); }
+    [[nodiscard]] bool takes_any_strides() const override { return sink_->takes_any_strides(); }
 
     void write(const Frame& frame) override {
         if (const auto index = static_cast<std::size_t>(frame.properties.index);

@@ -71,6 +71,7 @@ std::shared_ptr<const Plan> Router::plan_for(const PlannedChain& route) const {
                         .live = live_,
                         .load_subtitles = load_subtitles_,
                         .open_side_input = open_side_input_};
+    request.outputs_take_any_strides = std::ranges::all_of(route.sinks, &Sink::takes_any_strides);
     for (const auto& sink : route.sinks)
         if (sink->wants_pictures())
             request.outputs.emplace_back(

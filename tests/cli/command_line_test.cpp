@@ -49,7 +49,7 @@ TEST_CASE("the report counts frames, and times stages and passes") {
     CHECK(report["frames"] == 10);
     CHECK(report["stages"]["decode"]["wall_seconds"] > 0);
     CHECK(report["stages"]["kernels"]["device_seconds"] > 0);
-    CHECK(report["passes"][0]["name"] == "to RGBA + invert + to output");
+    CHECK(report["passes"][0]["name"] == "invert + to output");
 }
 
 } // namespace pixelmill::test

@@ -58,6 +58,7 @@ Frame through(const std::vector<std::string>& chain, const Frame& frame, const V
     PlanRequest request = request_for(frame.format, chain, to.pixels);
     request.outputs = {[&](const VideoFormat&) { return to; }};
     request.fuse = way.fuse;
+    request.planes = false;
     return apply(engine(way.storage), request, {frame}).at(0);
 }
 

@@ -88,6 +88,21 @@ PlanRequest request_for(const VideoFormat& input, const std::vector<std::string>
     return request;
 }
 
+std::vector<std::string> pass_names(const PlanRequest& request, StorageChoice storage) {
+    PlanRunner runner(engine(storage));
+    runner.use(make_plan(engine(storage), request));
+    const Frame frame = FramePool().make(request.input);
+    std::memset(frame.planes[0].data, 0, packed_bytes(frame.format));
+    FrameFuture job = runner.submit(frame);
+    job.wait();
+    DeviceClock clock;
+    clock.add(job);
+    std::vector<std::string> names;
+    for (const DeviceTimings::Pass& pass : clock.timings().passes)
+        names.push_back(pass.name);
+    return names;
+}
+
 std::vector<Picture> filtered(const std::vector<std::string>& chain, const std::vector<Picture>& pictures,
                               Way way) {
     constexpr Time frame_time = std::chrono::milliseconds(40);

@@ -51,6 +51,10 @@ inline constexpr std::array<Size, 4> awkward_sizes{{{1, 1}, {17, 3}, {32, 8}, {3
 PlanRequest request_for(const VideoFormat& input, const std::vector<std::string>& chain,
                         const PixelFormat& output);
 
+/// Of the passes that run for every frame, as a report has them.
+std::vector<std::string> pass_names(const PlanRequest& request,
+                                    StorageChoice storage = StorageChoice::buffer);
+
 /// The pictures are consecutive frames, 40 ms apart.
 std::vector<Picture> filtered(const std::vector<std::string>& chain, const std::vector<Picture>& pictures,
                               Way way = {});

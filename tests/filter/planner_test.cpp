@@ -8,20 +8,6 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-Names pass_names(const PlanRequest& request) {
-    const Engine& device = engine(StorageChoice::buffer);
-    PlanRunner runner(device);
-    runner.use(make_plan(device, request));
-    FrameFuture job = runner.submit(to_frame(noise(request.input.size)));
-    job.wait();
-    DeviceClock clock;
-    clock.add(job);
-    Names names;
-    for (const DeviceTimings::Pass& pass : clock.timings().passes)
-        names.push_back(pass.name);
-    return names;
-}
-
 PlanRequest small_request(const Names& chain) {
     return request_for({.size = {16, 2}, .pixels = pixels::rgba8}, chain, pixels::rgba8);
 }

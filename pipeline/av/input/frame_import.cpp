@@ -9,6 +9,7 @@
 #include "core/error.hpp"
 
 extern "C" {
+#include <libavutil/pixdesc.h>
 #include <libavutil/stereo3d.h>
 }
 
@@ -45,6 +46,15 @@ bool rows_are_readable(const AVFrame& frame, const PixelFormat& layout) {
             reinterpret_cast<std::uintptr_t>(frame.data[plane]) % layout.sample_bytes() != 0)
             return false;
     return true;
+}
+
+/// Where swscale has resampled the chroma, as for 4:1:1, its bicubic taps reach two of the old samples each
+/// way. The third allows for the pixels that shared a sample.
+Size colour_spread_of(AVPixelFormat decoded, const PixelFormat& imported) {
+    const AVPixFmtDescriptor& from = *av_pix_fmt_desc_get(decoded);
+    const auto spread = [](int old_shift, int shift) { return old_shift == shift ? 0 : 3 << old_shift; };
+    return {spread(from.log2_chroma_w, imported.chroma_shift_x),
+            spread(from.log2_chroma_h, imported.chroma_shift_y)};
 }
 
 Matrix matrix_of(const AVFrame& frame) {
@@ -144,6 +154,7 @@ Frame FrameImporter::import(OwnedFrame decoded, FrameProperties properties) {
 
     const AVPixelFormat pixels = importable_format(*decoded);
     const PixelFormat layout = layout_of(pixels).value();
+    const Size colour_spread = colour_spread_of(static_cast<AVPixelFormat>(decoded->format), layout);
     OwnedFrame original;
     if (pixels != decoded->format || !rows_are_readable(*decoded, layout))
         original = std::exchange(decoded, repacker_.repack(*decoded, pixels));
@@ -154,6 +165,7 @@ Frame FrameImporter::import(OwnedFrame decoded, FrameProperties properties) {
     if (size != format_.size || codec_is(track_.codec->codec_id, AV_CODEC_PROP_INTRA_ONLY))
         format_ = {.size = size, .colour = {.icc_profile = format_.colour.icc_profile}};
     format_.pixels = layout;
+    format_.colour_spread = colour_spread;
     format_.original_pixels.reset();
     if (original)
         format_.original_pixels = without_implied_range(static_cast<AVPixelFormat>(original->format));

@@ -10,6 +10,7 @@ namespace pixelmill {
 class EncodingSink : public Sink {
 public:
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) final { return encoding_->accept(offered); }
+    [[nodiscard]] bool takes_any_strides() const final { return true; }
 
     void write(const Frame& frame) final {
         if (!encoder_)

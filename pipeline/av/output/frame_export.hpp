@@ -20,11 +20,11 @@ AVChromaLocation chroma_location_of(const VideoFormat& format);
 /// Adds the HDR, 360° and stereo tags that containers store for a track of this format.
 void add_picture_tags(Track& track, const VideoFormat& format);
 
-/// An AVFrame that shares the pixels of `frame.original`, if there is one, or else of the packed frame. The
+/// An AVFrame that shares the pixels of `frame.original`, if there is one, or else its own. The
 /// caller sets its timestamps.
 OwnedFrame export_frame(const Frame& frame);
 
-/// Gives libav's frame the planes of a packed one, in a buffer with these flags.
+/// Gives libav's frame the planes of this one, in a buffer with these flags.
 void share_planes(const Frame& frame, AVFrame& to, int flags);
 
 /// The owner of the planes that `share_planes` gave to this frame.

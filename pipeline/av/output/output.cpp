@@ -18,6 +18,7 @@ namespace {
 class NullSink final : public Sink {
 public:
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override { return offered; }
+    [[nodiscard]] bool takes_any_strides() const override { return true; }
     void write(const Frame& /*frame*/) override {}
 };
 

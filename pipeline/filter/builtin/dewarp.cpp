@@ -40,24 +40,26 @@ FisheyeView read_view(const Filter& filter, const VideoFormat& input) {
     return view;
 }
 
-void add_directions(const FisheyeView& view, FilterSetup& setup) {
+/// For the samples of `across` and `down`, under names that start with `prefix`.
+void add_directions(const FisheyeView& view, ChromaAxis across, ChromaAxis down, const std::string& prefix,
+                    FilterSetup& setup) {
     const double step = (view.panorama ? view.across : 2 * std::tan(view.across / 2)) / view.size.width;
     Numbers column_x;
     Numbers column_z;
-    for (int x = 0; x < padded_to_lanes(view.size.width); ++x) {
-        const double right = (x + 0.5 - view.size.width / 2.0) * step;
+    for (int x = 0; x < padded_to_lanes(across.samples_for(view.size.width)); ++x) {
+        const double right = (across.pixel_at(x) + 0.5 - view.size.width / 2.0) * step;
         column_x.push_back(view.panorama ? std::sin(right) : right);
         column_z.push_back(view.panorama ? std::cos(right) : 1);
     }
     Numbers rows;
-    for (int y = 0; y < view.size.height; ++y) {
-        const double down = (y + 0.5 - view.size.height / 2.0) * step;
-        rows.push_back(view.panorama ? std::cos(down - view.elevation()) : 1);
-        rows.push_back(view.panorama ? std::sin(down - view.elevation()) : down);
+    for (int y = 0; y < down.samples_for(view.size.height); ++y) {
+        const double below = (down.pixel_at(y) + 0.5 - view.size.height / 2.0) * step;
+        rows.push_back(view.panorama ? std::cos(below - view.elevation()) : 1);
+        rows.push_back(view.panorama ? std::sin(below - view.elevation()) : below);
     }
-    setup.values["column_x"] = std::move(column_x);
-    setup.values["column_z"] = std::move(column_z);
-    setup.values["rows"] = std::move(rows);
+    setup.values[prefix + "column_x"] = std::move(column_x);
+    setup.values[prefix + "column_z"] = std::move(column_z);
+    setup.values[prefix + "rows"] = std::move(rows);
 }
 
 /// The 3x3 matrix from a direction in the view to one from the lens, row by row.
@@ -83,7 +85,6 @@ Numbers view_to_lens(const Filter& filter, const FisheyeView& view) {
 
 void host::dewarp(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const FisheyeView view = read_view(filter, context.input);
-    add_directions(view, setup);
     setup.values["m"] = view_to_lens(filter, view);
     setup.passes[0].size = view.size;
     setup.result.sample_aspect = {1, 1};
@@ -94,8 +95,17 @@ void host::dewarp(const Filter& filter, const FilterContext& context, FilterSetu
     const double widest = filter.number("lens_fov") * degree / 2;
     const double scale = radius / (widest * (1 + filter.number("distortion") * widest * widest));
     const Numbers centre = filter.numbers("centre");
-    setup.values["middle"] = Numbers{centre[0] * width - 0.5, centre[1] * height - 0.5};
-    setup.values["pixels_per_radian"] = Numbers{scale / aspect, scale};
+    const auto add_plane = [&](ChromaAxis across, ChromaAxis down, const std::string& prefix) {
+        add_directions(view, across, down, prefix, setup);
+        setup.values[prefix + "middle"] =
+            Numbers{across.sample_at(centre[0] * context.input.size.width - 0.5),
+                    down.sample_at(centre[1] * context.input.size.height - 0.5)};
+        setup.values[prefix + "pixels_per_radian"] =
+            Numbers{scale / aspect / (1 << across.shift), scale / (1 << down.shift)};
+    };
+    add_plane({}, {}, "");
+    const ChromaGrid grid(context.input);
+    add_plane(grid.x, grid.y, "chroma_");
     setup.set("widest", widest);
 }
 

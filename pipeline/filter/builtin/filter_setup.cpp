@@ -15,6 +15,7 @@ auto host_function(const std::string& name) {
         {"crop", host::crop},
         {"deinterlace", host::deinterlace},
         {"dewarp", host::dewarp},
+        {"flip", host::flip},
         {"gaussian", host::gaussian},
         {"lut", host::lut},
         {"mask", host::mask},
@@ -97,6 +98,16 @@ std::vector<FilterSetup::Pass> declared_passes(const Filter& filter, Size input)
     return passes;
 }
 
+/// Planes hold neither floats nor new alpha, and the vectoriser knows only RGBA.
+bool asks_for_planes(const Filter& filter) {
+    const FilterFile& file = filter.file();
+    const auto keeps_floats = [](const FilterFile::Pass& pass) {
+        return pass.texel == Texel::rgba_float || pass.texel == Texel::grey_float;
+    };
+    return (file.planes_separate || file.planes_together) && !file.ycbcr && !file.scalar_style() &&
+           !filter.makes_alpha() && file.buffers.empty() && std::ranges::none_of(file.passes, keeps_floats);
+}
+
 /// Whether a grey picture is still grey after the filter.
 bool stays_grey(const Filter& filter) {
     const auto is_coloured = [&](const Parameter& parameter) {
@@ -142,6 +153,7 @@ FilterSetup set_up_filter(const Filter& unsized, const FilterContext& context) {
     setup.set("has_alpha", context.input.pixels.has_alpha());
     const Colour& colour = context.input.colour;
     setup.set("hdr_transfer", colour.hdr() ? static_cast<int>(colour.transfer) : 0);
+    setup.suits_planes = asks_for_planes(filter);
     if (!file.host.empty())
         host_function(file.host)(filter, context, setup);
 

@@ -5,11 +5,14 @@
 #include "compute/texel.hpp"
 #include "core/frame.hpp"
 #include "core/subtitles.hpp"
+#include "filter/chroma_grid.hpp"
+#include "filter/crop_view.hpp"
 #include "filter/filter.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/number_type.hpp"
 
 #include <algorithm>
+#include <array>
 #include <variant>
 
 namespace pixelmill {
@@ -20,6 +23,7 @@ struct FilterContext {
     std::string stream_name;
     bool live = false;
     SubtitleLoader load_subtitles; ///< Empty where a filter is only tried out.
+    bool before_mask = false;      ///< A later filter hides areas, so no colour may be interpolated.
 };
 
 Numbers numbers_of(auto... numbers) {
@@ -33,7 +37,8 @@ struct FilterSetup {
     /// A function is called for each frame, by one thread.
     using Value = std::variant<Numbers, Bytes, std::function<Numbers(const FrameProperties&)>,
                                std::function<Bytes(const FrameProperties&)>>;
-    /// By the argument's name.
+    /// By the argument's name. Where the filter is called for subsampled chroma, `chroma_NAME` replaces
+    /// `NAME`.
     using Values = std::map<std::string, Value>;
 
     struct Pass {
@@ -45,11 +50,24 @@ struct FilterSetup {
         LaunchSettings launch;      ///< For a kernel.
         /// It writes results or state, and no picture. `size` is then what it runs over.
         bool measures = false;
+
+        // On planes.
+        std::optional<Size>
+            subsampling; ///< Pixels for each chroma sample of its result, if not as in the input.
+        /// The fraction of a sample, across and down, to add to the places where it loads its source's
+        /// chroma.
+        std::array<double, 2> chroma_offset{};
     };
 
     std::vector<Pass> passes; ///< None, where the filter would change no pixel.
     Values values;            ///< They override parameters of the same name.
     VideoFormat result;       ///< Its size is set to that of the last pass.
+
+    /// Whether it can run on planes with no visible difference. It starts as the file says, and a host
+    /// function may clear it.
+    bool suits_planes = false;
+    /// Set if the result is just this part of the input, so that it may need no pass.
+    std::optional<CropView> crop;
 
     // For a probe: see PlanRequest.
     std::size_t skipped_passes = 0; ///< This many of the last passes do not run.
@@ -85,11 +103,18 @@ constexpr int padded_to_lanes(int count) {
 /// The nearest even length, since some encoders take no odd ones.
 int even_side(double length);
 
+/// The largest size within `frame` that has this ratio of width to height.
+Size fitted_size(double shape, Size frame);
+
+/// Adds the pass of kernels/filters/border.h, which puts the filter's `color` around a picture.
+void add_border(const Filter& filter, const FilterContext& context, Size picture, Size frame,
+                FilterSetup& setup);
+
 namespace host {
 
 using Function = void(const Filter& filter, const FilterContext& context, FilterSetup& setup);
 
-Function convolve, crop, deinterlace, dewarp, gaussian, lut, mask, median, overlay, pad, rotate, scale,
+Function convolve, crop, deinterlace, dewarp, flip, gaussian, lut, mask, median, overlay, pad, rotate, scale,
     subtitles, text, tonemap;
 
 } // namespace host

@@ -53,21 +53,26 @@ struct MaskCover {
 };
 
 /// Pixels that share a chroma sample are covered together, or the others would show the hidden ones' colour.
+/// So are those that this colour has spread to.
 MaskCover cover_polygons(const std::vector<Polygon>& polygons, const VideoFormat& format) {
     const auto [width, height] = format.size;
     const int columns = 1 << format.pixels.chroma_shift_x;
     const int rows = !format.pixels.chroma_shift_y                   ? 1
                      : format.field_order == FieldOrder::progressive ? 2
                                                                      : 4;
+    const Size spread = format.colour_spread;
     const std::size_t stride = (width + 31) / 32 * sizeof(std::uint32_t);
 
     MaskCover cover{Bytes(stride * height)};
     for (const Polygon& polygon : polygons) {
         MaskBounds own;
         scan_polygon(polygon, format.size, [&](int row, int first, int end) {
-            first -= first % columns;
+            first = std::max(first - spread.width, 0) / columns * columns;
+            end = std::min(end + spread.width, format.size.width);
             end += end % columns;
-            for (int y = row - row % rows; y < std::min(row - row % rows + rows, format.size.height); ++y) {
+            const int top = std::max(row - spread.height, 0) / rows * rows;
+            const int bottom = std::min(((row + spread.height) / rows + 1) * rows, format.size.height);
+            for (int y = top; y < bottom; ++y) {
                 for (int x = first; x < end; ++x)
                     cover.bits[y * stride + x / 8] |= 1 << x % 8;
                 own.add(y, first, end);
@@ -98,6 +103,7 @@ void host::mask(const Filter& filter, const FilterContext& context, FilterSetup&
         {"strips", {std::min(cells.width * cell, size.width - left), cells.height}, Texel::rgba16},
         {"averages", cells},
         {"obscure", size}};
+    setup.passes[0].subsampling = setup.passes[1].subsampling = {1, 1};
     setup.values["corner"] = numbers_of(left, top);
     setup.set("cell", cell);
     setup.set("blurred", filter.value("style") == "blur");

@@ -17,11 +17,11 @@ struct Resampling {
     double reach = 0;                              ///< Pixels further away have no weight.
     std::function<double(double distance)> weight; ///< In any unit.
 
-    /// The arguments that kernels/filters/resampling.h describes.
-    [[nodiscard]] FilterSetup::Values tables() const;
+    /// The arguments that kernels/filters/resampling.h describes, under names that start with `prefix`.
+    [[nodiscard]] FilterSetup::Values tables(const std::string& prefix = "") const;
 };
 
-FilterSetup::Values Resampling::tables() const {
+FilterSetup::Values Resampling::tables(const std::string& prefix) const {
     const int taps = static_cast<int>(std::ceil(2 * reach));
     const std::size_t line = padded_to_lanes(length);
     Numbers first(line);
@@ -36,7 +36,17 @@ FilterSetup::Values Resampling::tables() const {
         for (int tap = 0; tap < taps; ++tap)
             weights[tap * line + i] /= total;
     }
-    return {{"first", std::move(first)}, {"weights", std::move(weights)}, {"taps", numbers_of(taps)}};
+    return {{prefix + "first", std::move(first)},
+            {prefix + "weights", std::move(weights)},
+            {prefix + "taps", numbers_of(taps)}};
+}
+
+/// Those of `luma`, and if chroma is subsampled along this direction, those of `chroma` too.
+FilterSetup::Values plane_tables(const Resampling& luma, const Resampling& chroma, ChromaAxis axis) {
+    FilterSetup::Values values = luma.tables();
+    if (axis.shift)
+        values.merge(chroma.tables("chroma_"));
+    return values;
 }
 
 /// A resampling kernel: the weight at each distance below `radius`.
@@ -56,16 +66,21 @@ constexpr std::array<Window, 3> windows{{
     {3, [](double x) { return sinc(x) * sinc(x / 3); }},
 }};
 
-FilterSetup::Values scaling_tables(int from, int to, const Window& window) {
-    const double step = static_cast<double>(from) / to;
+/// Scales the middle `shown` pixels of `from` to `to`.
+FilterSetup::Values scaling_tables(int from, int shown, int to, const Window& window, ChromaAxis axis) {
+    const double step = static_cast<double>(shown) / to;
+    const int first_shown = (from - shown) / 2;
     // When shrinking, the kernel is widened to the size of the result's pixels, to prevent aliasing.
     const double stretch = std::max(step, 1.0);
-    return Resampling{.length = to,
-                      .first_centre = (step - 1) / 2,
-                      .step = step,
-                      .reach = window.radius * stretch,
-                      .weight = [&](double distance) { return window.weight(distance / stretch); }}
-        .tables();
+    const Resampling luma{.length = to,
+                          .first_centre = first_shown + (step - 1) / 2,
+                          .step = step,
+                          .reach = window.radius * stretch,
+                          .weight = [&](double distance) { return window.weight(distance / stretch); }};
+    Resampling chroma = luma;
+    chroma.length = axis.samples_for(to);
+    chroma.first_centre = axis.sample_at(luma.first_centre + axis.pixel_at(0) * step);
+    return plane_tables(luma, chroma, axis);
 }
 
 Size scaled_size(Size asked, const VideoFormat& input) {
@@ -116,63 +131,100 @@ Numbers narrow_weights(double sigma) {
     return weights;
 }
 
-/// The tables that shrink a side of `length` pixels, and those that enlarge it again.
+/// The tables that shrink a side of `length` pixels, and those that enlarge it again. The small picture has
+/// as many samples of chroma as of luma.
 struct RoundTrip {
-    RoundTrip(int length, double sigma) {
+    RoundTrip(int length, double sigma, ChromaAxis axis) {
         const double step = small_pixel * sigma;
         const double half = sigma / std::numbers::sqrt2;
         const double reach = 3.5 * half; // Six small pixels.
         // The small picture extends beyond the edges by as much as enlarging it will read.
-        const int small_length = static_cast<int>(std::ceil((length - 1 + 2 * reach) / step)) + 1;
-        shrink = {small_length, -reach, step, reach, [half](double x) { return gaussian_weight(x, half); }};
-        grow = {length, reach / step, 1 / step, reach / step,
-                [=](double x) { return gaussian_weight(x * step, half); }};
+        small_length = static_cast<int>(std::ceil((length - 1 + 2 * reach) / step)) + 1;
+
+        // `pitch` is the number of pixels from one sample to the next.
+        const auto shrinking = [&](double pitch) -> Resampling {
+            return {small_length, -reach / pitch, step / pitch, reach / pitch,
+                    [=](double x) { return gaussian_weight(x * pitch, half); }};
+        };
+        const auto growing = [&](double pitch, int samples) -> Resampling {
+            return {samples, reach / step, pitch / step, reach / step,
+                    [=](double x) { return gaussian_weight(x * step, half); }};
+        };
+        shrink = plane_tables(shrinking(1), shrinking(2), axis);
+        grow = plane_tables(growing(1, length), growing(2, axis.samples_for(length)), axis);
     }
 
-    Resampling shrink;
-    Resampling grow;
+    int small_length = 0;
+    FilterSetup::Values shrink;
+    FilterSetup::Values grow;
 };
 
 } // namespace
 
 void host::scale(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
-    const Size from = context.input.size;
-    const Size to = scaled_size({int_value(filter, "width"), int_value(filter, "height")}, context.input);
+    const VideoFormat& input = context.input;
+    const Size from = input.size;
+    const Size asked{int_value(filter, "width"), int_value(filter, "height")};
+    const Size frame = scaled_size(asked, input);
+    // With one side or none given, the size has the picture's shape already.
+    const std::string fit = asked.area() > 0 ? filter.value("fit").value() : "stretch";
+    const Size to = fit == "pad" ? fitted_size(input.shape(), frame) : frame;
+    const Size shown =
+        fit == "crop" ? fitted_size(frame.width / input.sample_aspect.value() / frame.height, from) : from;
     const Window& window = windows.at(int_value(filter, "method"));
     setup.passes.clear();
-    if (to == from)
-        return;
+    // Colours are weighted by their alpha, which the chroma planes lack.
+    setup.suits_planes = !input.pixels.has_alpha();
 
-    // The horizontal pass costs more for each pixel, so it runs at the smaller of the two heights.
-    const auto add = [&](const char* function, Size size, int Size::*side) {
-        setup.passes.push_back(
-            {.function = function, .size = size, .values = scaling_tables(from.*side, to.*side, window)});
+    const ChromaGrid grid(input);
+    const auto changes = [&](int Size::*side) { return to.*side != from.*side || shown.*side != from.*side; };
+    const auto add = [&](const char* function, Size size, int Size::*side, ChromaAxis axis) {
+        setup.passes.push_back({.function = function,
+                                .size = size,
+                                .values = scaling_tables(from.*side, shown.*side, to.*side, window, axis)});
+        int& spread = setup.result.colour_spread.*side;
+        spread = std::min(static_cast<int>(std::ceil(1.0 * spread * (to.*side) / (shown.*side))), to.*side);
     };
+    // The horizontal pass costs more for each pixel, so it runs at the smaller of the two heights.
     if (to.height < from.height)
-        add("down", {from.width, to.height}, &Size::height);
-    if (to.width != from.width)
-        add("across", {to.width, std::min(from.height, to.height)}, &Size::width);
-    if (to.height > from.height)
-        add("down", to, &Size::height);
-    setup.result.sample_aspect = aspect_for(to, context.input);
+        add("down", {from.width, to.height}, &Size::height, grid.y);
+    if (changes(&Size::width))
+        add("across", {to.width, std::min(from.height, to.height)}, &Size::width, grid.x);
+    if (changes(&Size::height) && to.height >= from.height)
+        add("down", to, &Size::height, grid.y);
+    if (to != frame)
+        add_border(filter, context, to, frame, setup);
+
+    if (fit != "stretch")
+        setup.result.sample_aspect = {1, 1};
+    else if (to != from)
+        setup.result.sample_aspect = aspect_for(to, input);
+    if (to != frame || shown != from)
+        setup.result.spatial = {};
 }
 
 /// The passes that kernels/filters/gaussian.h describes, for the filter's `sigma`.
 void host::gaussian(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const double sigma = filter.number("sigma");
+    const ChromaGrid grid(context.input);
     if (sigma < least_wide_sigma) {
         setup.values["weights"] = narrow_weights(sigma);
+        setup.passes.at(0).values["chroma_weights"] = narrow_weights(sigma / (1 << grid.x.shift));
+        setup.passes.at(1).values["chroma_weights"] = narrow_weights(sigma / (1 << grid.y.shift));
         return;
     }
 
     const Size size = context.input.size;
-    const RoundTrip across(size.width, sigma);
-    const RoundTrip down(size.height, sigma);
-    const Size small{across.shrink.length, down.shrink.length};
-    setup.passes = {{"shrink_down", {size.width, small.height}, {}, down.shrink.tables()},
-                    {"resize_across", small, {}, across.shrink.tables()},
-                    {"resize_across", {size.width, small.height}, {}, across.grow.tables()},
-                    {"grow_down", size, {}, down.grow.tables()}};
+    const RoundTrip across(size.width, sigma, grid.x);
+    const RoundTrip down(size.height, sigma, grid.y);
+    const Size small{across.small_length, down.small_length};
+    const Size strip{size.width, small.height};
+    const Size in_strip{1 << grid.x.shift, 1};
+    setup.passes = {
+        {.function = "shrink_down", .size = strip, .values = down.shrink, .subsampling = in_strip},
+        {.function = "resize_across", .size = small, .values = across.shrink, .subsampling = Size{1, 1}},
+        {.function = "resize_across", .size = strip, .values = across.grow, .subsampling = in_strip},
+        {.function = "grow_down", .size = size, .values = down.grow}};
 }
 
 } // namespace pixelmill

@@ -281,7 +281,7 @@ void require_compiles(const Engine& engine, const Filter& filter) {
         if (!filter.file().short_form())
             return KernelProgram(device, filter, {}, layout).program;
         LanePass pass({1, 1}, ChromaResampling::interpolated);
-        pass.include(filter);
+        pass.include_unused(filter);
         return pass.build(device, layout.storage).program;
     });
 }

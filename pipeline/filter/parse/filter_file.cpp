@@ -61,11 +61,18 @@ void add_buffer(FilterFile& file, NamedBuffer buffer) {
 /// The lines that set a flag.
 const std::map<std::string, bool FilterFile::*>& flag_lines() {
     static const std::map<std::string, bool FilterFile::*> flags{
-        {"makes alpha", &FilterFile::makes_alpha}, {"keeps grey", &FilterFile::keeps_grey},
-        {"expects sdr", &FilterFile::expects_sdr}, {"expects fields", &FilterFile::expects_fields},
-        {"channels ycbcr", &FilterFile::ycbcr},    {"channels grey", &FilterFile::grey},
-        {"channels rgb", &FilterFile::rgb},        {"channels planar", &FilterFile::planar},
-        {"hides areas", &FilterFile::hides_areas}, {"changes geometry", &FilterFile::changes_geometry}};
+        {"makes alpha", &FilterFile::makes_alpha},
+        {"keeps grey", &FilterFile::keeps_grey},
+        {"expects sdr", &FilterFile::expects_sdr},
+        {"expects fields", &FilterFile::expects_fields},
+        {"channels ycbcr", &FilterFile::ycbcr},
+        {"channels grey", &FilterFile::grey},
+        {"channels rgb", &FilterFile::rgb},
+        {"channels planar", &FilterFile::planar},
+        {"planes separate", &FilterFile::planes_separate},
+        {"planes together", &FilterFile::planes_together},
+        {"hides areas", &FilterFile::hides_areas},
+        {"changes geometry", &FilterFile::changes_geometry}};
     return flags;
 }
 
@@ -200,6 +207,10 @@ FilterFile::FilterFile(SourceText text, bool is_built_in)
             throw UsageError("{}:{}: {}", source.name, number, error.what());
         }
     }
+    if (!short_form() && (planes_separate || planes_together))
+        throw UsageError(
+            "{}: `//! planes` is for the short form. A __kernel gets the luma with `//! channels grey`",
+            source.name);
     if (short_form())
         resolve_passes(*this);
     // A LUT or a font is read on the host, and so is no argument of the filter's code.

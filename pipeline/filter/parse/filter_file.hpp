@@ -44,6 +44,9 @@ struct FilterFile {
     bool expects_sdr = false;
     bool expects_fields = false;
     bool ycbcr = false; ///< Its pixels hold Y, Cb and Cr in place of red, green and blue.
+    bool planes_separate =
+        false; ///< On YUV video it may be called for luma and for chroma, each at its own size.
+    bool planes_together = false; ///< On YUV video it may be called for whole pixels of Y, Cb and Cr.
 
     // For files of OpenCL kernels.
     std::string input;

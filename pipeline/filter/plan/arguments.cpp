@@ -8,6 +8,8 @@
 namespace pixelmill {
 namespace {
 
+constexpr std::string_view count_suffix = "_count";
+
 using FrameNumbers = std::function<Numbers(const FrameProperties&)>;
 
 std::string declaration_of(const Argument& argument) {
@@ -95,15 +97,20 @@ Arguments::find(const std::string& name, const NumberType& type, bool array, con
         return {{frame_counter(name == "time", type),
                  name == "time" ? "the frame's time in seconds" : "the frame's number"}};
 
-    constexpr std::string_view suffix = "_count";
-    if (name.ends_with(suffix)) {
-        const std::string list = name.substr(0, name.size() - suffix.size());
+    if (name.ends_with(count_suffix)) {
+        const std::string list = name.substr(0, name.size() - count_suffix.size());
         const auto found = find(list, {}, true, geometry);
         if (const auto* numbers =
                 found && !geometry.named(list) ? std::get_if<Numbers>(&found->first) : nullptr)
             return {{Numbers{static_cast<double>(numbers->size())}, "how many numbers are in " + list}};
     }
     return std::nullopt;
+}
+
+bool Arguments::is_prepared(std::string name) const {
+    if (name.ends_with(count_suffix))
+        name.resize(name.size() - count_suffix.size());
+    return pass_->values.contains(name) || setup_.values.contains(name);
 }
 
 Binding Arguments::value(const Argument& argument, const std::string& role, const Geometry& geometry) {

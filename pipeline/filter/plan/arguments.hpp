@@ -24,6 +24,8 @@ public:
     /// parameter, or else from a reserved name such as `width` or `time`.
     /// `role` is the name to look for, which is usually the argument's.
     Binding value(const Argument& argument, const std::string& role, const Geometry& geometry);
+    /// Whether the host function has given this name a value, or the array whose length it names.
+    [[nodiscard]] bool is_prepared(std::string name) const;
     /// Opens the side input that the user gave for this argument, and adds it to the plan.
     PictureRef picture_file(const Argument& argument, Layout layout);
 

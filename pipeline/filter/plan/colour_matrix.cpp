@@ -56,6 +56,9 @@ struct Coding {
     Row span{};
     double top;
 
+    /// With no levels: Y from 0 to 1, and Cb and Cr around 0.
+    explicit Coding(Matrix code) : matrix(luma_and_chroma(code)), span{1, 1, 1}, top(1) {}
+
     explicit Coding(const VideoFormat& format)
         : matrix(format.pixels.model == PixelFormat::Model::rgb ? identity_matrix
                                                                 : luma_and_chroma(format.colour.matrix)),
@@ -70,12 +73,8 @@ struct Coding {
     }
 };
 
-} // namespace
-
-Numbers samples_to_rgba(const VideoFormat& format) {
-    const Coding coding(format);
+Numbers from_samples(const Coding& coding, int channels) {
     const Square back = inverse(coding.matrix);
-    const int channels = format.pixels.model == PixelFormat::Model::grey ? 1 : 3;
     Numbers numbers(16);
     for (int row = 0; row < 3; ++row) {
         for (int i = 0; i < channels; ++i) {
@@ -87,8 +86,7 @@ Numbers samples_to_rgba(const VideoFormat& format) {
     return numbers;
 }
 
-Numbers rgba_to_samples(const VideoFormat& format) {
-    const Coding coding(format);
+Numbers to_samples(const Coding& coding) {
     Numbers numbers(16);
     for (int row = 0; row < 3; ++row) {
         for (int i = 0; i < 3; ++i)
@@ -96,6 +94,48 @@ Numbers rgba_to_samples(const VideoFormat& format) {
         numbers[4 * row + 3] = coding.zero[row];
     }
     numbers[12] = coding.top;
+    return numbers;
+}
+
+Coding levels_of(const VideoFormat& format) {
+    Coding coding(format);
+    coding.matrix = identity_matrix;
+    return coding;
+}
+
+} // namespace
+
+Numbers samples_to_rgba(const VideoFormat& format) {
+    return from_samples(Coding(format), format.pixels.model == PixelFormat::Model::grey ? 1 : 3);
+}
+
+Numbers rgba_to_samples(const VideoFormat& format) {
+    return to_samples(Coding(format));
+}
+
+Numbers samples_to_ycbcr(const VideoFormat& format) {
+    return from_samples(levels_of(format), 3);
+}
+
+Numbers ycbcr_to_samples(const VideoFormat& format) {
+    return to_samples(levels_of(format));
+}
+
+Numbers ycbcr_to_rgb(Matrix matrix) {
+    return from_samples(Coding(matrix), 3);
+}
+
+Numbers rgb_to_ycbcr(Matrix matrix) {
+    return to_samples(Coding(matrix));
+}
+
+Numbers ycbcr_to_bt709_luma(Matrix matrix) {
+    const Square to_rgb = inverse(luma_and_chroma(matrix));
+    const Row weights = luma_and_chroma(Matrix::bt709)[0];
+    Numbers numbers(4);
+    for (int i = 0; i < 3; ++i)
+        for (int channel = 0; channel < 3; ++channel)
+            numbers[i] += weights[channel] * to_rgb[channel][i];
     return numbers;
 }
 

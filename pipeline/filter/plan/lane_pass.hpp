@@ -1,7 +1,6 @@
 #pragma once
 
-#include "filter/parse/filter_file.hpp"
-#include "filter/plan/plan.hpp"
+#include "filter/plan/fused_pass.hpp"
 
 #include <set>
 
@@ -27,13 +26,14 @@ struct LaneFunction {
     bool reads_across_rows = false;
 };
 
-/// Writes the source of one fused kernel, around kernels/prelude/pass.cl. Its steps hand a pixel `p` along.
-class LanePass {
+/// Writes the source of one fused kernel on RGBA, around kernels/prelude/pass.cl. Its steps hand a pixel `p`
+/// along.
+class LanePass final : public FusedPass {
 public:
     LanePass(Size size, ChromaResampling chroma);
 
     // Steps.
-    void read_frame(const VideoFormat& format);
+    /// Converts a frame, or an intermediate with planes, to RGBA.
     void load(const PictureRef& picture, const SurfaceSpec& spec);
     void shade(const std::string& statement);
     /// Next to a frame's conversion, these two keep what lies beyond RGB, as half of a shadow's noise does.
@@ -44,24 +44,19 @@ public:
     void call(const Filter& filter, const std::string& function, const std::vector<std::string>& arguments,
               const std::optional<LaneFunction>& on_lanes = {});
     /// `statement` calls the function that `code`, from the vectoriser, defines.
-    void call_kernel(const std::string& label, const std::string& code, const std::string& statement);
+    void call_kernel(const std::string& name, const std::string& code, const std::string& statement);
     void store(const PictureRef& picture, const SurfaceSpec& spec);
-    /// It must be the last step. Right after `read_frame`, it keeps the levels that lie beyond RGB.
+    /// It must be the last step. Right after a frame is loaded, it keeps the levels that lie beyond RGB.
     void write_frame(std::size_t output, const VideoFormat& format);
 
-    // These add an argument to the kernel, and return the expression for it.
-    std::string value(const std::string& type, Binding binding);
-    std::string picture(Binding binding, const SurfaceSpec& spec, bool written = false);
+    /// Adds an argument to the kernel, and returns the expression for its `Picture`.
+    std::string picture(const PictureRef& picture, const SurfaceSpec& spec);
 
-    /// Adds a statement that runs before the steps, once for many pixels.
-    void declare(const std::string& statement) { setup_ += statement + ' '; }
-
-    /// Has the filter's code compiled with this pass, and returns the prefix of its names. `call` does so
-    /// too.
-    std::string include(const Filter& filter);
+    /// Has the filter's code compiled with this pass, only to find its errors.
+    void include_unused(const Filter& filter);
 
     /// Whether it has no filter and stores nothing, so that a copy of it repeats little work.
-    [[nodiscard]] bool only_reads() const { return filters_.empty() && kernels_.empty() && !stores_; }
+    [[nodiscard]] bool only_reads() const { return filters().empty() && kernels_.empty() && !stores_; }
 
     /// Whether `write_frame` would run the filters several times for each pixel, for the chroma of other
     /// rows.
@@ -75,7 +70,8 @@ public:
 
 private:
     void drop_clamp();
-    void add_planes(const std::string& name, const PlanesRef& planes, const VideoFormat& format);
+    void read_frame(const PictureRef& picture, const VideoFormat& format);
+    std::string add_image(const PictureRef& picture, bool written);
     [[nodiscard]] ChromaResampling resampling_for(const VideoFormat& output) const;
     /// Whether the output's chroma depends on the blocks to the left and right of its own.
     [[nodiscard]] bool reads_neighbours() const;
@@ -88,14 +84,8 @@ private:
 
     Size size_;
     ChromaResampling chroma_;
-    std::vector<std::string> labels_;
-    std::vector<Filter> filters_;          ///< One for each file whose code it needs.
     std::set<std::string> kernels_;        ///< The code of the vectorised kernels that it calls.
     std::set<std::string> lane_functions_; ///< The code of each `LaneFunction` that it calls.
-    std::string arguments_;
-    std::string argument_names_ = "pm_size";
-    std::vector<Binding> bindings_;
-    std::string setup_;
     std::string steps_;
     bool uses_images_ = false;
     bool needs_one_lane_ = false;

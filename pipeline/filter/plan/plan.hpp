@@ -5,6 +5,7 @@
 #pragma once
 
 #include "compute/surface.hpp"
+#include "filter/crop_view.hpp"
 #include "filter/parse/named_buffer.hpp"
 #include "filter/plan/planner.hpp"
 
@@ -82,12 +83,14 @@ struct PlannedBuffer {
 struct Plan {
     PlanFacts facts;
     VideoFormat input; ///< The main input, which has a new frame for each step.
+    CropView crop;     ///< The part of it that the passes and outputs get.
     std::vector<Pass> passes;
     int delay = 0;          ///< When frame N enters the plan, frame N - delay leaves it.
     float clear_level = 0;  ///< The grey that a pass's `target` is cleared to.
     bool unfiltered = true; ///< No filter runs, so an output in the input's format is the input itself.
 
     std::vector<VideoFormat> outputs; ///< No two are equal.
+    bool hands_on_input = false; ///< The only output shares the pixels of the input, so no pass writes it.
     /// For each output of the request, its position in `outputs`, or nothing if it wants no picture.
     std::vector<std::optional<std::size_t>> output_order;
 

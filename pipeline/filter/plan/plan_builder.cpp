@@ -1,12 +1,14 @@
 #include "filter/plan/plan_builder.hpp"
 
+#include "filter/chroma_grid.hpp"
+
 #include <algorithm>
 
 namespace pixelmill {
 namespace {
 
 Layout layout_of(const SurfaceSpec& spec) {
-    return {spec.texel, spec.storage, spec.margin};
+    return {spec.texel, spec.storage, spec.margin, spec.planes};
 }
 
 } // namespace
@@ -17,34 +19,41 @@ PlanBuilder::PlanBuilder(const Engine& engine, const VideoFormat& input, Storage
                                                                                     : Texel::rgba8,
                                        storage},
       chroma_(chroma), plan_{.input = input} {
-    read_input();
+    input_.planes = input;
+    crop_input({.size = input.size});
 }
 
-void PlanBuilder::read_input() {
-    begin_pass(plan_.input.size).read_frame(plan_.input);
+void PlanBuilder::crop_input(const CropView& part) {
+    plan_.crop = {plan_.crop.left + part.left, plan_.crop.top + part.top, part.size};
+    input_.size = input_.planes.value().size = part.size;
+    continue_from(input_frame);
 }
 
 int PlanBuilder::add_intermediate(Size size, Layout layout) {
-    intermediates_.push_back({size, layout.texel, layout.storage, layout.margin});
+    intermediates_.push_back({size, layout.texel, layout.storage, layout.margin, layout.planes});
     return static_cast<int>(intermediates_.size()) - 1;
 }
 
 int PlanBuilder::store(Layout layout) {
-    if (!stored_ || layout_of(spec(*stored_)) != layout)
+    // A pass reads planes of any layout.
+    if (!stored_ || (layout.planes ? !spec(*stored_).planes : layout_of(spec(*stored_)) != layout))
         store_in(add_intermediate(size_, layout));
     return *stored_;
 }
 
 void PlanBuilder::store_in(int intermediate) {
-    open_pass().store({intermediate}, spec(intermediate));
+    if (const SurfaceSpec target = spec(intermediate); target.planes)
+        open_plane_pass().store({intermediate}, target);
+    else
+        open_pass().store({intermediate}, target);
     stored_ = intermediate;
 }
 
 int PlanBuilder::store_with_history(Layout layout) {
     // An intermediate that has a history already starts it with an earlier filter's input, and not with this
-    // picture. So another one is needed.
-    if (stored_ && with_history_.contains(*stored_))
-        extend_pass();
+    // picture. So another one is needed, as it is for the input frame, which is gone by the next step.
+    if (stored_ && (with_history_.contains(*stored_) || stored_ == input_frame))
+        store_in(add_intermediate(size_, layout));
     const int intermediate = store(layout);
     initialise_history(intermediate);
     return intermediate;
@@ -57,11 +66,21 @@ int PlanBuilder::add_feedback(Layout layout) {
 }
 
 void PlanBuilder::initialise_history(int intermediate) {
-    LanePass pass = open_.value_or(LanePass(size_, chroma_));
-    if (!open_)
-        pass.load({*stored_}, spec(*stored_));
-    pass.store({intermediate, -1}, spec(intermediate));
-    emit(pass).first_frame_only = true;
+    const auto with_store = [&](const auto& open, auto pass) {
+        if (open)
+            pass = *open;
+        else
+            pass.load({*stored_}, spec(*stored_));
+        pass.store({intermediate, -1}, spec(intermediate));
+        return pass;
+    };
+    if (spec(intermediate).planes) {
+        emit(with_store(open_planes_, PlanePass(plane_format())).build(engine_.device())).first_frame_only =
+            true;
+    } else {
+        close_plane_pass();
+        emit(with_store(open_, LanePass(size_, chroma_))).first_frame_only = true;
+    }
     with_history_.insert(intermediate);
 }
 
@@ -96,6 +115,7 @@ int PlanBuilder::add_side_input(std::shared_ptr<SideInput> source, PlanBuilder c
 }
 
 LanePass& PlanBuilder::open_pass() {
+    close_plane_pass();
     if (!open_)
         open_.emplace(size_, chroma_).load({*stored_}, spec(*stored_));
     return *open_;
@@ -111,7 +131,50 @@ int PlanBuilder::finish_pass(Layout layout) {
     const int intermediate = store(layout);
     if (open_)
         emit(*std::exchange(open_, std::nullopt));
+    close_plane_pass();
     return intermediate;
+}
+
+int PlanBuilder::finish_pass() {
+    if (!on_planes())
+        return finish_pass(working_layout_);
+    if (stored_ == input_frame)
+        extend_plane_pass();
+    return finish_pass(plane_layout());
+}
+
+const VideoFormat& PlanBuilder::plane_format() const {
+    return open_planes_ ? open_planes_->format() : spec(*stored_).planes.value();
+}
+
+bool PlanBuilder::on_planes() const {
+    return planes_allowed_ && has_workable_planes(input_.planes.value()) && !open_ &&
+           (open_planes_ || spec(*stored_).planes);
+}
+
+PlanePass& PlanBuilder::open_plane_pass() {
+    if (!open_planes_)
+        open_planes_.emplace(plane_format()).load({*stored_}, spec(*stored_));
+    return *open_planes_;
+}
+
+void PlanBuilder::close_plane_pass() {
+    if (!open_planes_)
+        return;
+    store(plane_layout());
+    emit(std::exchange(open_planes_, std::nullopt)->build(engine_.device()));
+}
+
+PlanePass& PlanBuilder::extend_plane_pass() {
+    PlanePass& pass = open_plane_pass();
+    stored_.reset();
+    return pass;
+}
+
+PlanePass& PlanBuilder::begin_plane_pass(const VideoFormat& format) {
+    size_ = format.size;
+    stored_.reset();
+    return open_planes_.emplace(format);
 }
 
 LanePass& PlanBuilder::begin_pass(Size size) {
@@ -136,14 +199,22 @@ void PlanBuilder::add_delay() {
 }
 
 void PlanBuilder::write_output(const VideoFormat& format) {
+    const std::size_t number = plan_.outputs.size();
+    plan_.outputs.push_back(format);
+    if (on_planes() && planes_suit(plane_format(), format) && format.size == size_ &&
+        ChromaGrid(format) == ChromaGrid(plane_format())) {
+        open_plane_pass().write_frame(number, format);
+        emit(std::exchange(open_planes_, std::nullopt)->build(engine_.device()));
+        return;
+    }
     if (open_pass().would_repeat_filters(format))
         finish_pass(working_layout_);
-    open_pass().write_frame(plan_.outputs.size(), format);
-    plan_.outputs.push_back(format);
+    open_pass().write_frame(number, format);
     emit(*std::exchange(open_, std::nullopt));
 }
 
 PlanBuilder::Bookmark PlanBuilder::bookmark() {
+    close_plane_pass();
     if (open_ && !open_->only_reads())
         finish_pass(stored_ ? layout_of(spec(*stored_)) : working_layout_);
     return {size_, open_, stored_, plan_.delay};
@@ -152,12 +223,14 @@ PlanBuilder::Bookmark PlanBuilder::bookmark() {
 void PlanBuilder::return_to(Bookmark picture) {
     size_ = picture.size;
     open_ = std::move(picture.open);
+    open_planes_.reset();
     stored_ = picture.stored;
     if (picture.delay == plan_.delay)
         return;
     // Later passes run behind the input, so the picture must be stored for them.
     const int delay = std::exchange(plan_.delay, picture.delay);
-    finish_pass(stored_ ? layout_of(spec(*stored_)) : working_layout_);
+    if (!stored_ || stored_ == input_frame)
+        finish_pass();
     plan_.delay = delay;
     plan_.unfiltered = false;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "filter/plan/lane_pass.hpp"
+#include "filter/plan/plane_pass.hpp"
 
 #include <set>
 
@@ -10,22 +11,31 @@ namespace pixelmill {
 struct Layout {
     Texel texel = Texel::rgba8;
     Storage storage = Storage::emulated_image;
-    int margin = 0; ///< As in SurfaceSpec.
+    // As in SurfaceSpec.
+    int margin = 0;
+    std::optional<VideoFormat> planes; ///< It alone has a size.
+
+    static Layout of_planes(const VideoFormat& format) { return {Texel::grey8, Storage::packed, 0, format}; }
     bool operator==(const Layout&) const = default;
 };
 
 /// Builds a plan step by step. "The current picture" is the result of all steps so far. Steps are fused into
 /// one open pass for as long as possible, and the picture is stored only when something needs it in memory.
+///
+/// The current picture starts as the input frame. It stays in planes for as long as only the functions "on
+/// planes" are used, and is converted as soon as an RGBA layout or a LanePass is asked for.
 class PlanBuilder {
 public:
-    /// Starts with the conversion of the input. `storage` is that of pictures between filters.
+    /// `storage` is that of RGBA pictures between filters.
     PlanBuilder(const Engine& engine, const VideoFormat& input, Storage storage, ChromaResampling chroma);
 
     [[nodiscard]] const Engine& engine() const { return engine_; }
-    /// The layout of pictures between filters.
+    /// The layout of RGBA pictures between filters.
     [[nodiscard]] Layout working_layout() const { return working_layout_; }
     [[nodiscard]] Plan& plan() { return plan_; }
-    [[nodiscard]] const SurfaceSpec& spec(int intermediate) const { return intermediates_[intermediate]; }
+    [[nodiscard]] const SurfaceSpec& spec(int intermediate) const {
+        return intermediate == input_frame ? input_ : intermediates_[intermediate];
+    }
 
     SideInputOpener open_side_input;
 
@@ -33,6 +43,7 @@ public:
 
     int add_intermediate(Size size, Layout layout);
     /// Has the open pass store the current picture. Only a later pass can read it for the same frame.
+    /// For planes, it may return `input_frame`, which no pass after an `add_delay` can read.
     int store(Layout layout);
     /// The same, for a filter that reads the frame before. The first frame gets itself as the one before.
     int store_with_history(Layout layout);
@@ -41,6 +52,8 @@ public:
     int add_feedback(Layout layout);
     /// Stores the current picture, and ends the open pass.
     int finish_pass(Layout layout);
+    /// The same, on planes or in RGBA, whichever it is in. It never returns `input_frame`.
+    int finish_pass();
     /// Adds a pass that copies an intermediate to `layout`, unless it has that already. No pass may be open.
     int convert(int intermediate, Layout layout);
     /// Adds a side input, and takes over the passes of `conversion`, which was built for its frames.
@@ -55,14 +68,28 @@ public:
     LanePass& begin_pass(Size size);
     /// Adds a complete pass, which leaves the current picture in `result`.
     void add_pass(Pass pass, int result);
-    /// Opens a pass that converts the input to RGBA. It must come before any `add_delay`.
-    void read_input();
-    /// Makes the result of an earlier `finish_pass` the current picture again.
+    /// Cuts down the input itself. It must come before any step.
+    void crop_input(const CropView& part);
+    /// Makes the result of an earlier `finish_pass`, or `input_frame`, the current picture again.
     void continue_from(int intermediate);
     /// Makes later passes run one frame behind, so that they can read the next frame of earlier results.
     void add_delay();
     /// Ends the open pass with the conversion to an output.
     void write_output(const VideoFormat& format);
+
+    // On planes.
+
+    /// Says whether the following steps and outputs may stay on planes. At first they may not.
+    void allow_planes(bool allowed) { planes_allowed_ = allowed; }
+    /// Whether they may, and the current picture is in planes that filters can work on.
+    [[nodiscard]] bool on_planes() const;
+    /// The layout that stores the current picture as planes.
+    [[nodiscard]] Layout plane_layout() const {
+        return Layout::of_planes(intermediate_planes(plane_format()));
+    }
+    /// As `extend_pass` and `begin_pass`.
+    PlanePass& extend_plane_pass();
+    PlanePass& begin_plane_pass(const VideoFormat& format);
 
     // For filters that measure the picture and leave it as it is.
 
@@ -88,17 +115,23 @@ public:
 
 private:
     LanePass& open_pass();
+    PlanePass& open_plane_pass();
+    void close_plane_pass();
+    [[nodiscard]] const VideoFormat& plane_format() const;
     void initialise_history(int intermediate);
 
     const Engine& engine_;
     Layout working_layout_;
     ChromaResampling chroma_;
     Plan plan_;
+    SurfaceSpec input_;
+    bool planes_allowed_ = false;
     std::vector<SurfaceSpec> intermediates_;
     std::set<int> with_history_; ///< The intermediates that `initialise_history` was called for.
 
     Size size_; ///< Of the current picture.
     std::optional<LanePass> open_;
+    std::optional<PlanePass> open_planes_; ///< At most one of the two passes is open.
     std::optional<int> stored_; ///< The intermediate with the current picture. Set whenever no pass is open.
 };
 

@@ -18,33 +18,38 @@ bool is_padded_copy(Size picture, Size frame) {
     return fits(picture.width, frame.width) && fits(picture.height, frame.height);
 }
 
-/// The largest size within `frame` at which `picture` keeps its shape.
-Size fitted(const VideoFormat& picture, const VideoFormat& frame) {
-    const double shape = picture.shape() / frame.sample_aspect.value();
-    // A side that is one pixel short is so only through rounding, and gets no black bar.
-    const auto side = [](double wanted, int most) {
-        return wanted > most - 2 ? most : std::max(1, static_cast<int>(std::lround(wanted)));
-    };
-    return {side(frame.size.height * shape, frame.size.width),
-            side(frame.size.width / shape, frame.size.height)};
+/// Whether a frame of `picture` is one of `output` too, but for its tags.
+bool has_same_samples(const VideoFormat& picture, const VideoFormat& output) {
+    return picture.size == output.size && picture.pixels == output.pixels &&
+           picture.colour.matrix == output.colour.matrix &&
+           picture.colour.full_range == output.colour.full_range && ChromaGrid(picture) == ChromaGrid(output);
+}
+
+bool is_mask(const Filter& filter) {
+    return filter.file().hides_areas;
 }
 
 /// A chain with a mask keeps chroma in blocks. Interpolating it would spread the colour of hidden pixels to
 /// their neighbours before the mask is applied.
 ChromaResampling chroma_resampling(const PlanRequest& request) {
-    const auto hides_areas = [](const Filter& filter) { return filter.file().hides_areas; };
-    return request.input.pixels.subsampled() && std::ranges::any_of(request.chain, hides_areas)
+    return request.input.pixels.subsampled() && std::ranges::any_of(request.chain, is_mask)
                ? ChromaResampling::in_blocks
                : ChromaResampling::interpolated;
 }
 
 /// Adds a chain's filters to a plan, and inserts those that the input, a filter or an output needs: turning
 /// upright, deinterlacing, tone mapping and scaling.
+///
+/// A chain runs on planes if all its filters can, and an output takes such planes. That is known only once
+/// the outputs have chosen their formats. So `add` works out each filter's format at once, but
+/// `build_filter`, which adds its passes, is put off for as long as planes are possible.
 class Planner {
 public:
     Planner(const Engine& engine, const PlanRequest& request, Storage storage)
         : request_(request), builder_(engine, request.input, storage, chroma_resampling(request)),
-          format_(request.input), probe_(request.probe) {
+          format_(request.input), probe_(request.probe),
+          masks_ahead_(std::ranges::count_if(request.chain, is_mask)),
+          planes_possible_(request.planes && !request.probe && has_workable_planes(request.input)) {
         builder_.plan().clear_level = request.clear_level;
         builder_.open_side_input = request.open_side_input
                                        ? request.open_side_input
@@ -71,6 +76,10 @@ public:
                 distinct.push_back(output);
         }
 
+        const auto takes_planes = [&](const Output& output) { return suits_planes(output.format); };
+        start_building(planes_possible_ && (distinct.empty() || std::ranges::any_of(distinct, takes_planes)));
+        only_output_ = distinct.size() == 1;
+
         // No picture is wanted. The last pass is built all the same, to check its filters.
         if (distinct.empty()) {
             builder_.bookmark();
@@ -81,16 +90,14 @@ public:
         // cannot hold.
         if (builder_.plan().unfiltered && std::ranges::none_of(distinct, &Output::deinterlaced)) {
             for (const VideoFormat offered = format_; const Output& output : distinct) {
-                builder_.read_input();
+                builder_.continue_from(input_frame);
                 format_ = offered;
                 add_output(output.format);
             }
             return;
         }
 
-        const auto branch = [&] {
-            return std::pair(builder_.finish_pass(builder_.working_layout()), format_);
-        };
+        const auto branch = [&] { return std::pair(builder_.finish_pass(), format_); };
         const bool all_deinterlaced = std::ranges::all_of(distinct, &Output::deinterlaced);
         std::array<std::pair<int, VideoFormat>, 2> pictures; // As the chain leaves it, and deinterlaced.
         if (distinct.size() != 1 && !all_deinterlaced)
@@ -109,7 +116,11 @@ public:
         }
     }
 
-    PlanBuilder& builder() { return builder_; }
+    /// Without `add_outputs`, the chain runs on RGBA.
+    PlanBuilder& builder() {
+        start_building(false);
+        return builder_;
+    }
 
 private:
     struct Output {
@@ -117,6 +128,26 @@ private:
         bool deinterlaced = false;
         bool operator==(const Output&) const = default;
     };
+
+    /// Runs `work` now, or else when it is known whether the chain runs on planes.
+    void build(std::function<void()> work) {
+        postponed_.push_back(std::move(work));
+        if (building_ || !planes_possible_)
+            start_building(false);
+    }
+
+    /// Only the first call chooses between planes and RGBA.
+    void start_building(bool on_planes) {
+        if (!std::exchange(building_, true))
+            builder_.allow_planes(planes_possible_ = on_planes);
+        for (const auto& work : std::exchange(postponed_, {}))
+            work();
+    }
+
+    /// An output with finer chroma would show that planes have less of it than RGBA, after shrinking for one.
+    [[nodiscard]] bool suits_planes(const VideoFormat& output) const {
+        return planes_suit(format_, output) && (output.colour.hdr() || !format_.colour.hdr());
+    }
 
     [[nodiscard]] bool interlaced() const { return format_.field_order != FieldOrder::progressive; }
 
@@ -135,10 +166,11 @@ private:
     }
 
     void add_output(const VideoFormat& output) {
+        builder_.allow_planes(planes_possible_ && suits_planes(output));
         if (format_.colour.hdr() && !output.colour.hdr())
             tone_map("an output holds only SDR");
         if (!is_padded_copy(format_.size, output.size)) {
-            const Size size = fitted(format_, output);
+            const Size size = fitted_size(format_.shape() / output.sample_aspect.value(), output.size);
             add(Filter::parse(fmt::format("scale width={} height={}", size.width, size.height)));
             if (size != output.size)
                 add(Filter::parse(
@@ -153,6 +185,12 @@ private:
             warn("leaving out the alpha channel, which an output cannot hold");
         if (format_.spatial != SpatialTags{} && output.spatial == SpatialTags{})
             warn("leaving out the 360° and stereo tags, which an output cannot hold");
+
+        Plan& plan = builder_.plan();
+        plan.hands_on_input = request_.outputs_take_any_strides && only_output_ && plan.unfiltered &&
+                              has_same_samples(format_, output);
+        if (plan.hands_on_input)
+            return plan.outputs.push_back(output);
         end_pass_unless_fusing();
         builder_.write_output(output);
     }
@@ -172,12 +210,12 @@ private:
     /// Makes a filter's result the current format, and drops the tags that the filter has made untrue.
     void apply_format(const Filter& filter, VideoFormat result) {
         const FilterFile& file = filter.file();
-        const bool moved = file.changes_geometry || (!file.built_in && result.size != format_.size);
-        if (moved && std::exchange(result.spatial, {}) != SpatialTags{})
+        if (file.changes_geometry || (!file.built_in && result.size != format_.size))
+            result.spatial = {};
+        if (result.spatial != format_.spatial)
             warn(fmt::format("leaving out the 360° and stereo tags, since {} changes the geometry",
                              filter.name()));
         result.original_pixels.reset();
-        builder_.plan().unfiltered = false;
         format_ = std::move(result);
     }
 
@@ -205,7 +243,7 @@ private:
 
     void end_pass_unless_fusing() {
         if (!request_.fuse)
-            builder_.finish_pass(builder_.working_layout());
+            builder_.finish_pass();
     }
 
     /// Calls `work`, and names the filter in its errors. A compiler's errors name their file already.
@@ -224,8 +262,8 @@ private:
 
     [[nodiscard]] FilterSetup setup_for(const Filter& filter) const {
         return with_filter_name(filter, [&] {
-            return set_up_filter(filter,
-                                 {format_, request_.stream_name, request_.live, request_.load_subtitles});
+            return set_up_filter(filter, {format_, request_.stream_name, request_.live,
+                                          request_.load_subtitles, masks_ahead_ > 0});
         });
     }
 
@@ -260,16 +298,20 @@ private:
         if (effect != AlphaEffect::none && filter.setting("alpha") != "drop")
             alpha_maker_ = filter.name();
         add(effect == AlphaEffect::keys ? filter.keeping_alpha() : filter);
+        masks_ahead_ -= is_mask(filter) ? 1 : 0;
     }
 
     /// For a filter that only measures. What is inserted for it, such as tone mapping, does not reach the
     /// filters and outputs after it.
     void add_on_branch(const Filter& filter) {
-        PlanBuilder::Bookmark picture = builder_.bookmark();
+        const auto picture = std::make_shared<PlanBuilder::Bookmark>();
+        build([this, picture] { *picture = builder_.bookmark(); });
         const std::pair before(format_, builder_.plan().unfiltered);
+        on_branch_ = true;
         add(filter);
+        on_branch_ = false;
         std::tie(format_, builder_.plan().unfiltered) = before;
-        builder_.return_to(std::move(picture));
+        build([this, picture] { builder_.return_to(std::move(*picture)); });
     }
 
     /// Leaves out the passes that come after the probed step.
@@ -298,8 +340,29 @@ private:
             tone_map(filter.name() + " expects SDR");
         FilterSetup setup = add_prerequisites(filter);
         const Sizes sizes{format_.size, setup.result.size};
-        apply_probe(setup);
 
+        if (setup.crop && !input_was_read_ && request_.fuse) {
+            builder_.crop_input(*setup.crop);
+            apply_format(filter, setup.result);
+            setup = {.result = format_};
+        }
+        apply_probe(setup);
+        // A filter that changes nothing is left out, since even an empty step would clamp the colours to RGB.
+        if (setup.passes.empty() || (file.built_in && filter.name() == "copy")) {
+            setup.passes.clear();
+            format_ = setup.result;
+        } else {
+            apply_format(filter, setup.result);
+            builder_.plan().unfiltered = false;
+            input_was_read_ = true;
+            if (!building_ && !on_branch_ && !setup.suits_planes)
+                planes_possible_ = false;
+        }
+        build([this, filter, setup = std::move(setup), sizes] { build_filter(filter, setup, sizes); });
+    }
+
+    void build_filter(const Filter& filter, const FilterSetup& setup, const Sizes& sizes) {
+        const FilterFile& file = filter.file();
         // The earlier frames and the state that a filter keeps stay valid when its own values change, but not
         // when anything before it changes, such as a mask. If the filter itself hides areas, its values are
         // part of the key too, since its earlier frames may show what it now hides.
@@ -313,24 +376,20 @@ private:
         };
         const int history_before = history_count();
 
-        // A filter that changes nothing is left out, since even an empty step would clamp the colours to RGB.
-        if (setup.passes.empty() || (file.built_in && filter.name() == "copy")) {
-            format_ = setup.result;
-        } else {
+        if (!setup.passes.empty()) {
             end_pass_unless_fusing();
             if (file.ycbcr)
                 builder_.extend_pass().to_ycbcr();
-            builder_.engine().check_size(filter, format_.size);
+            builder_.engine().check_size(filter, sizes.input);
             with_filter_name(filter, [&] {
                 const Filter sized = filter.at_sizes(sizes);
                 if (file.short_form())
-                    add_short_filter(builder_, sized, setup, format_.size, request_.vectorise);
+                    add_short_filter(builder_, sized, setup, sizes.input, request_.vectorise);
                 else
-                    KernelFilter(builder_, sized, setup, request_.vectorise).add(format_.size);
+                    KernelFilter(builder_, sized, setup, request_.vectorise).add(sizes.input);
             });
             if (file.ycbcr)
                 builder_.extend_pass().from_ycbcr();
-            apply_format(filter, setup.result);
         }
 
         if (history_count() != history_before)
@@ -344,6 +403,13 @@ private:
     std::string upstream_;       ///< Identifies the code and values of the filters so far.
     std::string alpha_maker_;    ///< The name of the latest filter whose trial showed that it changes alpha.
     std::optional<Probe> probe_; ///< It does not apply to the filters that an output needs.
+    std::ptrdiff_t masks_ahead_; ///< How many filters of the chain that hide areas are still to be added.
+    bool planes_possible_;       ///< Once it is `building_`: whether the chain runs on planes.
+    bool building_ = false;
+    std::vector<std::function<void()>> postponed_;
+    bool input_was_read_ = false; ///< By a filter, so that a crop can no longer cut the input itself.
+    bool on_branch_ = false;
+    bool only_output_ = false;
 };
 
 Plan plan_as_asked(const Engine& engine, const PlanRequest& request) {

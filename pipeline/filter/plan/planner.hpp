@@ -32,6 +32,9 @@ struct PlanRequest {
     /// The grey that pixels get if a kernel does not write them. Trials vary it to find such pixels.
     float clear_level = 0;
     std::optional<Probe> probe;
+    bool planes = true; ///< If false, all filters run on RGBA.
+    /// If so, an output that needs no filter or conversion is the input itself. Otherwise outputs are packed.
+    bool outputs_take_any_strides = false;
 };
 
 /// Tells the user of something that a plan does without being asked, such as deinterlacing, and why.
@@ -76,7 +79,7 @@ struct PlanFacts {
 
     std::vector<Notice> notices;
     std::vector<Step> steps;
-    Size output_size;       ///< Of the picture after the chain, before any output has scaled it.
+    Size output_size; ///< Of the picture after the chain, before any output has scaled it.
     std::vector<PlannedSideInput> side_inputs;
     int earlier_frames = 0; ///< An output frame depends on this many input frames before its own,
     int later_frames = 0;   ///< and on this many after it.

@@ -1,6 +1,7 @@
 #include "filter/plan/short_filter.hpp"
 
 #include "filter/plan/compiler.hpp"
+#include "filter/plan/plane_transposition.hpp"
 #include "filter/plan/scalar_filter.hpp"
 
 #include <algorithm>
@@ -22,13 +23,17 @@ public:
     ShortFilter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup, Size input,
                 bool vectorise)
         : builder_(builder), filter_(filter), setup_(setup), arguments_(builder, filter, setup),
-          layout_(builder.working_layout()), size_(input), vectorise_(vectorise) {}
+          on_planes_(setup.suits_planes && builder.on_planes()),
+          layout_(on_planes_ ? builder.plane_layout() : builder.working_layout()), size_(input),
+          vectorise_(vectorise) {}
 
     void add() {
         for (const FilterSetup::Pass& pass : setup_.passes)
             for (const Argument& argument : signature_of(filter_, pass))
                 if (argument.type == "Picture" && &argument != &signature_of(filter_, pass).front())
-                    taken_[argument.name] = builder_.working_layout();
+                    taken_[argument.name] = layout_;
+        if (on_planes_ && taken_.contains("next"))
+            builder_.finish_pass();
         pictures_ = arguments_.history(taken_, size_);
 
         const auto passes = std::span(setup_.passes).first(setup_.passes.size() - setup_.skipped_passes);
@@ -52,20 +57,24 @@ private:
             throw UsageError("'{}' changes the size, so it must take a Picture, not a Pixel", pass.function);
         else if (std::ranges::any_of(signature, is_this_frames))
             builder_.finish_pass(layout_);
-        LanePass& code = source ? builder_.begin_pass(pass.size) : builder_.extend_pass();
 
+        if (on_planes_)
+            call_on_planes(pass, source, last);
+        else
+            call_on_rgba(pass, source, last);
+        size_ = pass.size;
+        if (taken_.contains(pass.function))
+            pictures_[pass.function] = {builder_.store(layout_)};
+    }
+
+    void call_on_rgba(const FilterSetup::Pass& pass, std::optional<PictureRef> source, bool last) {
+        LanePass& code = source ? builder_.begin_pass(pass.size) : builder_.extend_pass();
         if (pass.walks_columns)
             code.work_in_tiles();
 
-        arguments_.begin_pass(pass, pass.function);
-        arguments_.describe(signature[0], "the input");
         texels_.clear();
-        std::vector<std::string> expressions{source ? picture(code, *source) : "p"};
-        for (std::size_t i = 1; i < signature.size(); ++i)
-            expressions.push_back(bind(code, signature[i], pass));
-        PlanFacts::Step& step = arguments_.end_pass();
-        step.makes_floats = !filter_.file().built_in;
-        code.call(filter_, pass.function, expressions, on_lanes(pass, step));
+        const auto expressions = bind_all(code, source ? picture(code, *source) : "p", pass);
+        code.call(filter_, pass.function, expressions, on_lanes(pass, builder_.plan().facts.steps.back()));
         if (last && setup_.shows_nans)
             code.shade("p = pm_show_nans(p);");
 
@@ -73,9 +82,30 @@ private:
             last ? builder_.working_layout().texel : pass.texel.value_or(builder_.working_layout().texel);
         if (layout_.texel == Texel::rgba8 || layout_.texel == Texel::rgba16)
             code.shade("p = clamped(p);");
-        size_ = pass.size;
-        if (taken_.contains(pass.function))
-            pictures_[pass.function] = {builder_.store(layout_)};
+    }
+
+    void call_on_planes(const FilterSetup::Pass& pass, std::optional<PictureRef> source, bool last) {
+        if (source && pass.walks_columns)
+            source = {add_transposition(builder_, source->intermediate)};
+        PlanePass& code =
+            source ? builder_.begin_plane_pass(planes_of(pass, last)) : builder_.extend_plane_pass();
+        const std::string input =
+            source ? code.moved_picture(*source, builder_.spec(source->intermediate), pass.chroma_offset)
+                   : "p";
+        code.call(filter_, pass.function, bind_all(code, input, pass));
+        layout_ = builder_.plane_layout();
+    }
+
+    [[nodiscard]] VideoFormat planes_of(const FilterSetup::Pass& pass, bool last) const {
+        VideoFormat format = intermediate_planes(setup_.result);
+        format.size = pass.size;
+        if (!last && pass.texel == Texel::rgba16)
+            format.pixels.depth = 16;
+        if (pass.subsampling) {
+            format.pixels.chroma_shift_x = pass.subsampling->width / 2;
+            format.pixels.chroma_shift_y = pass.subsampling->height / 2;
+        }
+        return format;
     }
 
     /// Nothing unless the filter needs the vectoriser, and that succeeds.
@@ -90,12 +120,26 @@ private:
         return function;
     }
 
-    std::string picture(LanePass& code, PictureRef picture) {
+    // `code` is a LanePass or a PlanePass.
+
+    std::string picture(auto& code, PictureRef picture) {
         texels_.insert(builder_.spec(picture.intermediate).texel);
         return code.picture(picture, builder_.spec(picture.intermediate));
     }
 
-    std::string bind(LanePass& code, Argument argument, const FilterSetup::Pass& pass) {
+    /// The expressions for all arguments of a pass, of which `input` is the first.
+    std::vector<std::string> bind_all(auto& code, const std::string& input, const FilterSetup::Pass& pass) {
+        const Signature& signature = signature_of(filter_, pass);
+        arguments_.begin_pass(pass, pass.function);
+        arguments_.describe(signature[0], "the input");
+        std::vector<std::string> expressions{input};
+        for (std::size_t i = 1; i < signature.size(); ++i)
+            expressions.push_back(bind(code, signature[i], pass));
+        arguments_.end_pass().makes_floats = !filter_.file().built_in;
+        return expressions;
+    }
+
+    std::string bind(auto& code, Argument argument, const FilterSetup::Pass& pass) {
         if (argument.type == "Place") {
             arguments_.describe(argument, "where the pixels lie");
             return "at";
@@ -103,7 +147,7 @@ private:
         if (argument.type == "Picture") {
             const auto known = pictures_.find(argument.name);
             if (known == pictures_.end())
-                return picture(code, arguments_.picture_file(argument, builder_.working_layout()));
+                return picture(code, arguments_.picture_file(argument, file_layout()));
             arguments_.describe(argument,
                                 Arguments::history_meaning(argument.name).value_or("that pass's result"));
             return picture(code, known->second);
@@ -116,15 +160,38 @@ private:
             return fmt::to_string(fact);
         }
 
+        if (argument.name == "subsampling" && filter_.file().planes_separate) {
+            arguments_.describe(argument, "how many pixels a sample of the plane stands for");
+            return on_planes_ ? for_chroma("pm_subsampling", "(int2)1") : "(int2)1";
+        }
+
         const std::string type = value_type(argument);
         argument.type = value_type({.type = argument.type});
-        return code.value(type, arguments_.value(argument, argument.name, {.sizes = {size_, pass.size}}));
+        const auto value = [&](const std::string& name) {
+            return code.value(type, arguments_.value(argument, name, {.sizes = {size_, pass.size}}));
+        };
+        const std::string own = value(argument.name);
+        const std::string chroma_name = "chroma_" + argument.name;
+        return on_planes_ && arguments_.is_prepared(chroma_name) ? for_chroma(value(chroma_name), own) : own;
+    }
+
+    static std::string for_chroma(const std::string& chroma, const std::string& otherwise) {
+        return fmt::format("(pm_view == pm_chroma_plane ? {} : {})", chroma, otherwise);
+    }
+
+    /// Of a picture that is an argument. A pass on planes reads no images.
+    [[nodiscard]] Layout file_layout() const {
+        Layout layout = builder_.working_layout();
+        if (on_planes_)
+            layout.storage = Storage::emulated_image;
+        return layout;
     }
 
     PlanBuilder& builder_;
     const Filter& filter_;
     const FilterSetup& setup_;
     Arguments arguments_;
+    bool on_planes_;
     std::map<std::string, Layout> taken_;
     std::map<std::string, PictureRef> pictures_;
     // Of the latest pass's result.

@@ -34,7 +34,9 @@ std::vector<Frame> FrameFuture::wait() {
     leaving_->side_data.results =
         leaving_->properties.placeholder ? Results() : results_in(*plan_, leaving_->result_block);
     for (const std::optional<std::size_t> output : plan_->output_order) {
-        Frame& frame = frames.emplace_back(output ? in_flight_->outputs[*output] : Frame());
+        Frame& frame = frames.emplace_back(!output      ? Frame()
+                                           : handed_on_ ? *handed_on_
+                                                        : in_flight_->outputs[*output]);
         frame.properties = leaving_->properties;
         frame.side_data = leaving_->side_data;
     }
@@ -100,7 +102,16 @@ FrameFuture PlanRunner::submit(const Frame& frame) {
 }
 
 FrameFuture PlanRunner::submit(const Frame& frame, std::vector<Frame> side_frames) {
-    return explaining_opencl(device_.info().name, [&] { return step(&frame, std::move(side_frames)); });
+    Frame input = plan_->crop.of(frame);
+    FrameFuture pending =
+        explaining_opencl(device_.info().name, [&] { return step(&input, std::move(side_frames)); });
+    if (plan_->hands_on_input) {
+        input.format = plan_->outputs.front();
+        if (input.format != plan_->input)
+            input.original.reset();
+        pending.handed_on_ = std::move(input);
+    }
+    return pending;
 }
 
 std::vector<FrameFuture> PlanRunner::drain() {
@@ -157,7 +168,7 @@ void PlanRunner::enqueue_step(const Frame* input, FrameFuture& pending) {
 
     const bool one_comes_out = steps_ >= plan_->delay;
     std::vector<DevicePlanes> outputs;
-    for (std::size_t i = 0; one_comes_out && i < plan_->outputs.size(); ++i) {
+    for (std::size_t i = 0; one_comes_out && !plan_->hands_on_input && i < plan_->outputs.size(); ++i) {
         outputs.push_back(ring_->add_output(in_flight, plan_->outputs[i]));
         if (input && plan_->unfiltered && plan_->outputs[i] == plan_->input)
             in_flight.outputs.back().original = input->original;

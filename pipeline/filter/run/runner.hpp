@@ -42,6 +42,7 @@ private:
     std::shared_ptr<const Plan> plan_;
     std::unique_ptr<InFlightFrame> in_flight_;
     std::optional<HeldFrame> leaving_; ///< The frame that comes out, if one does.
+    std::optional<Frame> handed_on_;   ///< The input, if it is the output too.
     std::vector<std::size_t>
         timed_passes_; ///< The pass of each kernel event. Empty unless the frame is timed.
 };
