@@ -38,7 +38,8 @@ add_test_folder(av av libav)
 # The vectoriser's loads and stores differ between instruction sets. PoCL can be told to compile for an older CPU.
 file(STRINGS /proc/cpuinfo avx2_flags REGEX " avx2 " LIMIT_COUNT 1)
 if(avx2_flags)
-    add_test(NAME filter/vectoriser_avx2 COMMAND filter_tests "random kernels*,vectorised buffer*,a vectorised kernel*")
+    add_test(NAME filter/vectoriser_avx2 COMMAND filter_tests
+        "random kernels*,vectorised buffer*,a vectorised kernel*,vectorised atomics*,vectorised kernels load*")
     set_tests_properties(filter/vectoriser_avx2 PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
         ENVIRONMENT "POCL_LLVM_CPU_NAME=haswell;POCL_KERNELLIB_NAME=avx2;PIXELMILL_KERNEL_SEEDS=11-15")
 endif()

@@ -94,11 +94,15 @@ PM_FUNCTION void pm_store_texel(pm_any_image image, int x, int y, pm_texel value
     ((__global pm_word *)pm_texels(image))[pm_inside(image, x, y) ? index : -1] = __builtin_astype(value, pm_word);
 }
 
+PM_FUNCTION bool pm_is_border(pm_any_image image, pm_sampler sampler, int x, int y)
+{
+    return pm_address_mode(sampler) == CLK_ADDRESS_CLAMP && !pm_inside(image, x, y);
+}
+
 PM_FUNCTION float4 pm_texel_at(pm_any_image image, pm_sampler sampler, int x, int y)
 {
-    const pm_texel value = pm_load_texel(image, x, y);
-    const bool border = pm_address_mode(sampler) == CLK_ADDRESS_CLAMP && !pm_inside(image, x, y);
-    return pm_decode(border ? (pm_texel)0 : value);
+    const float4 value = pm_decode(pm_load_texel(image, x, y));
+    return pm_is_border(image, sampler, x, y) ? pm_decode((pm_texel)0) : value;
 }
 
 PM_FUNCTION int pm_floor(float value)

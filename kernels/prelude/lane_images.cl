@@ -101,6 +101,23 @@ INLINE uint16 pm_read_run(const pm_LaneImage *image, int x, int y, int count, in
     return pm_read_window(image, pm_window_start(image, x), bound(x + LANE_OFFSETS, 0, image->width - 1), y, count, n);
 }
 
+// For a row that is read from left to right. An address beyond the picture does no harm.
+INLINE void pm_prefetch_run(const pm_LaneImage *image, int x, int y, int count)
+{
+#ifdef __SSE__
+    if (!image->is_held)
+        __builtin_prefetch((const void *)((size_t)(pm_image_row(image, y, count) + x * count) + 2048));
+#endif
+}
+
+// In a loop that moves `x`, taps share no work, and a branch costs less than the permutation.
+INLINE uint16 pm_read_moving_run(const pm_LaneImage *image, int x, int y, int count, int n)
+{
+    if (__builtin_expect(x >= 0 && x <= image->width - LANES, 1))
+        return pm_read_window(image, x, x + LANE_OFFSETS, y, count, n);
+    return pm_read_run(image, x, y, count, n);
+}
+
 INLINE uint16 pm_read_own(const pm_LaneImage *image, int x, int y, int count, int n)
 {
     return image->is_held ? image->held[n] : pm_read_run(image, x, y, count, n);
@@ -114,6 +131,15 @@ INLINE uint16 pm_read_row(const pm_LaneImage *image, uint16 x, int y, int count,
     if (pm_all_lanes(as_uint16(as_uint16(columns - start) < (uint)LANES)))
         return pm_read_window(image, start, columns, y, count, n);
     return pm_gather_words(pm_memory_at(pm_image_row(image, y, count) + n), as_uint16(columns) * (uint)(4 * count), ~0u);
+}
+
+// For texels that are likely to follow each other in a row, as when a kernel works out x and y from one id.
+INLINE uint16 pm_read_likely(const pm_LaneImage *image, uint16 x, uint16 y, int count, int n)
+{
+    if (pm_is_run(x, 1, ~0u) && pm_is_run(y, 0, ~0u))
+        return pm_read_run(image, x.s0, y.s0, count, n);
+    const int16 index = bound(as_int16(y), 0, image->height - 1) * image->width + bound(as_int16(x), 0, image->width - 1);
+    return pm_gather_words(pm_memory_at(image->words + n), as_uint16(index) * (uint)(4 * count), ~0u);
 }
 
 INLINE uint16 pm_lanes_inside(const pm_LaneImage *image, uint16 x, uint16 y)
@@ -131,6 +157,14 @@ INLINE void pm_write_run(pm_LaneImage *image, int x, int y, const uint16 words[4
 {
     pm_store_pixels((pm_Memory)(pm_image_row(image, y, count) + (long)x * count), words, count,
                     mask & pm_lanes_inside(image, pm_steps(x, 1), y));
+}
+
+INLINE void pm_write_likely(pm_LaneImage *image, uint16 x, uint16 y, const uint16 words[4], int count, uint16 mask)
+{
+    if (pm_is_run(x, 1, mask) && pm_is_run(y, 0, mask))
+        pm_write_run(image, x.s0, y.s0, words, count, mask);
+    else
+        pm_write_scattered(image, x, y, words, count, mask);
 }
 
 INLINE void pm_write_own(pm_LaneImage *image, int x, int y, const uint16 words[4], int count, uint16 mask)

@@ -4,7 +4,6 @@
 #define PM_OVERLOADED INLINE __attribute__((overloadable))
 // The vectoriser has unrolled the loops that are worth it.
 #define PM_ROLLED _Pragma("clang loop unroll(disable)")
-#define pm_wide_mask(mask) pm_convert(as_int16(mask), long16)
 
 INLINE uint16 pm_steps(uint first, uint stride) { return first + as_uint16(LANE_OFFSETS) * stride; }
 
@@ -21,6 +20,27 @@ INLINE bool pm_any_lane(uint16 mask)
     return (bytes.x | bytes.y) != 0;
 }
 #endif
+
+// A mask as a function keeps it across branches. As a vector it would go in and out of AVX-512's mask registers at
+// each use. pm_choose is `mask ? yes : no`, which OpenCL compiles as bit operations that often stay so.
+#if defined(__AVX512DQ__)
+typedef ushort pm_Active;
+INLINE pm_Active pm_active_of(uint16 mask) { return pm_mask_bits(mask); }
+INLINE uint16 pm_mask_of(pm_Active active) { return as_uint16(__builtin_ia32_cvtmask2d512(active)); }
+PM_OVERLOADED float16 pm_choose(uint16 mask, float16 yes, float16 no) { return __builtin_ia32_selectps_512(pm_mask_bits(mask), yes, no); }
+PM_OVERLOADED uint16 pm_choose(uint16 mask, uint16 yes, uint16 no)
+{
+    return as_uint16(__builtin_ia32_selectd_512(pm_mask_bits(mask), as_int16(yes), as_int16(no)));
+}
+#else
+typedef uint16 pm_Active;
+INLINE pm_Active pm_active_of(uint16 mask) { return mask; }
+INLINE uint16 pm_mask_of(pm_Active active) { return active; }
+PM_OVERLOADED float16 pm_choose(uint16 mask, float16 yes, float16 no) { return as_int16(mask) < 0 ? yes : no; }
+PM_OVERLOADED uint16 pm_choose(uint16 mask, uint16 yes, uint16 no) { return as_int16(mask) < 0 ? yes : no; }
+#endif
+#define PM_MASK pm_mask_of(active) // Each function has a variable `active`.
+#define pm_choose_wide(mask, yes, no) (pm_convert(as_int16(mask), long16) ? (yes) : (no))
 
 INLINE bool pm_all_lanes(uint16 mask) { return !pm_any_lane(~mask); }
 INLINE uint16 pm_lanes_in_range(Place at) { return as_uint16(LANE_OFFSETS < at.width - at.x); }

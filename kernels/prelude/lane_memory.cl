@@ -165,39 +165,85 @@ INLINE void pm_store_strided(pm_Memory base, uint offset, int stride, int bytes,
     }
 }
 
-// A private array has one vector for each of its numbers. An access chooses among `count` of them, which lie
-// `stride` apart. An index beyond those stands for the last.
-#define pm_array_index(index, count) ((index < count ? index : count - 1) * stride)
-
-PM_OVERLOADED uint16 pm_array_load(const uint16 *array, uint count, uint stride, uint index)
+// For offsets that are likely to lie `stride` apart, as those of clamped coordinates do away from the edges.
+INLINE bool pm_is_run(uint16 values, int stride, uint16 mask)
 {
-    return array[pm_array_index(index, count)];
+    return __builtin_expect(!pm_any_lane(mask & as_uint16(values != pm_steps(values.s0, stride))), 1);
 }
 
-PM_OVERLOADED void pm_array_store(uint16 *array, uint count, uint stride, uint index, uint16 words, uint16 mask)
+INLINE uint16 pm_load_likely(pm_Memory base, uint16 offsets, int stride, int bytes, uint16 mask)
 {
-    uint16 *element = array + pm_array_index(index, count);
-    *element = as_int16(mask) ? words : *element;
+    if (pm_is_run(offsets, stride, mask))
+        return pm_load_strided(base, offsets.s0, stride, bytes, mask);
+    return pm_load_scattered(base, offsets, bytes, mask);
 }
 
-// For a short array, choosing among all of its vectors is faster than going lane by lane.
-enum { pm_short_array = 32 };
-
-PM_OVERLOADED uint16 pm_array_load(const uint16 *array, uint count, uint stride, uint16 index)
+INLINE void pm_store_likely(pm_Memory base, uint16 offsets, int stride, int bytes, const uint16 words[4], int count,
+                            uint16 mask)
 {
-    if (count > pm_short_array)
-        return pm_gather_words(pm_memory_at(array), pm_array_index(index, count) * 64u + pm_steps(0, 4), ~0u);
-    uint16 words = array[(count - 1) * stride];
-    for (uint n = 0; n + 1 < count; n++)
-        words = index == n ? array[n * stride] : words;
-    return words;
-}
-
-PM_OVERLOADED void pm_array_store(uint16 *array, uint count, uint stride, uint16 index, uint16 words, uint16 mask)
-{
-    if (count > pm_short_array)
-        pm_scatter(pm_memory_at(array), as_int16(pm_array_index(index, count) * 64u + pm_steps(0, 4)), 4, words, mask);
+    if (pm_is_run(offsets, stride, mask))
+        pm_store_strided(base, offsets.s0, stride, bytes, words, count, mask);
     else
-        for (uint n = 0; n < count; n++)
-            array[n * stride] = (index == n) & as_int16(mask) ? words : array[n * stride];
+        pm_store_scattered(base, offsets, bytes, words, count, mask);
+}
+
+// Pixels of two or four words, such as a float4, are loaded whole.
+typedef struct {
+    uint16 word[4];
+} pm_Words;
+
+INLINE uint4 pm_load_one_pixel(pm_Memory base, int offset, int count)
+{
+    const pm_Memory first = base + offset;
+    return (uint4)(pm_at(uint, first), pm_at(uint, first + 4), count == 4 ? pm_at(uint, first + 8) : 0,
+                   count == 4 ? pm_at(uint, first + 12) : 0);
+}
+
+INLINE pm_Words pm_load_scattered_pixels(pm_Memory base, uint16 offsets, int count, uint16 mask)
+{
+    pm_Words pixels;
+    UNROLL for (int n = 0; n < 4; n++)
+        pixels.word[n] = n < count ? pm_gather_words(base + 4 * n, offsets, mask) : 0;
+    return pixels;
+}
+
+// From 16 pixels as they lie in memory, to one vector for each of their words.
+INLINE pm_Words pm_parted(pm_Words run, int count)
+{
+#define pm_every_other(which, one, other) (uint16)(one.which, other.which)
+    const uint16 even = pm_every_other(even, run.word[0], run.word[1]), odd = pm_every_other(odd, run.word[0], run.word[1]);
+    const uint16 later_even = pm_every_other(even, run.word[2], run.word[3]);
+    const uint16 later_odd = pm_every_other(odd, run.word[2], run.word[3]);
+    const pm_Words two = {{even, odd}};
+    const pm_Words four = {{pm_every_other(even, even, later_even), pm_every_other(even, odd, later_odd),
+                            pm_every_other(odd, even, later_even), pm_every_other(odd, odd, later_odd)}};
+    return count == 2 ? two : four;
+}
+
+// For pixels that are likely to follow each other.
+INLINE pm_Words pm_load_likely_pixels(pm_Memory base, uint16 offsets, int count, uint16 mask)
+{
+    if (__builtin_expect(!pm_all_lanes(mask & as_uint16(offsets == pm_steps(offsets.s0, 4 * count))), 0))
+        return pm_load_scattered_pixels(base, offsets, count, mask);
+    pm_Words run;
+    UNROLL for (int n = 0; n < 4; n++)
+        run.word[n] = n < count ? pm_at(uint16, base + (int)offsets.s0 + 64 * n) : 0;
+    return pm_parted(run, count);
+}
+
+// As pm_load_nearby.
+INLINE pm_Words pm_load_nearby_pixels(pm_Memory base, uint16 offsets, int count, uint16 mask)
+{
+    const uint size = 4 * count, first = offsets.s0 < offsets.sf ? offsets.s0 : offsets.sf;
+    const uint span = (offsets.s0 < offsets.sf ? offsets.sf : offsets.s0) - first;
+    const uint16 distance = offsets - first;
+    if (span >= size * LANES || !pm_all_lanes(mask & as_uint16((distance <= span) & (distance % size == 0))))
+        return pm_load_scattered_pixels(base, offsets, count, mask);
+    pm_Words pixels;
+    UNROLL for (int n = 0; n < 4; n++)
+        pixels.word[n] = n < count ? pm_load_words(base + (int)first + 64 * n, as_uint16(pm_steps(64 * n, 4) < span + size)) : 0;
+    pixels = pm_parted(pixels, count);
+    UNROLL for (int n = 0; n < 4; n++)
+        pixels.word[n] = pm_permute(pixels.word[n], as_int16(distance / size));
+    return pixels;
 }

@@ -44,6 +44,13 @@ typedef float16 pm_Chroma;
 typedef float2 pm_Chroma;
 #endif
 
+// A copy of a long vectorised kernel for each row would double the time that the pass takes to build.
+#ifdef PM_HAS_LONG_KERNEL
+#define PM_ROW_LOOP PM_ROLLED
+#else
+#define PM_ROW_LOOP UNROLL
+#endif
+
 // The pixels of a block, as samples.
 typedef struct {
     lane_int luma[PM_BLOCK_ROWS * PM_BLOCK_COLUMNS], alpha[PM_BLOCK_ROWS * PM_BLOCK_COLUMNS];
@@ -107,7 +114,7 @@ INLINE void pm_write_block(const pm_Planes *frame, const pm_Layout *layout, int 
 #define PM_SHADE_BLOCK(block, left) \
     UNROLL for (int pm_column = 0; pm_column < PM_BLOCK_COLUMNS; pm_column++) { \
         Pixel pm_sum = plain(-0.0f); /* Compilers leave out the addition of -0, but not of 0. */ \
-        UNROLL for (int pm_line = PM_FIRST_ROW; pm_line <= PM_LAST_ROW; pm_line++) { \
+        PM_ROW_LOOP for (int pm_line = PM_FIRST_ROW; pm_line <= PM_LAST_ROW; pm_line++) { \
             const Place at = {LANES == 1 ? pm_within(left + pm_column, pm_size.x) : left, \
                               pm_within(top + pm_line * (1 + pm_out_layout.by_field), pm_size.y), \
                               pm_size.x, pm_size.y}; \
@@ -115,10 +122,13 @@ INLINE void pm_write_block(const pm_Planes *frame, const pm_Layout *layout, int 
             PM_SHADE \
             p = pm_repeat_edge(p, at); \
             pm_sum = accumulate(pm_sum, p, pm_row_weight(pm_line, pm_site_y(&pm_out_layout, chroma_row))); \
-            if (pm_line >= 0 && pm_line < PM_BLOCK_ROWS) { \
-                const int pm_n = pm_line * PM_BLOCK_COLUMNS + pm_column; \
-                block.luma[pm_n] = pm_sample_of(&pm_out_layout, pm_level_of(&pm_out, 0, p)); \
-                block.alpha[pm_n] = pm_sample_of(&pm_out_layout, pm_level_of(&pm_out, 3, p)); \
+            /* Constant indices keep the block in registers, and let the compiler drop an alpha that is not written. */ \
+            const lane_int pm_luma = pm_sample_of(&pm_out_layout, pm_level_of(&pm_out, 0, p)); \
+            const lane_int pm_alpha = pm_sample_of(&pm_out_layout, pm_level_of(&pm_out, 3, p)); \
+            UNROLL for (int pm_kept = 0; pm_kept < PM_BLOCK_ROWS; pm_kept++) { \
+                const int pm_n = pm_kept * PM_BLOCK_COLUMNS + pm_column; \
+                block.luma[pm_n] = pm_kept == pm_line ? pm_luma : block.luma[pm_n]; \
+                block.alpha[pm_n] = pm_kept == pm_line ? pm_alpha : block.alpha[pm_n]; \
             } \
         } \
         block.blue[pm_column] = pm_level_of(&pm_out, 1, pm_sum); \
@@ -130,7 +140,7 @@ PM_WORK_ITEM
     PM_SETUP
     const int chroma_row = pm_id.y;
     const int top = pm_out_layout.by_field ? (chroma_row & ~1) * 2 + (chroma_row & 1) : chroma_row * PM_BLOCK_ROWS;
-    pm_Block block;
+    pm_Block block = {0};
 
 #if PM_READS_NEIGHBOURS && LANES == 1
     // Work items share their chroma. The first and last of a group's row shade a block for their neighbour's

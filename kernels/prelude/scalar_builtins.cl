@@ -56,6 +56,10 @@ PM_BUILTIN(uint, mul24)(uint x, uint y) { return x * y; }
 PM_BUILTIN(int, mad24)(int x, int y, int z) { return x * y + z; }
 PM_BUILTIN(uint, mad24)(uint x, uint y, uint z) { return x * y + z; }
 
+// 1 / x, for a power of two.
+static __attribute__((overloadable)) float pm_inverse_of_power(float x) { return as_float(2 * as_uint(1.0f) - as_uint(x)); }
+static __attribute__((overloadable)) double pm_inverse_of_power(double x) { return 1 / x; }
+
 // V is T or a vector of it. `length` scales a vector whose square would be too small or too large for a float.
 #define PM_GEOMETRY(T, V, products) \
     PM_BUILTIN(T, dot)(V a, V b) { return products; } \
@@ -68,8 +72,7 @@ PM_BUILTIN(uint, mad24)(uint x, uint y, uint z) { return x * y + z; }
     { \
         const T square = dot(v, v); \
         const T scale = square < 0x1p-100f ? 0x1p100f : square > FLT_MAX ? 0x1p-100f : 1; \
-        const T inverse = square < 0x1p-100f ? 0x1p-100f : square > FLT_MAX ? 0x1p100f : 1; \
-        return sqrt(dot(v * scale, v * scale)) * inverse; \
+        return sqrt(dot(v * scale, v * scale)) * pm_inverse_of_power(scale); \
     }
 
 // T is a floating type, and U the unsigned type of its width.
@@ -127,3 +130,21 @@ PM_BUILTIN(float, half_recip)(float x) { return 1 / x; }
 PM_BUILTIN(float, native_divide)(float x, float y) { return x / y; }
 PM_BUILTIN(float, half_divide)(float x, float y) { return x / y; }
 PM_BUILTIN(size_t, get_global_offset)(uint dimension) { return 0; }
+
+// These two are in lane_maths.cl. The half is in the low 16 bits of a float.
+#define PM_CONVERSIONS(N) \
+    __attribute__((overloadable)) float##N pm_from_half(float##N word); \
+    __attribute__((overloadable)) float##N pm_to_half(float##N x);
+PM_CONVERSIONS()
+PM_BUILTIN(float, vload_half)(size_t n, const half *p) { return pm_from_half(as_float((uint)((const ushort *)p)[n])); }
+PM_BUILTIN(void, vstore_half)(float x, size_t n, half *p) { ((ushort *)p)[n] = as_uint(pm_to_half(x)); }
+
+// The vectors of N halves lie STEP halves apart.
+#define PM_HALVES(load, store, N, STEP) \
+    PM_BUILTIN(float##N, load)(size_t n, const half *p) \
+    { return pm_from_half(as_float##N(convert_uint##N(vload##N(0, (const ushort *)p + n * STEP)))); } \
+    PM_BUILTIN(void, store)(float##N x, size_t n, half *p) \
+    { vstore##N(convert_ushort##N(as_uint##N(pm_to_half(x))), 0, (ushort *)p + n * STEP); }
+#define PM_HALF_VECTOR(N, ALIGNED) \
+    PM_CONVERSIONS(N) PM_HALVES(vload_half##N, vstore_half##N, N, N) PM_HALVES(vloada_half##N, vstorea_half##N, N, ALIGNED)
+PM_HALF_VECTOR(2, 2) PM_HALF_VECTOR(3, 4) PM_HALF_VECTOR(4, 4) PM_HALF_VECTOR(8, 8) PM_HALF_VECTOR(16, 16)

@@ -6,7 +6,7 @@
 namespace pixelmill {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaneArgument, name, type, space, is_const, is_volatile, own_pixel_only,
-                                   written)
+                                   written, holds_only_sums)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaneKernel, arguments, required_group, code, function, cost,
                                    reads_across_rows, obstacle, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaneKernels, kernels, obstacle)

@@ -20,6 +20,8 @@ struct LaneArgument {
     /// For an image: each work item reads or writes only the pixel at its own global id.
     bool own_pixel_only = false;
     bool written = false; ///< Whether the kernel's code stores anything through it.
+    /// For a buffer: the kernel only adds to it, atomically, and never looks at what it holds.
+    bool holds_only_sums = false;
 };
 
 /// One `__kernel` function, as code that runs 16 neighbouring work items at once.
@@ -28,8 +30,9 @@ struct LaneKernel {
     std::array<std::size_t, 3> required_group{}; ///< From reqd_work_group_size, or zeros.
 
     /// OpenCL C for use after kernels/prelude/lane_*.cl, or empty if the kernel cannot be vectorised. It
-    /// defines `function(Place at, ARGUMENTS...)`, where `at` holds the first work item's ids and the range.
-    /// An image is passed as a `pm_LaneImage *`, and any other pointer as a `pm_Memory`.
+    /// defines `function(Place at, int2 group, ARGUMENTS...)`, where `at` holds the first work item's ids and
+    /// the range, and `group` the size of a work-group. An image is passed as a `pm_LaneImage *`, a buffer
+    /// that holds only sums as a `pm_Sums *`, and any other pointer as a `pm_Memory`.
     std::string code;
     std::string function;
     int cost = 0; ///< About how many instructions the code has, which decides how long it takes to build.

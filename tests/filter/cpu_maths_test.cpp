@@ -4,7 +4,7 @@
 
 namespace pixelmill::test {
 
-TEST_CASE("the quick maths for CPUs is right to one float step, for any arguments", "[cpu]") {
+TEST_CASE("the quick maths for CPUs is as accurate as OpenCL asks, for any arguments", "[cpu]") {
     if (!engine(StorageChoice::buffer).on_cpu())
         return skip("the device does not get the code for a CPU");
     // Each work item compares with the library's function for doubles, and writes the number of one that
@@ -26,19 +26,21 @@ TEST_CASE("the quick maths for CPUs is right to one float step, for any argument
             default: return unit * 2;
             }
         }
-        // Large angles go to the library, which is less exact.
-        bool right(float x, float quick, double exact) {
-            const uint steps = fabs(x) < 1e6f ? 1 : 4;
+        bool right(float quick, double exact, uint steps) {
             return isnan(exact) ? isnan(quick) : quick == (float)exact || abs(as_int(quick) - as_int((float)exact)) <= steps;
         }
-        #define ONE(name) number++; if (!right(x, name(x), name((double)x))) failed = number;
-        #define TWO(name) number++; if (!right(x, name((float3)x, y).z, name((double)x, (double)y))) failed = number;
+        #define ONE(name, steps) number++; if (!right(name(x), name((double)x), steps)) failed = number;
+        #define TWO(name, steps) number++; if (!right(name((float3)x, y).z, name((double)x, (double)y), steps)) failed = number;
         __kernel void maths(__global uchar4 *out) {
             const uint n = get_global_id(0);
             const float x = argument(2 * n), y = argument(2 * n + 1);
             uchar number = 0, failed = 0;
-            ONE(exp) ONE(exp2) ONE(exp10) ONE(log) ONE(log2) ONE(log10) ONE(sin) ONE(cos) ONE(tan) ONE(atan)
-            ONE(floor) ONE(ceil) ONE(rint) TWO(atan2) TWO(pow) TWO(powr) TWO(hypot) TWO(fmod)
+            ONE(exp, 2) ONE(exp2, 2) ONE(exp10, 1) ONE(expm1, 1) ONE(log, 2) ONE(log2, 2) ONE(log10, 1) ONE(log1p, 1)
+            ONE(sin, 3) ONE(cos, 3) ONE(tan, 4) ONE(sinpi, 3) ONE(cospi, 3) ONE(asin, 3) ONE(acos, 3) ONE(atan, 4)
+            ONE(sinh, 1) ONE(cosh, 1) ONE(tanh, 4) ONE(cbrt, 1) ONE(floor, 0) ONE(ceil, 0) ONE(rint, 0)
+            TWO(atan2, 5) TWO(pow, 15) TWO(powr, 15) TWO(hypot, 1) TWO(fmod, 0)
+            if (pow((float)(n % 20), (float)(n % 5 + 1)) != pown((double)(n % 20), n % 5 + 1) || cos(0 * (float)n) != 1)
+                failed = 255;
             const float4 levels = (float4)(x, y, x / 2, y * 100);
             out[n] = (uchar4)(failed, any(convert_uchar4_sat_rte(levels) != convert_uchar4(fmin(rint(fmax(levels, 0)), 255))), 0, 0);
         })");

@@ -64,6 +64,17 @@ const std::map<char, Rule>& grammar() {
            "TABLE[$U & 7]",
            "(uint)SHORTS[$U % 3].x",
            "WEIGHTS[$U % 3]",
+           "(uint)BYTES[$U % 70]",
+           "as_uint(vload4(0, BYTES + $U % 60))",
+           "$I",
+           "list[$U % 6]++",
+           "as_uint(sums[$U % 5].y)",
+           "pairs[$K % 3].y",
+           "(as_uint($M) >> 2)",
+           "half_bits($F / 7.0f)",
+           "as_uint((float)$U / 255.0f)",
+           "as_uint($F / 49.0f)",
+           "as_uint(half_value($U & 0xbfff))",
            "list[$U % 6]",
            "list[$K % 6]",
            "large[$U % 40]",
@@ -85,11 +96,25 @@ const std::map<char, Rule>& grammar() {
            "$R",
            "$R",
            "$H"}}},
+        {'I',
+         {6,
+          {"(uint)get_local_id(0)", "(uint)get_group_id(0)", "(uint)get_local_id($U & 1)",
+           "(uint)(get_group_id(1) + get_num_groups(0))",
+           "(uint)(get_group_id(0) * get_local_size(0) + get_local_id(0))",
+           "(uint)(get_group_id(0) * 16 + get_local_id(0))"}}},
+        // Both paths have the same formulas. ANY is never a constant, which compilers would work out more
+        // exactly.
+        {'M',
+         {9,
+          {"exp(-ANY($U))", "log(ANY($U))", "sin(ANY($U) * 4e4f)", "cos(ANY($U))", "tanh(ANY($U))",
+           "atan2(ANY($U), ANY($U) - 9)", "pow(ANY($U), ANY($U) - 3)", "acos(ANY($U) / 64)",
+           "cbrt(ANY($U))"}}},
         {'R',
          {3,
           {"read_clamped(x + $o, y + $o)", "read_or_zero(x + $o, y + $o)", "read_clamped(width - 1 - x, y)",
            "read_or_zero((int)($U % 40) - 4, (int)($U % 8) - 1)", "read_clamped(x / 3 + $o, (int)($K & 7))",
-           "read_or_zero((int)$L, y)", "read_clamped((int)($K & 31), y)"}}},
+           "read_or_zero((int)$L, y)", "read_clamped((int)($K & 31), y)", "read_clamped((int)$I, y)",
+           "read_clamped(x + (int)i, y)", "read_or_zero(x % 48, x / 48)"}}},
         {'F',
          {3,
           {"f", "($n.25f)", "((int)($U & 255) * 0.25f - 32.0f)", "fmin($F, $F)", "max($F, $F)", "fabs($F)",
@@ -121,6 +146,10 @@ const std::map<char, Rule>& grammar() {
            "large[$U % 40] ^= $U; pairs[$U % 3].yx += pairs[$U % 3];",
            "s.small += $U; bytes.$p -= (uchar)$U; c++;",
            "if ($C) { $J }",
+           "sums[$U % 5] += (float3)($F, $F, 1.0f); pairs[$U % 3].x += $U;",
+           "if ($C) { list[$K % 6] = $U; sums[$n % 5].z++; }",
+           "{ uint own[4] = {a, b}; if ($C) own[$U & 3] = $U; $S own[$K & 3] += $U; a += own[$U & 3]; }",
+           "{ int n = $K % 6; for (; n > 0 && list[n - 1] > a; n--) list[n] = list[n - 1]; list[n] = a; }",
            "if ($C) { $B }",
            "if ($C) { $B } else { $B }",
            "if ($C) { $B } else { $B $J }",
@@ -168,6 +197,12 @@ __constant sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE, border = CLK_ADDRESS_CLAM
 #define FETCH(x, y) as_uint(convert_uchar4(in[y * width + x] >> (ushort)8))
 #define STORE(word) out[y * width + width - 1 - x] = convert_ushort4(as_uchar4(word)) * (ushort)257)"};
 
+const Choices id_forms{
+    "const int x = get_global_id(0), y = get_global_id(1);",
+    "const int x = get_global_id(0), y = get_global_id(1);",
+    "const int x = get_global_id(0) % width, y = get_global_id(0) / width;",
+    "const int x = get_group_id(0) * get_local_size(0) + get_local_id(0), y = get_global_id(1);"};
+
 constexpr std::string_view shared_code = R"(
 #ifndef read_clamped
 uint fetch_or_zero(SOURCE, int width, int height, int x, int y)
@@ -183,11 +218,16 @@ uint fetch(SOURCE, int width, int x, int y) { return FETCH(x, y); }
 typedef struct { uint first; uchar small; uint rest[2]; } State;
 __constant uint TABLE[8] = {3, 1, 4, 1, 5, 0x92653589, 7, 9};
 __constant short2 SHORTS[] = {(short2)(-2, 1), (short2)(7, 1000), (short2)(-32768, 8)};
+__constant uchar BYTES[70] = {9, 200, 31, 4, 77, 6, [33] = 8, 90, [63] = 1, 2, 3, [69] = 255};
+#define ANY(word) ((((word) ^ FETCH(x, y)) & 255) * 0.25f)
+uint half_bits(float x) { ushort bits; vstore_half(x, 0, (half *)&bits); return bits; }
+float half_value(ushort bits) { return vload_half(0, (const half *)&bits); }
 void exchange(uint *one, uint *other) { const uint kept = *one; *one = *other + 1; *other = kept; }
 #define VARIABLES \
     const uint WEIGHTS[3] = {7, 11, 13}, i = 1; \
     uint b = x * 7 + y, c = 5, k = height, run = x, list[6] = {a, 1, 2}, large[40] = {a >> 3}; \
     uint2 pairs[3] = {(uint2)(a, b)}; \
+    float3 sums[5] = {(float3)0.5f}; \
     State s = {a >> 8, a, {0, 4}}; \
     uint4 v = (uint4)(a, x, y, 6); \
     uchar4 bytes = as_uchar4(a); \
@@ -195,7 +235,8 @@ void exchange(uint *one, uint *other) { const uint kept = *one; *one = *other + 
 #define MIX(sum, value) (((sum) ^ (sum) >> 15) * 0x2c1b3c6du + (value))
 uint mix4(uint sum, uint4 v) { sum = MIX(sum, v.x); sum = MIX(sum, v.y); sum = MIX(sum, v.z); return MIX(sum, v.w); }
 #define DIGEST mix4(mix4(mix4(a + 3 * b + 5 * c, v), (uint4)(k, run, (int)(4 * f), as_uint(bytes))), \
-    (uint4)(s.first + s.small, s.rest[1], list[0] + 3 * list[1] + 5 * list[2] + 7 * list[3] + list[4] - list[5], large[0] + 3 * large[39] + pairs[0].x + 5 * pairs[2].y))
+    (uint4)(s.first + s.small, s.rest[1], list[0] + 3 * list[1] + 5 * list[2] + 7 * list[3] + list[4] - list[5], large[0] + 3 * large[39] + pairs[0].x + 5 * pairs[2].y)) \
+    + (int)(4 * (sums[0].x + sums[1].z + sums[4].y))
 )";
 
 class KernelGenerator {
@@ -212,8 +253,9 @@ public:
         exit_ = "const uint early = a + b; STORE(early); return;";
         helper_calls_ = 2;
         text += "__kernel void random(SOURCE, TARGET, int width, int height)\n{\n";
-        text += random_() % 4 == 0 ? "const int x = get_global_id(0) % width, y = get_global_id(0) / width;\n"
-                                   : "const int x = get_global_id(0), y = get_global_id(1);\n";
+        text += id_forms[random_() % id_forms.size()];
+        // A range is rounded up to whole work-groups.
+        text += "\nif (x >= width || y >= height)\nreturn;\n";
         text += "uint a = FETCH(x, y);\nVARIABLES\n";
         // A short kernel is also fused.
         for (unsigned count = 1 + random_() % 6; count > 0; --count)

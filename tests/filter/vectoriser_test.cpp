@@ -84,7 +84,8 @@ TEST_CASE("vectorised built-in functions agree with the driver's") {
     // Only the fraction of a result is kept, so that a small error shows.
     const std::vector<std::string> sums{
         "sin(a) + cos(b) + tan(c) + atan2(a, b) + exp(c) + log(d) + pow(d, c) + fmod(a, d) + hypot(a, b)",
-        "tanh(a) + asin(c) + cbrt(b) + rsqrt(d) + pown(c, (int4)3) + ldexp(c, 2) + fract(a, &e) + e / 7 + "
+        "tanh(a) + asin(c) + pow(c, 5.0f) + erf(a) + cbrt(b) + rsqrt(d) + pown(c, (int4)3) + ldexp(c, 2) + "
+        "fract(a, &e) + e / 7 + "
         "fdim(a, b)",
         "mix(a, b, c) + smoothstep(0.1f, 0.9f, c) + normalize(a) + cross(a, c) + length(a.xyz) + "
         "distance(a.xy, b.zw) + "

@@ -72,6 +72,13 @@ Value Builder::binary(Op op, Value left, Value right) {
     if (const auto number = known(right); number && !is_constant(left))
         if (const auto simpler = simplified(op, left, *number))
             return *simpler;
+    // Kernels make a global id from the ids of their group and within it, which were made from the global id.
+    if (op == Op::add && !is_float(format(left)))
+        for (const auto& [term, other] : {std::pair(left, right), std::pair(right, left)})
+            if ((*this)[term].op == Op::subtract && (*this)[term].operands[1] == other)
+                return (*this)[term].operands[0];
+    if (op == Op::multiply && !is_float(format(left)) && !is_constant(right) && left > right)
+        std::swap(left, right);
     return pure(
         {.op = op, .format = is_comparison(op) ? Format::i32 : format(left), .operands = {left, right}});
 }
@@ -91,7 +98,7 @@ std::optional<Value> Builder::narrowed(Value wide) {
     const Value right = narrow(1);
     const Value result = binary(made.op, left, right);
     // Without this note, a chain of steps that each use the last one twice would take exponential time.
-    reusable_[{.op = Op::convert, .operands = {wide}}] = result;
+    remember({.op = Op::convert, .operands = {wide}}, result);
     return result;
 }
 
@@ -128,8 +135,15 @@ Value Builder::pure(Instruction instruction) {
         if (const auto bits = fold(instruction, operands))
             return constant(instruction.format, *bits);
     }
-    const auto [entry, is_new] = reusable_.try_emplace(instruction, position());
-    return is_new ? append(std::move(instruction)) : entry->second;
+    if (const auto entry = reusable_.find(instruction); entry != reusable_.end())
+        return entry->second;
+    remember(instruction, position());
+    return append(std::move(instruction));
+}
+
+void Builder::remember(Instruction instruction, Value value) {
+    if (const auto [entry, is_new] = reusable_.try_emplace(std::move(instruction), value); is_new)
+        history_.emplace_back(position(), entry);
 }
 
 Value Builder::append(Instruction instruction) {
@@ -138,12 +152,14 @@ Value Builder::append(Instruction instruction) {
 }
 
 void Builder::forget_since(Value start, bool constants_too) {
-    const auto is_newer = [&](Value value) { return value >= start; };
-    std::erase_if(reusable_, [&](const auto& entry) {
-        const auto& [instruction, value] = entry;
-        return (is_newer(value) || std::ranges::any_of(instruction.operands, is_newer)) &&
-               (constants_too || instruction.op != Op::constant);
-    });
+    auto kept = std::ranges::partition_point(history_, [&](const auto& made) { return made.first < start; });
+    for (auto made = kept; made != history_.end(); ++made) {
+        if (!constants_too && made->second->first.op == Op::constant)
+            *kept++ = *made;
+        else
+            reusable_.erase(made->second);
+    }
+    history_.erase(kept, history_.end());
 }
 
 Value Builder::close(Value scope) {
@@ -161,14 +177,6 @@ int Builder::cost_since(Value start) const {
     for (Value value = start; value < position(); ++value)
         cost += cost_of((*this)[value]);
     return cost;
-}
-
-bool Builder::can_speculate(Value value) const {
-    const Instruction& made = (*this)[value];
-    if (made.op >= Op::divide && made.op <= Op::remainder_unsigned && !is_float(made.format))
-        return known(made.operands[1]).value_or(0) > 0;
-    // A maths function may be slow for just those arguments that the condition keeps from it.
-    return (made.op <= Op::call && !is_long_call(made)) || made.op == Op::read_texel;
 }
 
 } // namespace pixelmill::vectoriser

@@ -41,17 +41,18 @@ public:
     void roll_back(Value start);
     void remove(Value value) { code_.instructions[value] = {}; }
     [[nodiscard]] int cost_since(Value start) const;
-    /// Whether running it does no harm for a work item that would not have reached it.
-    [[nodiscard]] bool can_speculate(Value value) const;
 
 private:
     [[nodiscard]] bool is_truth(Value value, int depth = 4) const;
     std::optional<Value> simplified(Op op, Value left, std::int64_t right);
     std::optional<Value> narrowed(Value wide);
+    void remember(Instruction instruction, Value value);
     void forget_since(Value start, bool constants_too);
 
     Code code_;
     std::map<Instruction, Value> reusable_;
+    /// The entries of `reusable_` in the order of their making, each with the position at that time.
+    std::vector<std::pair<Value, std::map<Instruction, Value>::iterator>> history_;
 };
 
 } // namespace pixelmill::vectoriser

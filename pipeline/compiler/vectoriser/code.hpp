@@ -53,11 +53,16 @@ enum class Op {
     convert,
     convert_unsigned,
     reinterpret,
-    call,       ///< Of the maths function `name`.
-    load,       ///< `bits` bytes, up to 4, from `memory` at a byte offset. The bits above them are undefined.
-    store,      ///< The operands after the offset, each of `bits` bytes, one after the other.
-    read_texel, ///< Word `bits` of the image `memory` at x and y, which are clamped to its edges.
+    call,        ///< Of the maths function `name`.
+    word,        ///< Word `bits` of a load of 8 or 16 bytes.
+    load,        ///< `bits` bytes from `memory` at a byte offset. With fewer than 4, the bits above them are
+                 ///< undefined.
+    array_load,  ///< The number at an index into `elements` of the private array `memory`.
+    read_texel,  ///< Word `bits` of the image `memory` at x and y, which are clamped to its edges.
+    store,       ///< The operands after the offset, each of `bits` bytes, one after the other.
+    array_store, ///< The operand after the index. `bits` is an ArrayUpdate.
     write_texel, ///< The words after x and y. Nothing is written outside the image.
+    atomic,      ///< The operation `name` of kernels/prelude/lane_atomics.cl, with an offset and an operand.
     phi,
     block,
     loop,
@@ -69,6 +74,22 @@ enum class Op {
 /// The position of the instruction that makes it.
 using Value = int;
 
+/// What a store does with the number that it finds. As in kernels/prelude/lane_arrays.cl.
+enum class ArrayUpdate { replace, add_integers, add_floats };
+
+/// The numbers of a private array that an access chooses among. In an array of vectors or structs, that is
+/// one member of each element.
+struct ArrayElements {
+    int first = 0;
+    int count = 0;
+    int stride = 0;
+
+    auto operator<=>(const ArrayElements&) const = default; // NOLINT(modernize-use-nullptr)
+};
+
+/// Up to this many, an index that differs between lanes is compared with each number's.
+constexpr int most_array_choices = 32;
+
 struct Instruction {
     Op op = Op::removed;
     Format format = Format::i32;
@@ -77,6 +98,7 @@ struct Instruction {
     std::string name;
     int memory = -1;
     int scope = -1; ///< The block, loop or branch that a jump, an end or a phi belongs to.
+    ArrayElements elements;
 
     auto operator<=>(const Instruction&) const = default; // NOLINT(modernize-use-nullptr)
 };
@@ -89,6 +111,7 @@ struct Memory {
     bool read_only = false;
     int element_bytes = 0;            ///< Of an image's texels, or of a private array's numbers.
     int count = 0;                    ///< Of a private array's numbers.
+    Value declared_at = 0;            ///< Where a private array's life begins.
     std::vector<std::uint32_t> words; ///< The contents of a table in __constant memory.
 };
 
@@ -97,11 +120,30 @@ struct Code {
     std::vector<Memory> memories;
 };
 
+constexpr bool writes(Op op) {
+    return op >= Op::store && op <= Op::atomic;
+}
+
 /// Whether it calls a maths function that a CPU has no single instruction for.
 bool is_long_call(const Instruction& instruction);
 
 /// About how many machine instructions it takes.
 int cost_of(const Instruction& instruction);
+
+/// Whether running it does no harm for a work item that would not have reached it.
+bool can_speculate(const Code& code, Value value);
+
+/// The values `start + step * n`, for any whole n.
+struct Progression {
+    std::int64_t step = 1;
+    std::int64_t start = 0;
+};
+
+/// One that includes every value which a byte offset can have.
+Progression progression_of(const Code& code, Value offset, int depth = 4);
+
+/// For each instruction, whether another has it as an operand.
+std::vector<bool> find_operands(const Code& code);
 
 /// Turns instructions whose results are not needed into `removed`.
 void remove_unused(Code& code);

@@ -2,11 +2,12 @@
 //
 // Where all active lanes go the same way, it stays a plain `if` or `goto`. Where they part, some wait while
 // the others run: after a varying branch, or at the end of a varying block. When no lane is active any more,
-// control goes to the innermost place where lanes may wait. So code never runs without an active lane, and a
-// uniform load, division or loop is always one that some work item would have done too.
+// control goes to the innermost place where lanes may wait. So a uniform load, division or loop is always one
+// that some work item would have done too. Only short runs of harmless instructions may go on without an
+// active lane, since a test that depends on the data is often mispredicted.
 #include "compiler/vectoriser/function_writer.hpp"
 
-#include "compiler/vectoriser/value_writer.hpp"
+#include "compiler/vectoriser/access_writer.hpp"
 
 #include <fmt/ranges.h>
 
@@ -20,7 +21,8 @@ namespace {
 class BodyWriter {
 public:
     BodyWriter(const Code& code, const std::vector<Shape>& shapes)
-        : all_(code.instructions), shapes_(shapes), values_(code, shapes_) {
+        : code_(code), all_(code.instructions), shapes_(shapes), values_(code, shapes),
+          accesses_(code, shapes) {
         for (Value value = 0; value < std::ssize(all_); ++value)
             if (all_[value].op == Op::phi)
                 phis_[all_[value].scope].push_back(value);
@@ -37,8 +39,11 @@ public:
                 jump(all_[value].scope);
             else if (op == Op::end)
                 close(value);
+            else if (all_[value].memory >= 0)
+                line("{}", accesses_.statement(value, scopes_));
             else if (op != Op::removed && op != Op::constant && op != Op::phi)
-                line("{}", values_.statement(value));
+                line("const {} {} = {};", values_.type(value), values_.name(value),
+                     values_.expression(value));
         }
         return std::move(text_);
     }
@@ -66,7 +71,7 @@ private:
         for (const Value phi : phis_[scope])
             line("{} {} = {};", values_.type(phi), values_.name(phi), is_loop ? incoming(phi, 0) : "0");
         if (shapes_[scope].varying)
-            line("uint16 entered{0} = mask, arrived{0} = 0;", scope);
+            line("pm_Active entered{0} = active, arrived{0} = 0;", scope);
         line("{}{{", is_loop ? "PM_ROLLED for (;;) " : "");
         scopes_.push_back(scope);
     }
@@ -74,10 +79,13 @@ private:
     void open_branch(Value scope) {
         const Value condition = all_[scope].operands[0];
         if (shapes_[scope].varying) {
-            line("const uint16 others{} = mask & ~{};", scope, values_.vector(condition));
-            line("mask &= {};", values_.vector(condition));
+            line("const pm_Active others{} = active & pm_active_of(~{});", scope, values_.vector(condition));
+            line("active &= pm_active_of({});", values_.vector(condition));
         }
-        line("if ({}) {{", shapes_[scope].varying ? "pm_any_lane(mask)" : values_.name(condition));
+        if (!shapes_[scope].varying)
+            line("if ({}) {{", values_.name(condition));
+        else
+            line("{}{{", needs_no_lane(scope + 1) ? "" : "if (pm_any_lane(PM_MASK)) ");
         scopes_.push_back(scope);
     }
 
@@ -96,20 +104,39 @@ private:
         const bool is_varying = shapes_[target].varying;
         for (const Value phi : phis_[target])
             line("{} = {};", values_.name(phi),
-                 is_varying
-                     ? ValueWriter::blend("mask", all_[phi].format, incoming(phi, number), values_.name(phi))
-                     : incoming(phi, number));
+                 is_varying ? ValueWriter::blend("PM_MASK", all_[phi].format, incoming(phi, number),
+                                                 values_.name(phi))
+                            : incoming(phi, number));
         if (is_varying)
-            line("arrived{} |= mask;", target);
+            line("arrived{} |= active;", target);
         line("{}", is_varying ? go_to_waiting_lanes() : fmt::format("goto end{};", target));
     }
 
-    /// Such a jump does nothing when no lane is active, so it needs no test before it.
-    [[nodiscard]] bool is_before_varying_jump(Value value) const {
-        const auto next = std::find_if(all_.begin() + value + 1, all_.end(), [](const Instruction& it) {
-            return it.op != Op::removed && it.op != Op::constant && it.op != Op::phi;
-        });
-        return next != all_.end() && next->op == Op::jump && shapes_[next->scope].varying;
+    /// Whether the code from `start` on is short and harmless up to a varying jump or branch, which both work
+    /// without an active lane.
+    [[nodiscard]] bool needs_no_lane(Value start) const {
+        constexpr int highest_cost = 24;
+        int cost = 0;
+        for (Value value = start; value < std::ssize(all_) && cost <= highest_cost; ++value) {
+            const Instruction& next = all_[value];
+            if (next.op == Op::branch)
+                return shapes_[value].varying;
+            if (next.op == Op::jump)
+                return shapes_[next.scope].varying &&
+                       (cost == 0 || cost + phi_count(next.scope) <= highest_cost);
+            if (next.op == Op::phi)
+                continue;
+            if (!can_speculate(code_, value) && next.op != Op::array_store)
+                return false;
+            const bool has_one_index = next.elements.count > 0 && shapes_[next.operands[0]].uniform();
+            cost += has_one_index ? 2 : cost_of(next);
+        }
+        return false;
+    }
+
+    [[nodiscard]] int phi_count(Value scope) const {
+        const auto found = phis_.find(scope);
+        return found == phis_.end() ? 0 : static_cast<int>(found->second.size());
     }
 
     void close(Value end) {
@@ -120,14 +147,16 @@ private:
             return;
         const bool is_branch = all_[scope].op == Op::branch;
         const bool all_arrive = !is_branch && !left_early_.contains(scope);
-        line("mask = {}{};", is_branch ? "others" : all_arrive ? "entered" : "arrived", scope);
-        if (!all_arrive && !is_before_varying_jump(end))
-            line("if (!pm_any_lane(mask)) {}", go_to_waiting_lanes());
+        line("active = {}{};", is_branch ? "others" : all_arrive ? "entered" : "arrived", scope);
+        if (!all_arrive && !needs_no_lane(end + 1))
+            line("if (!pm_any_lane(PM_MASK)) {}", go_to_waiting_lanes());
     }
 
+    const Code& code_;
     const std::vector<Instruction>& all_;
     const std::vector<Shape>& shapes_;
     const ValueWriter values_;
+    AccessWriter accesses_;
     std::map<Value, std::vector<Value>> phis_; ///< Of each block and loop.
     std::map<Value, std::size_t> jumps_;       ///< How many to each block have been written.
     std::set<Value> left_early_;               ///< Scopes with a jump to a scope around them.
@@ -135,31 +164,36 @@ private:
     std::string text_;
 };
 
+std::string parameter_type(const LaneArgument& argument) {
+    if (argument.type == "pm_image")
+        return "pm_LaneImage *";
+    if (argument.space == LaneArgument::Space::value)
+        return argument.type;
+    return argument.holds_only_sums ? "pm_Sums *" : "pm_Memory";
+}
+
 } // namespace
 
 std::string write_function(const Code& code, const std::vector<Shape>& shapes, const LaneKernel& kernel) {
-    std::vector<std::string> parameters{"Place at"};
-    for (const LaneArgument& argument : kernel.arguments)
-        parameters.push_back(fmt::format("{} argument{}",
-                                         argument.type == "pm_image"                    ? "pm_LaneImage *"
-                                         : argument.space == LaneArgument::Space::value ? argument.type
-                                                                                        : "pm_Memory",
-                                         parameters.size() - 1));
+    std::vector<std::string> parameters{"Place at", "int2 group"};
+    for (std::size_t i = 0; i < kernel.arguments.size(); ++i)
+        parameters.push_back(fmt::format("{} argument{}", parameter_type(kernel.arguments[i]), i));
 
     std::set<int> used;
     for (const Instruction& instruction : code.instructions)
         used.insert(instruction.memory);
     used.erase(-1);
     std::string tables;
-    std::string variables = "    uint16 mask = pm_lanes_in_range(at);\n";
+    std::string variables = "    pm_Active active = pm_active_of(pm_lanes_in_range(at));\n";
     for (const int number : used) {
         const Memory& memory = code.memories[number];
         if (memory.kind == Memory::Kind::array)
             variables += fmt::format("    uint16 {}[{}];\n", memory.name, memory.count);
         if (memory.kind != Memory::Kind::table)
             continue;
-        tables += fmt::format("__constant uint {}_{}[] = {{{}}};\n", kernel.function, memory.name,
-                              fmt::join(memory.words, ", "));
+        // pm_table_load reads whole vectors.
+        tables += fmt::format("__constant uint {}_{}[{}] = {{{}}};\n", kernel.function, memory.name,
+                              (memory.words.size() + 15) / 16 * 16, fmt::join(memory.words, ", "));
         variables +=
             fmt::format("    const pm_Memory {1} = pm_memory_at({0}_{1});\n", kernel.function, memory.name);
     }

@@ -14,6 +14,14 @@ Value maths(Builder& builder, const std::string& name, std::vector<Value> operan
     return builder.pure({.op = Op::call, .format = format, .operands = std::move(operands), .name = name});
 }
 
+Value whole_power(Builder& builder, Value base, int exponent) {
+    if (exponent == 1)
+        return base;
+    const Value root = whole_power(builder, base, exponent / 2);
+    const Value square = builder.binary(Op::multiply, root, root);
+    return exponent % 2 ? builder.binary(Op::multiply, square, base) : square;
+}
+
 std::uint64_t highest_of(const Type& integer) {
     return ~std::uint64_t{0} >> (64 - 8 * integer.bytes + (integer.is_signed ? 1 : 0));
 }
@@ -71,8 +79,8 @@ Lowering::Scalars Lowering::call(const Expression& call) {
     }
     if (name.starts_with("convert_") && arguments.size() == 1)
         return conversion_call(call, arguments[0]);
-    for (const auto lower :
-         {&Lowering::work_item_call, &Lowering::vector_call, &Lowering::library_call, &Lowering::maths_call})
+    for (const auto lower : {&Lowering::work_item_call, &Lowering::atomic_call, &Lowering::vector_call,
+                             &Lowering::library_call, &Lowering::maths_call})
         if (const auto result = (this->*lower)(call, arguments))
             return *result;
     throw Obstacle{"it calls " + name};
@@ -114,16 +122,58 @@ std::optional<Lowering::Scalars> Lowering::image_call(const Expression& call, co
 
 std::optional<Lowering::Scalars> Lowering::work_item_call(const Expression& call,
                                                           const Arguments& arguments) {
-    const bool is_id = call.text == "get_global_id";
-    if (!is_id && call.text != "get_global_size")
+    static const std::set<std::string> names{"get_global_id",   "get_local_id",   "get_group_id",
+                                             "get_global_size", "get_local_size", "get_num_groups"};
+    const std::string& name = call.text;
+    if (!names.contains(name))
         return std::nullopt;
-    const Value first = is_id ? builder_.pure({.op = Op::column}) : builder_.input(Format::i32, "at.width");
-    const Value second = builder_.input(Format::i32, is_id ? "at.y" : "at.height");
+    const bool is_id = name.ends_with("_id");
+    const auto along = [&](bool across) {
+        const Value global = !is_id   ? builder_.input(Format::i32, across ? "at.width" : "at.height")
+                             : across ? builder_.pure({.op = Op::column})
+                                      : builder_.input(Format::i32, "at.y");
+        if (name.starts_with("get_global"))
+            return global;
+        const Value size = builder_.input(Format::i32, across ? "group.x" : "group.y");
+        if (name == "get_local_size")
+            return size;
+        const Value groups = builder_.binary(Op::divide, global, size);
+        return name == "get_local_id"
+                   ? builder_.binary(Op::subtract, global, builder_.binary(Op::multiply, groups, size))
+                   : groups;
+    };
     const Value dimension = arguments[0][0].value;
-    const Value is_second = builder_.binary_with(Op::equal, dimension, 1);
-    const Value later = builder_.select(is_second, second, builder_.integer(is_id ? 0 : 1));
-    const Value result = builder_.select(builder_.binary_with(Op::equal, dimension, 0), first, later);
+    Value result = builder_.integer(is_id ? 0 : 1);
+    for (const int n : {1, 0})
+        if (const Value is_asked = builder_.binary_with(Op::equal, dimension, n);
+            builder_.known(is_asked) != 0)
+            result = builder_.select(is_asked, along(n == 0), result);
     return Scalars{{builder_.cast(Op::convert, format_of(*call.type), result)}};
+}
+
+// The exchanges are left out. They make locks, and a lane that waits for one would stop the lane that holds
+// it.
+std::optional<Lowering::Scalars> Lowering::atomic_call(const Expression& call, const Arguments& arguments) {
+    static const std::set<std::string> operations{"add", "sub", "inc", "dec", "min",
+                                                  "max", "and", "or",  "xor"};
+    std::string name = call.text.substr(call.text.find('_') + 1);
+    if ((call.text != "atomic_" + name && call.text != "atom_" + name) || !operations.contains(name) ||
+        call.type->bytes != 4)
+        return std::nullopt;
+    const int memory = object_of(arguments[0][0]).memory;
+    if (memory < 0 || builder_.code().memories[memory].kind != Memory::Kind::buffer ||
+        builder_.code().memories[memory].read_only)
+        throw Obstacle{"it calls " + call.text + " on something other than a buffer that it may write"};
+
+    Value operand = arguments.size() > 1 ? arguments[1][0].value : builder_.integer(1);
+    if (name == "sub" || name == "dec")
+        operand = negate(builder_, operand);
+    if (name == "sub" || name == "dec" || name == "inc")
+        name = "add";
+    if ((name == "min" || name == "max") && !call.type->is_signed)
+        name += "_unsigned";
+    return Scalars{{builder_.append(
+        {.op = Op::atomic, .operands = {arguments[0][0].value, operand}, .name = name, .memory = memory})}};
 }
 
 /// The functions that treat a vector otherwise than each of its components.
@@ -165,8 +215,10 @@ std::optional<Lowering::Scalars> Lowering::vector_call(const Expression& call, c
 }
 
 std::optional<Lowering::Scalars> Lowering::library_call(const Expression& call, const Arguments& arguments) {
+    // A half is rounded to the nearest even one by default.
+    const std::string name = call.text.substr(0, call.text.rfind("_rte"));
     const auto find = [&](const auto& fits) -> const Function* {
-        for (auto [entry, last] = library_.equal_range(call.text); entry != last; ++entry)
+        for (auto [entry, last] = library_.equal_range(name); entry != last; ++entry)
             if (std::ranges::equal(entry->second->parameters, call.operands, fits, &Variable::type,
                                    &Expression::type))
                 return entry->second;
@@ -200,15 +252,16 @@ std::optional<Lowering::Scalars> Lowering::library_call(const Expression& call, 
     return result;
 }
 
-/// These are left to kernels/prelude/lane_maths.cl and the driver, which have them for 16 lanes.
+/// These are left to kernels/prelude/cpu_maths.cl, lane_maths.cl and the driver, which have them for 16
+/// lanes.
 std::optional<Lowering::Scalars> Lowering::maths_call(const Expression& call, const Arguments& arguments) {
     static const std::set<std::string> functions{
-        "acos",      "acosh",     "acospi", "asin",  "asinh", "asinpi", "atan",   "atan2",
-        "atan2pi",   "atanh",     "atanpi", "cbrt",  "ceil",  "cos",    "cosh",   "cospi",
-        "erf",       "erfc",      "exp",    "exp10", "exp2",  "expm1",  "floor",  "fma",
-        "fmod",      "hypot",     "lgamma", "log",   "log10", "log1p",  "log2",   "logb",
-        "maxmag",    "minmag",    "pow",    "powr",  "rint",  "sin",    "sinh",   "sinpi",
-        "nextafter", "remainder", "sqrt",   "tan",   "tanh",  "tanpi",  "tgamma", "trunc"};
+        "acos",  "acosh",  "acospi", "asin",         "asinh",     "asinpi",    "atan",   "atan2", "atan2pi",
+        "atanh", "atanpi", "cbrt",   "ceil",         "cos",       "cosh",      "cospi",  "erf",   "erfc",
+        "exp",   "exp10",  "exp2",   "expm1",        "floor",     "fma",       "fmod",   "hypot", "lgamma",
+        "log",   "log10",  "log1p",  "log2",         "logb",      "maxmag",    "minmag", "pow",   "powr",
+        "rint",  "sin",    "sinh",   "sinpi",        "nextafter", "remainder", "sqrt",   "tan",   "tanh",
+        "tanpi", "tgamma", "trunc",  "pm_from_half", "pm_to_half"};
     std::string name = call.text;
     for (const std::string_view prefix : {"native_", "half_"})
         name.erase(0, name.starts_with(prefix) ? prefix.size() : 0);
@@ -224,9 +277,9 @@ std::optional<Lowering::Scalars> Lowering::maths_call(const Expression& call, co
             operands.push_back(argument[i].value);
         const bool knows_exponent = name == "pow" && builder_.is_constant(operands[1]);
         const double exponent = knows_exponent ? float_value(builder_[operands[1]]) : 0;
-        result.push_back({exponent == 1   ? operands[0]
-                          : exponent == 2 ? builder_.binary(Op::multiply, operands[0], operands[0])
-                                          : maths(builder_, name, operands)});
+        const bool multiplies = exponent >= 1 && exponent <= 8 && exponent == std::floor(exponent);
+        result.push_back({multiplies ? whole_power(builder_, operands[0], static_cast<int>(exponent))
+                                     : maths(builder_, name, operands)});
     }
     return result;
 }

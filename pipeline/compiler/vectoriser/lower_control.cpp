@@ -102,7 +102,8 @@ void Lowering::branch(Value condition, const std::function<void()>& yes, const s
     bool runs_both =
         reachable_ && arms.arrivals.size() == 1 && builder_.cost_since(scope) <= most_for_both_arms;
     for (Value value = scope + 1; runs_both && value < builder_.position(); ++value)
-        runs_both = value == arms.arrivals.front().first || value == end || builder_.can_speculate(value);
+        runs_both =
+            value == arms.arrivals.front().first || value == end || can_speculate(builder_.code(), value);
     if (!runs_both)
         return close_label();
     for (const Value marker : {arms.block, scope, arms.arrivals.front().first, end})

@@ -282,7 +282,9 @@ Lowering::Scalars Lowering::update(const Expression& expression) {
                       : combine(symbol, after, converted(right, *operand.type, computation), computation);
         after = converted(after, computation, type);
     }
-    write(target, after);
+    const bool adds = symbol == "+" && !fuses && &type == &computation && !type.is_pointer();
+    if (!adds || !add_in_array(target, converted(right, *operand.type, type)))
+        write(target, after);
     return expression.kind == Expression::Kind::update_after ? before : after;
 }
 

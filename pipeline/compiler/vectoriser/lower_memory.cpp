@@ -51,8 +51,11 @@ void Lowering::declare(const Variable& variable, const std::optional<Scalars>& i
     int& object = frames_.back().objects[&variable];
     if (in_memory_.contains(&variable)) {
         const int bytes = type.leaves.front().type->bytes;
-        object = add_memory(
-            {.kind = Memory::Kind::array, .element_bytes = bytes, .count = type.bytes / bytes}, &type);
+        object = add_memory({.kind = Memory::Kind::array,
+                             .element_bytes = bytes,
+                             .count = type.bytes / bytes,
+                             .declared_at = builder_.position()},
+                            &type);
     } else {
         object = add_object(type, &variable, zeros(type));
     }
@@ -186,8 +189,48 @@ Lowering::Scalars Lowering::read(const Place& place) {
     return value;
 }
 
+Instruction Lowering::array_access(Op op, int memory, Value offset) {
+    const std::int64_t bytes = builder_.code().memories[memory].element_bytes;
+    const std::int64_t numbers = builder_.code().memories[memory].count;
+    auto [step, start] = progression_of(builder_.code(), offset);
+    if (step == 0 && start >= 0 && start < numbers * bytes)
+        step = numbers * bytes;
+    if (step == 0 || step % bytes != 0 || step > numbers * bytes)
+        step = bytes;
+    const auto first = static_cast<int>((start % step + step) % step / bytes);
+    const auto stride = static_cast<int>(step / bytes);
+    // All members of an element then share their index, and the comparisons with it.
+    const Value element = builder_.binary_with(Op::subtract, offset, first * bytes);
+    const Instruction product = builder_[element];
+    const bool has_index = product.op == Op::multiply && builder_.known(product.operands[1]) == step;
+    return {.op = op,
+            .operands = {has_index ? product.operands[0]
+                                   : builder_.binary_with(Op::divide_unsigned, element, step)},
+            .memory = memory,
+            .elements = {first, static_cast<int>(numbers - first + stride - 1) / stride, stride}};
+}
+
+bool Lowering::add_in_array(const Place& place, const Scalars& addend) {
+    const int memory = object_of(place.pointer).memory;
+    if (memory < 0 || builder_.code().memories[memory].kind != Memory::Kind::array ||
+        !has_one_leaf_size(place.leaves, 4))
+        return false;
+    for (std::size_t i = 0; i < place.leaves.size(); ++i) {
+        const auto [offset, type] = place.leaves[i];
+        Instruction store =
+            array_access(Op::array_store, memory, builder_.binary_with(Op::add, place.pointer.value, offset));
+        store.operands.push_back(builder_.cast(Op::reinterpret, Format::i32, addend[i].value));
+        store.bits =
+            static_cast<int>(type->is_floating() ? ArrayUpdate::add_floats : ArrayUpdate::add_integers);
+        builder_.append(std::move(store));
+    }
+    return true;
+}
+
 Value Lowering::load(int memory, Value offset, int bytes) {
     const Memory& source = builder_.code().memories[memory];
+    if (source.kind == Memory::Kind::array)
+        return builder_.append(array_access(Op::array_load, memory, offset));
     if (const auto at = builder_.known(offset); at && source.kind == Memory::Kind::table && *at >= 0 &&
                                                 *at % bytes == 0 && *at / 4 < std::ssize(source.words))
         return builder_.integer(source.words[*at / 4] >> *at % 4 * 8);
@@ -207,6 +250,12 @@ Lowering::Scalars Lowering::read_memory(int memory, const Place& place) {
     };
 
     std::vector<Value> words(place.bytes / 4, -1);
+    // One load of a whole pixel is faster than those of two of its words.
+    if (kind == Memory::Kind::buffer && (place.bytes == 8 || place.bytes == 16) && place.leaves.size() > 1) {
+        const Value pixel = load_at(0, place.bytes);
+        for (std::size_t word = 0; word < words.size(); ++word)
+            words[word] = builder_.pure({.op = Op::word, .operands = {pixel}, .bits = word});
+    }
     Scalars value;
     for (const Leaf& leaf : place.leaves) {
         const int last_word = (leaf.offset + leaf.type->bytes - 1) / 4;
@@ -247,12 +296,15 @@ void Lowering::write_memory(int memory, const Place& place, const std::vector<Va
         throw Obstacle{"it writes through a pointer that it has declared const"};
     if (is_array && !has_one_leaf_size(place.leaves, target.element_bytes))
         throw Obstacle{"it uses a private array as numbers of another size"};
-    const auto store = [&](int offset, int bytes, std::vector<Value> operands) {
-        operands.insert(operands.begin(), builder_.binary_with(Op::add, place.pointer.value, offset));
-        builder_.append({.op = Op::store,
-                         .operands = std::move(operands),
-                         .bits = static_cast<std::uint64_t>(bytes),
-                         .memory = memory});
+    const auto store = [&](int offset, int bytes, const std::vector<Value>& operands) {
+        const Value at = builder_.binary_with(Op::add, place.pointer.value, offset);
+        Instruction access = is_array ? array_access(Op::array_store, memory, at)
+                                      : Instruction{.op = Op::store,
+                                                    .operands = {at},
+                                                    .bits = static_cast<std::uint64_t>(bytes),
+                                                    .memory = memory};
+        access.operands.insert(access.operands.end(), operands.begin(), operands.end());
+        builder_.append(std::move(access));
     };
 
     // A whole pixel is one store, which can then write whole vectors.

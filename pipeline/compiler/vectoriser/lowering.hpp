@@ -120,6 +120,10 @@ private:
     std::size_t slot_of(const Place& place, Leaf leaf);
     Scalars read(const Place& place);
     Value load(int memory, Value offset, int bytes);
+    /// A load or store of the number at a byte offset into a private array.
+    Instruction array_access(Op op, int memory, Value offset);
+    /// Adds to a place in a private array, if it is one. That is faster than a read and a write.
+    bool add_in_array(const Place& place, const Scalars& addend);
     Scalars read_memory(int memory, const Place& place);
     void write(const Place& place, const Scalars& value);
     void write_memory(int memory, const Place& place, const std::vector<Value>& numbers);
@@ -129,6 +133,7 @@ private:
     Scalars call(const Expression& call);
     std::optional<Scalars> image_call(const Expression& call, const Arguments& arguments);
     std::optional<Scalars> work_item_call(const Expression& call, const Arguments& arguments);
+    std::optional<Scalars> atomic_call(const Expression& call, const Arguments& arguments);
     std::optional<Scalars> vector_call(const Expression& call, const Arguments& arguments);
     std::optional<Scalars> library_call(const Expression& call, const Arguments& arguments);
     std::optional<Scalars> maths_call(const Expression& call, const Arguments& arguments);

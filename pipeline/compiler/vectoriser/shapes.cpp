@@ -24,6 +24,9 @@ public:
                 visit(value);
             changed = first_round_ || shapes_ != before;
         }
+        for (Value value = 0; value < std::ssize(shapes_); ++value)
+            shapes_[value].likely_stride =
+                shapes_[value].varying ? guess_stride(code_.instructions[value]) : shapes_[value].stride;
         return std::move(shapes_);
     }
 
@@ -47,7 +50,7 @@ private:
             return;
         default:
             Shape shape = shapes_[value].varying ? varying_shape : shape_of(value, instruction);
-            const bool reads = instruction.op == Op::load || instruction.op == Op::read_texel;
+            const bool reads = instruction.memory >= 0;
             shape.from_data =
                 shape.varying && (reads || std::ranges::any_of(instruction.operands, [&](Value operand) {
                                       return shapes_[operand].from_data;
@@ -74,7 +77,7 @@ private:
             return stepping(1);
         if (instruction.op == Op::phi)
             return shape_of_phi(value, instruction);
-        if (instruction.op == Op::load && code_.memories[instruction.memory].kind == Memory::Kind::array)
+        if (instruction.op == Op::array_load || instruction.op == Op::atomic)
             return varying_shape;
         if (std::ranges::all_of(instruction.operands, [&](Value used) { return shapes_[used].uniform(); }))
             return {};
@@ -96,6 +99,61 @@ private:
             return operand(0).uniform() ? merged(operand(1), operand(2)) : varying_shape;
         default:
             return varying_shape;
+        }
+    }
+
+    /// Where lanes choose between a run and one value, as a clamp does, the run is the likely one.
+    static std::optional<std::int32_t> likelier(std::optional<std::int32_t> one,
+                                                std::optional<std::int32_t> other) {
+        if (!one || !other)
+            return std::nullopt;
+        return *one == 0 ? *other : *other == 0 ? *one : std::max(*one, *other);
+    }
+
+    [[nodiscard]] std::optional<std::int32_t> guess_stride(const Instruction& instruction) const {
+        const auto& operands = instruction.operands;
+        const auto likely = [&](int n) { return shapes_[operands[n]].likely_stride; };
+        if (is_float(instruction.format) || operands.empty())
+            return std::nullopt;
+        if (instruction.op == Op::select)
+            return shapes_[operands[0]].from_data ? std::nullopt : likelier(likely(1), likely(2));
+        if (instruction.op == Op::phi && code_.instructions[instruction.scope].op == Op::loop)
+            return likely(0);
+        if (!std::ranges::all_of(operands,
+                                 [&](Value used) { return shapes_[used].likely_stride.has_value(); }))
+            return std::nullopt;
+
+        const Instruction& last = code_.instructions[operands.back()];
+        const auto first = static_cast<std::uint64_t>(likely(0).value_or(0));
+        const auto second = static_cast<std::uint64_t>(shapes_[operands.back()].likely_stride.value_or(0));
+        // Most vectors lie between two multiples of a width or of a group's size.
+        const bool has_long_period =
+            second == 0 && (last.op != Op::constant || last.bits % 16 == 0 || last.bits > 64);
+        switch (instruction.op) {
+        case Op::phi:
+            return likelier(likely(0), shapes_[operands.back()].likely_stride);
+        case Op::convert:
+        case Op::convert_unsigned:
+            return likely(0);
+        case Op::add:
+            return stepping(first + second).stride;
+        case Op::subtract:
+            return stepping(first - second).stride;
+        case Op::multiply:
+            if (last.op == Op::constant || (first == 0 && second == 0))
+                return stepping(first * last.bits).stride;
+            return std::nullopt;
+        case Op::shift_left:
+            return last.op == Op::constant ? std::optional(stepping(first << last.bits).stride)
+                                           : std::nullopt;
+        case Op::divide:
+        case Op::divide_unsigned:
+            return has_long_period ? std::optional(0) : std::nullopt;
+        case Op::remainder:
+        case Op::remainder_unsigned:
+            return has_long_period ? likely(0) : std::nullopt;
+        default:
+            return std::nullopt;
         }
     }
 

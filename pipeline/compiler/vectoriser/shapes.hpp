@@ -3,6 +3,8 @@
 
 #include "compiler/vectoriser/code.hpp"
 
+#include <optional>
+
 namespace pixelmill::vectoriser {
 
 struct Shape {
@@ -12,6 +14,9 @@ struct Shape {
     std::int32_t stride = 0;
     /// Whether it depends on varying data in memory, so that it is unlikely to be a run of neighbours.
     bool from_data = false;
+    /// The stride that it has in most vectors, such as 1 for a column that is clamped to the picture. For a
+    /// varying value this is only a guess, which the code must test.
+    std::optional<std::int32_t> likely_stride;
 
     [[nodiscard]] bool uniform() const { return !varying && stride == 0; }
     bool operator==(const Shape&) const = default;

@@ -6,7 +6,6 @@
 
 #include <cmath>
 #include <map>
-#include <numeric>
 
 namespace pixelmill::vectoriser {
 namespace {
@@ -27,53 +26,24 @@ std::string literal(const Instruction& constant) {
     return fmt::format("({:a}{})", float_value(constant), is_wide(constant.format) ? "" : "f");
 }
 
-/// If the code also reads the texel to the left or right of this one, the column of the left one.
-std::optional<Value> left_of_pair(const Code& code, const Instruction& read) {
-    const auto is_one_more = [&](Value sum, Value value) {
-        const Instruction& made = code.instructions[sum];
-        return made.op == Op::add && made.operands[0] == value &&
-               code.instructions[made.operands[1]].op == Op::constant &&
-               code.instructions[made.operands[1]].bits == 1;
+/// The word and the number of its byte, if `value` is such a byte as a float.
+std::optional<std::pair<Value, int>> byte_of(const Code& code, Value value) {
+    const auto& all = code.instructions;
+    const auto constant_operand = [&](const Instruction& made, Op op) {
+        return made.op == op && all[made.operands[1]].op == Op::constant ? all[made.operands[1]].bits : 0;
     };
-    const Value x = read.operands[0];
-    for (const Instruction& other : code.instructions) {
-        if (other.op != Op::read_texel || other.memory != read.memory ||
-            other.operands[1] != read.operands[1])
-            continue;
-        if (is_one_more(x, other.operands[0]))
-            return other.operands[0];
-        if (is_one_more(other.operands[0], x))
-            return x;
-    }
-    return std::nullopt;
-}
-
-/// The values `start + step * n`, for any whole n.
-struct Progression {
-    std::int64_t step = 1;
-    std::int64_t start = 0;
-};
-
-/// One that includes every value which the offset can have.
-Progression progression_of(const Code& code, Value offset, int depth = 4) {
-    const Instruction& made = code.instructions[offset];
-    if (made.op == Op::constant)
-        return {0, signed_value(made)};
-    if (made.op == Op::multiply && code.instructions[made.operands[1]].op == Op::constant)
-        return {std::abs(signed_value(code.instructions[made.operands[1]])), 0};
-    if (made.op != Op::add || depth == 0)
-        return {};
-    const Progression left = progression_of(code, made.operands[0], depth - 1);
-    const Progression right = progression_of(code, made.operands[1], depth - 1);
-    return {std::gcd(left.step, right.step), left.start + right.start};
+    if (all[value].op != Op::convert || all[value].format != Format::f32)
+        return std::nullopt;
+    const Instruction& byte = all[all[value].operands[0]];
+    if (byte.format != Format::i32 || constant_operand(byte, Op::bit_and) != 255)
+        return std::nullopt;
+    const Instruction& shifted = all[byte.operands[0]];
+    const auto shift = static_cast<int>(constant_operand(shifted, Op::shift_right_unsigned));
+    return shift > 0 && shift % 8 == 0 ? std::pair(shifted.operands[0], shift / 8)
+                                       : std::pair(byte.operands[0], 0);
 }
 
 } // namespace
-
-bool is_own_pixel(const Code& code, const Instruction& access) {
-    const Instruction& y = code.instructions[access.operands[1]];
-    return code.instructions[access.operands[0]].op == Op::column && y.op == Op::input && y.name == "at.y";
-}
 
 std::string ValueWriter::type(Value value) const {
     return type_name(code_.instructions[value].format, shapes_[value].varying);
@@ -95,16 +65,7 @@ std::string ValueWriter::vector(Value value) const {
 
 std::string ValueWriter::blend(const std::string& condition, Format format, const std::string& yes,
                                const std::string& no) {
-    return fmt::format("{}({}) ? {} : {}", is_wide(format) ? "pm_wide_mask" : "as_int16", condition, yes, no);
-}
-
-std::string ValueWriter::statement(Value value) const {
-    const Instruction& instruction = code_.instructions[value];
-    if (instruction.op == Op::store)
-        return store(instruction);
-    if (instruction.op == Op::write_texel)
-        return write_texel(instruction);
-    return fmt::format("const {} {} = {};", type(value), name(value), expression(value));
+    return fmt::format("pm_choose{}({}, {}, {})", is_wide(format) ? "_wide" : "", condition, yes, no);
 }
 
 std::string ValueWriter::expression(Value value) const {
@@ -131,13 +92,33 @@ std::string ValueWriter::expression(Value value) const {
         return conversion(value);
     case Op::call:
         return call(value);
-    case Op::load:
-        return load(instruction);
-    case Op::read_texel:
-        return read_texel(instruction);
+    case Op::word:
+        return fmt::format("{}{}[{}]", name(operands[0]), shapes_[value].varying ? ".word" : "",
+                           instruction.bits);
     default:
-        return arithmetic(value);
+        return by_constant(value).value_or(arithmetic(value));
     }
+}
+
+std::optional<std::string> ValueWriter::by_constant(Value value) const {
+    const Instruction& instruction = code_.instructions[value];
+    const Instruction& constant = code_.instructions[instruction.operands[1]];
+    if (!shapes_[value].varying || constant.op != Op::constant || constant.format != Format::f32)
+        return std::nullopt;
+    const double number = float_value(constant);
+    if (!std::isfinite(number) || number < 0x1p-32 || number > 0x1p32)
+        return std::nullopt;
+    if (const auto byte = byte_of(code_, instruction.operands[0]); byte && instruction.op == Op::multiply)
+        return fmt::format("pm_byte_times({}, {}, {})", vector(byte->first), byte->second, literal(constant));
+
+    // Both parts are positive, so that an infinity stays one.
+    const auto nearest = static_cast<float>(1 / number);
+    const float high = nearest > 1 / number ? std::nextafter(nearest, 0.0F) : nearest;
+    const auto low = static_cast<float>(1 / number - high);
+    if (instruction.op != Op::divide || low == 0)
+        return std::nullopt;
+    return fmt::format("pm_divided({}, {}, {:a}f, {:a}f)", vector(instruction.operands[0]), literal(constant),
+                       high, low);
 }
 
 std::string ValueWriter::arithmetic(Value value) const {
@@ -202,97 +183,11 @@ std::string ValueWriter::call(Value value) const {
         // What a lane that is not active holds could send all lanes down a function's slow path.
         if (is_long_call(instruction) && shapes_[operand].varying)
             arguments.push_back(
-                blend("mask", instruction.format, name(operand), fmt::format("({})1", type(operand))));
+                blend("PM_MASK", instruction.format, name(operand), fmt::format("({})1", type(operand))));
         else
             arguments.push_back(is_vector ? vector(operand) : name(operand));
     }
     return fmt::format("{}({})", instruction.name, fmt::join(arguments, ", "));
-}
-
-std::string ValueWriter::with_words(const Instruction& store, std::size_t first,
-                                    const std::string& call_start) const {
-    std::vector<std::string> list;
-    for (std::size_t i = first; i < store.operands.size(); ++i)
-        list.push_back(vector(store.operands[i]));
-    return fmt::format("{{ const uint16 words[4] = {{{}}}; {}, words, {}, mask); }}", fmt::join(list, ", "),
-                       call_start, list.size());
-}
-
-// In an array of vectors or structs, an access can reach only one member of each element.
-std::string ValueWriter::array_element(const Instruction& access) const {
-    const Memory& array = code_.memories[access.memory];
-    const Value offset = access.operands[0];
-    const std::int64_t bytes = array.element_bytes;
-    auto [step, start] = progression_of(code_, offset);
-    if (step == 0 || step % bytes != 0 || step > array.count * bytes)
-        step = bytes;
-    const std::int64_t first = (start % step + step) % step / bytes;
-    const std::int64_t stride = step / bytes;
-    return fmt::format("{} + {}, {}, {}, {} / {}u", array.name, first,
-                       (array.count - first + stride - 1) / stride, stride,
-                       shapes_[offset].uniform() ? name(offset) : vector(offset), step);
-}
-
-std::string ValueWriter::load(const Instruction& load) const {
-    const Memory& memory = code_.memories[load.memory];
-    const Value offset = load.operands[0];
-    const Shape shape = shapes_[offset];
-    if (memory.kind == Memory::Kind::array)
-        return fmt::format("pm_array_load({})", array_element(load));
-    if (shape.uniform())
-        return fmt::format("pm_load_one({}, {}, {})", memory.name, name(offset), load.bits);
-    if (!shape.varying)
-        return fmt::format("pm_load_strided({}, {}, {}, {}, mask)", memory.name, name(offset), shape.stride,
-                           load.bits);
-    return fmt::format("pm_load_{}({}, {}, {}, mask)", shape.from_data ? "scattered" : "nearby", memory.name,
-                       name(offset), load.bits);
-}
-
-std::string ValueWriter::store(const Instruction& store) const {
-    const Memory& memory = code_.memories[store.memory];
-    const Value offset = store.operands[0];
-    const Shape shape = shapes_[offset];
-    if (memory.kind == Memory::Kind::array)
-        return fmt::format("pm_array_store({}, {}, mask);", array_element(store), vector(store.operands[1]));
-    if (!shape.varying)
-        return with_words(store, 1,
-                          fmt::format("pm_store_strided({}, {}, {}, {}", memory.name, name(offset),
-                                      shape.stride, store.bits));
-    return with_words(store, 1,
-                      fmt::format("pm_store_scattered({}, {}, {}", memory.name, name(offset), store.bits));
-}
-
-std::string ValueWriter::read_texel(const Instruction& read) const {
-    const Memory& image = code_.memories[read.memory];
-    const Value x = read.operands[0];
-    const Value y = read.operands[1];
-    const bool in_row = shapes_[y].uniform();
-    const bool is_run = in_row && !shapes_[x].varying && shapes_[x].stride == 1;
-    const bool is_one = in_row && shapes_[x].uniform();
-    if (const auto left = in_row || image.element_bytes != 4 ? std::nullopt : left_of_pair(code_, read))
-        return fmt::format("pm_read_of_pair({}, {}, {}, {:d})", image.name, vector(*left), vector(y),
-                           *left != x);
-    const std::string_view form = is_own_pixel(code_, read)         ? "own"
-                                  : is_run                          ? "run"
-                                  : is_one                          ? "one"
-                                  : in_row && !shapes_[x].from_data ? "row"
-                                                                    : "scattered";
-    return fmt::format("pm_read_{}({}, {}, {}, {}, {})", form, image.name,
-                       is_run || is_one ? name(x) : vector(x), form == "scattered" ? vector(y) : name(y),
-                       image.element_bytes / 4, read.bits);
-}
-
-std::string ValueWriter::write_texel(const Instruction& write) const {
-    const Value x = write.operands[0];
-    const Value y = write.operands[1];
-    const bool is_run = shapes_[y].uniform() && !shapes_[x].varying && shapes_[x].stride == 1;
-    return with_words(write, 2,
-                      fmt::format("pm_write_{}({}, {}, {}",
-                                  is_own_pixel(code_, write) ? "own"
-                                  : is_run                   ? "run"
-                                                             : "scattered",
-                                  code_.memories[write.memory].name, is_run ? name(x) : vector(x),
-                                  is_run ? name(y) : vector(y)));
 }
 
 } // namespace pixelmill::vectoriser

@@ -1,9 +1,9 @@
 #include "compiler/vectoriser/vectoriser.hpp"
 
+#include "compiler/vectoriser/access_writer.hpp"
 #include "compiler/vectoriser/front_end.hpp"
 #include "compiler/vectoriser/function_writer.hpp"
 #include "compiler/vectoriser/lowering.hpp"
-#include "compiler/vectoriser/value_writer.hpp"
 #include "core/fingerprint.hpp"
 
 namespace pixelmill::vectoriser {
@@ -39,11 +39,13 @@ void describe_accesses(const Code& code, const std::vector<Shape>& shapes, LaneK
     for (std::size_t i = 0; i < kernel.arguments.size(); ++i) {
         LaneArgument& argument = kernel.arguments[i];
         argument.own_pixel_only = argument.type == "pm_image";
+        argument.holds_only_sums = holds_only_sums(code, fmt::format("argument{}", i));
         for (const Instruction& access : code.instructions) {
             if (access.memory < 0 || code.memories[access.memory].name != fmt::format("argument{}", i))
                 continue;
-            kernel.reads_across_rows |= access.op == Op::read_texel && !shapes[access.operands[1]].uniform();
-            argument.written |= access.op == Op::store || access.op == Op::write_texel;
+            kernel.reads_across_rows |=
+                access.op == Op::read_texel && shapes[access.operands[1]].likely_stride != 0;
+            argument.written |= writes(access.op);
             argument.own_pixel_only = argument.own_pixel_only && is_own_pixel(code, access);
         }
     }

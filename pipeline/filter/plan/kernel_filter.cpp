@@ -165,7 +165,7 @@ std::optional<int> KernelFilter::add_pass(const KernelRoles& roles, std::optiona
         LanePass& code = fusion.input    ? builder_.extend_pass()
                          : fusion.output ? builder_.begin_pass(size)
                                          : alone;
-        call_vectorised(code, pass.name, *kernel, roles, pass.bindings, fusion, builder_.plan().clear_level);
+        call_vectorised(code, pass, *kernel, roles, fusion, builder_.plan().clear_level);
         if (fusion.output)
             return std::nullopt;
         Pass built = alone.build(builder_.engine().device(), Storage::emulated_image);
@@ -198,7 +198,7 @@ void KernelFilter::add_measuring_pass(const KernelRoles& roles, std::optional<in
                             : LanePass(vectorised_range(pass, input, size), ChromaResampling::interpolated);
     bind_all(pass, roles, source, {input, size}, fusion);
     if (code) {
-        call_vectorised(*code, pass.name, *kernel, roles, pass.bindings, fusion, 0);
+        call_vectorised(*code, pass, *kernel, roles, fusion, 0);
         pass = code->build(builder_.engine().device(), Storage::emulated_image);
     }
     builder_.emit(std::move(pass));

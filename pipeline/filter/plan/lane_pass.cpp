@@ -3,6 +3,7 @@
 #include "filter/chroma_grid.hpp"
 #include "filter/plan/colour_matrix.hpp"
 #include "filter/plan/compiler.hpp"
+#include "filter/plan/vectorised_call.hpp"
 
 #include <fmt/ranges.h>
 
@@ -158,10 +159,8 @@ std::string LanePass::source(int lanes, Storage storage) const {
     text += filter_code(lanes);
     // These come after the filters, for which cpu_maths.cl must not replace any function.
     if (lanes > 1 && !(kernels_.empty() && lane_functions_.empty()))
-        text += prelude_file("lane_masks.cl") + prelude_file("lane_memory.cl") +
-                prelude_file("lane_images.cl") + prelude_file("cpu_maths.cl") +
-                fmt::format("#line 1 \"vectorised code\"\n{}{}", fmt::join(kernels_, ""),
-                            fmt::join(lane_functions_, ""));
+        text += vectorised_prelude() + fmt::format("#line 1 \"vectorised code\"\n{}{}",
+                                                   fmt::join(kernels_, ""), fmt::join(lane_functions_, ""));
     const bool interpolated = chroma_ == ChromaResampling::interpolated;
     text += work_item_code((input_ ? frame_setup("pm_in", *input_, interpolated) : "") +
                            (output_ ? frame_setup("pm_out", *output_, interpolated) : ""));

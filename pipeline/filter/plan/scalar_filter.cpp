@@ -65,7 +65,7 @@ LaneFunction around_kernel(const LaneKernel& kernel, const Signature& signature)
         kernel.code +
             fmt::format("{} Pixel {}(Place at{})\n{{\n"
                         "    {}pm_LaneImage result = pm_held_image(at, pm_rgba_float, plain(0.0f));\n"
-                        "    {}(at, &result{});\n"
+                        "    {}(at, 1, &result{});\n"
                         "    return pm_unpack(pm_rgba_float, result.held);\n}}\n",
                         kernel.cost > highest_inlined_cost ? "static __attribute__((noinline))" : "INLINE",
                         name, parameters, images, kernel.function, arguments),

@@ -1,5 +1,7 @@
 #include "filter/plan/vectorised_call.hpp"
 
+#include "filter/parse/source_text.hpp"
+
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -8,9 +10,9 @@ namespace pixelmill {
 
 Fusion possible_fusion(const LaneKernel& kernel, const KernelRoles& roles, Size range, Size input,
                        Size output) {
-    // A fused kernel is built again for each format, and once for each row of a chroma block. For a long
-    // kernel that would take more time than the few per cent that fusing saves.
-    constexpr int highest_cost = 600;
+    // A fused kernel is built again for each format. For a long kernel that would take more time than the few
+    // per cent that fusing saves.
+    constexpr int highest_cost = 1600;
     const auto is_own = [&](const std::string& name) {
         return std::ranges::any_of(kernel.arguments, [&](const LaneArgument& argument) {
             return argument.name == name && argument.own_pixel_only;
@@ -28,12 +30,16 @@ Fusion possible_fusion(const LaneKernel& kernel, const KernelRoles& roles, Size 
     return {.input = input == output && is_own(roles.input), .output = true};
 }
 
-void call_vectorised(LanePass& pass, const std::string& label, const LaneKernel& kernel,
-                     const KernelRoles& roles, const std::vector<Binding>& bindings, Fusion fusion,
-                     float clear_level) {
+void call_vectorised(LanePass& pass, const Pass& launch, const LaneKernel& kernel, const KernelRoles& roles,
+                     Fusion fusion, float clear_level) {
     std::string before;
     std::string after;
-    std::vector<std::string> arguments{"at"};
+    const std::vector<Binding>& bindings = launch.bindings;
+    const auto side = [&](std::size_t n) {
+        return n < launch.local.dimensions() ? static_cast<double>(launch.local.get()[n]) : 1;
+    };
+    std::vector<std::string> arguments{
+        "at", pass.value("int2", NumberType::named("int2")->encode(Numbers{side(0), side(1)}))};
     for (std::size_t i = 0; i < bindings.size(); ++i) {
         const LaneArgument& argument = kernel.arguments[i];
         if (argument.space == LaneArgument::Space::value) {
@@ -41,7 +47,12 @@ void call_vectorised(LanePass& pass, const std::string& label, const LaneKernel&
             continue;
         }
         if (argument.type != "pm_image") {
-            arguments.push_back(pass.value("__global uchar *", bindings[i]));
+            const std::string buffer = pass.value("__global uchar *", bindings[i]);
+            if (argument.holds_only_sums) {
+                pass.declare(fmt::format("pm_Sums {0}_sums = {{{0}}};", buffer));
+                after += fmt::format("if (pm_ends_stretch(at)) pm_flush_sums(&{}_sums); ", buffer);
+            }
+            arguments.push_back(argument.holds_only_sums ? fmt::format("&{}_sums", buffer) : buffer);
             continue;
         }
 
@@ -51,7 +62,7 @@ void call_vectorised(LanePass& pass, const std::string& label, const LaneKernel&
             const std::string level =
                 pass.value("float", NumberType::named("float")->encode(Numbers{clear_level}));
             image = fmt::format("pm_held_image(at, {}, pm_grey({}))", texel, level);
-            after = fmt::format("p = pm_unpack({}, pm_image{}.held);", texel, i);
+            after += fmt::format("p = pm_unpack({}, pm_image{}.held); ", texel, i);
         } else if (fusion.input && argument.name == roles.input) {
             image = fmt::format("pm_held_image(at, {}, p)", texel);
         } else {
@@ -64,9 +75,18 @@ void call_vectorised(LanePass& pass, const std::string& label, const LaneKernel&
     }
     if (kernel.reads_across_rows)
         pass.work_in_tiles();
+    constexpr int highest_copied_cost = 600;
     pass.call_kernel(
-        label, kernel.code,
+        launch.name, (kernel.cost > highest_copied_cost ? "#define PM_HAS_LONG_KERNEL\n" : "") + kernel.code,
         fmt::format("{{ {}{}({}); {} }}", before, kernel.function, fmt::join(arguments, ", "), after));
+}
+
+std::string vectorised_prelude() {
+    std::string text;
+    for (const char* name : {"lane_masks.cl", "lane_memory.cl", "lane_arrays.cl", "lane_atomics.cl",
+                             "lane_images.cl", "cpu_maths.cl", "lane_maths.cl"})
+        text += prelude_file(name);
+    return text;
 }
 
 Size vectorised_range(const Pass& pass, Size input, Size output) {

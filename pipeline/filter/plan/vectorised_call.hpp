@@ -16,12 +16,14 @@ struct Fusion {
 Fusion possible_fusion(const LaneKernel& kernel, const KernelRoles& roles, Size range, Size input,
                        Size output);
 
-/// Adds a call of a vectorised kernel to a pass. `bindings` has one entry for each argument, but those of
-/// fused pictures are ignored. Pixels that the kernel leaves unwritten in a fused output get the grey
-/// `clear_level`.
-void call_vectorised(LanePass& pass, const std::string& label, const LaneKernel& kernel,
-                     const KernelRoles& roles, const std::vector<Binding>& bindings, Fusion fusion,
-                     float clear_level);
+/// Adds a call of a vectorised kernel to a pass. `launch` is the pass that would run it one work item at a
+/// time, whose bindings of fused pictures are ignored. Pixels that the kernel leaves unwritten in a fused
+/// output get the grey `clear_level`.
+void call_vectorised(LanePass& pass, const Pass& launch, const LaneKernel& kernel, const KernelRoles& roles,
+                     Fusion fusion, float clear_level);
+
+/// What the code of vectorised kernels needs before it, after the preludes of every pass.
+std::string vectorised_prelude();
 
 /// The range of a pass that `set_kernel_range` has filled in. Throws LaneBuildError if the range or a picture
 /// is too large for the 32-bit offsets of vectorised code.
