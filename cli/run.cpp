@@ -99,6 +99,7 @@ public:
         job_.input.location = options_.inputs.front();
         const JobFiles files(job_);
         std::shared_ptr<Source> source = open_job_input(job_, stop_);
+        engine_.expect(source->info().first_format);
         if (!options_.listen.empty())
             job_.output = output_to_reader(options_.listen, job_.output, stop_);
         Progress progress;

@@ -22,7 +22,7 @@ bool Guards::overwritten() const {
         std::vector<std::uint8_t> guard(buffer.guard_bytes);
         for (const std::size_t offset : {std::size_t{0}, buffer.guard_bytes + buffer.bytes}) {
             queue_.enqueueReadBuffer(buffer.whole, CL_TRUE, offset, guard.size(), guard.data());
-            if (std::ranges::count(guard, buffer.fill) != std::ssize(guard))
+            if (guard.front() != buffer.fill || !std::equal(guard.begin() + 1, guard.end(), guard.begin()))
                 return true;
         }
     }

@@ -1,9 +1,11 @@
 #include "jobs/run_job.hpp"
 
 #include "av/input/frame_index.hpp"
+#include "core/waiting.hpp"
 #include "filter/chain_results.hpp"
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
+#include "filter/plan/build_ahead.hpp"
 #include "jobs/job_side_inputs.hpp"
 #include "jobs/segmented_run.hpp"
 
@@ -12,6 +14,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <thread>
 
 namespace pixelmill {
 namespace {
@@ -151,6 +154,11 @@ JobEngine::JobEngine(const Job& job, const std::vector<std::string>& trial_comma
         std::async(std::launch::deferred, [this, opening = std::move(opening), chain = job.chain]() mutable {
             std::unique_ptr<Engine> engine = opening.get();
             spdlog::info("filtering on {}", device_name_ = engine->device_name());
+            const std::jthread builder([this, &device = *engine](const std::stop_token& validated) {
+                // Findings that are cached come at once, and then the programs are most likely cached too.
+                if (expected_ && sleep_for(std::chrono::milliseconds(50), validated))
+                    build_input_conversion(device, *expected_);
+            });
             validate_kernels(*engine, chain);
             return engine;
         });

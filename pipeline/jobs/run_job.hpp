@@ -41,6 +41,8 @@ public:
     JobEngine(const JobEngine&) = delete;
     JobEngine& operator=(const JobEngine&) = delete;
 
+    /// Lets the engine prepare for such frames while it waits for a kernel's trial. Call it before `access`.
+    void expect(const std::optional<VideoFormat>& input) { expected_ = input; }
     /// Its first call also tries the users' kernels of the chain.
     [[nodiscard]] EngineAccess access() const;
     /// Empty if the engine was never needed.
@@ -49,6 +51,7 @@ public:
 private:
     std::shared_future<std::unique_ptr<Engine>> engine_;
     std::string device_name_;
+    std::optional<VideoFormat> expected_;
 };
 
 } // namespace pixelmill
