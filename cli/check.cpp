@@ -5,6 +5,7 @@
 #include "core/error.hpp"
 #include "core/frame_pool.hpp"
 #include "daemon/supervisor/this_process.hpp"
+#include "daemon/workers/confinement.hpp"
 #include "filter/chain_results.hpp"
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
@@ -346,7 +347,11 @@ Command add_check_command(CLI::App& app) {
 
 Command add_trial_command(CLI::App& app) {
     CLI::App* parser = app.add_subcommand("trial")->group("");
-    return {parser, [] {
+    const auto hidden = std::make_shared<std::vector<std::string>>();
+    parser->add_option("--hide", *hidden);
+    return {parser, [hidden] {
+                if (!hidden->empty()) // The daemon has started it.
+                    Confinement::hiding({hidden->begin(), hidden->end()}).apply();
                 claim_standard_output();
                 print_line("{}", answer_trial({std::istreambuf_iterator<char>(std::cin), {}}, load_picture));
                 return 0;

@@ -26,9 +26,10 @@ Command add_filters_command(CLI::App& app);
 Command add_devices_command(CLI::App& app);
 
 // These are hidden from the help. The program runs them as its own child processes.
-Command add_trial_command(CLI::App& app); ///< Tries a user's kernel.
-Command add_build_command(CLI::App& app); ///< Builds an OpenCL program for the daemon.
-Command add_job_command(CLI::App& app);   ///< Filters a file of a watched folder.
+Command add_trial_command(CLI::App& app);  ///< Tries a user's kernel.
+Command add_build_command(CLI::App& app);  ///< Builds an OpenCL program for the daemon.
+Command add_worker_command(CLI::App& app); ///< Decodes and filters streams for the daemon.
+Command add_job_command(CLI::App& app);    ///< Filters a file of a watched folder.
 
 /// Declares an option that takes one of `names`, which are in the order of the enum's values.
 template <typename Enum>

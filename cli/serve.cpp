@@ -3,9 +3,10 @@
 #include "cli/commands.hpp"
 #include "config/config_file.hpp"
 #include "core/machine.hpp"
-#include "daemon/supervisor/builder.hpp"
 #include "daemon/supervisor/daemon.hpp"
 #include "daemon/supervisor/this_process.hpp"
+#include "daemon/workers/builder.hpp"
+#include "daemon/workers/worker.hpp"
 #include "filter/check/trial.hpp"
 #include "filter/check/validation.hpp"
 #include "filter/parse/filter_file.hpp"
@@ -84,6 +85,8 @@ Settings settings_for(const ServeOptions& options, const FilterCheck& check_filt
         options.config.empty()
             ? test_pattern_settings()
             : load_config(options.config, {.filter = check_filter, .output = require_usable}, options.only);
+    if (!options.config.empty())
+        settings.file = std::filesystem::absolute(options.config);
     if (!options.control.empty())
         settings.control = std::filesystem::absolute(options.control);
     if (!options.state_dir.empty())
@@ -121,10 +124,14 @@ void allow_many_descriptors() {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/// Threads come and go, and each of malloc's arenas (by default eight a core) keeps what it once needed.
+void limit_malloc_arenas() {
+    mallopt(M_ARENA_MAX, usable_cores());
+}
+
 /// Runs the daemon until a signal stops it. No other thread may have started yet.
 void serve(const ServeOptions& options) {
-    // Threads come and go, and each of malloc's arenas (by default eight a core) keeps what it once needed.
-    mallopt(M_ARENA_MAX, usable_cores());
+    limit_malloc_arenas();
     Signals signals(Signals::Role::daemon);
     format_log_for_service();
     allow_many_descriptors();
@@ -183,6 +190,14 @@ Command add_serve_command(CLI::App& app) {
                     std::cout << options->config << " is valid\n";
                 }
                 return 0;
+            }};
+}
+
+Command add_worker_command(CLI::App& app) {
+    return {app.add_subcommand("worker")->group(""), []() -> int {
+                limit_malloc_arenas();
+                format_log_for_service();
+                run_worker();
             }};
 }
 

@@ -134,8 +134,8 @@ HttpSettings read_http(const Field& table, const std::filesystem::path& folder) 
 Settings read_top_level(const Field& root, const std::filesystem::path& folder) {
     if (const auto version = root.find("version"); version && version->number(1, 1e9) != config_version)
         version->fail(fmt::format("this Pixelmill reads configs of version {}", config_version));
-    root.allow(
-        {"version", "control", "state_dir", "device", "storage", "http", "mqtt", "streams", "folders"});
+    root.allow({"version", "control", "state_dir", "device", "storage", "worker_megabytes", "http", "mqtt",
+                "streams", "folders"});
 
     Settings settings{.folder = folder};
     if (const auto control = root.find("control")) {
@@ -148,6 +148,7 @@ Settings read_top_level(const Field& root, const std::filesystem::path& folder) 
     settings.state_dir = root.text_at("state_dir", settings.state_dir);
     if (const auto device = root.find("device"))
         settings.device.device = device->word();
+    settings.worker_megabytes = root.number_at("worker_megabytes", 1, 1e9);
     if (const auto storage = root.find("storage"))
         settings.device.storage = named<StorageChoice>(storage_names, storage->choice(storage_names));
     if (const auto http = root.find("http"))

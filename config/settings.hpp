@@ -128,6 +128,8 @@ struct Settings {
     std::optional<MqttSettings> mqtt;
     StreamsByName streams;
     FoldersByName folders;
+    std::optional<double> worker_megabytes;
+    std::filesystem::path file; ///< The config itself, if there is one.
 
     [[nodiscard]] std::filesystem::path state_folder() const {
         return (folder / state_dir).lexically_normal();

@@ -34,7 +34,7 @@ constexpr Time transfer_timeout = std::chrono::seconds(10);
 struct HandlerPools {
     asio::thread_pool quick{2};
     asio::thread_pool pictures{static_cast<std::size_t>(std::clamp(usable_cores(), 2, 8))};
-    asio::thread_pool slow{4};
+    asio::thread_pool slow{16}; ///< Each trial or build holds one, and so does each change that waits for it.
 
     asio::thread_pool& operator[](HttpPool pool) {
         return pool == HttpPool::quick ? quick : pool == HttpPool::pictures ? pictures : slow;

@@ -8,84 +8,53 @@
 
 namespace pixelmill {
 
-CrashLog::CrashLog(const std::filesystem::path& folder)
-    : report_(folder / "report.json"), entries_file_(folder / "verdicts.json") {
+CrashLog::CrashLog(const std::filesystem::path& folder) : file_(folder / "verdicts.json") {
     make_private_folder(folder);
-    if (!exists(entries_file_))
+    if (!exists(file_))
         return;
-    const nlohmann::json stored = load_state(entries_file_);
+    const nlohmann::json stored = load_state(file_);
     for (const auto& [stream, entry] : Field(stored).at("streams").entries())
-        entries_[stream] = {.fingerprint = entry.at("fingerprint").text(),
-                            .disabled = entry.at("disabled").boolean(),
-                            .certain = entry.at("certain").boolean()};
+        if (entry.at("disabled").boolean())
+            entries_[stream] = {
+                .fingerprint = entry.at("fingerprint").text(),
+                .input = entry.text_at("input"),
+                .failure = entry.text_at("failure", "the daemon crashed or hung while its kernel ran")};
 }
 
-void CrashLog::write_report(const std::vector<Suspect>& suspects) const {
-    auto list = nlohmann::json::array();
-    for (const Suspect& suspect : suspects)
-        list.push_back({{"stream", suspect.stream}, {"fingerprint", suspect.fingerprint}});
-    store_state(report_, {{"suspects", list}});
+std::optional<std::string> CrashLog::verdict_on(const Suspect& suspect) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = entries_.find(suspect.stream);
+    if (found == entries_.end())
+        return std::nullopt;
+    const Entry& entry = found->second;
+    const bool applies =
+        entry.fingerprint == suspect.fingerprint && (entry.input.empty() || entry.input == suspect.input);
+    return applies ? std::optional(entry.failure) : std::nullopt;
 }
 
-void CrashLog::remove_report() const {
-    erase_state(report_);
-}
-
-void CrashLog::process_report(const std::vector<Suspect>& all_streams) {
-    if (!exists(report_))
-        return;
-    std::vector<Suspect> suspects = all_streams;
-    if (file_size(report_) > 0) {
-        suspects.clear();
-        const nlohmann::json stored = load_state(report_);
-        for (const Field& suspect : Field(stored).at("suspects").items())
-            suspects.push_back({suspect.at("stream").text(), suspect.at("fingerprint").text()});
-    }
-    std::erase_if(suspects, [&](const Suspect& suspect) { return is_disabled(suspect); });
-    try {
-        if (!suspects.empty())
-            disable_likeliest(std::move(suspects));
-        remove_report();
-    } catch (const Error& error) { // It is disabled in this process, and the report stays for the next.
-        spdlog::warn("{}", error.what());
-    }
-}
-
-void CrashLog::disable_likeliest(std::vector<Suspect> suspects) {
-    for (auto& [stream, entry] : entries_)
-        entry.disabled = entry.certain;
-
-    std::stable_partition(suspects.begin(), suspects.end(),
-                          [&](const Suspect& suspect) { return !entry_for(suspect); });
-    const Suspect& chosen = suspects.front();
-    const bool certain = suspects.size() == 1 || entry_for(chosen) != nullptr;
-    entries_[chosen.stream] = {.fingerprint = chosen.fingerprint, .certain = certain};
+void CrashLog::disable(const Suspect& suspect, const std::string& failure) try {
+    const std::scoped_lock lock(mutex_);
+    entries_[suspect.stream] = {suspect.fingerprint, suspect.input, failure};
     store(entries_);
-}
-
-bool CrashLog::is_disabled(const Suspect& suspect) const {
-    const Entry* entry = entry_for(suspect);
-    return entry && entry->disabled;
+} catch (const Error& error) {
+    spdlog::warn("{}", error.what());
 }
 
 void CrashLog::enable(const std::string& stream) {
+    const std::scoped_lock lock(mutex_);
     if (Entries others = entries_; others.erase(stream) > 0)
         store(others);
     entries_.erase(stream);
 }
 
-const CrashLog::Entry* CrashLog::entry_for(const Suspect& suspect) const {
-    const auto found = entries_.find(suspect.stream);
-    const bool applies = found != entries_.end() && found->second.fingerprint == suspect.fingerprint;
-    return applies ? &found->second : nullptr;
-}
-
 void CrashLog::store(const Entries& entries) const {
     auto streams = nlohmann::json::object();
     for (const auto& [stream, entry] : entries)
-        streams[stream] = {
-            {"fingerprint", entry.fingerprint}, {"disabled", entry.disabled}, {"certain", entry.certain}};
-    store_state(entries_file_, {{"streams", streams}});
+        streams[stream] = {{"fingerprint", entry.fingerprint},
+                           {"input", entry.input},
+                           {"failure", entry.failure},
+                           {"disabled", true}};
+    store_state(file_, {{"streams", streams}});
 }
 
 } // namespace pixelmill

@@ -2,58 +2,45 @@
 
 #include <filesystem>
 #include <map>
+#include <mutex>
+#include <optional>
 #include <string>
-#include <vector>
 
 namespace pixelmill {
 
-/// A stream that runs a user's kernel.
+/// A stream, with what it gives a worker to do.
 struct Suspect {
     std::string stream;
-    std::string fingerprint; ///< Of its kernels' text and parameters.
+    std::string fingerprint; ///< Of its users' kernels and their parameters.
+    std::string input;       ///< A fingerprint of its input's location.
 };
 
-/// Keeps a kernel that crashes or hangs the device from doing so again after the restart.
-///
-/// A dying process leaves a report that lists the suspects. Streams share the device, so there may be
-/// several. The next process disables the likeliest. If another crash follows, that was the wrong one: it
-/// runs again, and the next is disabled. A stream that is chosen twice stays disabled, so n suspects cost at
-/// most 2n restarts.
+/// Keeps a stream that has made its worker fail disabled, after a restart too, until its kernels or its input
+/// change. Thread-safe.
 class CrashLog {
 public:
     /// Throws Error.
     explicit CrashLog(const std::filesystem::path& folder);
 
-    /// A signal handler can only create this file empty. Then every user's kernel is a suspect.
-    [[nodiscard]] const std::filesystem::path& report_file() const { return report_; }
-    /// The likeliest suspect comes first. Thread-safe.
-    void write_report(const std::vector<Suspect>& suspects) const;
-    /// Thread-safe.
-    void remove_report() const;
-    /// If the previous process left a report, disables one of its suspects.
-    void process_report(const std::vector<Suspect>& all_streams);
-
-    [[nodiscard]] bool is_disabled(const Suspect& suspect) const;
-    /// Forgets that the stream was ever disabled. If that cannot be stored, it throws Error and changes
-    /// nothing.
+    /// The failure for which it is disabled, if it is.
+    [[nodiscard]] std::optional<std::string> verdict_on(const Suspect& suspect) const;
+    /// If that cannot be stored, it holds until the daemon ends.
+    void disable(const Suspect& suspect, const std::string& failure);
+    /// If that cannot be stored, it throws Error and changes nothing.
     void enable(const std::string& stream);
 
 private:
-    /// A stream that has been disabled at some time.
     struct Entry {
         std::string fingerprint;
-        bool disabled = true;
-        bool certain = false; ///< It stays disabled, whatever crashes follow.
+        std::string input; ///< Empty for any, as release 0.1.0 has stored it.
+        std::string failure;
     };
     using Entries = std::map<std::string, Entry>;
 
-    void disable_likeliest(std::vector<Suspect> suspects);
-    /// Null if there is none, or if the kernels have changed since.
-    [[nodiscard]] const Entry* entry_for(const Suspect& suspect) const;
     void store(const Entries& entries) const;
 
-    std::filesystem::path report_;
-    std::filesystem::path entries_file_;
+    const std::filesystem::path file_;
+    mutable std::mutex mutex_;
     Entries entries_;
 };
 

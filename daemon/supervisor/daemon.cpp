@@ -2,7 +2,6 @@
 
 #include "config/config_file.hpp"
 #include "daemon/http/api/api.hpp"
-#include "daemon/supervisor/builder.hpp"
 #include "filter/dependencies.hpp"
 
 #include <spdlog/spdlog.h>
@@ -61,10 +60,33 @@ void notify_systemd(const std::string& state) {
     sd_notify(0, state.c_str());
 }
 
-CrashLog open_crash_log(const Settings& settings) {
-    CrashLog crash_log(settings.state_folder() / "crashes");
-    report_crashes_to(crash_log.report_file());
-    return crash_log;
+/// The files that hold tokens, passwords, keys or stored pictures.
+std::vector<std::filesystem::path> secret_files_of(const Settings& settings) {
+    std::vector<std::filesystem::path> files;
+    const auto add = [&](const std::filesystem::path& file) {
+        if (!file.empty())
+            files.push_back(settings.folder / file);
+    };
+    add(settings.file);
+    for (const char* folder : {"streams", "keys", "events"})
+        add(settings.state_folder() / folder);
+    if (settings.http) {
+        add(settings.http->token_file);
+        add(settings.http->view_token_file);
+    }
+    if (settings.mqtt)
+        add(settings.mqtt->password_file);
+    const auto add_tls_key = [&](const Options& options) {
+        if (options.contains("key_file"))
+            add(options.at("key_file"));
+    };
+    for (const auto& [name, stream] : settings.streams) {
+        add(stream.input.password_file);
+        add_tls_key(stream.input.options);
+        for (const OutputSettings& output : stream.outputs)
+            add_tls_key(output.options);
+    }
+    return files;
 }
 
 auto keys_needing_restart(const Settings& settings) {
@@ -79,14 +101,15 @@ Daemon::Daemon(const Settings& settings, ConfigReader read_config, std::string t
       control_listener_(network_.listen(Address::parse(settings.control, settings.folder))),
       http_listener_(settings.http ? network_.listen(Address::parse(settings.http->listen, settings.folder))
                                    : nullptr),
-      crash_log_(open_crash_log(settings)), engine_(open_live_engine(settings.device)),
-      supervisor_(*engine_, network_, events_, crash_log_, settings),
+      crash_log_(settings.state_folder() / "crashes"),
+      workers_({settings.device, settings.worker_megabytes, secret_files_of(settings)}),
+      supervisor_(workers_, network_, events_, crash_log_, settings),
       event_pictures_(events_,
                       [this](const std::string& name, PreviewOptions options) {
                           const auto stream = supervisor_.find(name);
                           return EventPictures::StreamView{stream->preview(options), stream->hidden()};
                       }),
-      watchdog_(supervisor_, network_, crash_log_), folders_(settings) {
+      watchdog_(network_, workers_), folders_(settings) {
     read_tokens(settings);
     http_.serve(control_listener_, [this](const HttpRequest& request) {
         return dispatch_request(*this, request, {Access::control});
@@ -99,7 +122,7 @@ Daemon::Daemon(const Settings& settings, ConfigReader read_config, std::string t
 
 void Daemon::run(Signals& signals) {
     const std::stop_token stop = signals.stop();
-    // This runs on the signals' thread, because the main thread may be waiting for a hung device.
+    // This runs on the signals' thread, because the main thread may be waiting for a trial.
     const std::stop_callback finish(stop, [this] {
         notify_systemd("STOPPING=1");
         for (const auto& [name, stream] : supervisor_.streams())
@@ -116,8 +139,11 @@ void Daemon::run(Signals& signals) {
         } catch (const std::exception&) { // It has been reported.
         }
         files.poll();
-        for (const auto& [name, stream] : supervisor_.streams())
+        for (const auto& [name, stream] : supervisor_.streams()) {
             stream->housekeep();
+            if (stream->status().runner.at_fault)
+                supervisor_.disable_if_at_fault(name);
+        }
         report_streams_to_mqtt(false);
         if (round % rounds_between_trims == 0)
             malloc_trim(0); // Returns the memory that closed connections and codecs have freed.
@@ -152,13 +178,14 @@ void Daemon::reload() {
 void Daemon::apply_config() {
     const Settings settings = read_config_();
     read_tokens(settings); // First, so that no mistake in a stream keeps a withdrawn token valid.
+    workers_.set_limits(settings.worker_megabytes, secret_files_of(settings));
     if (keys_needing_restart(settings) != keys_needing_restart(started_with_))
         spdlog::warn("changes to control, state_dir, device, storage and http.listen apply after a restart");
     const FoldersByName before = supervisor_.folders();
     for (const auto& [name, folder] : settings.folders) {
         try {
             if (!before.contains(name) || before.at(name) != folder)
-                LoadedStream::load(*engine_, {.filters = folder.filters}, settings.folder);
+                supervisor_.loader().load({.filters = folder.filters});
         } catch (const UsageError& error) {
             throw UsageError("{}: {}", name, error.what());
         }

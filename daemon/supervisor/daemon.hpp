@@ -1,14 +1,15 @@
-// The daemon's threads:
+// The threads of the daemon's own process. For those of a worker, see workers/worker_stream.hpp.
 //
 //   main          starts everything; then reloads on SIGHUP and polls the kernel files
 //   signals       waits for signals, and ends the process if the others do not
-//   watchdog      takes no lock that is held while the device works
+//   watchdog      notifies systemd
+//   workers       one makes the round of all streams; two for each worker watch it and send it commands
 //   network       accepts connections and writes to readers (a few, shared by all streams)
 //   HTTP          one reads and writes all connections, and three small pools run the handlers
 //   folders       scans the watched folders, and waits for the process that filters a file
 //   events        one each stores them, takes their pictures and speaks MQTT (see events/event_hub.hpp)
-//   per stream    one reads the input, two filter (see stream/stream.hpp), one runs each encoder, and one
-//                 writes each push, recording or webhook
+//   per stream    one reads the input, one takes the frames from the worker, one runs each encoder, and
+//                 one writes each push, recording or webhook
 #pragma once
 
 #include "daemon/events/event_pictures.hpp"
@@ -17,6 +18,7 @@
 #include "daemon/http/http_server.hpp"
 #include "daemon/state/key_store.hpp"
 #include "daemon/supervisor/signals.hpp"
+#include "daemon/supervisor/supervisor.hpp"
 #include "daemon/supervisor/watchdog.hpp"
 
 namespace pixelmill {
@@ -26,8 +28,8 @@ public:
     /// Reads the config as it is now. Throws UsageError.
     using ConfigReader = std::function<Settings()>;
 
-    /// Opens the sockets and the device, and starts the streams. `token` is used if the config names no token
-    /// file. Throws Error.
+    /// Opens the sockets, and starts the workers and the streams. `token` is used if the config names no
+    /// token file. Throws Error.
     Daemon(const Settings& settings, ConfigReader read_config, std::string token = {});
 
     /// Returns after a signal to stop.
@@ -39,7 +41,7 @@ public:
     /// Why the last reload failed, if it did.
     [[nodiscard]] std::string config_error() const;
     [[nodiscard]] bool healthy() const { return watchdog_.healthy(); }
-    [[nodiscard]] const std::string& device_name() const { return engine_->device_name(); }
+    [[nodiscard]] const std::string& device_name() const { return workers_.device().device_name; }
     [[nodiscard]] Supervisor& supervisor() { return supervisor_; }
     [[nodiscard]] EventHub& events() { return events_; }
     [[nodiscard]] const Tokens& tokens() const { return tokens_; }
@@ -66,7 +68,7 @@ private:
     std::shared_ptr<Listener> http_listener_;
     KeyStore keys_{started_with_.state_folder() / "keys"};
     CrashLog crash_log_;
-    std::unique_ptr<Engine> engine_;
+    WorkerPool workers_;
     EventHub events_{started_with_};
     Supervisor supervisor_;
     EventPictures event_pictures_;

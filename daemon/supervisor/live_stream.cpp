@@ -7,6 +7,7 @@
 #include "core/queue.hpp"
 #include "core/text.hpp"
 #include "filter/parse/filter_file.hpp"
+#include "live/live_side_input.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -41,9 +42,9 @@ public:
 
 class TapSource final : public Source {
 public:
-    TapSource(const std::shared_ptr<StreamRunner>& parent, const std::string& name)
+    TapSource(const std::shared_ptr<StreamRunner>& parent, const std::string& name, std::uint64_t link)
         : info_{.name = "stream:" + name, .live = true}, parent_(parent) {
-        parent->attach(tap_);
+        parent->attach(tap_, link);
     }
 
     ~TapSource() override {
@@ -64,37 +65,25 @@ private:
 };
 
 /// Connects to a camera, URL or file. A password file is read anew for each connection.
-InputOpener camera_opener(const Engine& engine, InputSettings input, std::filesystem::path folder,
-                          PollRate poll_rate) {
-    return [&engine, input = std::move(input), folder = std::move(folder), poll_rate = std::move(poll_rate),
-            kept_decoder = std::make_shared<KeptDecoder>()](const std::stop_token& stop) {
-        static std::atomic<std::int64_t> software_pixels = 0; // All cameras share the cores.
-        ConnectionOptions connection{.input = {.location = location_of(input, folder),
-                                               .format = input.format,
-                                               .options = with_tls_files_in(folder, input.options),
-                                               .decoder_threads = live_codec_threads(),
-                                               .decoding = named<Decoding>(decoding_names, input.decoder),
-                                               .software_pixels = &software_pixels,
-                                               .pool = engine.make_frame_pool(),
-                                               .kept_decoder = kept_decoder},
-                                     .timeout = from_seconds(input.timeout_seconds),
-                                     .loop = input.loop,
-                                     .poll_rate = poll_rate};
+InputOpener camera_opener(InputSettings input, std::filesystem::path folder, PollRate poll_rate,
+                          const StreamRunner& runner) {
+    return [input = std::move(input), folder = std::move(folder), poll_rate = std::move(poll_rate),
+            &runner](const std::stop_token& stop) {
+        ConnectionOptions options{.input = {.location = location_of(input, folder),
+                                            .format = input.format,
+                                            .options = with_tls_files_in(folder, input.options),
+                                            .decoder_threads = live_codec_threads(),
+                                            .undecoded = true},
+                                  .timeout = from_seconds(input.timeout_seconds),
+                                  .loop = input.loop,
+                                  .poll_rate = poll_rate};
         if (url_scheme(input.location).starts_with("rtsp"))
-            connection.input.options.try_emplace("rtsp_transport", input.transport);
-        return open_connection(std::move(connection), stop);
+            options.input.options.try_emplace("rtsp_transport", input.transport);
+        InputConnection connection = open_connection(std::move(options), stop);
+        if (connection.pace == Pace::exact) // A file can wait, and so loses no frames at its start.
+            runner.wait_for_worker(stop);
+        return connection;
     };
-}
-
-/// A connection that yields the filtered frames of another stream, which runs on `source`.
-InputConnection connect_to_stream(const std::shared_ptr<StreamRunner>& parent,
-                                  const std::shared_ptr<const LiveSource>& source) {
-    return {.source = std::make_unique<TapSource>(parent, source->info().name),
-            .pace = Pace::immediate,
-            .audio = [weak = std::weak_ptr(source)] {
-                const auto alive = weak.lock();
-                return alive ? alive->audio() : nullptr;
-            }};
 }
 
 } // namespace
@@ -102,6 +91,8 @@ InputConnection connect_to_stream(const std::shared_ptr<StreamRunner>& parent,
 std::string_view StreamStatus::state() const {
     if (!loaded->fault.empty() || !runner.error.empty())
         return loaded->disabled ? "disabled" : "failed";
+    if (source.state == LiveSourceStatus::State::finished && !runner.finished)
+        return source.frames > 0 ? "live" : "connecting"; // Its last frames are still in the worker.
     constexpr std::array names{"connecting", "live", "down", "finished"};
     return names.at(static_cast<std::size_t>(source.state));
 }
@@ -124,35 +115,44 @@ int StreamStatus::readers() const {
 }
 
 LiveStream::LiveStream(std::string name, Context context, LoadedStream loaded)
-    : name_(std::move(name)), context_(std::move(context)), source_(std::make_shared<LiveSource>(name_)),
+    : name_(std::move(name)), context_(std::move(context)),
+      runner_(StreamRunner::create(
+          context_.workers, name_,
+          [find = context_.find](const SideInputAddress& address, std::uint64_t link) {
+              if (address.kind == SideInputAddress::Kind::stream)
+                  return stream_opener(find, address.location, link);
+              return side_url_opener({.location = address.location, .undecoded = true}, address.loop);
+          })),
       outputs_({.stream = name_,
                 .network = context_.network,
                 .events = context_.events,
                 .folder = context_.folder,
                 .state_dir = context_.state_dir,
-                .audio = [source = source_] { return source->audio(); }}),
-      runner_(context_.engine, source_), loaded_(std::make_shared<LoadedStream>(std::move(loaded))) {
+                .audio = [source = runner_->source()] { return source->audio(); }}),
+      previews_(std::bind_front(&LiveStream::attach_preview, this),
+                std::bind_front(&StreamRunner::detach, runner_.get())),
+      loaded_(std::make_shared<LoadedStream>(std::move(loaded))) {
     set_hidden(loaded_->settings.hidden);
     set_outputs(loaded_->outputs());
-    source_->connect(opener(loaded_->settings.input));
+    connect(loaded_->settings.input);
     start(*loaded_);
 }
 
 /// A mask is made for one camera and its outputs. So the order here ensures that no frame of the old input
 /// passes the new chain, or the other way round. Removed outputs go before the chain changes, and new ones
 /// come after it.
-void LiveStream::apply(LoadedStream loaded) {
+void LiveStream::apply(LoadedStream loaded, const Prepared& prepared) {
     const auto before = this->loaded();
     const auto next = std::make_shared<const LoadedStream>(std::move(loaded));
     const StreamSettings& old = before->settings;
     const StreamSettings& wanted = next->settings;
-    const bool new_input = wanted.input != old.input || (wanted != old && runner_.status().finished);
+    const bool new_input = wanted.input != old.input || (wanted != old && runner_->status().finished);
     const bool new_chain = !next->has_chain_of(*before);
     const bool paused = std::exchange(paused_, false);
     set_hidden(old.hidden || wanted.hidden);
     if (new_input) { // Before `loaded_` changes, since `picture_after` filters the source's latest frame.
-        runner_.stop();
-        source_->disconnect();
+        runner_->stop();
+        runner_->source()->disconnect();
     }
     if (new_input || new_chain || paused) {
         std::vector<OutputSettings> staying = before->outputs();
@@ -161,7 +161,7 @@ void LiveStream::apply(LoadedStream loaded) {
         set_outputs(staying);
     }
     if (new_chain && !new_input && !paused && next->fault.empty())
-        runner_.set_chain(next->chain);
+        runner_->set_chain(next->runnable(), prepared);
     {
         const std::scoped_lock lock(mutex_);
         loaded_ = next;
@@ -176,15 +176,15 @@ void LiveStream::apply(LoadedStream loaded) {
 
 void LiveStream::reconnect() {
     const auto current = loaded();
-    runner_.stop();
-    if (runner_.status().finished) { // The end of a file has closed them.
+    runner_->stop();
+    if (runner_->status().finished) { // The end of a file has closed them.
         previews_.finish();
         const std::scoped_lock lock(outputs_mutex_);
         outputs_.close_viewers();
         outputs_.update({}, {});
         attach_sinks({});
     }
-    source_->connect(opener(current->settings.input));
+    connect(current->settings.input);
     start(*current);
     set_outputs(current->outputs());
 }
@@ -193,7 +193,9 @@ void LiveStream::start(const LoadedStream& loaded) {
     if (!loaded.fault.empty())
         spdlog::error("{}: {}; it sends no pictures meanwhile", name_, loaded.fault);
     *poll_rate_ = loaded.settings.fps.value_or(0);
-    runner_.start(loaded.fault.empty() ? std::optional(loaded.chain) : std::nullopt, loaded.settings.fps);
+    runner_->start({.chain = loaded.fault.empty() ? std::optional(loaded.runnable()) : std::nullopt,
+                    .fps = loaded.settings.fps,
+                    .disabled = loaded.disabled});
 }
 
 void LiveStream::set_hidden(bool hidden) {
@@ -211,9 +213,7 @@ std::stop_token LiveStream::hidden() const {
 
 void LiveStream::stop() {
     set_hidden(true);
-    runner_.stop();
-    runner_.finish_sinks();
-    source_->disconnect();
+    runner_->close();
 }
 
 void LiveStream::set_outputs(const std::vector<OutputSettings>& wanted) {
@@ -224,7 +224,7 @@ void LiveStream::set_outputs(const std::vector<OutputSettings>& wanted) {
 
 bool LiveStream::add_viewer(std::shared_ptr<Reader> reader) {
     const std::scoped_lock lock(outputs_mutex_);
-    if (runner_.status().finished || !outputs_.add_viewer(std::move(reader)))
+    if (runner_->status().finished || !outputs_.add_viewer(std::move(reader)))
         return false;
     attach_sinks(sinks());
     return true;
@@ -240,23 +240,45 @@ void LiveStream::attach_sinks(const std::vector<std::shared_ptr<Sink>>& sinks) {
     std::erase_if(attached_, [&](const auto& sink) {
         const bool gone = std::ranges::count(sinks, sink) == 0;
         if (gone)
-            runner_.detach(sink);
+            runner_->detach(sink);
         return gone;
     });
     for (const auto& sink : sinks) {
         if (std::ranges::count(attached_, sink) > 0)
             continue;
-        runner_.attach(sink);
+        runner_->attach(sink);
         attached_.push_back(sink);
     }
 }
 
-InputOpener LiveStream::opener(const InputSettings& input) const {
-    if (!input.parent())
-        return camera_opener(context_.engine, input, context_.folder, poll_rate_);
-    return [find = context_.find, name = *input.parent()](const std::stop_token&) {
-        const auto parent = find(name);
-        return connect_to_stream({parent, &parent->runner_}, parent->source_);
+void LiveStream::attach_preview(const std::shared_ptr<Sink>& preview) try {
+    if (const auto planned = runner_->attach(preview))
+        planned->reply.get();
+} catch (const Error&) {
+    runner_->detach(preview);
+    throw;
+}
+
+void LiveStream::connect(const InputSettings& input) {
+    const std::uint64_t link = unique_number();
+    runner_->connect({.opener = input.parent() ? stream_opener(context_.find, *input.parent(), link)
+                                               : camera_opener(input, context_.folder, poll_rate_, *runner_),
+                      .decoding = named<Decoding>(decoding_names, input.decoder),
+                      .parent = input.parent(),
+                      .link = link});
+}
+
+InputOpener LiveStream::stream_opener(Context::Finder find, std::string name, std::uint64_t link) {
+    return [find = std::move(find), name = std::move(name), link](const std::stop_token&) -> InputConnection {
+        const std::shared_ptr<StreamRunner> parent = find(name)->runner_;
+        return {.source = std::make_unique<TapSource>(parent, name, link),
+                .pace = Pace::immediate,
+                .audio =
+                    [weak = std::weak_ptr(parent->source())] {
+                        const auto alive = weak.lock();
+                        return alive ? alive->audio() : nullptr;
+                    },
+                .keeps_times = true};
     };
 }
 
@@ -273,7 +295,7 @@ void LiveStream::housekeep() {
         outputs_.close_viewers();
         attach_sinks(sinks());
     }
-    const std::int64_t frames = runner_.status().stats.frames_out;
+    const std::int64_t frames = runner_->status().stats.frames_out;
     const auto now = Clock::now();
     const std::scoped_lock lock(mutex_);
     if (const double seconds = to_seconds(now - counted_at_); seconds >= 1) {
@@ -288,8 +310,8 @@ std::shared_ptr<const LoadedStream> LiveStream::loaded() const {
 }
 
 StreamStatus LiveStream::status() const {
-    StreamStatus status{
-        .name = name_, .source = source_->status(), .runner = runner_.status(), .outputs = outputs_.status()};
+    StreamStatus status{.name = name_, .runner = runner_->status(), .outputs = outputs_.status()};
+    status.source = runner_->source()->status(); // Second, so that a finished stream has its final counts.
     const std::scoped_lock lock(mutex_);
     status.loaded = loaded_;
     status.rate = rate_;
@@ -308,13 +330,15 @@ Frame LiveStream::picture_after(std::size_t count, PreviewOptions options) const
     if (std::any_of(end, chain.end(), [](const Filter& filter) { return filter.file().hides_areas; }))
         throw Error("{}: no picture is shown from before a mask", name_);
     // Just after a change to the stream that this one reads, wait for a frame of its new chain.
-    auto frame = source_->latest();
-    for (const auto limit = Clock::now() + std::chrono::seconds(5);
-         frame && frame->side_data.generation.outdated() && Clock::now() < limit; frame = source_->latest())
-        std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    if (!frame || current != loaded())
-        throw Error("{} has no picture at the moment", name_);
-    return filter_frame(context_.engine, *frame, {chain.begin(), end}, options, name_);
+    const auto limit = Clock::now() + std::chrono::seconds(5);
+    for (; Clock::now() < limit; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+        Frame picture = runner_->take_picture(current->runnable(), count, options);
+        if (current != loaded())
+            break;
+        if (!picture.side_data.generation.outdated())
+            return picture;
+    }
+    throw Error("{} has no picture at the moment", name_);
 }
 
 } // namespace pixelmill

@@ -19,7 +19,7 @@ struct StreamStatus {
     [[nodiscard]] std::string_view state() const;
     /// Its most serious error, or an empty text.
     [[nodiscard]] std::string error() const;
-    [[nodiscard]] std::int64_t dropped() const { return source.dropped + runner.stats.frames_dropped; }
+    [[nodiscard]] std::int64_t dropped() const { return runner.stats.frames_dropped; }
     [[nodiscard]] int readers() const;
 };
 
@@ -27,25 +27,29 @@ struct StreamStatus {
 class LiveStream {
 public:
     struct Context {
-        Engine& engine;
+        using Finder = std::function<std::shared_ptr<LiveStream>(const std::string&)>;
+
+        WorkerPool& workers;
         Network& network;
         EventHub& events;
         std::filesystem::path folder; ///< Where relative paths start.
         std::filesystem::path state_dir;
         /// Finds the stream behind `stream:NAME`. Thread-safe. Throws Error.
-        std::function<std::shared_ptr<LiveStream>(const std::string&)> find;
+        Finder find;
     };
 
     /// Throws Error if an output cannot be opened.
     LiveStream(std::string name, Context context, LoadedStream loaded);
 
+    using Prepared = std::shared_ptr<const StreamRunner::Prepared>;
+
     // One thread at a time calls these four.
-    /// Applies the settings that differ. A chain that cannot run gives "no signal", so call `check_chain`
+    /// Applies the settings that differ. A chain that cannot run gives "no signal", so call `prepare`
     /// first. Open the sockets of new outputs beforehand, so that opening them cannot fail halfway.
-    void apply(LoadedStream loaded);
+    void apply(LoadedStream loaded, const Prepared& prepared);
     /// Filters no frame until the next `apply`.
     void pause() {
-        runner_.stop();
+        runner_->stop();
         paused_ = true;
     }
     /// Connects to the input again, and plays a file from its start.
@@ -54,17 +58,16 @@ public:
     void stop();
 
     // The rest is thread-safe.
-    /// Closes recordings and connections. Never waits for the device.
+    /// Closes recordings and connections.
     void finish_outputs() const { outputs_.finish(); }
-    /// Throws Error if `chain` cannot run on the frames that are coming.
-    void check_chain(const Chain& chain) { runner_.check_chain(chain); }
-    void build_ahead(const Chain& chain) { runner_.build_ahead(chain); }
+    /// Plans a chain for `apply`. Throws Error if it cannot run on the frames that are coming.
+    Prepared prepare(const RunnableChain& chain) { return runner_->prepare(chain); }
     void set_reload_error(const std::string& reload_error);
     /// Expires previews and viewers, and measures the frame rate. Call it a few times a second.
     void housekeep();
 
     [[nodiscard]] std::shared_ptr<const LoadedStream> loaded() const;
-    /// Never waits for the device.
+    /// Never waits for a worker.
     [[nodiscard]] StreamStatus status() const;
     [[nodiscard]] std::shared_ptr<Preview> preview(PreviewOptions options) { return previews_.open(options); }
     /// Serves fragmented MP4 to a reader. Returns false if the stream has ended, or has too many viewers.
@@ -84,18 +87,22 @@ private:
     /// Hold `outputs_mutex_`.
     void attach_sinks(const std::vector<std::shared_ptr<Sink>>& sinks);
     [[nodiscard]] std::vector<std::shared_ptr<Sink>> sinks() const;
-    [[nodiscard]] InputOpener opener(const InputSettings& input) const;
+    void connect(const InputSettings& input);
+    /// Attaches a sink, and waits until the stream's plan includes it. Throws Error.
+    void attach_preview(const std::shared_ptr<Sink>& preview);
+    /// Yields the filtered frames of the stream that `find` gives for the name.
+    [[nodiscard]] static InputOpener stream_opener(Context::Finder find, std::string name,
+                                                   std::uint64_t link);
 
     const std::string name_;
     const Context context_;
-    const std::shared_ptr<LiveSource> source_;
+    const std::shared_ptr<StreamRunner> runner_;
     const std::shared_ptr<std::atomic<double>> poll_rate_ = std::make_shared<std::atomic<double>>();
     const std::shared_ptr<LatestResults> results_ = std::make_shared<LatestResults>();
     std::mutex outputs_mutex_; ///< For changing the next two, since viewers come and go on other threads.
     OutputSet outputs_;
     std::vector<std::shared_ptr<Sink>> attached_; ///< Of the outputs.
-    StreamRunner runner_;
-    Previews previews_{runner_};
+    Previews previews_;
     bool paused_ = false;
 
     mutable std::mutex mutex_;

@@ -1,5 +1,6 @@
 #include "daemon/supervisor/loaded_stream.hpp"
 
+#include "av/input/input.hpp"
 #include "av/input/subtitle_file.hpp"
 #include "config/event_rules.hpp"
 #include "core/fingerprint.hpp"
@@ -10,11 +11,10 @@
 #include "filter/parse/shell_words.hpp"
 #include "filter/side_input.hpp"
 
+#include <boost/range/adaptor/map.hpp>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <mutex>
-#include <set>
 #include <thread>
 
 namespace pixelmill {
@@ -38,52 +38,67 @@ bool may_hide_areas(std::string_view text, const std::filesystem::path& folder) 
     return true;
 }
 
-/// Validating a chain takes milliseconds, and a reload loads every stream again. So the revisions that have
-/// passed are remembered.
-void validate_once(const Engine& engine, const LoadedStream& loaded) {
-    constexpr std::size_t most_remembered = 4096;
-    static std::mutex mutex;
-    static std::set<std::string> valid;
-    const std::scoped_lock lock(mutex);
-    if (valid.contains(loaded.revision))
-        return;
-    validate_chain(
-        loaded.chain, [&](const std::string& path) { return engine.load_picture(path); }, load_subtitles);
-    if (valid.size() == most_remembered)
-        valid.clear();
-    valid.insert(loaded.revision);
-}
-
 } // namespace
 
-LoadedStream LoadedStream::load(const Engine& engine, StreamSettings settings,
-                                const std::filesystem::path& folder, const KnownFilters& known,
-                                const std::function<void(const Chain&)>& meanwhile) {
+void StreamLoader::validate_once(const LoadedStream& loaded) const {
+    constexpr std::size_t most_remembered = 4096;
+    if (const std::scoped_lock lock(mutex_); valid_revisions_.contains(loaded.revision))
+        return;
+    validate_chain(loaded.chain, load_picture, load_subtitles);
+    const std::scoped_lock lock(mutex_);
+    if (valid_revisions_.size() == most_remembered)
+        valid_revisions_.clear();
+    valid_revisions_.insert(loaded.revision);
+}
+
+LoadedStream StreamLoader::load(StreamSettings settings, const KnownFilters& known,
+                                const std::function<void(const RunnableChain&)>& meanwhile) const {
     LoadedStream loaded{.settings = std::move(settings)};
-    Chain untried;
+    std::vector<std::size_t> untried;
     std::string code;
     for (const std::string& text : loaded.settings.filters) {
         const auto found = known.find(text);
-        loaded.chain.push_back(found != known.end() ? found->second
-                                                    : untried.emplace_back(Filter::parse(text, folder)));
-        code += code_of(loaded.chain.back());
+        const auto& [filter, findings] =
+            found != known.end() ? found->second : std::pair(Filter::parse(text, folder_), Findings{});
+        if (found == known.end() && !filter.file().built_in)
+            untried.push_back(loaded.chain.size());
+        loaded.chain.push_back(filter);
+        loaded.findings.push_back(findings);
+        code += code_of(filter);
     }
     loaded.revision = fingerprint_of(code + state_of_files(assets_of(loaded.chain)));
-    validate_once(engine, loaded);
+    validate_once(loaded);
     for (const OutputSettings& output : loaded.settings.outputs)
         require_known_result(output, loaded.chain);
     std::jthread builder;
-    if (meanwhile &&
-        !std::ranges::all_of(untried, [](const Filter& filter) { return filter.file().built_in; }))
-        builder = std::jthread(meanwhile, loaded.chain);
-    validate_kernels(engine, untried);
+    if (meanwhile && !untried.empty())
+        builder = std::jthread(meanwhile, loaded.runnable());
+    for (const std::size_t index : untried)
+        loaded.findings[index] = require_passed_trial(workers_.trial_device(), loaded.chain[index]);
     return loaded;
+}
+
+RunnableChain LoadedStream::runnable() const {
+    std::map<std::string, std::string> kernels; // The names of their files, by path.
+    for (const Filter& filter : chain)
+        if (!filter.file().built_in)
+            kernels[filter.file().source.paths.at(0)] = filter.file().source.paths.at(0).filename();
+    return {.filters = describe_tried(chain, findings),
+            .needs = {.kernels = fmt::to_string(fmt::join(boost::adaptors::keys(kernels), "\n")),
+                      .label = fmt::to_string(fmt::join(boost::adaptors::values(kernels), " and ")),
+                      .fingerprint = kernel_fingerprint(),
+                      .files = assets_of(chain)},
+            .side_inputs = side_inputs_of(chain)};
+}
+
+Suspect LoadedStream::as_suspect(const std::string& name) const {
+    return {name, kernel_fingerprint(), fingerprint_of(settings.input.location)};
 }
 
 KnownFilters LoadedStream::known_filters() const {
     KnownFilters known;
     for (std::size_t i = 0; i < chain.size(); ++i)
-        known.try_emplace(settings.filters[i], chain[i]);
+        known.try_emplace(settings.filters[i], chain[i], findings[i]);
     return known;
 }
 

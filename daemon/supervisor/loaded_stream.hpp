@@ -1,31 +1,26 @@
 #pragma once
 
 #include "config/settings.hpp"
-#include "filter/engine.hpp"
-#include "filter/filter.hpp"
+#include "daemon/state/crash_log.hpp"
+#include "daemon/workers/stream_runner.hpp"
 
 namespace pixelmill {
 
 /// Filters that have been read and tried, by the text that stands for them in a stream's table.
-using KnownFilters = std::map<std::string, Filter>;
+using KnownFilters = std::map<std::string, std::pair<Filter, Findings>>;
 
 /// A stream's settings, with its filters as they were when their files were read.
 struct LoadedStream {
     StreamSettings settings;
-    Chain chain;                 ///< Empty if it could not be read.
-    std::string revision;        ///< Changes with the filters and the files that they read.
-    std::string fault;           ///< Why the chain must not run.
-    bool disabled = false;       ///< The fault is that it has crashed the daemon.
-    bool outputs_failed = false; ///< The fault is that its outputs cannot be opened.
+    Chain chain;                    ///< Empty if it could not be read.
+    std::vector<Findings> findings; ///< Of each filter's trial.
+    std::string revision;           ///< Changes with the filters and the files that they read.
+    std::string fault;              ///< Why the chain must not run.
+    bool disabled = false;          ///< The fault is that it has made its worker fail.
+    bool outputs_failed = false;    ///< The fault is that its outputs cannot be opened.
     // The supervisor sets these when it applies this to the stream.
     std::string etag;               ///< Changes with the settings.
     std::vector<std::size_t> masks; ///< See `mask_indexes`.
-
-    /// Reads and tries the filters that are not `known`. While a kernel is tried, another thread calls
-    /// `meanwhile` with the chain. Throws UsageError.
-    static LoadedStream load(const Engine& engine, StreamSettings settings,
-                             const std::filesystem::path& folder, const KnownFilters& known = {},
-                             const std::function<void(const Chain&)>& meanwhile = {});
 
     [[nodiscard]] std::vector<OutputSettings> outputs() const {
         return outputs_failed ? std::vector<OutputSettings>{} : settings.outputs;
@@ -35,10 +30,34 @@ struct LoadedStream {
         return revision == other.revision && fault == other.fault;
     }
     [[nodiscard]] KnownFilters known_filters() const;
+    [[nodiscard]] RunnableChain runnable() const;
+    [[nodiscard]] Suspect as_suspect(const std::string& name) const;
     /// A hash of the users' kernels and their parameters. Empty if all filters are built in.
     [[nodiscard]] std::string kernel_fingerprint() const;
     /// The kernels, LUTs and pictures that the filters read. If the chain is unread, only the kernels.
     [[nodiscard]] std::vector<std::filesystem::path> files(const std::filesystem::path& folder) const;
+};
+
+/// Reads, checks and tries chains. Thread-safe.
+class StreamLoader {
+public:
+    /// Relative paths start at `folder`.
+    StreamLoader(const WorkerPool& workers, std::filesystem::path folder)
+        : workers_(workers), folder_(std::move(folder)) {}
+
+    /// Reads and tries the filters that are not `known`. While a kernel is tried, another thread calls
+    /// `meanwhile` with the chain. Throws UsageError.
+    LoadedStream load(StreamSettings settings, const KnownFilters& known = {},
+                      const std::function<void(const RunnableChain&)>& meanwhile = {}) const;
+
+private:
+    void validate_once(const LoadedStream& loaded) const;
+
+    const WorkerPool& workers_;
+    const std::filesystem::path folder_;
+    mutable std::mutex mutex_;
+    /// Validating a chain takes milliseconds, and a reload loads every stream again.
+    mutable std::set<std::string> valid_revisions_;
 };
 
 /// The indexes in `settings.filters` of the filters that hide areas. One that cannot be read counts too.

@@ -4,25 +4,10 @@
 
 #include <spdlog/spdlog.h>
 
-#include <climits>
-#include <fcntl.h>
-#include <poll.h>
-
 namespace pixelmill {
 namespace {
 
 constexpr Time time_to_stop = std::chrono::milliseconds(2500);
-
-std::array<char, PATH_MAX> crash_report_path{};
-std::atomic<bool> crash_under_way = false;
-
-void on_crash(int signal) {
-    close(open(crash_report_path.data(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
-    crash_under_way = true;
-    poll(nullptr, 0, 1000);
-    std::signal(signal, SIG_DFL);
-    std::raise(signal);
-}
 
 } // namespace
 
@@ -62,22 +47,6 @@ void Signals::listen(Role role, const sigset_t& signals, const std::stop_token& 
             std::_Exit(0);
         }
     }
-}
-
-void report_crashes_to(const std::filesystem::path& file) {
-    file.native().copy(crash_report_path.data(), crash_report_path.size() - 1);
-    reinstall_crash_handlers();
-}
-
-void reinstall_crash_handlers() {
-    // Not SIGFPE: PoCL handles it, so that a kernel may divide by zero.
-    for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGABRT, SIGTRAP})
-        if (!crash_under_way)
-            std::signal(signal, on_crash);
-}
-
-bool crashing() {
-    return crash_under_way;
 }
 
 } // namespace pixelmill

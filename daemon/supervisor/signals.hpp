@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <csignal>
-#include <filesystem>
 #include <thread>
 
 namespace pixelmill {
@@ -36,16 +35,5 @@ private:
     std::atomic<bool> hangup_ = false;
     std::jthread thread_;
 };
-
-/// From now on a crash creates this file, and gives the other threads a second to fill it before the process
-/// dies.
-void report_crashes_to(const std::filesystem::path& file);
-
-/// Call it whenever the OpenCL driver has started or built a program. Its compiler installs one-shot handlers
-/// when it first runs, and with those, two threads that crash together end the process without a report.
-void reinstall_crash_handlers();
-
-/// Whether a thread has crashed, so that the process is about to die.
-bool crashing();
 
 } // namespace pixelmill

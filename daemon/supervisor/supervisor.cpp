@@ -6,6 +6,8 @@
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <random>
 
 namespace pixelmill {
@@ -19,31 +21,25 @@ std::string random_etag() {
 
 } // namespace
 
-Supervisor::Supervisor(Engine& engine, Network& network, EventHub& events, CrashLog& crash_log,
+Supervisor::Supervisor(WorkerPool& workers, Network& network, EventHub& events, CrashLog& crash_log,
                        Settings config)
-    : engine_(engine),
-      crash_log_(crash_log), context_{.engine = engine,
+    : crash_log_(crash_log), context_{.workers = workers,
                                       .network = network,
                                       .events = events,
                                       .folder = config.folder,
                                       .state_dir = config.state_folder(),
                                       .find = [this](const auto& name) { return find(name); }},
-      kernels_(context_.state_dir / "kernels"), config_(std::move(config)),
+      kernels_(context_.state_dir / "kernels"), loader_(workers, context_.folder), config_(std::move(config)),
       changes_(context_.state_dir / "streams", context_.folder) {
     publish_state();
     const ChangeStore::Merged merged = changes_.applied_to(config_.streams);
     conflicts_ = merged.conflicts;
     LoadedStreams loaded_streams;
-    std::vector<Suspect> suspects;
-    for (const auto& [name, settings] : merged.streams) {
+    for (const auto& [name, settings] : merged.streams)
         loaded_streams[name] = load_or_keep_fault(name, settings);
-        if (const std::string fingerprint = loaded_streams[name].kernel_fingerprint(); !fingerprint.empty())
-            suspects.push_back({name, fingerprint});
-    }
-    crash_log_.process_report(suspects);
     try {
         for (const std::string& name : parents_first(merged.streams))
-            start(name, disable_if_crashed(name, loaded_streams.at(name)));
+            start(name, loaded_streams.at(name));
     } catch (...) {
         stop_all();
         throw;
@@ -122,15 +118,16 @@ FoldersByName Supervisor::folders() const {
 bool Supervisor::put(const std::string& name, const StreamSettings& settings) {
     require_name(name);
     std::ranges::for_each(settings.outputs, require_usable);
-    const std::scoped_lock lock(change_mutex_);
+    const auto claim = claim_stream(name);
     const bool is_new = !loaded_of(name);
-    if (is_new)
+    if (const std::scoped_lock lock(change_mutex_); is_new)
         changes_.require_masks_kept(name, settings);
     change(name, settings, {});
     return is_new;
 }
 
 void Supervisor::remove(const std::string& name) {
+    const auto claim = claim_stream(name);
     const std::scoped_lock lock(change_mutex_);
     std::ignore = find(name);
     for (const auto& [other, settings] : running())
@@ -141,24 +138,28 @@ void Supervisor::remove(const std::string& name) {
 }
 
 void Supervisor::revert(const std::string& name) {
-    const std::scoped_lock lock(change_mutex_);
-    if (config_.streams.contains(name))
-        return change(name, config_.streams.at(name), {});
+    const auto claim = claim_stream(name);
+    std::unique_lock lock(change_mutex_);
+    if (const auto configured = entry_of(config_.streams, name)) {
+        lock.unlock();
+        return change(name, *configured, {});
+    }
     if (!changed(name) || streams().contains(name))
         throw NotFound("the config has no stream '{}'", name);
     record(name, std::nullopt);
 }
 
 void Supervisor::restart(const std::string& name) {
-    const std::scoped_lock lock(change_mutex_);
+    const auto claim = claim_stream(name);
     const auto stream = find(name);
     crash_log_.enable(name);
     reread(name);
+    const std::scoped_lock lock(change_mutex_);
     stream->reconnect();
 }
 
 void Supervisor::edit(const std::string& name, const std::function<void(StreamSettings&)>& edit) {
-    const std::scoped_lock lock(change_mutex_);
+    const auto claim = claim_stream(name);
     const auto loaded = find(name)->loaded();
     StreamSettings settings = loaded->settings;
     edit(settings);
@@ -168,7 +169,7 @@ void Supervisor::edit(const std::string& name, const std::function<void(StreamSe
 }
 
 void Supervisor::set_parameters(const std::string& name, std::size_t index, const Options& values) {
-    const std::scoped_lock lock(change_mutex_);
+    const auto claim = claim_stream(name);
     const auto loaded = find(name)->loaded();
     StreamSettings settings = loaded->settings;
     if (index >= settings.filters.size())
@@ -177,66 +178,117 @@ void Supervisor::set_parameters(const std::string& name, std::size_t index, cons
     KnownFilters known = loaded->known_filters();
     std::string& text = settings.filters[index];
     if (known.contains(text)) { // Keep the code that is running, even if its file has changed.
-        const Filter filter = known.at(text).with(values);
+        auto [filter, findings] = known.at(text);
+        filter = filter.with(values);
         if (!filter.file().built_in && values_can_harm(filter.file()))
-            validate_kernels(engine_, {filter});
+            findings = require_passed_trial(context_.workers.trial_device(), filter);
         text = filter.text();
-        known.insert_or_assign(text, filter);
+        known.insert_or_assign(text, std::pair(filter, findings));
     } else {
-        text = Filter::parse(text, config_.folder, values).text();
+        text = Filter::parse(text, context_.folder, values).text();
     }
     change(name, settings, known);
 }
 
 void Supervisor::reload(const Settings& config, const std::function<void()>& commit) {
-    const StreamsByName& configured = config.streams;
-    const std::scoped_lock lock(change_mutex_);
-    const StreamsByName before = running();
-    const auto [wanted, conflicts] = changes_.applied_to(configured);
-    if (!conflicts.empty())
-        throw Error("{}: {}", conflicts.begin()->first, conflicts.begin()->second);
-    require_consistent(wanted);
+    std::set<std::string> changed;
+    while (!try_reload(config, commit, changed)) {
+    }
+    // The other streams read their filter files again. An error in those is not the config's, so it only
+    // shows in the stream's status.
+    for (const std::string& name : parents_first(running()))
+        if (!changed.contains(name))
+            refresh(name);
+}
+
+bool Supervisor::try_reload(const Settings& config, const std::function<void()>& commit,
+                            std::set<std::string>& changed) {
+    // The table that the config and the stored changes give, and the streams that differ from it.
+    const auto compare = [&] {
+        auto [wanted, conflicts] = changes_.applied_to(config.streams);
+        if (!conflicts.empty())
+            throw Error("{}: {}", conflicts.begin()->first, conflicts.begin()->second);
+        require_consistent(wanted);
+        const StreamsByName before = running();
+        std::map<std::string, std::optional<StreamSettings>> differences;
+        for (const StreamsByName* table : {&before, &std::as_const(wanted)})
+            for (const auto& entry : *table)
+                if (entry_of(before, entry.first) != entry_of(wanted, entry.first))
+                    differences[entry.first] = entry_of(wanted, entry.first);
+        return std::pair(std::move(wanted), std::move(differences));
+    };
+    std::unique_lock lock(change_mutex_);
+    const auto [planned_table, differences] = compare();
+    lock.unlock();
+
+    changed.clear();
+    for (const auto& entry : differences)
+        changed.insert(entry.first);
+    const auto claim = claims_.take(changed);
     LoadedStreams loaded_streams;
-    for (const auto& [name, settings] : wanted) {
+    for (const auto& [name, settings] : differences) {
         try {
-            if (entry_of(before, name) != settings)
-                loaded_streams[name] = load(name, settings);
+            if (settings)
+                loaded_streams[name] = load(name, *settings);
         } catch (const UsageError& error) {
             throw UsageError("{}: {}", name, error.what());
         }
     }
-    apply(loaded_streams, wanted, commit);
+    const PreparedChains prepared = prepare(loaded_streams, planned_table);
 
-    config_.streams = configured;
+    lock.lock();
+    const auto [table, still_different] = compare();
+    if (still_different != differences)
+        return false;
+    apply(loaded_streams, prepared, table, commit);
+    config_.streams = config.streams;
     config_.folders = config.folders;
     conflicts_.clear();
-    changes_.rebase(configured);
+    changes_.rebase(config.streams);
     publish_state();
-    // The other streams read their filter files again. An error in those is not the config's, so it only
-    // shows in the stream's status.
-    for (const std::string& name : parents_first(wanted))
-        loaded_streams.contains(name) ? find(name)->set_reload_error({}) : reread(name);
+    for (const auto& entry : loaded_streams)
+        find(entry.first)->set_reload_error({});
+    return true;
 }
 
 void Supervisor::refresh(const std::string& name) {
-    const std::scoped_lock lock(change_mutex_);
+    const auto claim = claim_stream(name);
     if (streams().contains(name))
         reread(name);
 }
 
+void Supervisor::disable_if_at_fault(const std::string& name) {
+    const auto claim = claim_stream(name);
+    const auto loaded = loaded_of(name);
+    if (!loaded || !find(name)->status().runner.at_fault)
+        return;
+    crash_log_.disable(loaded->as_suspect(name), find(name)->status().runner.last_failure);
+    const std::scoped_lock lock(change_mutex_);
+    install(name, disable_if_crashed(name, *loaded));
+}
+
 LoadedStream Supervisor::load(const std::string& name, const StreamSettings& settings,
                               const KnownFilters& known) const {
-    const auto build_ahead = [&](const Chain& chain) {
-        if (const Streams all = streams(); all.contains(name))
-            all.at(name)->build_ahead(chain);
+    // Only on a CPU is the compiler in another process, so that an untried kernel cannot crash the worker.
+    const auto build_ahead = [&](const RunnableChain& chain) {
+        try {
+            if (const Streams all = streams(); all.contains(name) && context_.workers.device().on_cpu)
+                all.at(name)->prepare(chain);
+        } catch (const std::exception& error) { // The trial, or the next `prepare`, reports it.
+            spdlog::debug("{}: {}", name, error.what());
+        }
     };
-    return disable_if_crashed(name,
-                              LoadedStream::load(engine_, settings, context_.folder, known, build_ahead));
+    return disable_if_crashed(name, loader_.load(settings, known, build_ahead));
+}
+
+std::optional<std::string> Supervisor::conflict_of(const std::string& name) const {
+    const std::scoped_lock lock(change_mutex_);
+    return conflicts_.contains(name) ? std::optional(conflicts_.at(name)) : std::nullopt;
 }
 
 LoadedStream Supervisor::load_or_keep_fault(const std::string& name, const StreamSettings& settings) const {
-    if (conflicts_.contains(name))
-        return {.settings = settings, .fault = conflicts_.at(name)};
+    if (const auto conflict = conflict_of(name))
+        return {.settings = settings, .fault = *conflict};
     try {
         return load(name, settings);
     } catch (const Error& error) {
@@ -256,7 +308,7 @@ LoadedStream Supervisor::load_or_repair(const std::string& name, const StreamSet
             throw;
         for (const std::string& text : settings.filters)
             if (std::ranges::count(before->settings.filters, text) == 0)
-                LoadedStream::load(engine_, {.filters = {text}}, context_.folder);
+                loader_.load({.filters = {text}});
         return {.settings = settings, .fault = error.what()};
     }
 }
@@ -283,30 +335,54 @@ void Supervisor::require_consistent(const StreamsByName& streams) const {
 
 void Supervisor::change(const std::string& name, StreamSettings settings, const KnownFilters& known) {
     // The config's conflicting edit may hold a mask too, so a change is accepted only if it merges with that.
+    std::unique_lock lock(change_mutex_);
     if (conflicts_.contains(name))
         settings = changes_.merge(name, config_.streams.at(name), settings);
     StreamsByName table = running();
     table[name] = settings;
-    require_consistent(table);
-    apply({{name, load_or_repair(name, settings, known)}}, table, [&] { record(name, settings); });
+    require_consistent(table); // Before the trials, so that a mistake is refused at once.
+    lock.unlock();
+    change_streams({{name, load_or_repair(name, settings, known)}}, [&] { record(name, settings); });
+}
+
+void Supervisor::change_streams(const LoadedStreams& loaded_streams, const std::function<void()>& commit) {
+    const auto new_table = [&] {
+        StreamsByName table = running();
+        for (const auto& [name, loaded] : loaded_streams)
+            table[name] = loaded.settings;
+        return table;
+    };
+    const PreparedChains prepared = prepare(loaded_streams, new_table());
+    const std::scoped_lock lock(change_mutex_);
+    const StreamsByName table = new_table();
+    if (table != running())
+        require_consistent(table);
+    apply(loaded_streams, prepared, table, commit);
+}
+
+Supervisor::PreparedChains Supervisor::prepare(const LoadedStreams& loaded_streams,
+                                               const StreamsByName& table) const {
+    PreparedChains prepared;
+    for (const auto& [name, loaded] : loaded_streams)
+        if (const auto before = loaded_of(name); before && loaded.fault.empty() &&
+                                                 !loaded.has_chain_of(*before) &&
+                                                 !input_changes(name, loaded_streams, table))
+            prepared[name] = find(name)->prepare(loaded.runnable());
+    return prepared;
 }
 
 /// Makes `table` the running streams, of which `loaded_streams` are new or changed. All that can fail comes
 /// before `commit`, and no stream changes until after it, so a refused change is never seen, not even for a
 /// frame.
-void Supervisor::apply(const LoadedStreams& loaded_streams, const StreamsByName& table,
-                       const std::function<void()>& commit) {
+void Supervisor::apply(const LoadedStreams& loaded_streams, const PreparedChains& prepared,
+                       const StreamsByName& table, const std::function<void()>& commit) {
     const Streams before = streams();
     std::vector<std::vector<std::shared_ptr<Listener>>> sockets;
     std::vector<std::shared_ptr<LiveStream>> to_pause;
     for (const auto& [name, loaded] : loaded_streams) {
         sockets.push_back(reserve_sockets(context_.network, loaded.outputs(), context_.folder));
-        if (!before.contains(name))
-            continue;
-        if (input_changes(name, loaded_streams, table))
+        if (before.contains(name) && input_changes(name, loaded_streams, table))
             to_pause.push_back(before.at(name));
-        else if (loaded.fault.empty() && !loaded.has_chain_of(*loaded_of(name)))
-            before.at(name)->check_chain(loaded.chain);
     }
     commit();
 
@@ -318,7 +394,7 @@ void Supervisor::apply(const LoadedStreams& loaded_streams, const StreamsByName&
             stop(name);
     for (const std::string& name : parents_first(table))
         if (loaded_streams.contains(name))
-            install(name, loaded_streams.at(name));
+            install(name, loaded_streams.at(name), prepared.contains(name) ? prepared.at(name) : nullptr);
 }
 
 /// Whether a running stream gets another input, or a stream that its frames pass through is changing.
@@ -331,21 +407,20 @@ bool Supervisor::input_changes(const std::string& name, const LoadedStreams& loa
 }
 
 LoadedStream Supervisor::disable_if_crashed(const std::string& name, LoadedStream loaded) const {
-    if (crash_log_.is_disabled({name, loaded.kernel_fingerprint()})) {
+    if (const auto failure = crash_log_.verdict_on(loaded.as_suspect(name))) {
         loaded.disabled = true;
-        loaded.fault = fmt::format("disabled, because the daemon crashed or hung while its kernel ran: "
-                                   "change the kernel, or run `pixelmill ctl restart {}`",
-                                   name);
+        loaded.fault = fmt::format("disabled, because {}: change the {}, or run `pixelmill ctl restart {}`",
+                                   *failure, loaded.kernel_fingerprint().empty() ? "input" : "kernel", name);
     }
     return loaded;
 }
 
-void Supervisor::install(const std::string& name, LoadedStream loaded) {
+void Supervisor::install(const std::string& name, LoadedStream loaded, const LiveStream::Prepared& prepared) {
     const auto before = loaded_of(name);
     loaded.etag = before && before->settings == loaded.settings ? before->etag : random_etag();
     loaded.masks = mask_indexes(loaded, context_.folder);
     if (before) {
-        find(name)->apply(std::move(loaded));
+        find(name)->apply(std::move(loaded), prepared);
     } else {
         const auto stream = std::make_shared<LiveStream>(name, context_, std::move(loaded));
         const std::scoped_lock lock(mutex_);
@@ -361,8 +436,9 @@ void Supervisor::reread(const std::string& name) {
     const auto loaded = stream->loaded();
     const StreamSettings& settings = loaded->settings;
     try {
-        apply({{name, loaded->fault.empty() ? load(name, settings) : load_or_keep_fault(name, settings)}},
-              running(), [] {});
+        change_streams(
+            {{name, loaded->fault.empty() ? load(name, settings) : load_or_keep_fault(name, settings)}},
+            [] {});
         stream->set_reload_error({});
     } catch (const Error& error) {
         stream->set_reload_error(error.what());

@@ -4,6 +4,7 @@
 #include "daemon/state/change_store.hpp"
 #include "daemon/state/crash_log.hpp"
 #include "daemon/state/kernel_store.hpp"
+#include "daemon/supervisor/claims.hpp"
 #include "daemon/supervisor/live_stream.hpp"
 
 namespace pixelmill {
@@ -22,17 +23,18 @@ struct KernelUsers {
 
 /// Keeps the running streams in step with the config, the API's changes and the kernel files. Thread-safe.
 ///
-/// Changes are made one at a time. One that throws has changed nothing, and one that returns is on the disk.
+/// A change first claims its streams, and reads, tries and plans their chains. That can take seconds, and
+/// delays only other changes to the same streams. Then the changes are stored and applied one at a time. One
+/// that throws has changed nothing, and one that returns is on the disk.
 class Supervisor {
 public:
     using Streams = std::map<std::string, std::shared_ptr<LiveStream>>;
-    using ChangeLock = std::unique_lock<std::recursive_mutex>;
 
     /// Starts the streams. One whose filters cannot run shows "no signal". Throws Error.
-    Supervisor(Engine& engine, Network& network, EventHub& events, CrashLog& crash_log, Settings config);
+    Supervisor(WorkerPool& workers, Network& network, EventHub& events, CrashLog& crash_log, Settings config);
     ~Supervisor();
 
-    // These never wait for a change or for the device.
+    // These never wait for a change or for a worker.
     [[nodiscard]] Streams streams() const;
     /// Throws NotFound.
     [[nodiscard]] std::shared_ptr<LiveStream> find(const std::string& name) const;
@@ -49,8 +51,10 @@ public:
     /// The config's watched folders.
     [[nodiscard]] FoldersByName folders() const;
 
-    /// Keeps other threads' changes waiting, so that the caller can look at the state and then change it.
-    [[nodiscard]] ChangeLock lock_changes() { return ChangeLock(change_mutex_); }
+    // These keep other threads' changes to one stream or kernel waiting, so that the caller can look at it
+    // and then change it. Claim no kernel while you hold a stream.
+    [[nodiscard]] Claims::Claim claim_stream(const std::string& name) { return claims_.take({name}); }
+    [[nodiscard]] Claims::Claim claim_kernel(const std::string& name) { return kernel_claims_.take({name}); }
 
     /// Returns whether the stream is new.
     bool put(const std::string& name, const StreamSettings& settings);
@@ -71,9 +75,13 @@ public:
     void reload(const Settings& config, const std::function<void()>& commit);
     /// Reads a stream's filter files again. A failure is shown in its status.
     void refresh(const std::string& name);
+    /// Disables the stream, if it has been found to make its worker fail.
+    void disable_if_at_fault(const std::string& name);
+    [[nodiscard]] const StreamLoader& loader() const { return loader_; }
 
 private:
     using LoadedStreams = std::map<std::string, LoadedStream>;
+    using PreparedChains = std::map<std::string, LiveStream::Prepared>;
 
     [[nodiscard]] LoadedStream load(const std::string& name, const StreamSettings& settings,
                                     const KnownFilters& known = {}) const;
@@ -85,25 +93,38 @@ private:
     void require_consistent(const StreamsByName& streams) const;
     void start(const std::string& name, const LoadedStream& loaded);
     void change(const std::string& name, StreamSettings settings, const KnownFilters& known);
-    void apply(const LoadedStreams& loaded_streams, const StreamsByName& table,
-               const std::function<void()>& commit);
+    /// Plans the chains that are new. `table` holds the settings that all streams are to have.
+    [[nodiscard]] PreparedChains prepare(const LoadedStreams& loaded_streams,
+                                         const StreamsByName& table) const;
+    /// Prepares and applies a change to streams that the caller has claimed.
+    void change_streams(const LoadedStreams& loaded_streams, const std::function<void()>& commit);
+    /// Hold `change_mutex_`.
+    void apply(const LoadedStreams& loaded_streams, const PreparedChains& prepared,
+               const StreamsByName& table, const std::function<void()>& commit);
+    /// Returns false, and changes nothing, if the API has meanwhile changed a stream that it concerns.
+    bool try_reload(const Settings& config, const std::function<void()>& commit,
+                    std::set<std::string>& changed);
+    [[nodiscard]] std::optional<std::string> conflict_of(const std::string& name) const;
     [[nodiscard]] bool input_changes(const std::string& name, const LoadedStreams& loaded_streams,
                                      const StreamsByName& table) const;
     [[nodiscard]] LoadedStream disable_if_crashed(const std::string& name, LoadedStream loaded) const;
-    void install(const std::string& name, LoadedStream loaded);
+    void install(const std::string& name, LoadedStream loaded, const LiveStream::Prepared& prepared = {});
     void reread(const std::string& name);
     void stop(const std::string& name);
     void stop_all();
     void record(const std::string& name, const std::optional<StreamSettings>& settings);
-    void record_differences(const StreamsByName& table);
+    void record_differences(const LoadedStreams& loaded_streams);
     void publish_state();
 
-    Engine& engine_;
     CrashLog& crash_log_;
     const LiveStream::Context context_;
     const KernelStore kernels_;
+    const StreamLoader loader_;
+    Claims kernel_claims_;
+    Claims claims_; ///< Of streams.
 
-    std::recursive_mutex change_mutex_; ///< Held for a whole change. Lock it before `mutex_`.
+    /// Never held during a trial or a build. Lock it after any claim, and before `mutex_`.
+    mutable std::mutex change_mutex_;
     Settings config_;
     ChangeStore changes_;
     /// By stream, why its config conflicted with its stored change when the daemon started. A reload adds

@@ -8,6 +8,8 @@
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/shell_words.hpp"
 
+#include <boost/range/adaptor/map.hpp>
+
 #include <algorithm>
 
 namespace pixelmill {
@@ -77,22 +79,22 @@ Filter with_new_code(const Filter& filter) {
 }
 
 /// Tries the filter, and adds the trial's warnings to `warnings`.
-void try_with_warnings(const Engine& engine, const Filter& filter, std::set<std::string>& warnings) {
-    const Findings findings = findings_on(engine, filter);
-    require_no_faults(engine, filter, findings);
+void try_with_warnings(const TrialDevice& device, const Filter& filter, std::set<std::string>& warnings) {
+    const Findings findings = findings_on(device, filter);
+    require_no_faults(filter, findings);
     std::ranges::move(findings.remarks(), std::inserter(warnings, warnings.end()));
 }
 
 /// A kernel that lacks a default for a parameter can only be compiled. It is tried once a chain gives it a
 /// value.
-void try_with_defaults(const Engine& engine, const std::filesystem::path& kernel,
+void try_with_defaults(const TrialDevice& device, const std::filesystem::path& kernel,
                        std::set<std::string>& warnings) {
     const Filter filter(kernel, FilterFile::find(kernel));
     const auto has_default = [](const Parameter& parameter) { return parameter.default_value.has_value(); };
     if (std::ranges::all_of(filter.file().parameters, has_default))
-        try_with_warnings(engine, filter, warnings);
+        try_with_warnings(device, filter, warnings);
     else
-        require_compiles(engine, filter);
+        require_compiles_in_child(device, filter);
 }
 
 /// A stream's settings, with the values of the filters at `indices` fitted to their files as they are now.
@@ -128,18 +130,28 @@ KernelUsers Supervisor::users_of(const std::filesystem::path& kernel) const {
 }
 
 std::set<std::string> Supervisor::save_kernel(const std::string& name, std::string_view text) {
-    const ChangeLock lock = lock_changes();
+    const auto claim = claim_kernel(name);
     const std::filesystem::path path = kernels_.path_of(name);
-    const KernelUsers users = users_of(path);
+    const auto names_of = [](const KernelUsers& those) {
+        const auto names = boost::adaptors::keys(those.streams);
+        return std::set<std::string>(names.begin(), names.end());
+    };
+    KernelUsers users = users_of(path);
+    Claims::Claim streams_claim;
+    for (std::optional<std::set<std::string>> claimed; claimed != names_of(users); users = users_of(path)) {
+        streams_claim.reset();
+        streams_claim = claims_.take(claimed.emplace(names_of(users)));
+    }
+    const TrialDevice device = context_.workers.trial_device();
     std::set<std::string> warnings;
     kernels_.save(name, text, [&] {
         const auto try_filters = [&](const std::vector<std::string>& filters,
                                      const std::vector<std::size_t>& indices) {
             for (const std::size_t index : indices)
-                try_with_warnings(engine_, Filter::parse(filters[index], context_.folder), warnings);
+                try_with_warnings(device, Filter::parse(filters[index], context_.folder), warnings);
         };
         if (users.streams.empty() && users.folders.empty())
-            try_with_defaults(engine_, path, warnings);
+            try_with_defaults(device, path, warnings);
         for (const auto& [folder, indices] : users.folders) {
             try {
                 try_filters(folders().at(folder).filters, indices);
@@ -149,31 +161,30 @@ std::set<std::string> Supervisor::save_kernel(const std::string& name, std::stri
             }
         }
 
-        StreamsByName table = running();
         LoadedStreams loaded_streams;
         for (const auto& [user, indices] : users.streams) {
             const auto before = find(user)->loaded();
-            if (!conflicts_.contains(user))
-                table[user] = fitted_to_new_code(user, *before, indices, warnings);
+            const StreamSettings settings =
+                conflict_of(user) ? before->settings : fitted_to_new_code(user, *before, indices, warnings);
             // A failed stream may have other faults too. They must not prevent the repair of this kernel.
             loaded_streams[user] =
-                before->fault.empty() ? load(user, table[user]) : load_or_keep_fault(user, table[user]);
-            try_filters(table[user].filters, indices);
+                before->fault.empty() ? load(user, settings) : load_or_keep_fault(user, settings);
+            try_filters(settings.filters, indices);
         }
-        apply(loaded_streams, table, [&] { record_differences(table); });
+        change_streams(loaded_streams, [&] { record_differences(loaded_streams); });
     });
     return warnings;
 }
 
-/// Stores the streams of `table` that differ from the running ones: all of them, or none.
-void Supervisor::record_differences(const StreamsByName& table) {
+/// Stores the streams whose settings differ from the running ones: all of them, or none.
+void Supervisor::record_differences(const LoadedStreams& loaded_streams) {
     const StreamsByName before = running();
     std::vector<std::string> recorded;
     try {
-        for (const auto& [name, settings] : table) {
-            if (settings == before.at(name))
+        for (const auto& [name, loaded] : loaded_streams) {
+            if (loaded.settings == before.at(name))
                 continue;
-            record(name, settings);
+            record(name, loaded.settings);
             recorded.push_back(name);
         }
     } catch (const Error&) {
@@ -184,7 +195,7 @@ void Supervisor::record_differences(const StreamsByName& table) {
 }
 
 void Supervisor::remove_kernel(const std::string& name) {
-    const ChangeLock lock = lock_changes();
+    const auto claim = claim_kernel(name);
     const std::filesystem::path path = kernels_.path_of(name);
     const KernelUsers users = users_of(path);
     if (!users.streams.empty())

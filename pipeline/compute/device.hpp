@@ -36,6 +36,13 @@ public:
     /// A new in-order queue.
     [[nodiscard]] cl::CommandQueue make_queue(bool timed) const;
     [[nodiscard]] const PinnedMemory& pinned() const { return pinned_; }
+    /// A pool for the frames that leave a plan.
+    [[nodiscard]] FramePool make_output_pool() const {
+        if (!works_in_host_memory())
+            return pinned_.make_pool();
+        return output_allocator_ ? FramePool(output_allocator_) : FramePool();
+    }
+    void set_output_allocator(FramePool::Allocator allocator) { output_allocator_ = std::move(allocator); }
 
     /// Counts a stream as using the device while the result lives.
     [[nodiscard]] std::shared_ptr<void> count_stream() {
@@ -70,6 +77,7 @@ private:
     cl::Context context_;
     cl::CommandQueue setup_queue_; ///< For blocking calls that set memory up.
     PinnedMemory pinned_;
+    FramePool::Allocator output_allocator_;
     ProgramCache programs_;
     std::optional<Guards> guards_;
     std::atomic<int> streams_ = 0;

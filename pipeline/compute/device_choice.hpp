@@ -27,8 +27,6 @@ struct BuildHooks {
     /// Puts a missing program into the cache on disk, from another process. Throws UsageError with the
     /// compiler's log if it does not compile.
     std::function<void(const std::string& source)> build_elsewhere;
-    /// Called after each build in this process, from source or from a binary, even if it has failed.
-    std::function<void()> after_build = [] {};
 };
 
 } // namespace pixelmill

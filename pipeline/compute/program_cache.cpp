@@ -84,7 +84,6 @@ std::shared_ptr<const Program> ProgramCache::build(const std::string& source) {
     }
     if (!entry->program)
         entry->program = compile(source);
-    hooks_.after_build();
     return {entry, entry->program.get()};
 }
 
@@ -121,7 +120,6 @@ std::shared_ptr<const Program> ProgramCache::compile(const std::string& source) 
     try {
         program->handle.build(device_, options_.c_str());
     } catch (const cl::BuildError& error) {
-        hooks_.after_build();
         const std::string log = program->handle.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_);
         throw BuildError("{}", trimmed(log).empty() ? describe(error) : log);
     }

@@ -168,7 +168,7 @@ DevicePlanes SlotRing::add_output(InFlightFrame& in_flight, const VideoFormat& f
     const std::size_t number = in_flight.outputs.size();
     const bool in_host_memory = device_.works_in_host_memory();
     if (output_pools_.size() == number) {
-        output_pools_.push_back(in_host_memory ? FramePool() : device_.pinned().make_pool());
+        output_pools_.push_back(device_.make_output_pool());
         for (Slot& slot : slots_)
             slot.outputs.emplace_back();
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -15,8 +16,10 @@ public:
     /// Of no chain. It is never outdated.
     Generation() = default;
 
-    static Generation create() {
+    /// The number stands for it in other processes. Generations with the same numbers are equal.
+    static Generation create(std::uint64_t number) {
         Generation generation;
+        generation.numbers_.push_back(number);
         generation.replaced_.push_back(std::make_shared<std::atomic<bool>>(false));
         return generation;
     }
@@ -24,6 +27,7 @@ public:
     /// For a frame that has passed this chain and then `next`. It is outdated as soon as either is.
     [[nodiscard]] Generation followed_by(const Generation& next) const {
         Generation both = *this;
+        both.numbers_.insert(both.numbers_.end(), next.numbers_.begin(), next.numbers_.end());
         both.replaced_.insert(both.replaced_.end(), next.replaced_.begin(), next.replaced_.end());
         return both;
     }
@@ -40,9 +44,12 @@ public:
         return std::ranges::any_of(replaced_, [](const auto& replaced) { return replaced->load(); });
     }
 
-    bool operator==(const Generation&) const = default;
+    /// One for each chain.
+    [[nodiscard]] const std::vector<std::uint64_t>& numbers() const { return numbers_; }
+    bool operator==(const Generation& other) const { return numbers_ == other.numbers_; }
 
 private:
+    std::vector<std::uint64_t> numbers_;
     std::vector<std::shared_ptr<std::atomic<bool>>> replaced_; ///< A flag for each chain.
 };
 

@@ -7,7 +7,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 #include <fstream>
+#include <utility>
 
 namespace pixelmill {
 namespace {
@@ -70,6 +72,14 @@ std::uint64_t usable_memory_bytes() {
     const double installed =
         static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
     return static_cast<std::uint64_t>(std::min(installed, cgroup_limits().memory_bytes.value_or(installed)));
+}
+
+std::chrono::nanoseconds thread_time_spent() {
+    thread_local std::chrono::nanoseconds counted{};
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    const auto total = std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+    return total - std::exchange(counted, total);
 }
 
 } // namespace pixelmill

@@ -1,6 +1,7 @@
 // What this process may use of the machine, within its CPU affinity and the limits of its cgroups.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -17,5 +18,8 @@ struct CgroupLimits {
 
 /// The tightest limits of the process's cgroups (v1 or v2) and their parents. `root` stands for "/".
 CgroupLimits cgroup_limits(const std::filesystem::path& root = "/");
+
+/// The processor time that this thread has used since the last call.
+std::chrono::nanoseconds thread_time_spent();
 
 } // namespace pixelmill

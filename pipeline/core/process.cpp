@@ -111,11 +111,19 @@ void kill_and_reap(pid_t id) {
 Process::Process(const std::vector<std::string>& command, const std::vector<std::string>& environment,
                  std::string_view input)
     : output_(file_in_memory()), errors_(file_in_memory()) {
-    const Descriptor input_file = file_in_memory(input);
+    start(command, environment, {file_in_memory(input).get(), output_.get(), errors_.get()});
+}
+
+Process::Process(const std::vector<std::string>& command, const Descriptor& connection) {
+    start(command, {}, {connection.get(), STDERR_FILENO, STDERR_FILENO});
+}
+
+void Process::start(const std::vector<std::string>& command, const std::vector<std::string>& environment,
+                    std::array<int, 3> standard_files) {
     const std::vector<std::string> variables = with_inherited(environment);
     Launch launch{.arguments = c_strings(command),
                   .environment = c_strings(variables),
-                  .standard_files = {input_file.get(), output_.get(), errors_.get()}};
+                  .standard_files = standard_files};
     id_ = start_child(launch);
     if (launch.error == 0)
         handle_ = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, id_, 0)));

@@ -3,6 +3,7 @@
 #include "core/files.hpp"
 #include "core/time.hpp"
 
+#include <array>
 #include <optional>
 #include <string>
 #include <sys/types.h>
@@ -25,6 +26,9 @@ public:
     /// `input` is what the child reads from its standard input. Throws Error.
     explicit Process(const std::vector<std::string>& command,
                      const std::vector<std::string>& environment = {}, std::string_view input = {});
+    /// Starts a child whose standard input is `connection`, and whose two outputs go to this process's
+    /// standard error. Throws Error.
+    Process(const std::vector<std::string>& command, const Descriptor& connection);
     Process(const Process&) = delete;
     Process& operator=(const Process&) = delete;
     /// Kills the child if it still runs.
@@ -41,6 +45,9 @@ public:
     [[nodiscard]] std::string errors() const;
 
 private:
+    void start(const std::vector<std::string>& command, const std::vector<std::string>& environment,
+               std::array<int, 3> standard_files);
+
     // Files in memory. Unlike pipes, they never make the child wait for a reader.
     const Descriptor output_;
     const Descriptor errors_;

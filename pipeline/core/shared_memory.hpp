@@ -33,6 +33,8 @@ public:
     /// Starts at a page boundary.
     [[nodiscard]] std::span<std::uint8_t> bytes() const { return bytes_; }
     [[nodiscard]] int descriptor() const { return file_.get(); }
+    /// The mapping stays.
+    [[nodiscard]] Descriptor take_descriptor() { return std::move(file_); }
 
 private:
     Descriptor file_;

@@ -44,6 +44,9 @@ public:
     void build(const std::string& source) const;
     /// Call it before any plan is made.
     void set_build_hooks(BuildHooks hooks) const;
+    /// Where kernels write the output frames, if the device works in host memory. Call it before any stream
+    /// runs.
+    void set_output_allocator(FramePool::Allocator allocator) const;
 
     /// Throws SizeError unless a filter is safe to run on pictures of this size.
     using SizeCheck = std::function<void(const Filter&, Size)>;

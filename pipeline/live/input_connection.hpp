@@ -52,6 +52,7 @@ struct InputConnection {
     Pace pace = Pace::catch_up;
     AtEnd at_end = AtEnd::reconnect;
     AudioTrackGetter audio;
+    bool keeps_times = false; ///< Its frames are another stream's, and their times are not shifted.
 };
 
 /// Makes a connection, or throws. It must return soon after the token is stopped.

@@ -1,7 +1,9 @@
 #include "live/live_source.hpp"
 
+#include "av/input/coded_picture.hpp"
 #include "av/input/live_input.hpp"
 #include "core/error.hpp"
+#include "core/machine.hpp"
 #include "core/no_signal.hpp"
 
 #include <spdlog/spdlog.h>
@@ -18,26 +20,14 @@ constexpr Time connect_grace = std::chrono::seconds(3);
 /// Frames are at least this far apart, so that their timestamps still rise in a time base of milliseconds.
 constexpr Time min_frame_step = std::chrono::milliseconds(1);
 
-/// The processor time that this thread has used since the last call.
-Time thread_time_spent() {
-    thread_local Time counted{};
-    timespec now{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    const Time total = std::chrono::seconds(now.tv_sec) + Time(now.tv_nsec);
-    return total - std::exchange(counted, total);
-}
-
 } // namespace
 
-LiveSource::LiveSource(std::string name)
-    : info_{.name = std::move(name), .frame_rate = {30, 1}, .time_base = {1, 1'000'000'000}, .live = true},
-      latest_{.format = guessed_camera_format()}, last_{.duration =
-                                                            from_seconds(1 / info_.frame_rate.value())} {}
+LiveSource::LiveSource(std::string name, Clock::time_point origin, Receiver receiver)
+    : name_(std::move(name)), receiver_(std::move(receiver)), last_{.duration = from_seconds(1.0 / 30)},
+      last_at_(origin) {}
 
 void LiveSource::connect(InputOpener opener) {
     disconnect();
-    while (backlog_.try_pop()) {
-    }
     thread_ = std::jthread(
         [this, opener = std::move(opener)](const std::stop_token& stop) { keep_connected(opener, stop); });
 }
@@ -47,36 +37,66 @@ void LiveSource::disconnect() {
     const std::scoped_lock lock(mutex_);
     status_.state = State::connecting;
     status_.error.clear();
+    connected_since_.reset();
 }
 
 void LiveSource::keep_connected(const InputOpener& opener, const std::stop_token& stop) {
-    Backoff backoff;
-    std::optional<Pacer> pacer; // Kept only while a file repeats.
-    while (!stop.stop_requested()) {
+    for (Backoff backoff;;) {
+        std::stop_source connection;
+        const std::stop_callback forward(stop, [&] { connection.request_stop(); });
+        std::unique_lock lock(mutex_);
+        connection_ = connection;
+        lock.unlock();
+
         std::optional<Clock::time_point> opened;
+        std::string error;
         try {
-            InputConnection connection = opener(stop);
-            opened = Clock::now();
-            const TimeShift shift{.seamless = pacer.has_value()};
-            pacer = pacer.value_or(Pacer(connection.pace));
-            play(connection, *pacer, shift, stop);
-            if (connection.at_end == InputConnection::AtEnd::finish && !stop.stop_requested()) {
-                const std::scoped_lock lock(sending_, mutex_);
-                status_.state = State::finished;
-                if (receiver_)
-                    receiver_(std::nullopt);
-                return;
-            }
-        } catch (const std::exception& error) {
-            if (stop.stop_requested())
-                return;
-            mark_down(error.what());
-            pacer.reset();
-            sleep_for(backoff.after(opened ? Clock::now() - *opened : Time{}), stop);
-            const std::scoped_lock lock(mutex_);
-            ++status_.reconnects;
+            play_all(opener, opened, connection.get_token());
+        } catch (const std::exception& thrown) {
+            error = thrown.what();
         }
+        if (stop.stop_requested())
+            return;
+        end_connection(false);
+
+        lock.lock();
+        error = connection.stop_requested() ? failure_ : error;
+        connected_since_.reset();
+        status_.state = State::down;
+        if (std::exchange(status_.error, error) != error)
+            spdlog::warn("{}: {}; trying again", name_, error);
+        lock.unlock();
+        if (!sleep_for(backoff.after(opened ? Clock::now() - *opened : Time{}), stop))
+            return;
+        lock.lock();
+        ++status_.reconnects;
     }
+}
+
+void LiveSource::play_all(const InputOpener& opener, std::optional<Clock::time_point>& opened,
+                          const std::stop_token& stop) {
+    std::optional<Pacer> pacer;
+    for (bool repeats = true; repeats && !stop.stop_requested();) {
+        InputConnection connection = opener(stop);
+        opened = opened.value_or(Clock::now());
+        TimeShift shift{.seamless = pacer.has_value()};
+        if (connection.keeps_times)
+            shift.offset = Time{};
+        pacer = pacer.value_or(Pacer(connection.pace));
+        play(connection, *pacer, shift, stop);
+        repeats = connection.at_end == InputConnection::AtEnd::repeat;
+    }
+    if (stop.stop_requested())
+        return;
+    end_connection(true);
+    sleep_until(Clock::time_point::max(), stop); // Its packets may yet turn out not to decode.
+}
+
+void LiveSource::end_connection(bool last) {
+    const std::scoped_lock sending(sending_);
+    if (const std::scoped_lock lock(mutex_); last)
+        status_.state = State::finished;
+    receiver_.end(last);
 }
 
 void LiveSource::play(InputConnection& connection, Pacer& pacer, TimeShift shift,
@@ -93,7 +113,7 @@ void LiveSource::play(InputConnection& connection, Pacer& pacer, TimeShift shift
             const std::scoped_lock sending(sending_);
             if (shift.offset && track)
                 if (PacketPtr shifted = shifted_packet_of(*track, **packet, *shift.offset))
-                    send(std::move(shifted));
+                    receiver_.take(std::move(shifted));
             continue;
         }
 
@@ -101,6 +121,13 @@ void LiveSource::play(InputConnection& connection, Pacer& pacer, TimeShift shift
         FrameProperties& properties = frame.properties;
         if (info.frame_rate.num > 0)
             properties.duration = from_seconds(1 / info.frame_rate.value());
+        // A file that was cut between keyframes starts with pictures that take no time.
+        if (const CodedPicture* coded = coded_picture_of(frame); coded && coded->hidden && !previous) {
+            const std::scoped_lock sending(sending_);
+            properties.time = time();
+            receiver_.take(frame);
+            continue;
+        }
         Time step = previous ? properties.time - *previous : properties.duration;
         if (previous && pacer.is_clock_jump(step, Clock::now())) {
             shift = {};
@@ -127,101 +154,99 @@ void LiveSource::publish(Frame frame, TimeShift& shift) {
     const std::scoped_lock sending(sending_);
     std::unique_lock lock(mutex_);
     FrameProperties& properties = frame.properties;
-    if (!shift.offset) {
+    if (!shift.offset)
         shift.offset = (shift.seamless ? last_.time + last_.duration : time_now()) - properties.time;
-        properties.after_break = !shift.seamless && (status_.frames > 0 || last_.placeholder);
-    }
+    if (!std::exchange(shift.seamless, true) && (status_.frames > 0 || shows_placeholder_))
+        properties.after_break = true;
     properties.time = std::max(properties.time + *shift.offset, last_.time + min_frame_step);
-
-    if (properties.placeholder) {
-        status_.state = State::down;
-        status_.error = "the stream that it reads has no signal";
-    } else {
-        if (std::exchange(status_.state, State::live) != State::live)
-            spdlog::info("{}: receiving {}x{}", info_.name, frame.format.size.width,
-                         frame.format.size.height);
-        status_.error.clear();
-        status_.size = frame.format.size;
-        ++status_.frames;
-        status_.decode_time += thread_time_spent();
-    }
-    latest_ = frame;
+    connected_since_ = connected_since_.value_or(properties.time);
     last_ = properties;
     last_at_ = Clock::now();
+
+    status_.decode_time += thread_time_spent();
+    if (coded_picture_of(frame)) {
+        frame.format = format_.value_or(frame.format);
+    } else if (properties.placeholder) {
+        status_.state = State::down;
+        status_.error = "the stream that it reads has no signal";
+        format_ = frame.format;
+        shown_at_ = last_at_;
+        shows_placeholder_ = true;
+    } else {
+        mark_live(frame.format);
+        ++status_.frames;
+    }
     lock.unlock();
-    send(std::move(frame));
+    receiver_.take(frame);
 }
 
-void LiveSource::mark_down(const std::string& error) {
+void LiveSource::note_decoded(const Decoded& decoded) {
     const std::scoped_lock lock(mutex_);
-    status_.state = State::down;
-    if (std::exchange(status_.error, error) != error)
-        spdlog::warn("{}: {}; trying again", info_.name, error);
+    status_.frames += decoded.frames;
+    status_.decode_time += decoded.processor_time;
+    if (connected_since_ && decoded.time >= *connected_since_)
+        mark_live(decoded.format);
 }
 
-void LiveSource::set_receiver(Receiver receiver, bool muted) {
-    const std::scoped_lock sending(sending_);
-    receiver_ = std::move(receiver);
-    muted_ = muted;
-    if (!receiver_)
+void LiveSource::mark_live(const VideoFormat& format) {
+    const Size size = format.size;
+    if (status_.state != State::finished && std::exchange(status_.state, State::live) != State::live)
+        spdlog::info("{}: receiving {}x{}", name_, size.width, size.height);
+    status_.error.clear();
+    status_.size = size;
+    format_ = format;
+    shown_at_ = Clock::now();
+    shows_placeholder_ = false;
+}
+
+void LiveSource::fail(Time time, const std::string& error) {
+    std::unique_lock lock(mutex_);
+    if (!connected_since_ || time < *connected_since_)
         return;
-    while (auto item = backlog_.try_pop())
-        send(std::move(*item));
-    if (status().state == State::finished)
-        receiver_(std::nullopt);
-}
-
-void LiveSource::send(Source::Item item) {
-    const Frame* frame = std::get_if<Frame>(&item);
-    if (!receiver_ && frame)
-        backlog_.push(std::move(item));
-    else if (!receiver_)
-        backlog_.push_side_item(std::move(item));
-    else if (!muted_)
-        receiver_(std::move(item));
-    else if (frame)
-        receiver_(placeholder(*frame));
+    failure_ = error;
+    std::stop_source connection = connection_;
+    lock.unlock();
+    connection.request_stop();
 }
 
 void LiveSource::send_placeholder_if_due() {
+    if (const State state = status().state; state != State::connecting && state != State::down)
+        return;
     const std::scoped_lock sending(sending_);
     std::unique_lock lock(mutex_);
     const bool connecting = status_.state == State::connecting;
-    const Time pause = connecting && !last_.placeholder ? connect_grace : placeholder_interval;
-    if ((!connecting && status_.state != State::down) || Clock::now() - last_at_ < pause)
+    const Time pause = connecting && !shows_placeholder_ ? connect_grace : placeholder_interval;
+    if ((!connecting && status_.state != State::down) || Clock::now() - shown_at_ < pause)
         return;
     last_ = {.time = std::max(time_now(), last_.time + min_frame_step),
              .duration = last_.duration,
              .decoded_at = std::chrono::system_clock::now(),
              .placeholder = true};
-    last_at_ = Clock::now();
+    shown_at_ = last_at_ = Clock::now();
+    shows_placeholder_ = true;
+    const VideoFormat format = format_.value_or(guessed_camera_format());
+    const FrameProperties properties = last_;
     lock.unlock();
-    send(placeholder({.properties = last_}));
+
+    if (std::exchange(no_signal_format_, format) != format || !no_signal_)
+        no_signal_ = no_signal_picture(format);
+    no_signal_->properties = properties;
+    receiver_.take(*no_signal_);
 }
 
-Frame LiveSource::placeholder(const Frame& replaced) {
-    if (std::exchange(no_signal_format_, latest_.format) != latest_.format || !no_signal_)
-        no_signal_ = no_signal_picture(no_signal_format_);
-    no_signal_->properties = replaced.properties;
-    no_signal_->properties.placeholder = true;
-    no_signal_->side_data = replaced.side_data;
-    return *no_signal_;
-}
-
-Time LiveSource::time_now() const {
-    return last_.time + (Clock::now() - last_at_);
+Time LiveSource::time() const {
+    const std::scoped_lock lock(mutex_);
+    return time_now();
 }
 
 LiveSourceStatus LiveSource::status() const {
     const std::scoped_lock lock(mutex_);
-    LiveSourceStatus status = status_;
-    status.dropped = backlog_.dropped();
-    return status;
+    return status_;
 }
 
-std::optional<Frame> LiveSource::latest() const {
+std::optional<VideoFormat> LiveSource::format() const {
     const std::scoped_lock lock(mutex_);
-    return status_.state == State::live ? std::optional(latest_) : std::nullopt;
+    return status_.state == State::live ? format_ : std::nullopt;
 }
 
 std::shared_ptr<const Track> LiveSource::audio() const {

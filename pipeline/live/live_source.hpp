@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/queue.hpp"
 #include "live/input_connection.hpp"
 
 #include <thread>
@@ -13,38 +12,54 @@ struct LiveSourceStatus {
     State state = State::connecting;
     std::string error; ///< Why it is down.
     std::optional<Size> size;
-    std::int64_t frames = 0; ///< Without placeholders.
-    std::int64_t dropped = 0;
+    std::int64_t frames = 0;     ///< Decoded, and without placeholders.
     std::int64_t reconnects = 0; ///< Attempts after the first.
-    Time decode_time{};          ///< Processor time of the thread that reads the input.
+    Time decode_time{};          ///< Processor time of the threads that read and decode the input.
 };
 
 /// The input of a live stream, which goes on while the camera is down. Its thread connects, paces the frames,
 /// hands them to the receiver and reconnects. Times always rise, and follow the clock across a break.
+///
+/// Frames may be not yet decoded; see CodedPicture. The input then counts as live only once the
+/// receiver has reported a decoded one.
 class LiveSource {
 public:
-    /// Takes each frame and packet, and then nothing if the input ends. It must not block.
-    using Receiver = std::function<void(std::optional<Source::Item>)>;
+    /// One thread at a time calls these. They must not block.
+    struct Receiver {
+        std::function<void(const Source::Item&)> take;
+        /// A connection has ended. After the last, another follows only if `fail` is called.
+        std::function<void(bool last)> end;
+    };
 
-    explicit LiveSource(std::string name);
+    struct Decoded {
+        std::int64_t frames = 0; ///< Since the last report.
+        Time processor_time{};
+        VideoFormat format; ///< Of the latest frame,
+        Time time{};        ///< and its time.
+    };
+
+    /// Its times count from `origin`.
+    LiveSource(std::string name, Clock::time_point origin, Receiver receiver);
 
     /// Replaces the input. No frame of the old one is sent afterwards. Call it, and `disconnect`, from one
     /// thread at a time.
     void connect(InputOpener opener);
     void disconnect();
 
-    /// Replaces the receiver. While there is none, the newest few frames wait for the next one.
-    /// A muted receiver gets a placeholder for every frame, and no audio.
-    void set_receiver(Receiver receiver, bool muted = false);
+    // The rest is thread-safe.
     /// Sends a "no signal" picture if one is due. Call it often: the source's own thread cannot, since it may
     /// be blocked in a connection attempt.
     void send_placeholder_if_due();
+    void note_decoded(const Decoded& decoded);
+    /// Connects again, if the frame of that time belongs to the current connection.
+    void fail(Time time, const std::string& error);
 
-    [[nodiscard]] const SourceInfo& info() const { return info_; }
     [[nodiscard]] LiveSourceStatus status() const;
     [[nodiscard]] std::shared_ptr<const Track> audio() const;
-    /// The latest frame of the input, while it is live.
-    [[nodiscard]] std::optional<Frame> latest() const;
+    /// Of the latest frame, while the input is live.
+    [[nodiscard]] std::optional<VideoFormat> format() const;
+    /// The time that a frame would get now.
+    [[nodiscard]] Time time() const;
 
 private:
     /// Maps the timestamps of one connection onto the stream's timeline.
@@ -54,30 +69,34 @@ private:
     };
 
     void keep_connected(const InputOpener& opener, const std::stop_token& stop);
+    /// Plays a connection, and any repeats of it. Returns after `stop`.
+    void play_all(const InputOpener& opener, std::optional<Clock::time_point>& opened,
+                  const std::stop_token& stop);
     void play(InputConnection& connection, Pacer& pacer, TimeShift shift, const std::stop_token& stop);
     void publish(Frame frame, TimeShift& shift);
-    void mark_down(const std::string& error);
-    [[nodiscard]] Time time_now() const;
-    // Call these two with `sending_` locked.
-    void send(Source::Item item);
-    Frame placeholder(const Frame& replaced);
+    void end_connection(bool last);
+    // Call these two with `mutex_` locked.
+    void mark_live(const VideoFormat& format);
+    [[nodiscard]] Time time_now() const { return last_.time + (Clock::now() - last_at_); }
 
-    const SourceInfo info_;
+    const std::string name_;
+    const Receiver receiver_;
 
-    std::mutex sending_; ///< Keeps the items in order. Lock it before `mutex_`.
-    Receiver receiver_;
-    bool muted_ = false;
-    Queue<Source::Item> backlog_{{.items = 4, .when_full = WhenFull::drop_oldest}};
+    std::mutex sending_;             ///< Keeps the items in order. Lock it before `mutex_`.
     std::optional<Frame> no_signal_; ///< "No signal", drawn for `no_signal_format_`.
     VideoFormat no_signal_format_;
 
     mutable std::mutex mutex_;
     LiveSourceStatus status_;
     AudioTrackGetter audio_;
-    // These three change under both mutexes.
-    Frame latest_;
+    std::optional<VideoFormat> format_;   ///< Of the latest decoded frame.
+    std::optional<Time> connected_since_; ///< The time of the current connection's first frame.
+    std::stop_source connection_;         ///< Ends the current connection,
+    std::string failure_;                 ///< for this reason.
     FrameProperties last_;
-    Clock::time_point last_at_ = Clock::now();
+    Clock::time_point last_at_;
+    Clock::time_point shown_at_ = Clock::now(); ///< When the latest picture or placeholder was sent.
+    bool shows_placeholder_ = false;
 
     std::jthread thread_;
 };

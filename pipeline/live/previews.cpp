@@ -47,7 +47,7 @@ std::shared_ptr<Preview> Previews::open(PreviewOptions options) {
         if (entries_.size() >= max_sizes)
             throw Error("a stream is shown in at most {} sizes at a time", max_sizes);
         auto preview = std::make_shared<Preview>(options);
-        runner_.attach(preview);
+        attach_(preview);
         entries_[options].preview = std::move(preview);
     }
     Entry& entry = entries_[options];
@@ -61,12 +61,14 @@ std::shared_ptr<Preview> Previews::open(PreviewOptions options) {
 }
 
 void Previews::expire() {
-    const std::scoped_lock lock(mutex_);
+    const std::unique_lock lock(mutex_, std::try_to_lock); // A new preview may be waiting for a build.
+    if (!lock)
+        return;
     std::erase_if(entries_, [&](const auto& item) {
         const Entry& entry = item.second;
         const bool idle = entry.handle.expired() && Clock::now() - entry.wanted_at > preview_idle_timeout;
         if (idle)
-            runner_.detach(entry.preview);
+            detach_(entry.preview);
         return idle;
     });
 }
@@ -74,15 +76,16 @@ void Previews::expire() {
 void Previews::finish() {
     const std::scoped_lock lock(mutex_);
     for (const auto& [options, entry] : std::exchange(entries_, {})) {
-        runner_.detach(entry.preview);
+        detach_(entry.preview);
         entry.preview->finish();
     }
 }
 
 Frame filter_frame(Engine& engine, const Frame& frame, const Chain& chain, PreviewOptions options,
-                   const std::string& name) {
+                   const std::string& name, SideInputOpener open_side_input) {
     const auto preview = std::make_shared<Preview>(options);
-    Stream stream(engine, SourceInfo{}, chain, {preview}, {.name = name});
+    Stream stream(engine, SourceInfo{}, chain, {preview},
+                  {.name = name, .open_side_input = std::move(open_side_input)});
     stream.push(frame);
     stream.push(std::nullopt);
     stream.run();

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "av/output/still.hpp"
-#include "live/stream_runner.hpp"
+#include "core/waiting.hpp"
+#include "stream/stream.hpp"
 
 namespace pixelmill {
 
@@ -60,7 +61,10 @@ class Previews {
 public:
     static constexpr std::size_t max_sizes = 8;
 
-    explicit Previews(StreamRunner& runner) : runner_(runner) {}
+    using SinkChange = std::function<void(const std::shared_ptr<Sink>&)>;
+
+    /// `attach` may throw Error.
+    Previews(SinkChange attach, SinkChange detach) : attach_(std::move(attach)), detach_(std::move(detach)) {}
 
     /// The preview stays attached for as long as the result is held, and a few seconds more. Throws Error.
     std::shared_ptr<Preview> open(PreviewOptions options);
@@ -75,13 +79,14 @@ private:
         Clock::time_point wanted_at;
     };
 
-    StreamRunner& runner_;
+    const SinkChange attach_;
+    const SinkChange detach_;
     std::mutex mutex_;
     std::map<PreviewOptions, Entry> entries_;
 };
 
 /// Passes one frame through a chain of its own. Throws Error.
 Frame filter_frame(Engine& engine, const Frame& frame, const Chain& chain, PreviewOptions options,
-                   const std::string& name);
+                   const std::string& name, SideInputOpener open_side_input = {});
 
 } // namespace pixelmill

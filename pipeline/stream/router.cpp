@@ -90,14 +90,23 @@ std::shared_ptr<const Plan> Router::plan_for(const PlannedChain& route) const {
     return make_plan(engine_, request);
 }
 
-std::shared_ptr<const PlannedChain> Router::change(const std::function<void(PlannedChain&)>& edit) {
+std::shared_ptr<const PlannedChain> Router::plan_ahead(Chain chain, const VideoFormat& input) const {
+    auto route = std::make_shared<PlannedChain>(
+        PlannedChain{.chain = std::move(chain), .sinks = current()->sinks, .input = input});
+    route->plan = plan_for(*route);
+    return route;
+}
+
+std::shared_ptr<const PlannedChain> Router::change(const std::function<void(PlannedChain&)>& edit,
+                                                   const PlannedChain* ahead) {
     const std::scoped_lock one_at_a_time(planning_);
     const auto old = current(); // So that a detached sink is not destroyed under the lock.
     auto route = std::make_shared<PlannedChain>(*old);
     edit(*route);
 
     if (route->input) {
-        route->plan = plan_for(*route);
+        const bool planned = ahead && ahead->input == route->input && ahead->sinks == route->sinks;
+        route->plan = planned ? ahead->plan : plan_for(*route);
         for (const Notice& notice : facts_of(*route->plan).notices)
             if (logged_notices_.insert(notice).second)
                 notice.log(stream_name_);

@@ -38,7 +38,11 @@ public:
     /// input, which shows "no signal" meanwhile. For one thread.
     RoutedFrame route_for(const Frame& frame, const std::stop_token& stop);
     /// Edits a copy of the routing, plans it, and puts it in place. If that throws, nothing has changed.
-    std::shared_ptr<const PlannedChain> change(const std::function<void(PlannedChain&)>& edit);
+    /// The plan of `ahead`, whose chain the edit must set, is used if it is for the same input and sinks.
+    std::shared_ptr<const PlannedChain> change(const std::function<void(PlannedChain&)>& edit,
+                                               const PlannedChain* ahead = nullptr);
+    /// Plans another chain for the current sinks, and changes nothing.
+    [[nodiscard]] std::shared_ptr<const PlannedChain> plan_ahead(Chain chain, const VideoFormat& input) const;
 
 private:
     void plan_in_background();

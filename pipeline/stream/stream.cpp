@@ -16,7 +16,6 @@ namespace {
 // waiting frame adds delay. A file holds more, because frame-threaded codecs give and take frames in bursts.
 constexpr std::size_t live_depth = 2;
 constexpr std::size_t file_depth = 4;
-constexpr Time poll_interval = std::chrono::milliseconds(200);
 
 /// The work on the device that one input frame, or the end of the input, has started.
 struct Submission {
@@ -123,8 +122,6 @@ private:
     /// The queue absorbs a live source's jitter. When the chain is too slow, the queue would stay full and
     /// only add delay, so for a second after each drop this skips to the newest frame.
     std::optional<Frame> next_decoded() {
-        for (bool ready = !options_.poll; !ready; ready = decoded_.wait_for(poll_interval))
-            options_.poll();
         if (const std::int64_t dropped = decoded_.dropped(); std::exchange(drops_seen_, dropped) != dropped)
             overloaded_until_ = Clock::now() + std::chrono::seconds(1);
         if (Clock::now() < overloaded_until_)
@@ -185,6 +182,8 @@ private:
             bool full = false;
             for (auto& [job, route] : submission->deliveries) {
                 write_to_sinks(job, *route);
+                if (options_.after_writing)
+                    options_.after_writing();
                 full = !route->sinks.empty() && std::ranges::all_of(route->sinks, &Sink::full);
                 if (full)
                     break;
@@ -299,12 +298,16 @@ void Stream::set_chain(Chain chain, Generation generation) {
     });
 }
 
-void Stream::attach(std::shared_ptr<Sink> sink) {
-    stages_->router.change([&](PlannedChain& route) { route.sinks.push_back(std::move(sink)); });
+void Stream::set_chain(const PlannedChain& planned, Generation generation) {
+    const auto edit = [&](PlannedChain& route) {
+        route.chain = planned.chain;
+        route.generation = std::move(generation);
+    };
+    stages_->router.change(edit, &planned);
 }
 
-void Stream::detach(const std::shared_ptr<Sink>& sink) {
-    stages_->router.change([&](PlannedChain& route) { std::erase(route.sinks, sink); });
+void Stream::set_sinks(std::vector<std::shared_ptr<Sink>> sinks) {
+    stages_->router.change([&](PlannedChain& route) { route.sinks = std::move(sinks); });
 }
 
 StreamStats Stream::stats() const {

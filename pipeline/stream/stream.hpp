@@ -6,8 +6,8 @@
 //      | frames in flight on the device: waits for room
 //   deliver  waits for a frame's last event, then Sink::write
 //
-// A LiveSource has a thread of its own, which does the work of the first stage through `push`. Such a
-// stream starts no thread to read.
+// In the daemon, another thread does the work of the first stage through `push`. Such a stream starts no
+// thread to read.
 //
 // Each side input that moves has a thread of its own, which decodes or receives its frames. The submit stage
 // asks it for the one that belongs to each frame of the source, and waits for that only if the source is not
@@ -24,13 +24,15 @@
 
 namespace pixelmill {
 
+struct PlannedChain;
+
 struct StreamOptions {
     std::string name;          ///< For messages and the `text` filter.
     std::optional<double> fps; ///< Frames beyond this rate are dropped before the upload.
     Generation generation;     ///< Of the chain, for a stream whose chain can be replaced.
     bool skip_warm_up = false; ///< Drop the first frames if they were delayed by building programs.
-    /// Called by the submit thread before each frame, and every 200 ms while none comes.
-    std::function<void()> poll;
+    /// Called by the deliver thread when the sinks have got a frame, and the stats count it.
+    std::function<void()> after_writing;
     SideInputOpener open_side_input; ///< As in PlanRequest.
 
     // For a stream that filters one segment of a file.
@@ -80,9 +82,10 @@ public:
     // The rest may be called from any thread. A change is planned in the calling thread, so frames flow while
     // its programs build, and applies between two frames. If it throws, the stream goes on as it was.
     void set_chain(Chain chain, Generation generation = {});
-    void attach(std::shared_ptr<Sink> sink);
-    /// Frames that are already on the device may still reach the sink. It is not finished.
-    void detach(const std::shared_ptr<Sink>& sink);
+    /// Plans nothing, if the result of Router::plan_ahead still suits the input and the sinks.
+    void set_chain(const PlannedChain& planned, Generation generation);
+    /// Frames that are already on the device may still reach a sink that is left out. It is not finished.
+    void set_sinks(std::vector<std::shared_ptr<Sink>> sinks);
 
     [[nodiscard]] StreamStats stats() const;
 

@@ -7,22 +7,15 @@
 
 namespace pixelmill::test {
 
-TEST_CASE("restarts find the kernel that crashes among several, and enable the others") {
+TEST_CASE("a stream stays disabled after a restart, until its kernels or its input change") {
     const Scratch scratch;
-    const std::vector<Suspect> suspects{{"a", "1"}, {"b", "2"}, {"c", "3"}};
-    const std::size_t crashing = GENERATE(0, 1, 2);
-    for (std::size_t restarts = 0;; ++restarts) {
-        REQUIRE(restarts <= 2 * suspects.size());
-        CrashLog crash_log(scratch.path());
-        crash_log.process_report(suspects);
-        if (crash_log.is_disabled(suspects[crashing]))
-            break;
-        scratch.write(crash_log.report_file().filename().native(), "");
-    }
-    const CrashLog crash_log(scratch.path());
-    for (std::size_t i = 0; i < suspects.size(); ++i)
-        CHECK(crash_log.is_disabled(suspects[i]) == (i == crashing));
-    CHECK_FALSE(crash_log.is_disabled({suspects[crashing].stream, "edited"}));
+    CrashLog(scratch.path()).disable({"door", "kernel", "camera"}, "it crashed");
+    CrashLog crash_log(scratch.path());
+    CHECK(crash_log.verdict_on({"door", "kernel", "camera"}) == "it crashed");
+    CHECK_FALSE(crash_log.verdict_on({"door", "edited", "camera"}));
+    CHECK_FALSE(crash_log.verdict_on({"door", "kernel", "other"}));
+    crash_log.enable("door");
+    CHECK_FALSE(CrashLog(scratch.path()).verdict_on({"door", "kernel", "camera"}));
 }
 
 TEST_CASE("a stored change that is damaged is not passed over, since it may hold a mask") {

@@ -58,7 +58,7 @@ TEST_CASE("pictures given as arguments are upright, last for every frame, and ch
 TEST_CASE("side data stays with its frame through a filter that holds frames back") {
     std::vector<Frame> frames(3, to_frame(noise(side_input_size)));
     for (Frame& frame : frames)
-        frame.side_data = {Generation::create(), std::make_shared<const std::string>("caption")};
+        frame.side_data = {Generation::create(1), std::make_shared<const std::string>("caption")};
     const auto results =
         apply(engine(StorageChoice::buffer), side_input_request({"deinterlace order=top"}), frames);
     REQUIRE(results.size() == frames.size());

@@ -30,7 +30,7 @@ struct Call {
     /// A whole number from the path or the query.
     [[nodiscard]] std::optional<int> number(const std::string& key, int low, int high) const;
     /// Throws PreconditionFailed unless the request's conditions hold for `etag`, which is empty if there is
-    /// no such `thing`. Hold the supervisor's change lock from before this until the change is made.
+    /// no such `thing`. Hold the supervisor's claim on it from before this until the change is made.
     void require_conditions(std::string_view thing, const std::string& etag) const;
 };
 

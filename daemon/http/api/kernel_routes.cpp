@@ -89,14 +89,14 @@ HttpResponse get_kernels(const Call& call) {
 
 HttpResponse get_kernel(const Call& call) {
     // During a trial, the file holds a text that may yet fail.
-    const auto lock = call.supervisor().lock_changes();
+    const auto claim = call.supervisor().claim_kernel(call.name());
     const std::filesystem::path path = saved_kernel(call);
     return with_etag(text_response(read_text_file(path, max_http_body_bytes)), etag_of(path));
 }
 
 HttpResponse put_kernel(const Call& call) {
     const std::filesystem::path path = call.supervisor().kernels().path_of(call.name());
-    const auto lock = call.supervisor().lock_changes();
+    const auto claim = call.supervisor().claim_kernel(call.name());
     call.require_conditions("kernel", etag_of(path));
     try {
         const auto warnings = call.supervisor().save_kernel(call.name(), call.request.body);
@@ -109,7 +109,7 @@ HttpResponse put_kernel(const Call& call) {
 }
 
 HttpResponse delete_kernel(const Call& call) {
-    const auto lock = call.supervisor().lock_changes();
+    const auto claim = call.supervisor().claim_kernel(call.name());
     call.require_conditions("kernel", etag_of(saved_kernel(call)));
     call.supervisor().remove_kernel(call.name());
     return {.status = 204};

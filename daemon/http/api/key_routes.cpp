@@ -29,7 +29,8 @@ HttpResponse add_key(const Call& call) {
     table.allow({"name", "scope"});
     const auto scope =
         named<KeyScope>(key_scope_names, table.choice_at("scope", key_scope_names, "pictures"));
-    const auto lock = call.supervisor().lock_changes(); // So that the stream is not removed meanwhile.
+    const auto claim =
+        call.supervisor().claim_stream(call.name()); // So that the stream is not removed meanwhile.
     std::ignore = call.supervisor().find(call.name());
     const std::string secret = random_token();
     nlohmann::json answer =

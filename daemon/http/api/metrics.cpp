@@ -111,7 +111,7 @@ void add_folders(Exposition& page, const std::vector<FolderStatus>& folders) {
 } // namespace
 
 HttpResponse get_health(const Call& call) {
-    return call.daemon.healthy() ? text_response("ok\n") : http_error(503, "frames have stopped flowing");
+    return call.daemon.healthy() ? text_response("ok\n") : http_error(503, "the daemon has stalled");
 }
 
 HttpResponse get_metrics(const Call& call) {

@@ -25,6 +25,12 @@ nlohmann::json describe_output(const OutputSettings& settings, const OutputStatu
             {"dropped", status.dropped}};
 }
 
+nlohmann::json describe_last_failure(const StreamRunnerStatus& runner) {
+    if (runner.last_failure.empty())
+        return nullptr;
+    return {{"cause", runner.last_failure}, {"time", std::chrono::system_clock::to_time_t(runner.failed_at)}};
+}
+
 /// What the viewing token may see too, so it holds no secret.
 nlohmann::json stream_summary(const Call& call, const StreamStatus& status) {
     const StreamStats& stats = status.runner.stats;
@@ -52,6 +58,8 @@ nlohmann::json stream_summary(const Call& call, const StreamStatus& status) {
             {"frames_out", stats.frames_out},
             {"frames_dropped", status.dropped()},
             {"reconnects", status.source.reconnects},
+            {"worker", status.runner.worker},
+            {"last_failure", describe_last_failure(status.runner)},
             {"readers", status.readers()},
             {"filters", without_secrets(StreamSettings{.filters = status.loaded->settings.filters}).filters},
             {"outputs", outputs},
@@ -119,9 +127,10 @@ std::string parameter_text(const Field& field, const nlohmann::json& value) {
     return fmt::to_string(fmt::join(words, !value.empty() && value[0].is_array() ? ";" : ","));
 }
 
-/// Locks out all other changes, and checks the request's If-Match and If-None-Match against the stream.
-Supervisor::ChangeLock lock_stream(const Call& call) {
-    Supervisor::ChangeLock lock = call.supervisor().lock_changes();
+/// Locks out other changes to the stream, and checks the request's If-Match and If-None-Match against the
+/// stream.
+Claims::Claim lock_stream(const Call& call) {
+    Claims::Claim lock = call.supervisor().claim_stream(call.name());
     const auto loaded = call.supervisor().loaded_of(call.name());
     call.require_conditions("stream", loaded ? loaded->etag : "");
     return lock;

@@ -30,7 +30,7 @@ int ArrivalWatch::read(AVFormatContext& context, AVPacket& packet) {
 
 std::string ArrivalWatch::timeout_cause() const {
     if (interrupt_.near_deadline(video_arrived_))
-        return "its video arrives but does not decode: keyframes are missing, or the codec has changed";
+        return video_does_not_decode;
     if (interrupt_.near_deadline(packet_arrived_))
         return "it sends audio or data, but no video";
     return packet_arrived_ == Clock::time_point() ? "it does not answer" : "it has stopped sending";

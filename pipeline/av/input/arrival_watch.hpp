@@ -4,6 +4,9 @@
 
 namespace pixelmill {
 
+inline constexpr const char* video_does_not_decode =
+    "its video arrives but does not decode: keyframes are missing, or the codec has changed";
+
 /// Sees when a demuxer's packets arrive. Each packet of video extends the interrupt's deadline, as far as
 /// that allows, and after a timeout the watch can tell what was missing.
 ///

@@ -297,4 +297,14 @@ void Decoder::fall_back(std::string_view reason) {
     replay_ = std::exchange(recent_, {});
 }
 
+std::shared_ptr<Decoder> decoder_for(KeptDecoder* kept, const Track& video, const std::string& name,
+                                     const DecoderOptions& options) {
+    std::shared_ptr<Decoder> decoder = kept ? std::move(kept->decoder) : nullptr;
+    if (!decoder || !decoder->reuse_for(video))
+        decoder = std::make_shared<Decoder>(video, name, options);
+    if (kept && decoder->in_hardware())
+        kept->decoder = decoder;
+    return decoder;
+}
+
 } // namespace pixelmill

@@ -2,6 +2,7 @@
 
 #include "av/container_info.hpp"
 #include "av/input/decoder_memory.hpp"
+#include "av/input/input.hpp"
 #include "av/libav_log.hpp"
 
 #include <algorithm>
@@ -90,5 +91,9 @@ private:
     int fillers_left_ = 0;    ///< The most that the current drain may still send.
     bool resuming_ = false;   ///< Hardware is waiting for a keyframe to begin at.
 };
+
+/// The kept decoder, if it can go on with this track, or else a new one. `kept` may be null.
+std::shared_ptr<Decoder> decoder_for(KeptDecoder* kept, const Track& video, const std::string& name,
+                                     const DecoderOptions& options);
 
 } // namespace pixelmill

@@ -2,6 +2,7 @@
 
 #include "av/frames_pipe.hpp"
 #include "av/hardware/hardware.hpp"
+#include "av/input/coded_picture.hpp"
 #include "av/input/decoder.hpp"
 #include "av/input/frame_import.hpp"
 #include "av/input/input_description.hpp"
@@ -24,14 +25,13 @@ constexpr Time most_audio_lag = std::chrono::seconds(3);
 /// Containers round times to the millisecond, and so do people.
 constexpr Time cut_tolerance = std::chrono::microseconds(501);
 
-std::shared_ptr<Decoder> decoder_for(KeptDecoder* kept, const Track& video, const std::string& name,
-                                     const DecoderOptions& options) {
-    std::shared_ptr<Decoder> decoder = kept ? std::move(kept->decoder) : nullptr;
-    if (!decoder || !decoder->reuse_for(video))
-        decoder = std::make_shared<Decoder>(video, name, options);
-    if (kept && decoder->in_hardware())
-        kept->decoder = decoder;
-    return decoder;
+/// Cameras are joined between keyframes, and the packets before the next one are of no use. But some cameras
+/// mark no packet as a keyframe.
+constexpr Time longest_keyframe_search = std::chrono::seconds(5);
+
+/// Whether the packets hold plain pixels, or pointers to them.
+bool is_uncompressed(const AVStream& video) {
+    return one_of(video.codecpar->codec_id, {AV_CODEC_ID_RAWVIDEO, AV_CODEC_ID_WRAPPED_AVFRAME});
 }
 
 /// Demuxes, decodes, repairs the times and cuts. Until `read` hands them on, times are on the input's clock.
@@ -42,15 +42,23 @@ public:
           side_tracks_only_(options.side_tracks_only),
           interrupt_(stop, options.first_frame_timeout, options.keyframe_timeout),
           demuxer_(open_demuxer(address_, interrupt_, options.start)), clock_(frame_clock(*demuxer_)),
-          decode_policy_(options, *demuxer_->video().codecpar),
-          decoder_(decoder_for(options.kept_decoder.get(), track_of(demuxer_->video()), address_.name,
-                               {.low_delay = demuxer_->live() || demuxer_->still(),
-                                .threads = options.decoder_threads,
-                                .hardware = decode_policy_.in_hardware(),
-                                .quiet = options.start.has_value(),
-                                .pool = options.pool})),
           importer_(track_of(demuxer_->video()), address_.name),
           timeline_({.tick = to_time(1, clock_), .may_jump = demuxer_->may_jump()}) {
+        const bool low_delay = demuxer_->live() || demuxer_->still();
+        const Track video = track_of(demuxer_->video());
+        if (options.undecoded && !is_uncompressed(demuxer_->video())) {
+            coded_track_.emplace(video, DecodingNeeds{.name = address_.name,
+                                                      .low_delay = low_delay,
+                                                      .first_frame_timeout = options.keyframe_timeout,
+                                                      .frame_timeout = frame_timeout_.value_or(Time::max())});
+        } else {
+            decoder_ = decoder_for(options.kept_decoder.get(), video, address_.name,
+                                   {.low_delay = low_delay,
+                                    .threads = options.decoder_threads,
+                                    .hardware = decode_policy_.emplace(options, *video.codec).in_hardware(),
+                                    .quiet = options.start.has_value(),
+                                    .pool = options.pool});
+        }
         const Time beginning = beginning_of(*demuxer_);
         start_ = beginning + options.start.value_or(Time{});
         excerpt_ = {.beginning = beginning, .duration = options.duration, .cut_at_start = start_ > beginning};
@@ -100,7 +108,7 @@ public:
 private:
     /// Does one step of the work. Returns false when there is none left.
     bool advance() {
-        const bool decoding = !video_ended_ && !(side_tracks_only_ && first_time_);
+        const bool decoding = decoder_ && !video_ended_ && !(side_tracks_only_ && first_time_);
         if (OwnedFrame frame = decoding ? decoder_->receive() : nullptr) {
             take_frame(std::move(frame));
             return true;
@@ -115,9 +123,12 @@ private:
         OwnedPacket packet = video_ended_ && unfinished_audio_.empty() ? nullptr : demuxer_->read();
         if (!packet) {
             draining_ = true;
-            decoder_->send(nullptr);
+            if (decoder_)
+                decoder_->send(nullptr);
         } else if (packet->stream_index != demuxer_->video().index) {
             take_side_packet(std::move(packet));
+        } else if (coded_track_) {
+            take_coded_picture(std::move(packet));
         } else if (!video_ended_ && side_tracks_only_ && first_time_) {
             skip_video_packet(*packet);
         } else if (!video_ended_) {
@@ -138,7 +149,7 @@ private:
         }
     }
 
-    std::optional<Time> time_of(const AVFrame& frame) {
+    std::optional<Time> time_of(std::int64_t ticks) {
         if (demuxer_->timed_by_arrival()) {
             const Time now = Clock::now().time_since_epoch();
             first_arrival_ = first_arrival_.value_or(now);
@@ -146,13 +157,13 @@ private:
         }
         if (demuxer_->context().iformat->flags & AVFMT_NOTIMESTAMPS)
             return std::nullopt;
-        return stated_time(frame.best_effort_timestamp, demuxer_->video().time_base);
+        return stated_time(ticks, demuxer_->video().time_base);
     }
 
     void take_frame(OwnedFrame decoded) {
         frame_decoded_ = true;
         const Time duration = frame_length(*demuxer_, frame_duration(*decoded));
-        const auto placed = timeline_.place_frame(time_of(*decoded), duration);
+        const auto placed = timeline_.place_frame(time_of(decoded->best_effort_timestamp), duration);
         video_end_ = placed.time + duration;
         if (excerpt_.cut_at_start && placed.time < start_ - cut_tolerance)
             return;
@@ -165,6 +176,30 @@ private:
             importer_.import(std::move(decoded),
                              {.time = placed.time, .duration = duration, .after_break = placed.after_break}));
         first_time_ = first_time_.value_or(placed.time);
+    }
+
+    void take_coded_picture(OwnedPacket packet) {
+        has_keyframe_ = has_keyframe_ || packet->flags & AV_PKT_FLAG_KEY || !demuxer_->live() ||
+                        codec_is(demuxer_->video().codecpar->codec_id, AV_CODEC_PROP_INTRA_ONLY);
+        if (!has_keyframe_ && Clock::now() - opened_at_ < longest_keyframe_search)
+            return;
+        frame_decoded_ = true;
+        const Time duration = frame_length(*demuxer_, packet->duration);
+        std::optional<Time> shown = time_of(packet->pts);
+        std::optional<Time> decoded = demuxer_->timed_by_arrival() ? shown : time_of(packet->dts);
+        if (shown && !decoded) // Matroska stores no such time, and libav can tell it only after some frames.
+            decoded = first_time_ ? std::min(*shown, video_end_)
+                                  : *shown - demuxer_->video().codecpar->video_delay * duration;
+        const auto placed = timeline_.place_frame(decoded, duration);
+        video_end_ = placed.time + duration;
+        first_time_ = first_time_.value_or(placed.time);
+
+        if (shown && std::chrono::abs(*shown - *decoded) > Timeline::least_jump)
+            shown = decoded;
+        ready_.emplace_back(coded_track_->frame_of(
+            std::make_shared<const Packet>(Packet{std::move(packet)}),
+            {.time = placed.time, .duration = duration, .after_break = placed.after_break},
+            shown ? std::optional(*shown - *decoded) : std::nullopt));
     }
 
     void take_side_packet(OwnedPacket packet) {
@@ -225,7 +260,7 @@ private:
 
     void report_damage() {
         // The demuxer and the decoder mostly object to the same packets.
-        if (first_time_ && !side_tracks_only_ && !std::exchange(damage_reported_, true))
+        if (decoder_ && first_time_ && !side_tracks_only_ && !std::exchange(damage_reported_, true))
             report_damaged_packets(address_.name, std::max(flagged_packets_, decoder_->bad_packets()));
     }
 
@@ -235,8 +270,11 @@ private:
     Interrupt interrupt_;
     const std::unique_ptr<Demuxer> demuxer_;
     const AVRational clock_;
-    const HardwareDecodePolicy decode_policy_;
-    const std::shared_ptr<Decoder> decoder_;
+    std::optional<HardwareDecodePolicy> decode_policy_;
+    std::shared_ptr<Decoder> decoder_;
+    std::optional<CodedTrack> coded_track_; ///< In place of the decoder.
+    const Clock::time_point opened_at_ = Clock::now();
+    bool has_keyframe_ = false;
     FrameImporter importer_;
     Timeline timeline_;
 

@@ -50,6 +50,8 @@ struct InputOptions {
     bool self_contained = false;
     /// Whether the output holds an ICC profile. Otherwise a picture's colours are converted to sRGB.
     bool keep_profile = false;
+    /// Yield compressed video as it is, for another process to decode. See CodedPicture.
+    bool undecoded = false;
     bool side_tracks_only = false; ///< Decode no frame after the first.
 };
 

@@ -30,7 +30,8 @@ constexpr auto building_limit = std::chrono::minutes(2);
 
 /// 10 s, and as much again for each whole million pixels.
 unsigned running_limit_seconds(const InspectionRequest& request) {
-    return 10 * (1 + static_cast<unsigned>(request.sizes.front().area() / 1'000'000));
+    return 10 * (1 + static_cast<unsigned>((request.sizes.empty() ? 0 : request.sizes.front().area()) /
+                                           1'000'000));
 }
 
 /// Ends this process with SIGALRM after so many seconds. On a busy machine a kernel that runs on the CPU may
@@ -73,24 +74,21 @@ std::string explain_death(const std::optional<Process::Exit>& exit, const Proces
         trimmed(std::string_view(errors).substr(errors.size() - std::min(errors.size(), shown))));
 }
 
-/// The child gets the code itself, since the file may have changed since it was read. The request is CBOR,
-/// because code and paths hold any bytes and JSON only UTF-8.
-Findings inspect_in_child(const Engine& engine, const Filter& filter, const InspectionRequest& request) {
-    nlohmann::json fields{{"device", engine.choice().device},
-                          {"storage", engine.choice().storage},
-                          {"name", filter.name()},
-                          {"source", filter.file().source},
-                          {"folder", filter.folder().native()},
-                          {"values", filter.given()},
-                          {"runs", request.runs}};
+/// The child gets the code itself, since the file may have changed since it was read. Without sizes, it only
+/// compiles the code. The request is CBOR, because code and paths hold any bytes and JSON only UTF-8.
+Findings inspect_in_child(const TrialDevice& device, const Filter& filter, const InspectionRequest& request) {
+    nlohmann::json fields{
+        {"device", device.choice.device}, {"storage", device.choice.storage},   {"name", filter.name()},
+        {"source", filter.file().source}, {"folder", filter.folder().native()}, {"values", filter.given()},
+        {"runs", request.runs},           {"sizes", nlohmann::json::array()}};
     for (const Size size : request.sizes)
         fields["sizes"].push_back({size.width, size.height});
     std::string input;
     nlohmann::json::to_cbor(fields, input);
 
-    if (engine.trial_command().empty())
+    if (device.command.empty())
         throw Error("{} cannot be tried, since the engine has no trial command", filter.name());
-    Process child(engine.trial_command(), {}, input);
+    Process child(device.command, {}, input);
     const unsigned limit = running_limit_seconds(request);
     const auto exit = child.wait(building_limit + std::chrono::seconds(limit));
     if (exit && exit->status == 0)
@@ -115,11 +113,11 @@ int reach_of(const Filter& filter) {
 }
 
 /// `subject` tells the trials of one filter apart.
-Findings cached_findings(const Engine& engine, const Filter& filter, std::string_view subject,
+Findings cached_findings(const TrialDevice& device, const Filter& filter, std::string_view subject,
                          const std::function<Findings()>& find) {
     const DiskCache cache;
     // The key is stored, and a filter's text may hold a secret.
-    const std::string key = fmt::format("trial 3 {}\n{}{}\n{}", subject, engine.identity(),
+    const std::string key = fmt::format("trial 3 {}\n{}{}\n{}", subject, device.identity,
                                         fingerprint_of(filter.text()), filter.file().source.code);
     if (const auto cached = cache.get(key))
         return nlohmann::json::parse(*cached);
@@ -140,6 +138,13 @@ void log_remarks(const Filter& filter, const Findings& findings) {
         spdlog::warn("{}: {}", filter.name(), remark);
 }
 
+Findings findings_of_compiling(const Engine& engine, const Filter& filter) try {
+    require_compiles(engine, filter);
+    return {};
+} catch (const UsageError& error) {
+    return {.faults = {error.what()}};
+}
+
 void validate_kernel_at(const Engine& engine, const Filter& filter, Size size) {
     const auto find = [&] { // Plans are made often, so only a new trial's remarks are logged.
         Findings fresh = inspect_in_child(engine, filter, {{size}});
@@ -154,17 +159,20 @@ void validate_kernel_at(const Engine& engine, const Filter& filter, Size size) {
 
 } // namespace
 
-Findings try_filter(const Engine& engine, const Filter& filter) {
+TrialDevice::TrialDevice(const Engine& engine)
+    : TrialDevice(engine.choice(), engine.identity(), engine.trial_command()) {}
+
+Findings try_filter(const TrialDevice& device, const Filter& filter) {
     // It is higher than it is wide, and no work-group divides its sides. That holds for those below too.
     constexpr Size odd{97, 131};
-    Findings findings = inspect_in_child(engine, filter, {{{256, 144}, odd}});
+    Findings findings = inspect_in_child(device, filter, {{{256, 144}, odd}});
     const int reach = reach_of(filter);
     if (!findings.depends_on_size || reach == 0)
         return findings;
 
     // A kernel that works in tiles may need a frame of whole ones.
     if (filter.setting("group")) {
-        if (Findings tiled = inspect_in_child(engine, filter, {{{256, 256}}}); tiled.faults.empty()) {
+        if (Findings tiled = inspect_in_child(device, filter, {{{256, 256}}}); tiled.faults.empty()) {
             tiled.depends_on_size = true;
             return tiled;
         }
@@ -174,34 +182,47 @@ Findings try_filter(const Engine& engine, const Filter& filter) {
     constexpr int longest_side = 1500;
     const auto grown = [&](int side) { return std::min((side + reach) | 1, max_frame_side); };
     const Size large{grown(odd.width), grown(odd.height)};
-    findings = inspect_in_child(engine, filter, {.sizes = {large}, .runs = large.height <= longest_side});
+    findings = inspect_in_child(device, filter, {.sizes = {large}, .runs = large.height <= longest_side});
     if (findings.depends_on_size)
-        if (Findings tiny = inspect_in_child(engine, filter, {{{9, 15}}}); tiny.faults.empty())
+        if (Findings tiny = inspect_in_child(device, filter, {{{9, 15}}}); tiny.faults.empty())
             findings = std::move(tiny);
     findings.depends_on_size = true;
     return findings;
 }
 
-Findings findings_on(const Engine& engine, const Filter& filter) {
-    return cached_findings(engine, filter, "", [&] { return try_filter(engine, filter); });
+Findings findings_on(const TrialDevice& device, const Filter& filter) {
+    return cached_findings(device, filter, "", [&] { return try_filter(device, filter); });
+}
+
+void require_compiles_in_child(const TrialDevice& device, const Filter& filter) {
+    require_no_faults(filter, inspect_in_child(device, filter, {}));
+}
+
+void require_no_faults(const Filter& filter, const Findings& findings) {
+    if (!findings.faults.empty())
+        throw UsageError("{}", first_fault(filter, findings));
+}
+
+Findings require_passed_trial(const TrialDevice& device, const Filter& filter) {
+    if (filter.file().built_in)
+        return {};
+    Findings findings = findings_on(device, filter);
+    require_no_faults(filter, findings);
+    log_remarks(filter, findings);
+    return findings;
 }
 
 void require_no_faults(const Engine& engine, const Filter& filter, const Findings& findings) {
-    if (!findings.faults.empty())
-        throw UsageError("{}", first_fault(filter, findings));
+    require_no_faults(filter, findings);
     engine.set_alpha_effect(filter, findings.alpha);
     if (findings.depends_on_size)
         engine.add_size_check(filter, std::bind_front(validate_kernel_at, std::cref(engine)));
 }
 
 void validate_kernels(const Engine& engine, const Chain& chain) {
-    for (const Filter& filter : chain) {
-        if (filter.file().built_in)
-            continue;
-        const Findings findings = findings_on(engine, filter);
-        require_no_faults(engine, filter, findings);
-        log_remarks(filter, findings);
-    }
+    for (const Filter& filter : chain)
+        if (!filter.file().built_in)
+            require_no_faults(engine, filter, require_passed_trial(engine, filter));
 }
 
 std::string answer_trial(const std::string& input, const PictureLoader& load_picture) {
@@ -217,6 +238,8 @@ std::string answer_trial(const std::string& input, const PictureLoader& load_pic
         request.sizes.push_back({size[0], size[1]});
 
     const Engine engine({fields["device"], fields["storage"]}, load_picture);
+    if (request.sizes.empty())
+        return json_text(findings_of_compiling(engine, filter));
     return json_text(inspect(engine, filter, request, [&] {
         // The driver may have taken these signals over.
         for (const int signal : {SIGALRM, SIGSEGV, SIGBUS})

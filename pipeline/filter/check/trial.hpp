@@ -10,13 +10,34 @@
 
 namespace pixelmill {
 
+/// What a trial needs to know. The process that starts one need not have opened the device.
+struct TrialDevice {
+    TrialDevice(DeviceChoice chosen, std::string engine_identity, std::vector<std::string> trial_command)
+        : choice(std::move(chosen)), identity(std::move(engine_identity)), command(std::move(trial_command)) {
+    }
+    TrialDevice(const Engine& engine); // NOLINT(google-explicit-constructor): an engine is such a device.
+
+    DeviceChoice choice;
+    std::string identity;
+    std::vector<std::string> command;
+};
+
 /// Tries one filter in a child process.
-Findings try_filter(const Engine& engine, const Filter& filter);
+Findings try_filter(const TrialDevice& device, const Filter& filter);
 
 /// The same, unless the findings are cached.
-Findings findings_on(const Engine& engine, const Filter& filter);
+Findings findings_on(const TrialDevice& device, const Filter& filter);
 
-/// Throws UsageError if there are faults. If the findings depend on the size, it has the engine try the
+/// The same, but it logs warnings, and throws UsageError for a kernel that must not run. A built-in passes.
+Findings require_passed_trial(const TrialDevice& device, const Filter& filter);
+
+/// As `require_compiles`.
+void require_compiles_in_child(const TrialDevice& device, const Filter& filter);
+
+/// Throws UsageError if there are faults.
+void require_no_faults(const Filter& filter, const Findings& findings);
+
+/// The same, and tells the engine the findings. If they depend on the size, it has the engine try the
 /// filter on each size before it plans for it.
 void require_no_faults(const Engine& engine, const Filter& filter, const Findings& findings);
 

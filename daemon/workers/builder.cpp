@@ -1,14 +1,10 @@
-#include "daemon/supervisor/builder.hpp"
+#include "daemon/workers/builder.hpp"
 
 #include "av/input/input.hpp"
-#include "compute/driver_advice.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/process.hpp"
-#include "daemon/supervisor/signals.hpp"
 #include "daemon/supervisor/this_process.hpp"
-
-#include <spdlog/spdlog.h>
 
 #include <mutex>
 
@@ -30,14 +26,8 @@ void build_in_child(const std::string& device, const std::string& source) {
 
 std::unique_ptr<Engine> open_live_engine(const DeviceChoice& choice) {
     auto engine = std::make_unique<Engine>(choice, load_picture, own_trial_command());
-    reinstall_crash_handlers();
-    BuildHooks hooks{.after_build = reinstall_crash_handlers};
     if (engine->on_cpu())
-        hooks.build_elsewhere = std::bind_front(build_in_child, choice.device);
-    engine->set_build_hooks(std::move(hooks));
-    if (engine->on_cpu() && choice.device == "auto")
-        for (const std::string& advice : driver_advice(list_devices()))
-            spdlog::warn("filtering on the CPU. {}", advice);
+        engine->set_build_hooks({.build_elsewhere = std::bind_front(build_in_child, choice.device)});
     return engine;
 }
 

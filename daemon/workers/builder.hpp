@@ -1,5 +1,5 @@
 // PoCL holds up every running kernel while it generates code for a new one, for some hundred milliseconds. So
-// the daemon has child processes compile, and only loads what they leave in the cache. That also keeps the
+// a worker has child processes compile, and only loads what they leave in the cache. That also keeps the
 // compiler out of its memory.
 #pragma once
 
@@ -9,8 +9,7 @@
 
 namespace pixelmill {
 
-/// An engine that has its programs built in child processes, if its device is a CPU. Warns if it falls back
-/// on the CPU because a graphics card lacks its driver. Throws Error.
+/// An engine that has its programs built in child processes, if its device is a CPU. Throws Error.
 std::unique_ptr<Engine> open_live_engine(const DeviceChoice& choice);
 
 /// What the child process does. It prints the compiler's log if the source is wrong. Throws Error.
