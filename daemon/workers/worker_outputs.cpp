@@ -9,6 +9,8 @@ public:
     Proxy(WorkerOutputs& outputs, message::Output output) : outputs_(outputs), output_(output) {}
 
     [[nodiscard]] bool wants_pictures() const override { return output_.wants_pictures; }
+    /// Copying such a frame to shared memory costs no more than a pass that does the same.
+    [[nodiscard]] bool takes_any_strides() const override { return true; }
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override {
         return outputs_.ask(output_.number, offered);
     }
