@@ -21,7 +21,7 @@ BufferState& state_of_buffer(const SharedMemory& memory) {
 class SharedBlock final : public Block {
 public:
     explicit SharedBlock(std::size_t bytes)
-        : memory("pixelmill-frame", (bytes / sizeof(BufferState) + 2) * sizeof(BufferState),
+        : memory("pixelmill-worker", (bytes / sizeof(BufferState) + 2) * sizeof(BufferState),
                  SharedMemory::Access::read_and_write) {}
     SharedBlock(const SharedBlock&) = delete;
     SharedBlock& operator=(const SharedBlock&) = delete;
@@ -70,7 +70,9 @@ std::unique_ptr<Block> make_shared_block(std::size_t bytes) {
 
 void require_valid_format(const VideoFormat& format) {
     require_frame_size(format.size, "a frame");
-    const auto up_to = [](auto value, auto highest) { return value >= decltype(value){} && value <= highest; };
+    const auto up_to = [](auto value, auto highest) {
+        return value >= decltype(value){} && value <= highest;
+    };
     const auto is_valid = [&](const PixelFormat::Channel& channel) {
         return up_to(channel.plane, 3) && up_to(channel.step, 4) &&
                up_to(channel.offset, std::max(0, channel.step - 1));
@@ -133,7 +135,8 @@ void FrameReceiver::add(const message::NewBuffer& buffer) {
     constexpr std::size_t most_buffers = 4096;
     if (!buffer.memory || buffers_.size() >= most_buffers)
         throw Error("a buffer is missing, or there are more than {}", most_buffers);
-    auto memory = std::make_shared<SharedMemory>(std::move(*buffer.memory), SharedMemory::Access::read_and_write);
+    auto memory =
+        std::make_shared<SharedMemory>(std::move(*buffer.memory), SharedMemory::Access::read_and_write);
     std::ignore = memory->take_descriptor();
     if (memory->bytes().size() % sizeof(BufferState) != 0)
         throw Error("a buffer has an impossible size");
@@ -151,8 +154,9 @@ Frame FrameReceiver::take(message::SharedFrame shared) {
         return frame;
 
     const auto found = buffers_.find(*shared.buffer);
-    if (found == buffers_.end() || found->second->bytes().size() <
-                                       packed_bytes(frame.format) + FramePool::tail_padding + sizeof(BufferState))
+    if (found == buffers_.end() || found->second->bytes().size() < packed_bytes(frame.format) +
+                                                                       FramePool::tail_padding +
+                                                                       sizeof(BufferState))
         throw Error("a frame does not fit its buffer");
     frame.planes = packed_planes(frame.format, found->second->bytes().data());
     frame.memory = std::make_shared<BorrowedBuffer>(found->second);

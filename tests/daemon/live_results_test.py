@@ -34,6 +34,7 @@ class LiveResults(Case):
             first, second = json.loads(lines.readline()), json.loads(lines.readline())
             self.assertEqual((second["frames"], second["ratio"], second["many"][-1]), (first["frames"] + 1, 0.5, 7))
             with Borrower(self.folder / "shared.sock") as reader:
+                reader.borrow_live()  # This may be the frame whose line has been read.
                 beside = reader.borrow_live().results()
             self.assertEqual(next(line for line in map(json.loads, lines) if line["time"] >= beside["time"]), beside)
 
