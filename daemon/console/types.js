@@ -35,6 +35,7 @@
  * @property {"connecting" | "live" | "down" | "finished" | "failed" | "disabled"} state
  * @property {string} error
  * @property {string} input
+ * @property {string[]} reads
  * @property {boolean} changed
  * @property {boolean} configured
  * @property {number} width

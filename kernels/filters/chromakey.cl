@@ -4,9 +4,13 @@
 //! param similarity float 0.2 [0, 1] Colours this near to it vanish. Grey is 0.42 from green.
 //! param softness float 0.08 [0, 1] Over this much further, they fade back in.
 //! param despill float 0 [0, 1] How much of the screen's tint to take out of what remains.
-//! param background colour transparent What shows in place of the screen.
+//! param background colour/picture transparent What shows in place of the screen: a colour, or else a picture, a video, a URL or stream:NAME, which is scaled and cropped to fill the frame. For a file that is named like a colour, write ./red.
+//! param loop bool false Whether a video starts again at its end. Otherwise its last frame stays.
 //! example chromakey color=#00b140 despill=1
+//! host chromakey
 //! makes alpha
+//! pass over_colour
+//! pass over_picture
 #include "hdr.h"
 #include "over.h"
 
@@ -23,8 +27,7 @@ INLINE Chroma lit_chroma(Pixel p)
     return chroma;
 }
 
-Pixel chromakey(Pixel p, float4 color, float similarity, float softness, float despill, float4 background,
-                int hdr_transfer)
+INLINE Pixel keyed(Pixel p, float4 color, float similarity, float softness, float despill)
 {
     const Chroma own = lit_chroma(p), key = lit_chroma(plain(color));
     const lane blue = own.blue - key.blue, red = own.red - key.red;
@@ -37,5 +40,17 @@ Pixel chromakey(Pixel p, float4 color, float similarity, float softness, float d
         p.b -= despill * greater(p.b - greater(p.r, p.g), 0.0f);
     else
         p.r -= despill * greater(p.r - greater(p.g, p.b), 0.0f);
-    return over(p, graphics_in(hdr_transfer, plain(background)));
+    return p;
+}
+
+// The host runs one of these two.
+Pixel over_colour(Pixel p, float4 color, float similarity, float softness, float despill, float4 background,
+                  int hdr_transfer)
+{
+    return over(keyed(p, color, similarity, softness, despill), graphics_in(hdr_transfer, plain(background)));
+}
+
+Pixel over_picture(Pixel p, Place at, float4 color, float similarity, float softness, float despill, Picture background)
+{
+    return over(keyed(p, color, similarity, softness, despill), load(background, at.x, at.y));
 }

@@ -9,7 +9,6 @@
 //! example overlay file=logo.png anchor=bottom-right x=20 y=20
 //! host overlay
 //! planes together
-#include "hdr.h"
 #include "over.h"
 
 // The mean over `step` by `step` pixels around a place, with colours weighted by their alpha.
@@ -34,7 +33,7 @@ INLINE Pixel resampled(Picture picture, lane x, float y, float step)
 
 // `halves` places the picture: 0, 1 or 2 halves of the free space lie to its left and above it. `shift` moves it from
 // there, in pixels.
-Pixel overlay(Pixel p, Picture file, Place at, int2 halves, int2 shift, float scale, float opacity, int hdr_transfer)
+Pixel overlay(Pixel p, Picture file, Place at, int2 halves, int2 shift, float scale, float opacity)
 {
     int2 size = size_of(file);
     const int width = scale > 0.0f ? max((int)(scale * at.width + 0.5f), 1) : size.x;
@@ -51,5 +50,5 @@ Pixel overlay(Pixel p, Picture file, Place at, int2 halves, int2 shift, float sc
     Pixel top = resized ? resampled(file, (to_lane(column) + 0.5f) * step - 0.5f, (y + 0.5f) * step - 0.5f, step)
                         : load(file, x, y);
     top.a = column >= 0 && column < size.x ? top.a * opacity : (lane)0.0f;
-    return over(graphics_in(hdr_transfer, top), p);
+    return over(from_rgb(top), p);
 }

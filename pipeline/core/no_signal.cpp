@@ -3,7 +3,6 @@
 #include "core/frame_pool.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace pixelmill {
 namespace {
@@ -53,12 +52,8 @@ void paint_channel(Frame& frame, int index) {
 
 } // namespace
 
-Frame no_signal_picture(VideoFormat format) {
-    if (std::exchange(format.orientation, {}).transpose) {
-        std::swap(format.size.width, format.size.height);
-        std::swap(format.sample_aspect.num, format.sample_aspect.den);
-    }
-    Frame frame = FramePool().make(format);
+Frame no_signal_picture(const VideoFormat& format) {
+    Frame frame = FramePool().make(format.upright());
     for (int channel = 0; channel < 4; ++channel)
         if (format.pixels.channels[channel].step != 0)
             paint_channel(frame, channel);

@@ -10,6 +10,6 @@ inline VideoFormat guessed_camera_format() {
 }
 
 /// The placeholder that is shown while a source of this format is down. It is upright.
-Frame no_signal_picture(VideoFormat format);
+Frame no_signal_picture(const VideoFormat& format);
 
 } // namespace pixelmill

@@ -24,6 +24,16 @@ Matrix customary_matrix(Size size) {
     return size.width >= 1280 || size.height > 576 ? Matrix::bt709 : Matrix::bt601;
 }
 
+VideoFormat VideoFormat::upright() const {
+    VideoFormat result = *this;
+    result.orientation = {};
+    if (orientation.transpose) {
+        result.size = {size.height, size.width};
+        result.sample_aspect = {sample_aspect.den, sample_aspect.num};
+    }
+    return result;
+}
+
 VideoFormat VideoFormat::in_square_pixels() const {
     VideoFormat result = *this;
     const double width = std::round(size.width * sample_aspect.value());

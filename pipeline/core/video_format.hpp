@@ -67,6 +67,9 @@ struct VideoFormat {
     /// Width over height, as players show the picture.
     [[nodiscard]] double shape() const { return size.width * sample_aspect.value() / size.height; }
 
+    /// Once the picture has been turned upright.
+    [[nodiscard]] VideoFormat upright() const;
+
     /// With the width that shows the same shape in square pixels.
     [[nodiscard]] VideoFormat in_square_pixels() const;
 

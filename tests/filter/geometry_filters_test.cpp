@@ -224,4 +224,27 @@ TEST_CASE("dewarp looks where it is told to") {
     check_both_storages("dewarp view=panorama mount=ceiling width=72", ceiling, all_round, 1.1);
 }
 
+TEST_CASE("scale by area gives each pixel the mean of what it covers") {
+    const Picture speckled = noise({72, 24});
+    const Picture in = paint(speckled.size, [&](int x, int y) {
+        const Rgba p = speckled.at(x, y);
+        return Rgba{p[0], p[1], p[2], 1};
+    });
+    // Three whole factors, which take one pass each, and one and a half.
+    for (const int halves : {4, 6, 8, 3}) {
+        const Size size{2 * in.size.width / halves, 2 * in.size.height / halves};
+        const Picture expected = paint(size, [&](int x, int y) {
+            Rgba mean{};
+            for (int i = 0; i < halves * halves; ++i)
+                for (std::size_t channel = 0; channel < mean.size(); ++channel)
+                    mean[channel] +=
+                        in.at((x * halves + i % halves) / 2, (y * halves + i / halves) / 2)[channel] /
+                        (halves * halves);
+            return mean;
+        });
+        check_both_storages(fmt::format("scale width={} height={} method=area", size.width, size.height), in,
+                            expected, 1.01);
+    }
+}
+
 } // namespace pixelmill::test

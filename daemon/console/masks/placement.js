@@ -6,7 +6,7 @@
 /** @import {Filter, Stream} from "../types.js" */
 /** @import {Step} from "../chain/step.js" */
 
-const geometry = new Set(["crop", "dewarp", "flip", "pad", "rotate", "scale"]);
+const geometry = new Set(["crop", "dewarp", "flip", "grid", "pad", "rotate", "scale"]);
 
 /** @type {(step: Step) => boolean} */
 const isMask = (step) => step.hides_areas;
@@ -39,7 +39,7 @@ export const maskOutlines = ({ filters, masks }) =>
  */
 export const maskedDownstream = (name, streams) =>
   streams
-    .filter((stream) => stream.input === `stream:${name}`)
+    .filter((stream) => stream.reads.includes(name))
     .some((stream) => stream.masks.length > 0 || maskedDownstream(stream.name, streams));
 
 /** @type {(steps: Step[], index: number, feedsMask: boolean) => boolean} */

@@ -47,6 +47,7 @@ nlohmann::json stream_summary(const Call& call, const StreamStatus& status) {
             {"state", status.state()},
             {"error", status.error()},
             {"input", shown_location(status.loaded->settings.input.location)},
+            {"reads", parents_of(status.loaded->settings)},
             {"width", size.width},
             {"height", size.height},
             {"output_width", stats.output_size.width},

@@ -11,17 +11,20 @@ namespace {
 
 auto host_function(const std::string& name) {
     static const std::map<std::string_view, host::Function*> functions{
+        {"chromakey", host::chromakey},
         {"convolve", host::convolve},
         {"crop", host::crop},
         {"deinterlace", host::deinterlace},
         {"dewarp", host::dewarp},
         {"flip", host::flip},
         {"gaussian", host::gaussian},
+        {"grid", host::grid},
         {"lut", host::lut},
         {"mask", host::mask},
         {"median", host::median},
         {"overlay", host::overlay},
         {"pad", host::pad},
+        {"recolour", host::recolour},
         {"rotate", host::rotate},
         {"scale", host::scale},
         {"subtitles", host::subtitles},
@@ -174,7 +177,7 @@ FilterSetup set_up_filter(const Filter& unsized, const FilterContext& context) {
         result = result.stored_as(grey.has_alpha() ? pixels::planar_rgb(grey.depth).with_alpha()
                                                    : pixels::planar_rgb(grey.depth));
     }
-    if (filter.makes_alpha())
+    if (filter.makes_alpha() && (!setup.stays_opaque || filter.setting("alpha")))
         result.pixels = result.pixels.with_alpha();
     return setup;
 }

@@ -69,6 +69,13 @@ struct FilterSetup {
     /// Set if the result is just this part of the input, so that it may need no pass.
     std::optional<CropView> crop;
 
+    /// The filters that a side input passes before this filter reads it. `picture` is upright.
+    std::function<Chain(const VideoFormat& picture, bool still)> prepare_picture;
+    /// Set for a mosaic: the parts of the result for the input, and for each of the filter's side inputs.
+    std::vector<CropView> cells;
+    /// With these values it makes no alpha, whatever its file says, unless the user asks for it.
+    bool stays_opaque = false;
+
     // For a probe: see PlanRequest.
     std::size_t skipped_passes = 0; ///< This many of the last passes do not run.
     bool shows_nans = false;
@@ -106,6 +113,9 @@ int even_side(double length);
 /// The largest size within `frame` that has this ratio of width to height.
 Size fitted_size(double shape, Size frame);
 
+/// The built-in that stretches a picture to this size.
+Filter scale_filter(Size size, std::string_view method = "bicubic");
+
 /// Adds the pass of kernels/filters/border.h, which puts the filter's `color` around a picture.
 void add_border(const Filter& filter, const FilterContext& context, Size picture, Size frame,
                 FilterSetup& setup);
@@ -114,6 +124,7 @@ namespace host {
 
 using Function = void(const Filter& filter, const FilterContext& context, FilterSetup& setup);
 
+Function chromakey, grid, recolour;
 Function convolve, crop, deinterlace, dewarp, flip, gaussian, lut, mask, median, overlay, pad, rotate, scale,
     subtitles, text, tonemap;
 

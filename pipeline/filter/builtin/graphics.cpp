@@ -130,7 +130,21 @@ private:
 
 } // namespace
 
-void host::overlay(const Filter& filter, const FilterContext& /*context*/, FilterSetup& setup) {
+void host::overlay(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
+    // The kernel can resample a picture, but for every frame of a video `scale` is much faster.
+    setup.prepare_picture = [input = context.input,
+                             share = filter.number("scale")](const VideoFormat& picture, bool still) {
+        const double aspect = input.sample_aspect.value();
+        // The kernel works the width out again, in floats, and must find the same.
+        const float wanted =
+            share > 0 ? static_cast<float>(share) * static_cast<float>(input.size.width)
+                      : static_cast<float>(picture.size.width * picture.sample_aspect.value() / aspect);
+        const auto side = [](double length) {
+            return std::clamp(static_cast<int>(std::lround(length)), 1, max_frame_side);
+        };
+        const int width = side(wanted);
+        return still ? Chain{} : Chain{scale_filter({width, side(width * aspect / picture.shape())}, "area")};
+    };
     const Anchoring across = anchoring_across(filter);
     const Anchoring down = anchoring_down(filter);
     setup.values["halves"] = numbers_of(across.halves, down.halves);

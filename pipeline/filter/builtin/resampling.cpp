@@ -1,6 +1,8 @@
 // The host functions of `scale` and of Gaussian blurs, which both resample along one direction at a time.
 #include "filter/builtin/filter_setup.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -22,13 +24,19 @@ struct Resampling {
 };
 
 FilterSetup::Values Resampling::tables(const std::string& prefix) const {
-    const int taps = static_cast<int>(std::ceil(2 * reach));
     const std::size_t line = padded_to_lanes(length);
+    const auto centre_of = [&](std::size_t i) {
+        return first_centre + std::min<double>(i, length - 1) * step;
+    };
     Numbers first(line);
+    int taps = 1;
+    for (std::size_t i = 0; i < line; ++i) {
+        first[i] = std::floor(centre_of(i) - reach) + 1;
+        taps = std::max(taps, static_cast<int>(std::ceil(centre_of(i) + reach) - first[i]));
+    }
     Numbers weights(taps * line);
     for (std::size_t i = 0; i < line; ++i) {
-        const double centre = first_centre + std::min<double>(i, length - 1) * step;
-        first[i] = std::floor(centre - reach) + 1;
+        const double centre = centre_of(i);
         double total = 0;
         for (int tap = 0; tap < taps; ++tap)
             if (const double distance = std::abs(first[i] + tap - centre); distance < reach)
@@ -49,22 +57,39 @@ FilterSetup::Values plane_tables(const Resampling& luma, const Resampling& chrom
     return values;
 }
 
-/// A resampling kernel: the weight at each distance below `radius`.
+/// A resampling kernel, for pixels of the result that are `stretch` pixels of the source wide.
 struct Window {
-    int radius = 0;
-    double (*weight)(double distance) = nullptr;
+    double (*reach)(double stretch) = nullptr;
+    double (*weight)(double distance, double stretch) = nullptr;
 };
+
+/// One whose weight at each distance below `radius` is `curve`, both in pixels of the result.
+template <int radius, double (*curve)(double)>
+constexpr Window stretched_window{[](double stretch) { return radius * stretch; },
+                                  [](double distance, double stretch) { return curve(distance / stretch); }};
 
 double sinc(double x) {
     return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x);
 }
 
-/// In the order of the choices of `method`. The cubic is Catmull and Rom's.
-constexpr std::array<Window, 3> windows{{
-    {1, [](double x) { return 1 - x; }},
-    {2, [](double x) { return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : ((2.5 - 0.5 * x) * x - 4) * x + 2; }},
-    {3, [](double x) { return sinc(x) * sinc(x / 3); }},
-}};
+double tent(double x) {
+    return 1 - x;
+}
+
+/// Catmull and Rom's.
+double cubic(double x) {
+    return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : ((2.5 - 0.5 * x) * x - 4) * x + 2;
+}
+
+double lanczos(double x) {
+    return sinc(x) * sinc(x / 3);
+}
+
+/// In the order of the choices of `method`. The last weighs each pixel by how much of it is covered.
+constexpr std::array<Window, 4> windows{
+    stretched_window<1, tent>, stretched_window<2, cubic>, stretched_window<3, lanczos>,
+    Window{[](double stretch) { return (stretch + 1) / 2; },
+           [](double distance, double stretch) { return std::min((stretch + 1) / 2 - distance, 1.0); }}};
 
 /// Scales the middle `shown` pixels of `from` to `to`.
 FilterSetup::Values scaling_tables(int from, int shown, int to, const Window& window, ChromaAxis axis) {
@@ -75,12 +100,23 @@ FilterSetup::Values scaling_tables(int from, int shown, int to, const Window& wi
     const Resampling luma{.length = to,
                           .first_centre = first_shown + (step - 1) / 2,
                           .step = step,
-                          .reach = window.radius * stretch,
-                          .weight = [&](double distance) { return window.weight(distance / stretch); }};
+                          .reach = window.reach(stretch),
+                          .weight = [&](double distance) { return window.weight(distance, stretch); }};
     Resampling chroma = luma;
     chroma.length = axis.samples_for(to);
     chroma.first_centre = axis.sample_at(luma.first_centre + axis.pixel_at(0) * step);
     return plane_tables(luma, chroma, axis);
+}
+
+/// The function of scale.cl that shrinks `from` to `to` in one pass, or null. Chroma must shrink by the same
+/// factor.
+const char* block_mean(Size from, Size to) {
+    for (int side = 2; const char* function : {"to_half", "to_third", "to_quarter"}) {
+        if (to.width % 2 == 0 && to.height % 2 == 0 && from == Size{to.width * side, to.height * side})
+            return function;
+        ++side;
+    }
+    return nullptr;
 }
 
 Size scaled_size(Size asked, const VideoFormat& input) {
@@ -161,6 +197,10 @@ struct RoundTrip {
 
 } // namespace
 
+Filter scale_filter(Size size, std::string_view method) {
+    return Filter::parse(fmt::format("scale width={} height={} method={}", size.width, size.height, method));
+}
+
 void host::scale(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const VideoFormat& input = context.input;
     const Size from = input.size;
@@ -185,13 +225,18 @@ void host::scale(const Filter& filter, const FilterContext& context, FilterSetup
         int& spread = setup.result.colour_spread.*side;
         spread = std::min(static_cast<int>(std::ceil(1.0 * spread * (to.*side) / (shown.*side))), to.*side);
     };
-    // The horizontal pass costs more for each pixel, so it runs at the smaller of the two heights.
-    if (to.height < from.height)
-        add("down", {from.width, to.height}, &Size::height, grid.y);
-    if (changes(&Size::width))
-        add("across", {to.width, std::min(from.height, to.height)}, &Size::width, grid.x);
-    if (changes(&Size::height) && to.height >= from.height)
-        add("down", to, &Size::height, grid.y);
+    if (const char* function =
+            filter.value("method") == "area" && shown == from ? block_mean(from, to) : nullptr) {
+        setup.passes.push_back({function, to});
+    } else {
+        // The horizontal pass costs more for each pixel, so it runs at the smaller of the two heights.
+        if (to.height < from.height)
+            add("down", {from.width, to.height}, &Size::height, grid.y);
+        if (changes(&Size::width))
+            add("across", {to.width, std::min(from.height, to.height)}, &Size::width, grid.x);
+        if (changes(&Size::height) && to.height >= from.height)
+            add("down", to, &Size::height, grid.y);
+    }
     if (to != frame)
         add_border(filter, context, to, frame, setup);
 

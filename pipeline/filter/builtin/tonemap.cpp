@@ -1,4 +1,5 @@
 #include "filter/builtin/filter_setup.hpp"
+#include "filter/side_conversion.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -88,7 +89,23 @@ Numbers gamut_to_bt709(Primaries primaries) {
     return {1.660491, -0.587641, -0.072850, -0.124550, 1.132900, -0.008350, -0.018151, -0.100579, 1.118730};
 }
 
+Numbers gamut_from_bt709(Primaries primaries) {
+    if (primaries == Primaries::bt709)
+        return {1, 0, 0, 0, 1, 0, 0, 0, 1};
+    if (primaries == Primaries::p3)
+        return {0.822462, 0.177538, 0, 0.033194, 0.966806, 0, 0.017083, 0.072397, 0.910520};
+    return {0.627404, 0.329283, 0.043313, 0.069097, 0.919540, 0.011362, 0.016391, 0.088013, 0.895595};
+}
+
 } // namespace
+
+void host::recolour(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
+    Colour& colour = setup.result.colour;
+    colour.transfer = static_cast<Transfer>(int_value(filter, "transfer"));
+    colour.primaries = static_cast<Primaries>(int_value(filter, "primaries"));
+    setup.values["to_bt709"] = gamut_to_bt709(gamut_of(context.input.colour));
+    setup.values["from_bt709"] = gamut_from_bt709(gamut_of(colour));
+}
 
 void host::tonemap(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const Colour& colour = context.input.colour;

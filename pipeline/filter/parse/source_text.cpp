@@ -189,11 +189,19 @@ std::string short_form_prelude(bool uses_images, bool pictures_are_images) {
            prelude_file("lanes.cl") + prelude_file("pictures.cl") + prelude_file("planes.cl");
 }
 
-std::vector<std::string> built_in_filters() {
-    std::vector<std::string> names;
+std::vector<std::string> built_in_files() {
+    std::vector<std::string> files;
     for (const auto& [path, text] : kernel_files())
         if (path.starts_with(filters_folder) && path.ends_with(".cl"))
-            names.push_back(std::filesystem::path(path).stem());
+            files.emplace_back(path.substr(filters_folder.size()));
+    return files;
+}
+
+std::vector<std::string> built_in_filters() {
+    std::vector<std::string> names;
+    for (const std::filesystem::path file : built_in_files())
+        if (!file.has_parent_path())
+            names.push_back(file.stem());
     return names;
 }
 

@@ -53,6 +53,9 @@ std::string prelude_file(const std::string& name);
 /// What filters in the short form are compiled behind. LANES must be defined before it.
 std::string short_form_prelude(bool uses_images, bool pictures_are_images);
 
+/// The .cl files in kernels/filters. Those in internal/ are for the planner alone.
+std::vector<std::string> built_in_files();
+
 /// The names of the built-in filters, sorted.
 std::vector<std::string> built_in_filters();
 

@@ -1,6 +1,7 @@
 #include "filter/plan/arguments.hpp"
 
 #include "filter/plan/named_buffers.hpp"
+#include "filter/side_conversion.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -167,15 +168,31 @@ PictureRef Arguments::picture_file(const Argument& argument, Layout layout) {
         throw UsageError("the picture '{0}' has no value: add {0}=picture.png to the filter", argument.name);
     SideInputAddress address = SideInputAddress::of(*filter_.value(argument.name), filter_.folder());
     address.loop = filter_.loops();
-    try {
-        const std::shared_ptr<SideInput> source = builder_.open_side_input(address);
-        describe(argument, fmt::format("the {} {}",
-                                       source->kind() == SideInput::Kind::still ? "picture in" : "frames of",
-                                       address.shown()));
-        return {add_picture_input(builder_, source, layout)};
-    } catch (const Error& error) {
-        throw UsageError("{}: {}", argument.name, error.what());
-    }
+    const std::shared_ptr<SideInput> source = side_input(argument, address);
+
+    PlanRequest request{.input = source->format()};
+    const bool still = source->kind() == SideInput::Kind::still;
+    // A still picture for a user's filter may be a table or a matte, so it keeps its levels.
+    if (!still || filter_.file().built_in)
+        request.chain = side_conversion(
+            request.input,
+            setup_.prepare_picture ? setup_.prepare_picture(request.input.upright(), still) : Chain(),
+            setup_.result.colour);
+    PlanBuilder conversion = plan_side_input(builder_.engine(), request, layout);
+    if (layout.texel == Texel::grey_float)
+        conversion.extend_pass().shade("p = pm_grey(luma(p));");
+    const int result = conversion.finish_pass(layout);
+    return {builder_.add_side_input(source, std::move(conversion)) + result};
+}
+
+std::shared_ptr<SideInput> Arguments::side_input(const Argument& argument,
+                                                 const SideInputAddress& address) try {
+    std::shared_ptr<SideInput> source = builder_.open_side_input(address);
+    const bool still = source->kind() == SideInput::Kind::still;
+    describe(argument, fmt::format("the {} {}", still ? "picture in" : "frames of", address.shown()));
+    return source;
+} catch (const Error& error) {
+    throw UsageError("{}: {}", argument.name, error.what());
 }
 
 std::optional<std::string> Arguments::history_meaning(const std::string& name) {

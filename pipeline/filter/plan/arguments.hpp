@@ -28,6 +28,8 @@ public:
     [[nodiscard]] bool is_prepared(std::string name) const;
     /// Opens the side input that the user gave for this argument, and adds it to the plan.
     PictureRef picture_file(const Argument& argument, Layout layout);
+    /// Only opens one.
+    std::shared_ptr<SideInput> side_input(const Argument& argument, const SideInputAddress& address);
 
     /// Provides those of `previous`, `next`, `original` and `previous_output` that are in `taken`, each in
     /// its layout there. Call it before adding the filter's passes. The caller must have the filter's result
@@ -54,8 +56,8 @@ private:
     const FilterSetup::Pass* pass_ = nullptr;
 };
 
-/// Adds a side input to the plan, and returns the intermediate that holds its frame. Defined in
-/// planner.cpp, which converts it and turns it upright as it does the main input.
-int add_picture_input(PlanBuilder& builder, std::shared_ptr<SideInput> source, Layout layout);
+/// Plans the passes of a side input, which is turned upright like the main input. Without an output, the
+/// result is the builder's current picture. Defined in planner.cpp.
+PlanBuilder plan_side_input(const Engine& engine, const PlanRequest& request, Layout layout);
 
 } // namespace pixelmill

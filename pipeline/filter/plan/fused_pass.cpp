@@ -14,14 +14,17 @@ Bytes size_bytes(Size size) {
     return NumberType::named("int2")->encode(Numbers{1.0 * size.width, 1.0 * size.height});
 }
 
-/// What a `PlanesRef` stands for, but for an intermediate, whose planes follow one another in one buffer.
-std::vector<Binding> plane_bindings(const PictureRef& picture, const VideoFormat& format) {
+} // namespace
+
+std::vector<Binding> plane_bindings(const PictureRef& picture, const VideoFormat& format,
+                                    const CropView& part) {
     Numbers offsets(4);
     Numbers strides(4);
     double offset = 0;
     for (int plane = 0; plane < format.pixels.plane_count(); ++plane) {
-        offsets[plane] = offset;
         strides[plane] = format.pixels.row_bytes(plane, format.size.width);
+        offsets[plane] = offset + strides[plane] * format.pixels.rows(plane, part.top) +
+                         format.pixels.row_bytes(plane, part.left);
         offset += strides[plane] * format.pixels.rows(plane, format.size.height);
     }
     return {picture,
@@ -31,8 +34,6 @@ std::vector<Binding> plane_bindings(const PictureRef& picture, const VideoFormat
             NumberType::named("uint4")->encode(offsets),
             NumberType::named("int4")->encode(strides)};
 }
-
-} // namespace
 
 FusedPass::FusedPass(Size size) : bindings_{size_bytes(size)} {}
 

@@ -12,6 +12,11 @@ namespace pixelmill {
 /// Stands for the pass's input frame where an intermediate is expected.
 inline constexpr int input_frame = -1;
 
+/// What a `PlanesRef` stands for, but for an intermediate, whose planes follow one another in one buffer.
+/// They start at the corner of `part`.
+std::vector<Binding> plane_bindings(const PictureRef& picture, const VideoFormat& format,
+                                    const CropView& part = {});
+
 /// What all kernels that the planner writes have in common: their arguments, and the code of their filters.
 /// LanePass and PlanePass add the steps.
 class FusedPass {

@@ -25,10 +25,14 @@ struct Lifetime {
 
 std::vector<Lifetime> lifetimes_of(const Plan& plan, std::size_t intermediate_count) {
     std::vector<Lifetime> lifetimes(intermediate_count);
+    for (const Pass& pass : plan.passes)
+        for (const Binding& binding : pass.bindings)
+            if (const auto* picture = std::get_if<PictureRef>(&binding); picture && pass.side_input)
+                lifetimes[picture->intermediate].from_side_input = true;
+
     for (int number = 0; const Pass& pass : plan.passes) {
         const auto use = [&](const PictureRef& picture) {
             Lifetime& lifetime = lifetimes[picture.intermediate];
-            lifetime.from_side_input |= pass.side_input.has_value();
             lifetime.passes.include(number);
             lifetime.ages.include(lifetime.from_side_input ? 0 : pass.delay - picture.frame);
             // A side input's result may be read for many frames, so it cannot share a surface.

@@ -58,12 +58,13 @@ struct Pass {
     int delay = 0; ///< When frame N enters the plan, this pass works on frame N - delay.
     /// Such a pass makes the picture that filters get as "the frame before" when there is none yet.
     bool first_frame_only = false;
+    bool once = false; ///< It runs in the plan's first step alone, and what it writes lasts.
     /// The output of a user's kernel, which may leave pixels unwritten. Before the launch it is cleared, or
     /// gets a copy of `start_from` if the kernel works in place.
     std::optional<PictureRef> target;
     std::optional<PictureRef> start_from;
 
-    [[nodiscard]] bool runs_for_every_frame() const { return !side_input && !first_frame_only; }
+    [[nodiscard]] bool runs_for_every_frame() const { return !side_input && !first_frame_only && !once; }
 };
 
 /// A filter's result or state, at the size of its picture.

@@ -98,9 +98,8 @@ int PlanBuilder::convert(int intermediate, Layout layout) {
     return converted;
 }
 
-int PlanBuilder::add_side_input(std::shared_ptr<SideInput> source, PlanBuilder conversion, Layout layout) {
+int PlanBuilder::add_side_input(std::shared_ptr<SideInput> source, PlanBuilder conversion) {
     const int first = static_cast<int>(intermediates_.size());
-    const int result = first + conversion.finish_pass(layout);
     std::ranges::copy(conversion.intermediates_, std::back_inserter(intermediates_));
     for (Pass& pass : conversion.plan_.passes) {
         pass.side_input = plan_.facts.side_inputs.size();
@@ -111,7 +110,7 @@ int PlanBuilder::add_side_input(std::shared_ptr<SideInput> source, PlanBuilder c
         plan_.passes.push_back(std::move(pass));
     }
     plan_.facts.side_inputs.push_back({std::move(source), conversion.plan_.input, plan_.delay});
-    return result;
+    return first;
 }
 
 LanePass& PlanBuilder::open_pass() {

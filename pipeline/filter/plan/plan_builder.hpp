@@ -57,8 +57,9 @@ public:
     /// Adds a pass that copies an intermediate to `layout`, unless it has that already. No pass may be open.
     int convert(int intermediate, Layout layout);
     /// Adds a side input, and takes over the passes of `conversion`, which was built for its frames.
-    /// Returns that builder's current picture. This builder's open pass stays open, and may read it.
-    int add_side_input(std::shared_ptr<SideInput> source, PlanBuilder conversion, Layout layout);
+    /// Its intermediates follow this builder's, and the result is the first of them. This builder's open pass
+    /// stays open, and may read them.
+    int add_side_input(std::shared_ptr<SideInput> source, PlanBuilder conversion);
 
     /// Has the open pass store the current picture in an intermediate that exists already.
     void store_in(int intermediate);

@@ -2,6 +2,7 @@
 
 #include "filter/chain_results.hpp"
 #include "filter/plan/kernel_filter.hpp"
+#include "filter/plan/mosaic.hpp"
 #include "filter/plan/named_buffers.hpp"
 #include "filter/plan/short_filter.hpp"
 
@@ -116,9 +117,9 @@ public:
         }
     }
 
-    /// Without `add_outputs`, the chain runs on RGBA.
+    /// Without `add_outputs`, the chain runs on planes if it can.
     PlanBuilder& builder() {
-        start_building(false);
+        start_building(planes_possible_);
         return builder_;
     }
 
@@ -171,7 +172,7 @@ private:
             tone_map("an output holds only SDR");
         if (!is_padded_copy(format_.size, output.size)) {
             const Size size = fitted_size(format_.shape() / output.sample_aspect.value(), output.size);
-            add(Filter::parse(fmt::format("scale width={} height={}", size.width, size.height)));
+            add(scale_filter(size));
             if (size != output.size)
                 add(Filter::parse(
                     fmt::format("pad width={} height={}", output.size.width, output.size.height)));
@@ -339,6 +340,9 @@ private:
         if (format_.colour.hdr() && file.expects_sdr && !(file.parameter("hdr") && filter.number("hdr") != 0))
             tone_map(filter.name() + " expects SDR");
         FilterSetup setup = add_prerequisites(filter);
+        if (!setup.cells.empty())
+            for (const Filter& step : conversion_for_cell(format_, setup.cells.front(), setup))
+                add(step);
         const Sizes sizes{format_.size, setup.result.size};
 
         if (setup.crop && !input_was_read_ && request_.fuse) {
@@ -383,7 +387,9 @@ private:
             builder_.engine().check_size(filter, sizes.input);
             with_filter_name(filter, [&] {
                 const Filter sized = filter.at_sizes(sizes);
-                if (file.short_form())
+                if (!setup.cells.empty())
+                    add_mosaic(builder_, sized, setup, sizes.input);
+                else if (file.short_form())
                     add_short_filter(builder_, sized, setup, sizes.input, request_.vectorise);
                 else
                     KernelFilter(builder_, sized, setup, request_.vectorise).add(sizes.input);
@@ -449,14 +455,11 @@ std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& r
     return std::make_shared<const Plan>(std::move(plan));
 }
 
-int add_picture_input(PlanBuilder& builder, std::shared_ptr<SideInput> source, Layout layout) {
-    PlanRequest request{.input = source->format()};
-    if (source->kind() != SideInput::Kind::still && request.input.field_order != FieldOrder::progressive)
-        request.chain.push_back(Filter::parse("deinterlace"));
-    Planner planner(builder.engine(), request, layout.storage);
-    if (layout.texel == Texel::grey_float)
-        planner.builder().extend_pass().shade("p = pm_grey(luma(p));");
-    return builder.add_side_input(std::move(source), std::move(planner.builder()), layout);
+PlanBuilder plan_side_input(const Engine& engine, const PlanRequest& request, Layout layout) {
+    Planner planner(engine, request, layout.storage);
+    if (!request.outputs.empty())
+        planner.add_outputs();
+    return std::move(planner.builder());
 }
 
 } // namespace pixelmill

@@ -151,8 +151,9 @@ FrameFuture PlanRunner::step(const Frame* input, std::vector<Frame> side_frames)
 }
 
 std::optional<Frame> PlanRunner::due_side_frame(std::size_t input) {
-    const std::int64_t frame = steps_ - plan_->facts.side_inputs[input].delay;
-    if (frame < 0 || frame >= frames_)
+    const int delay = plan_->facts.side_inputs[input].delay;
+    const std::int64_t frame = steps_ - delay;
+    if (frame < 0 || frame >= frames_ || delay > plan_->delay) // The last: no output needs its passes.
         return std::nullopt;
     // Keeping the converted frame keeps its memory from being reused, so its address identifies it.
     const Frame& wanted = held(frame).side_frames[input];
@@ -180,7 +181,10 @@ void PlanRunner::enqueue_step(const Frame* input, FrameFuture& pending) {
         const std::int64_t frame = steps_ - pass.delay;
         if (pass.side_input && in_flight.inputs[1 + *pass.side_input])
             set_arguments(number, frame, {}, &inputs[1 + *pass.side_input], outputs);
-        else if (!pass.side_input && frame >= 0 && frame < (pass.first_frame_only ? 1 : frames_))
+        else if (pass.once && !launches_[number].has_constants)
+            set_arguments(number, frame, {}, nullptr, outputs);
+        else if (!pass.side_input && !pass.once && frame >= 0 &&
+                 frame < (pass.first_frame_only ? 1 : frames_))
             set_arguments(number, frame, held(frame).properties, input ? &inputs.front() : nullptr, outputs);
         else
             continue;

@@ -13,8 +13,8 @@ namespace {
 
 std::string built_in_outlines_as_code() {
     std::string entries;
-    for (const std::string& name : built_in_filters()) {
-        const SourceText source = SourceText::built_in(name + ".cl");
+    for (const std::string& file : built_in_files()) {
+        const SourceText source = SourceText::built_in(file);
         const std::string text = outline_text_of(source);
         if (const Outline outline = parse_outline(text); !outline.errors.empty())
             throw Error("{}", source.describe(outline.errors));
