@@ -66,7 +66,7 @@ std::string folder_table(const nlohmann::json& folders) {
 std::string daemon_as_text(const nlohmann::json& status) {
     std::string text = fmt::format("Pixelmill {} on {}\n", cell(status, "version"), cell(status, "device"));
     if (status.at("healthy") == false)
-        text += "Frames have stopped flowing.\n";
+        text += "The daemon has stalled.\n";
     if (!cell(status, "config_error").empty())
         text += fmt::format("The last reload failed: {}\n", cell(status, "config_error"));
     if (const auto mqtt = status.value("mqtt", nlohmann::json());
@@ -88,6 +88,8 @@ std::string stream_as_text(const nlohmann::json& stream) {
                         cell(output, "target") + (output.at("working") == true ? "" : " (not working)")});
     for (const auto& pass : stream.at("passes"))
         rows.push_back({"pass", fmt::format("{}: {} ms", cell(pass, "name"), cell(pass, "ms"))});
+    if (const auto failure = stream.value("last_failure", nlohmann::json()); !failure.is_null())
+        rows.push_back({"last failure", cell(failure, "cause")});
     return stream_table(nlohmann::json::array({stream})) + "\n" + aligned(rows);
 }
 

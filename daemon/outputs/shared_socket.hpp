@@ -23,6 +23,11 @@ public:
     /// `address` is a socket file. Throws Error.
     SharedSocket(Network& network, const Address& address, std::string pixels);
 
+    /// It takes frames to notice that buffers are no longer in use.
+    [[nodiscard]] bool idle() const override {
+        return clients_.readers().empty() && std::ranges::count(buffers_, nullptr) == std::ssize(buffers_);
+    }
+
     // These two are thread-safe.
     void finish() override { clients_.close(); }
     [[nodiscard]] OutputStatus status() const;

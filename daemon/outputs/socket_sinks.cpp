@@ -47,6 +47,7 @@ public:
         : FramesSink(std::move(pixels)),
           broadcast_(network, address, 32 << 20, std::chrono::milliseconds(500)) {}
 
+    [[nodiscard]] bool idle() const override { return status().readers == 0; }
     void finish() override { broadcast_.close(); }
     [[nodiscard]] OutputStatus status() const { return broadcast_.status(); }
 

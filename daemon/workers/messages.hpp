@@ -94,6 +94,11 @@ struct SetOutputs {
     std::vector<Output> outputs;
 };
 
+/// These outputs get no frames until the next such message. On a GPU, each would cost a copy. See Sink::idle.
+struct SetIdle {
+    std::vector<std::uint64_t> outputs;
+};
+
 /// Plans a chain, and runs nothing.
 struct Prepare {
     std::vector<TriedFilter> chain;
@@ -131,7 +136,7 @@ struct Accept {
 struct Command {
     std::uint64_t stream = 0;
     std::uint64_t request = 0; ///< Unless it is 0, the worker sends a Reply when it has done the action.
-    std::variant<Open, Close, SetOutputs, Prepare, Run, Stop, TakePicture, Accept> action;
+    std::variant<Open, Close, SetOutputs, SetIdle, Prepare, Run, Stop, TakePicture, Accept> action;
 };
 
 // What a stream sends.

@@ -1,7 +1,5 @@
 #include "daemon/workers/remote_stream.hpp"
 
-#include "core/error.hpp"
-
 namespace pixelmill {
 
 RemoteStream::RemoteStream(std::shared_ptr<WorkerProcess> worker, message::Open open, const Context& context)
@@ -35,6 +33,12 @@ RemoteStream::Request RemoteStream::request(Action action) {
     return request;
 }
 
+void RemoteStream::set_idle(std::vector<std::uint64_t> outputs) {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(idle_, outputs) != outputs)
+        send(message::SetIdle{std::move(outputs)});
+}
+
 void RemoteStream::work() {
     try {
         while (auto next = channel_.receive<message::FromStream>())
@@ -49,7 +53,7 @@ void RemoteStream::work() {
 
 void RemoteStream::fail_requests() {
     for (auto& [number, reply] : std::exchange(requests_, {}))
-        reply.set_exception(std::make_exception_ptr(Error("the stream's worker has ended; try again")));
+        reply.set_exception(std::make_exception_ptr(Ended()));
 }
 
 void RemoteStream::handle(message::Delivery& delivery) {

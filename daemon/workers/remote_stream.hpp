@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/error.hpp"
 #include "daemon/workers/input_feed.hpp"
 #include "daemon/workers/sink_set.hpp"
 #include "daemon/workers/worker_process.hpp"
@@ -12,6 +13,12 @@ namespace pixelmill {
 /// no sense ends the worker. Thread-safe.
 class RemoteStream {
 public:
+    /// The stream has been closed, or its worker has ended, before a request was answered.
+    class Ended : public Error {
+    public:
+        Ended() : Error("the stream's worker has ended; try again") {}
+    };
+
     /// Frames with the numbers of the outputs that get them.
     using Frames = std::vector<std::pair<Frame, std::vector<std::uint64_t>>>;
 
@@ -38,7 +45,7 @@ public:
 
     struct Request {
         std::uint64_t number = 0;
-        /// Gives the reply's picture, if it has one. Throws Error if the action fails, or the stream ends.
+        /// Gives the reply's picture, if it has one. Throws Error if the action fails, and Ended.
         std::shared_future<std::optional<Frame>> reply;
 
         [[nodiscard]] bool answered_within(Time limit) const {
@@ -56,6 +63,8 @@ public:
     // These never wait.
     void send(Action action) const { worker_->send({.stream = number_, .action = std::move(action)}); }
     Request request(Action action);
+    /// Tells the worker which outputs are idle, if that has changed.
+    void set_idle(std::vector<std::uint64_t> outputs);
     void close();
 
     [[nodiscard]] bool usable() const { return !closed_ && !worker_->failure(); }
@@ -86,6 +95,7 @@ private:
     std::mutex mutex_;
     std::map<std::uint64_t, std::promise<std::optional<Frame>>> requests_;
     bool ended_ = false;
+    std::vector<std::uint64_t> idle_;
 
     std::jthread thread_;
 };

@@ -44,6 +44,15 @@ std::vector<message::Output> SinkSet::outputs() const {
     return outputs;
 }
 
+std::vector<std::uint64_t> SinkSet::idle_outputs() const {
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::uint64_t> idle;
+    for (const auto& [number, entry] : entries_)
+        if (entry.sink->idle())
+            idle.push_back(number);
+    return idle;
+}
+
 VideoFormat SinkSet::accept(std::uint64_t output, const VideoFormat& offered) {
     std::unique_lock lock(mutex_);
     if (!entries_.contains(output))

@@ -17,6 +17,7 @@ public:
     /// Takes sinks again after `finish`.
     void reopen();
     [[nodiscard]] std::vector<message::Output> outputs() const;
+    [[nodiscard]] std::vector<std::uint64_t> idle_outputs() const;
 
     /// Calls Sink::accept. An output that has been removed accepts anything.
     VideoFormat accept(std::uint64_t output, const VideoFormat& offered);

@@ -10,6 +10,7 @@ namespace {
 /// A worker swaps a planned chain at once. If it takes longer than this, the change is acknowledged anyway,
 /// and the frames that the old chain makes from then on are dropped.
 constexpr Time longest_wait_for_swap = std::chrono::seconds(1);
+constexpr Time time_to_notice_failure = std::chrono::milliseconds(250);
 
 } // namespace
 
@@ -46,23 +47,19 @@ StreamRunner::~StreamRunner() {
 void StreamRunner::connect(Input input) {
     stop();
     source_->disconnect();
-    InputOpener opener = std::exchange(input.opener, {});
-    {
-        const std::scoped_lock lock(mutex_);
-        abandon_move();
-        replace_remote(nullptr);
-        feed_.clear();
-        sinks_.reopen();
-        pool_.set_parent(name_, input.parent);
-        input_ = std::move(input);
-        input_ended_ = status_.finished = false;
-    }
-    source_->connect(std::move(opener));
+    const std::scoped_lock lock(mutex_);
+    abandon_move();
+    replace_remote(nullptr);
+    feed_.clear();
+    sinks_.reopen();
+    pool_.set_parent(name_, input.parent);
+    input_ = std::move(input);
+    input_ended_ = status_.finished = false;
 }
 
 void StreamRunner::start(Settings settings) {
     stop();
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
     pool_.set_needs(name_, settings.chain ? settings.chain->needs : WorkerNeeds{});
     generation_ = pool_.generations().create();
     blank_ = blank_ || !settings.chain;
@@ -78,6 +75,10 @@ void StreamRunner::start(Settings settings) {
     else if (settings_->chain)
         leave_unsuitable_worker();
     advance();
+    InputOpener opener = std::exchange(input_.opener, {});
+    lock.unlock();
+    if (opener)
+        source_->connect(std::move(opener));
 }
 
 void StreamRunner::stop() {
@@ -100,7 +101,14 @@ void StreamRunner::close() {
     pool_.dispose_of(std::make_shared<decltype(side_feeds_)>(std::exchange(side_feeds_, {})));
 }
 
-std::shared_ptr<const StreamRunner::Prepared> StreamRunner::prepare(const RunnableChain& chain) {
+std::shared_ptr<const StreamRunner::Prepared> StreamRunner::prepare(const RunnableChain& chain) try {
+    return prepare_once(chain);
+} catch (const RemoteStream::Ended&) { // Most likely for another reason than this chain.
+    std::this_thread::sleep_for(time_to_notice_failure);
+    return prepare_once(chain);
+}
+
+std::shared_ptr<const StreamRunner::Prepared> StreamRunner::prepare_once(const RunnableChain& chain) {
     auto prepared = std::make_shared<Prepared>(Prepared{shared_from_this()});
     std::unique_lock lock(mutex_);
     auto worker = pool_.worker_for(name_, remote_ ? remote_->worker().get() : nullptr, &chain.needs);
@@ -197,6 +205,7 @@ void StreamRunner::tick() {
     source_->send_placeholder_if_due();
     feed_.flush();
     tick_side_inputs();
+    report_idle_sinks();
     std::unique_lock lock(mutex_);
     advance();
     advance_move();

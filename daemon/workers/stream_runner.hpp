@@ -59,7 +59,8 @@ public:
     ~StreamRunner() override;
 
     // One thread at a time calls these. None waits for a build, or for more than a second for a worker.
-    /// Stops, and replaces the input. No frame of the old one is filtered afterwards.
+    /// Stops, and replaces the input, which `start` then connects to. No frame of the old one is filtered
+    /// afterwards.
     void connect(Input input);
     /// Starts, or starts again.
     void start(Settings settings);
@@ -94,6 +95,7 @@ public:
     [[nodiscard]] std::size_t frame_area() const;
 
 private:
+    std::shared_ptr<const Prepared> prepare_once(const RunnableChain& chain);
     void take_input(const Source::Item& item);
     void end_input(bool last);
     void delivered(const RemoteStream& from, message::Delivery& report,
@@ -104,6 +106,7 @@ private:
     void finished(const RemoteStream& from) override;
     void finish_sinks();
     void tick_side_inputs();
+    void report_idle_sinks();
 
     // Call these with `mutex_` locked.
     /// Opens the stream in a worker, and runs the chain, as far as that is due.

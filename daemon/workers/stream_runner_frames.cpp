@@ -28,8 +28,10 @@ bool has_plausible_time(const FrameProperties& frame, Time now) {
 
 void StreamRunner::take_input(const Source::Item& item) try {
     const Frame* frame = std::get_if<Frame>(&item);
-    if (frame)
+    if (frame) {
+        report_idle_sinks();
         feed_.push(*frame);
+    }
     std::unique_lock lock(mutex_);
     input_ended_ = false;
     if (!settings_)
@@ -49,6 +51,13 @@ void StreamRunner::take_input(const Source::Item& item) try {
 } catch (const std::exception& error) { // From a sink.
     const std::scoped_lock lock(mutex_);
     fail(error.what());
+}
+
+void StreamRunner::report_idle_sinks() {
+    auto idle = sinks_.idle_outputs();
+    const std::scoped_lock lock(mutex_);
+    if (remote_)
+        remote_->set_idle(std::move(idle));
 }
 
 void StreamRunner::end_input(bool last) {

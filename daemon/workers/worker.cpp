@@ -28,7 +28,7 @@ class Worker {
 public:
     Worker(Channel& control, const DeviceChoice& device)
         : control_(control), engine_(open_live_engine(device)) {
-        engine_->set_output_allocator(make_shared_block);
+        engine_->share_outputs(make_shared_block);
         generations_.update({});
     }
 

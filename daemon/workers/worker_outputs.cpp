@@ -33,7 +33,7 @@ std::shared_ptr<Sink> WorkerOutputs::make_sink(const message::Output& output) {
 VideoFormat WorkerOutputs::ask(std::uint64_t output, VideoFormat offered) {
     offered.original_pixels.reset(); // Frame::original does not cross.
     const std::uint64_t number = unique_number();
-    std::unique_lock lock(offers_mutex_);
+    std::unique_lock lock(mutex_);
     if (closed_)
         throw Error("the stream has been closed");
     std::future<message::Accept> answered = offers_[number].get_future();
@@ -50,13 +50,20 @@ VideoFormat WorkerOutputs::ask(std::uint64_t output, VideoFormat offered) {
     return answer.format;
 }
 
+void WorkerOutputs::set_idle(std::vector<std::uint64_t> outputs) {
+    const std::scoped_lock lock(mutex_);
+    idle_ = std::move(outputs);
+}
+
 void WorkerOutputs::take_answer(const message::Accept& answer) {
-    const std::scoped_lock lock(offers_mutex_);
+    const std::scoped_lock lock(mutex_);
     if (auto offer = offers_.extract(answer.offer))
         offer.mapped().set_value(answer);
 }
 
 void WorkerOutputs::add(const message::Output& output, Frame frame) {
+    if (const std::scoped_lock lock(mutex_); std::ranges::count(idle_, output.number) > 0)
+        return;
     // The supervisor still hears of a forwarded frame, for the status of the stream that gets it.
     if (output.link != 0 && links_.forward(output.link, frame))
         frame = {frame.format, frame.properties, frame.side_data};
@@ -85,7 +92,7 @@ void WorkerOutputs::reply(std::uint64_t request, const Frame& picture) {
 
 void WorkerOutputs::close() {
     channel_.shut_down();
-    const std::scoped_lock lock(offers_mutex_);
+    const std::scoped_lock lock(mutex_);
     closed_ = true;
     for (auto& [number, answer] : std::exchange(offers_, {}))
         answer.set_value({.error = "the stream has been closed"});

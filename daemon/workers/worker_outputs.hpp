@@ -16,6 +16,7 @@ public:
 
     /// Its frames wait for the next `deliver`. It must not outlive this object.
     [[nodiscard]] std::shared_ptr<Sink> make_sink(const message::Output& output);
+    void set_idle(std::vector<std::uint64_t> outputs);
     void take_answer(const message::Accept& answer);
 
     /// Adds the frames that the sinks have got since the last call, and sends it.
@@ -38,7 +39,8 @@ private:
     FrameSender sender_;
     std::vector<std::pair<Frame, std::vector<std::uint64_t>>> frames_; ///< Each with the outputs that get it.
 
-    std::mutex offers_mutex_;
+    std::mutex mutex_; ///< Never held while sending.
+    std::vector<std::uint64_t> idle_;
     std::map<std::uint64_t, std::promise<message::Accept>> offers_;
     bool closed_ = false;
 };

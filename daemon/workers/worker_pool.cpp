@@ -153,6 +153,7 @@ void WorkerPool::tick() {
     std::vector<std::pair<std::shared_ptr<WorkerProcess>, WorkerFailure>> failed;
     {
         const std::scoped_lock lock(mutex_);
+        std::erase_if(members_, [](const auto& entry) { return entry.second.runner.expired(); });
         for (const auto& [name, member] : members_)
             if (auto runner = member.runner.lock())
                 runners[name] = std::move(runner);

@@ -78,6 +78,8 @@ void WorkerStream::handle(message::Command command) {
     auto& action = command.action;
     if (const auto* answer = std::get_if<message::Accept>(&action)) {
         outputs_.take_answer(*answer);
+    } else if (auto* idle = std::get_if<message::SetIdle>(&action)) {
+        outputs_.set_idle(std::move(idle->outputs));
     } else if (auto* outputs = std::get_if<message::SetOutputs>(&action)) {
         post(changes_, request, std::bind_front(&WorkerStream::set_outputs, this, std::move(*outputs)));
     } else if (auto* chain = std::get_if<message::Run>(&action)) {

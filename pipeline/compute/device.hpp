@@ -42,7 +42,9 @@ public:
             return pinned_.make_pool();
         return output_allocator_ ? FramePool(output_allocator_) : FramePool();
     }
-    void set_output_allocator(FramePool::Allocator allocator) { output_allocator_ = std::move(allocator); }
+    /// See Engine::share_outputs.
+    void share_outputs(FramePool::Allocator allocator) { output_allocator_ = std::move(allocator); }
+    [[nodiscard]] bool shares_outputs() const { return output_allocator_ != nullptr; }
 
     /// Counts a stream as using the device while the result lives.
     [[nodiscard]] std::shared_ptr<void> count_stream() {

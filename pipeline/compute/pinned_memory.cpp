@@ -83,6 +83,7 @@ public:
 
     std::uint8_t* data() override { return node_.front().data(); }
     const std::shared_ptr<FreeList> free_list;
+    cl::Buffer device_copy;
 
 private:
     FreeList::Node node_;
@@ -100,6 +101,11 @@ FramePool PinnedMemory::make_pool() const {
 bool PinnedMemory::holds(const Frame& frame) const {
     const auto* block = dynamic_cast<const PinnedBlock*>(frame.memory.get());
     return block && block->free_list == free_list_;
+}
+
+cl::Buffer* PinnedMemory::device_copy_of(const Frame& frame) const {
+    auto* block = holds(frame) ? static_cast<PinnedBlock*>(frame.memory.get()) : nullptr;
+    return block && block->data() == frame.planes[0].data ? &block->device_copy : nullptr;
 }
 
 } // namespace pixelmill

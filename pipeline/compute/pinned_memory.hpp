@@ -15,6 +15,9 @@ public:
     [[nodiscard]] FramePool make_pool() const;
     /// Whether the frame came from one of these pools.
     [[nodiscard]] bool holds(const Frame& frame) const;
+    /// A buffer on the device that belongs to the frame's memory, and is reused with it. Whoever makes that
+    /// buffer must fill it for every frame of the pool. Null unless the frame starts a block of these pools.
+    [[nodiscard]] cl::Buffer* device_copy_of(const Frame& frame) const;
 
 private:
     class Mapping;

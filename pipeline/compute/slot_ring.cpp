@@ -146,6 +146,10 @@ std::vector<DevicePlanes> SlotRing::upload(InFlightFrame& in_flight) {
             planes.push_back(wrap_input(input));
             continue;
         }
+        if (const cl::Buffer* copy = device_.pinned().device_copy_of(input); copy && (*copy)()) {
+            planes.push_back(planes_within(*copy, input));
+            continue;
+        }
         const std::size_t bytes = bytes_spanned(input);
         const cl::Buffer& buffer = resized(slot.inputs[planes.size()], bytes);
         const void* pixels = input.planes[0].data;
@@ -175,11 +179,17 @@ DevicePlanes SlotRing::add_output(InFlightFrame& in_flight, const VideoFormat& f
 
     const Frame& frame = in_flight.outputs.emplace_back(output_pools_[number].make(format));
     const std::size_t bytes = packed_bytes(format);
-    if (in_host_memory)
+    if (in_host_memory) {
         targets_.emplace_back(device_.context(), CL_MEM_WRITE_ONLY | CL_MEM_USE_HOST_PTR, bytes,
                               frame.planes[0].data);
-    else
+    } else if (device_.shares_outputs()) {
+        cl::Buffer& copy = *device_.pinned().device_copy_of(frame);
+        if (!copy())
+            copy = {device_.context(), CL_MEM_READ_WRITE, bytes};
+        targets_.push_back(copy);
+    } else {
         targets_.push_back(resized(slots_[current_].outputs[number], bytes));
+    }
     return planes_within(targets_.back(), frame);
 }
 

@@ -33,6 +33,10 @@ public:
     /// `write` and a few frames ahead of it.
     virtual void write_packet(const PacketPtr& /*packet*/) {}
 
+    /// Whether nobody would see a frame at the moment, so that a live stream may leave frames out. Never
+    /// called while `write` runs.
+    [[nodiscard]] virtual bool idle() const { return false; }
+
     /// Whether it needs no more frames, as a still picture after the first. Asked by the thread that writes.
     [[nodiscard]] virtual bool full() const { return false; }
 

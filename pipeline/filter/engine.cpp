@@ -41,8 +41,8 @@ void Engine::set_build_hooks(BuildHooks hooks) const {
     device_->programs().set_hooks(std::move(hooks));
 }
 
-void Engine::set_output_allocator(FramePool::Allocator allocator) const {
-    device_->set_output_allocator(std::move(allocator));
+void Engine::share_outputs(FramePool::Allocator allocator) const {
+    device_->share_outputs(std::move(allocator));
 }
 
 void Engine::add_size_check(const Filter& filter, SizeCheck check) const {

@@ -44,9 +44,10 @@ public:
     void build(const std::string& source) const;
     /// Call it before any plan is made.
     void set_build_hooks(BuildHooks hooks) const;
-    /// Where kernels write the output frames, if the device works in host memory. Call it before any stream
-    /// runs.
-    void set_output_allocator(FramePool::Allocator allocator) const;
+    /// Prepares the output frames for other processes and streams. If the device works in host memory,
+    /// kernels write them into memory from `allocator`. Any other device keeps its copy of each for as long
+    /// as the frame lives, so that a stream that reads it need not upload it. Call it before any stream runs.
+    void share_outputs(FramePool::Allocator allocator) const;
 
     /// Throws SizeError unless a filter is safe to run on pictures of this size.
     using SizeCheck = std::function<void(const Filter&, Size)>;

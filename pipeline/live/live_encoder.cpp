@@ -71,6 +71,7 @@ void LiveEncoder::work() {
 
 void LiveEncoder::encode_frame(const Frame& frame, std::unique_ptr<EncoderSession>& session) {
     const PacketSink::Demand wanted = demand();
+    in_demand_ = wanted != PacketSink::Demand::nothing;
     if (settings().holds_size)
         encoding_.hold(wanted == PacketSink::Demand::nothing ? std::nullopt : std::optional(frame.format));
     if (session && (wanted == PacketSink::Demand::nothing || !session->fits(frame)))

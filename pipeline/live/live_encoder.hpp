@@ -26,6 +26,9 @@ public:
     [[nodiscard]] VideoFormat accept(const VideoFormat& offered) override;
     void write(const Frame& frame) override { items_.push(frame); }
     void write_packet(const PacketPtr& packet) override { items_.push_side_item(packet); }
+    [[nodiscard]] bool idle() const override {
+        return !in_demand_ && demand() == PacketSink::Demand::nothing;
+    }
     /// Returns at once. The packet sinks are finished once the queued frames are encoded.
     void finish() override { items_.close(); }
 
@@ -40,6 +43,7 @@ private:
     OutputEncoding encoding_;
     const AudioTrackGetter audio_;
     Queue<Source::Item> items_{{.items = 8, .when_full = WhenFull::drop_oldest}};
+    std::atomic<bool> in_demand_ = true; ///< At the latest frame. It takes one more to close the session.
 
     mutable std::mutex mutex_;
     std::vector<std::shared_ptr<PacketSink>> packet_sinks_;

@@ -28,7 +28,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=int, default=60, help="for how long to run them")
     parser.add_argument("--photos", type=int, default=200, help="how many photos to filter in a batch")
     parser.add_argument("--baseline", type=Path, metavar="PROGRAM",
-                        help="another pixelmill, such as the last release, to time on the photos too")
+                        help="another pixelmill, such as the last release, for the photos and the workers")
     parser.add_argument("--programs", type=Path, default=build, help="the folder that holds pixelmill")
     parser.add_argument("--work", type=Path, default=build / "bench", help="the folder for clips and outputs")
     options = parser.parse_args()

@@ -72,8 +72,8 @@ def scaling_rows(bench: Bench, frames: int) -> None:
 
 
 def cpu_seconds_of(daemon: Daemon) -> float:
-    fields = Path(f"/proc/{daemon.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    stats = [Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split() for process in daemon.processes()]
+    return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
 
 
 def serve(bench: Bench, inputs: Sequence[str | Path], seconds: float, with_readers: bool = False) -> Load:

@@ -6,7 +6,6 @@ import re
 import shutil
 import socket
 import statistics
-import subprocess
 import sys
 import tempfile
 import threading
@@ -97,9 +96,9 @@ def served(bench: Bench, url: str, count: int, filters: Sequence[str],
         yield daemon, [Viewer(connect(daemon.folder / f"{i}.sock")) for i in range(count)]
 
 
-def host_mib(processes: Sequence[subprocess.Popen[bytes]]) -> float:
+def host_mib(processes: Sequence[int]) -> float:
     """Shared pages are divided among those that share them."""
-    maps = "".join(Path(f"/proc/{process.pid}/smaps").read_text() for process in processes)
+    maps = "".join(Path(f"/proc/{process}/smaps").read_text() for process in processes)
     return sum(map(int, re.findall(r"^Pss: +(\d+)", maps, re.M))) / 1024
 
 
@@ -156,7 +155,7 @@ def ffmpeg_for_each(bench: Bench, url: str, count: int) -> tuple[float, float, f
                     running([url if word == Path("URL") else word for word in command], stdout=theirs)))
             viewers.append(Viewer(ours, YU12_BYTES))
         frames = len(watch(viewers, seconds))
-        host, gpu = host_mib(processes), gpu_mib() - idle
+        host, gpu = host_mib([process.pid for process in processes]), gpu_mib() - idle
     return frames / seconds / RATE, host / count, gpu / count
 
 
@@ -164,7 +163,7 @@ def crowd_rows(bench: Bench, url: str) -> None:
     count, seconds, idle = bench.options.streams or (48 if bench.on_gpu else 2), bench.options.seconds, gpu_mib()
     with served(bench, url, count, [f"'{bench.kernel}'"], "YU12") as (daemon, viewers):
         delays = watch(viewers, seconds)
-        host, gpu = host_mib([daemon.process]) / count, (gpu_mib() - idle) / count
+        host, gpu = host_mib(daemon.processes()) / count, (gpu_mib() - idle) / count
     target = 0.5 if bench.on_gpu else None
     bench.row(f"many streams: frames missing of {count}", f"{seconds} s; delay {statistics.median(delays):.1f} ms",
               max(0, 100 - 100 * len(delays) / (count * RATE * seconds)), most=0.1 if target else None, unit="%")

@@ -238,9 +238,17 @@ class Daemon(contextlib.AbstractContextManager["Daemon"]):
     def wait_state(self, name: str, state: str) -> Any:
         return self.wait_until(name, lambda status: status["state"] == state)
 
-    def usage(self) -> dict[str, int]:
-        """Resident memory in KiB, threads and descriptors."""
-        proc = Path(f"/proc/{self.process.pid}")
+    def processes(self) -> list[int]:
+        """Its own, and those that it has started."""
+        found = [self.process.pid]
+        for children in Path(f"/proc/{self.process.pid}/task").glob("*/children"):
+            with contextlib.suppress(OSError):  # The thread has ended.
+                found += map(int, children.read_text().split())
+        return found
+
+    def usage(self, process: int | None = None) -> dict[str, int]:
+        """Resident memory in KiB, threads and descriptors, of the daemon's own process or of another."""
+        proc = Path(f"/proc/{process or self.process.pid}")
         fields = dict(line.split(":", 1) for line in (proc / "status").read_text().splitlines())
         return {"memory": int(fields["VmRSS"].split()[0]), "threads": int(fields["Threads"]),
                 "descriptors": len(os.listdir(proc / "fd"))}

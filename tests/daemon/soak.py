@@ -1,8 +1,12 @@
-"""Runs the daemon through many faults, and checks that it leaks nothing and that a healthy stream loses no frame."""
+"""Runs the daemon through many faults on the CPU. It must leak nothing, show nothing that a mask hides, and lose no
+frame of a healthy stream."""
 
 import argparse
+import concurrent.futures
 import contextlib
+import functools
 import itertools
+import os
 import random
 import signal
 import statistics
@@ -11,18 +15,24 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+from typing import Callable, Sequence
 
 from cameras import MediaServer
 from case import PATTERN, paint, stream
+from faulty import CRASH, HANG, OVERWRITE, faulty_table
+from masking import LEFT, hidden
 from serving import Daemon, Reader, connect, wait_for
+
+Fault = Callable[[], None]
 
 
 class Witness(threading.Thread):
-    """Reads the healthy stream to its end."""
+    """Reads a stream to its end."""
 
     def __init__(self, address: Path) -> None:
         super().__init__(daemon=True)
-        self.reader, self.frames, self.lost = Reader(address), 0, 0
+        self.reader, self.frames, self.lost, self.unmasked = Reader(address), 0, 0, 0
+        self.start()
 
     def run(self) -> None:
         with self.reader, contextlib.suppress(EOFError):
@@ -31,6 +41,7 @@ class Witness(threading.Thread):
                 self.frames += 1
                 # By the times, which also show frames that were dropped before they were numbered.
                 self.lost += round((frame.time_ns - last.time_ns) / 50e6) - 1 + frame.placeholder
+                self.unmasked += not frame.placeholder and LEFT not in hidden(frame.pixels, 4)
                 last = frame
 
 
@@ -40,34 +51,70 @@ class Soak:
         self.server = stack.enter_context(MediaServer(folder)).start()
         self.camera = self.server.camera()
         self.lingering = stack.enter_context(contextlib.ExitStack())
-        (folder / "paint.cl").write_text(paint())
+        for name in ("paint", "one", "other"):
+            (folder / f"{name}.cl").write_text(paint())
         self.daemon = stack.enter_context(Daemon(folder, self.config()))
-        self.faults = [self.kill_camera, self.kill_server, self.freeze_server, self.reload, self.reload_wrongly,
-                       self.save_kernel, self.add_and_remove, self.stall_readers, self.visit, self.look]
+        # The faults of one list follow each other, and the lists run side by side. Quick faults are more frequent.
+        self.faults: list[list[Fault]] = [
+            [self.kill_camera, self.kill_camera, self.kill_server, self.freeze_server, *[self.kill_worker] * 4],
+            [self.crash, self.crash, self.overwrite, self.overwrite, self.hang, self.save_kernel],
+            [self.reload] * 2 + [self.reload_wrongly, self.add_and_remove, self.stall_readers, self.visit,
+                                 self.look, self.move_mask] * 4]
 
     def config(self) -> str:
+        """Each turn moves the door to another worker. Where its mask is missing, its picture is red."""
         outputs = (f'{{ listen = "door.sock" }}, {{ listen = "video.sock", format = "mpegts" }},'
                    f'{{ push = "{self.server.url("pushed")}" }},'
                    '{ record = "rec/%H%M%S.mp4", segment_seconds = 2, keep_megabytes = 1 }')
-        filters = ["invert" if self.turn else "sharpen"]
-        return (stream("healthy", filters=["adjust saturation=1.3"]) +
+        filters = ["./one.cl level=1" if self.turn else "./other.cl level=1", LEFT]
+        return ("device = 'cpu'\n" + stream("healthy", filters=["adjust saturation=1.3"]) +
                 stream("door", self.server.url(), filters, outputs, "timeout_seconds = 1") +
+                stream("child", "stream:door") +
                 stream("view", "stream:door", ["./paint.cl"], more=f"fps = {5 + self.turn}"))
+
+    def run_faulty_kernel(self, fault: int) -> None:
+        self.daemon.must("PUT", "/api/streams/bad", faulty_table(self.folder, "bad", fault))
+        with Reader(self.folder / "bad.sock") as reader:
+            reader.live()
+            reader.until(lambda frame: frame.placeholder)
+        self.daemon.must("DELETE", "/api/streams/bad")
+
+    def crash(self) -> None:
+        self.run_faulty_kernel(CRASH)
+
+    def hang(self) -> None:
+        self.run_faulty_kernel(HANG)
+
+    def overwrite(self) -> None:
+        self.run_faulty_kernel(OVERWRITE)
+
+    def kill_worker(self) -> None:
+        worker = self.daemon.wait_until("door", lambda status: status["worker"])["worker"]
+        os.kill(worker, signal.SIGKILL)
+        self.daemon.wait_until("door", lambda status: status["worker"] != worker)
+        self.recover()
+
+    def move_mask(self) -> None:
+        self.daemon.must("PATCH", "/api/streams/door/filters/1", {"polygon": "0,0,0.6,0,0.6,1,0,1"})
+        self.daemon.must("POST", "/api/streams/door/revert")
 
     def kill_camera(self) -> None:
         self.camera.kill()
         self.daemon.wait_state("door", "down")
         self.camera = self.server.camera()
+        self.recover()
 
     def kill_server(self) -> None:
         self.server.kill()
         self.daemon.wait_state("door", "down")
         self.camera = self.server.start().camera()
+        self.recover()
 
     def freeze_server(self) -> None:
         self.server.process.send_signal(signal.SIGSTOP)
         self.daemon.wait_state("door", "down")
         self.server.process.send_signal(signal.SIGCONT)
+        self.recover()
 
     def reload(self) -> None:
         self.turn = not self.turn
@@ -76,8 +123,9 @@ class Soak:
 
     def reload_wrongly(self) -> None:
         self.daemon.configure(self.config() + "[broken")
+        refusals = self.daemon.log().count("cannot reload")
         self.daemon.process.send_signal(signal.SIGHUP)
-        wait_for(lambda: bool(self.daemon.must("GET", "/api/status").json()["config_error"]))
+        wait_for(lambda: self.daemon.log().count("cannot reload") > refusals)
 
     def save_kernel(self) -> None:
         """Each text is new, so it is tried and built."""
@@ -110,53 +158,65 @@ class Soak:
         self.daemon.must("GET", "/metrics")
 
     def recover(self) -> None:
-        for name in ("door", "view"):
+        for name in ("door", "child", "view"):
             self.daemon.wait_state(name, "live")
 
     def usage_at_rest(self) -> dict[str, int]:
         self.lingering.close()
         self.daemon.wait_until("door", lambda status: all(output["working"] for output in status["outputs"]))
-        time.sleep(7)  # Previews linger for five seconds.
+        time.sleep(7)  # Previews linger for five seconds, and workers for three.
         samples = []
         for _ in range(9):
-            samples.append(self.daemon.usage())
+            each = [self.daemon.usage(process) for process in self.daemon.processes()]
+            samples.append({key: sum(usage[key] for usage in each) for key in each[0]})
             time.sleep(0.3)
         return {key: statistics.median_low(sample[key] for sample in samples) for key in samples[0]}
 
 
+def run_faults(faults: Sequence[Fault], seconds: float, report: Callable[[Fault], None]) -> None:
+    start = time.monotonic()
+    for number, fault in enumerate(faults, 1):
+        fault()
+        report(fault)
+        time.sleep(max(0, start + number * seconds / len(faults) - time.monotonic()))
+
+
+def side_by_side(lists: Sequence[Sequence[Fault]], seconds: float, report: Callable[[Fault], None]) -> None:
+    with concurrent.futures.ThreadPoolExecutor(len(lists)) as pool:
+        list(pool.map(functools.partial(run_faults, seconds=seconds, report=report), lists))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev soak", description=__doc__)
-    parser.add_argument("--minutes", type=float, default=15)
-    parser.add_argument("--faults", type=int, default=200)
+    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--faults", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1, help="for the order of the faults")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         soak = Soak(Path(folder), stack)
         soak.recover()
-        for fault in soak.faults * 2:  # The warm-up.
-            fault()
-            soak.recover()
-        witness = Witness(soak.folder / "healthy.sock")
-        witness.start()
+        side_by_side(soak.faults, 0, lambda fault: None)  # The warm-up.
+        healthy, door, child = (Witness(soak.folder / f"{name}.sock") for name in ("healthy", "door", "child"))
         before = soak.usage_at_rest()
 
-        faults = list(itertools.islice(itertools.cycle(soak.faults), options.faults))
-        random.Random(options.seed).shuffle(faults)
+        rounds = -(-options.faults // sum(map(len, soak.faults)))
+        lists = [random.Random(options.seed).sample(faults * rounds, len(faults) * rounds) for faults in soak.faults]
+        numbers = itertools.count(1)
         start = time.monotonic()
-        for number, fault in enumerate(faults, 1):
-            fault()
-            soak.recover()
-            time.sleep(max(0, start + number * 60 * options.minutes / len(faults) - time.monotonic()))
-            print(f"{number:4} {fault.__name__:15} {soak.daemon.usage()} lost {witness.lost}", flush=True)
+        side_by_side(lists, 60 * options.minutes, lambda fault: print(
+            f"{next(numbers):4} {fault.__name__:15} {soak.daemon.usage()} lost {healthy.lost}", flush=True))
         minutes = (time.monotonic() - start) / 60
         after = soak.usage_at_rest()
 
         checks = {f"{key} went from {before[key]} to {after[key]}{unit}": after[key] <= most * before[key]
                   for key, unit, most in (("memory", " KiB", 1.05), ("threads", "", 1), ("descriptors", "", 1))}
-        unbroken = witness.is_alive() and witness.lost == 0
-        checks[f"the healthy stream lost {witness.lost} of {witness.frames} frames"] = unbroken
-    print(f"\nAfter {len(faults)} faults in {minutes:.1f} minutes:")
+        unbroken = healthy.is_alive() and healthy.lost == 0
+        checks[f"the healthy stream lost {healthy.lost} of {healthy.frames} frames"] = unbroken
+        for name, masked in (("the masked stream", door), ("its child", child)):
+            checks[f"{name} showed {masked.unmasked} of {masked.frames} frames without the mask"] = (
+                masked.is_alive() and masked.unmasked == 0)
+    print(f"\nAfter {sum(map(len, lists))} faults in {minutes:.1f} minutes:")
     for finding, good in checks.items():
         print(f"  {finding}{'' if good else ': FAILED'}")
     return 0 if all(checks.values()) else 1
