@@ -179,10 +179,12 @@ std::optional<Chain> readable_chain(const StreamSettings& stream, const std::fil
 
 void check_against_chain(const OutputSettings& output, const StreamSettings& stream,
                          const std::filesystem::path& folder) {
-    if (output.when.empty())
+    if (output.when.empty() && !output.copies())
         return;
-    if (const auto chain = readable_chain(stream, folder))
+    if (const auto chain = readable_chain(stream, folder)) {
         require_known_result(output, *chain);
+        require_copyable(output, *chain);
+    }
 }
 
 void check_stream(const Field& table, const std::string& name, const Settings& settings,

@@ -51,4 +51,13 @@ void require_known_result(const OutputSettings& output, const Chain& chain) {
                      fmt::join(names, ", "), suggestion(output.when, names));
 }
 
+void require_copyable(const OutputSettings& output, const Chain& chain) {
+    for (const Filter& filter : chain)
+        if (output.copies() && changes_pixels(filter))
+            throw UsageError(
+                "codec = \"copy\" would pass on the camera's own pictures, but {} can change them; "
+                "remove the codec to record what the filters make",
+                filter.name());
+}
+
 } // namespace pixelmill

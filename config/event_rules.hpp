@@ -25,4 +25,7 @@ std::set<EventRule> event_rules(const std::vector<OutputSettings>& outputs, cons
 /// Throws UsageError if the output's `when` names no result of the chain.
 void require_known_result(const OutputSettings& output, const Chain& chain);
 
+/// Throws UsageError if the output asks for the camera's own packets, and the chain can change a pixel.
+void require_copyable(const OutputSettings& output, const Chain& chain);
+
 } // namespace pixelmill

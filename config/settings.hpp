@@ -39,6 +39,8 @@ struct OutputSettings {
     [[nodiscard]] bool is_direct_socket() const {
         return sends_frames() || (kind == Kind::listen && format == "results");
     }
+    /// Whether it asks for the camera's own packets.
+    [[nodiscard]] bool copies() const { return codec == "copy"; }
     /// Whether the target goes to libav or curl as it is. The others are checked to be no URLs.
     [[nodiscard]] bool may_hold_url() const { return kind != Kind::listen && kind != Kind::record; }
     bool operator==(const OutputSettings&) const = default;

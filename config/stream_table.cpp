@@ -194,7 +194,8 @@ StreamSettings read_stream(const Field& table) {
                           .filters = read_filters(table),
                           .hidden = table.boolean_at("hidden", false)};
     for (const Field& output : items_at(table, "outputs", 16))
-        stream.outputs.push_back(read_output(output));
+        if (stream.outputs.emplace_back(read_output(output)).copies() && stream.input.parent())
+            output.at("codec").fail("copy needs a camera's packets, which a stream: input does not have");
     return stream;
 }
 

@@ -15,18 +15,19 @@ std::string muxer_of(const OutputSettings& output) {
     return live_format_for(output.target, output.format == "y4m" ? "yuv4mpegpipe" : output.format);
 }
 
+/// For a copy, the encoding that takes its place when the filters may change the picture.
 EncodingSettings encoding_of(const OutputSettings& output) {
     const std::string muxer = muxer_of(output);
     const bool raw =
         output.kind == OutputKind::device || (output.kind == OutputKind::listen && output.format != "mpegts");
-    const char* usual = muxer == "yuv4mpegpipe" ? "wrapped_avframe"
-                        : raw                   ? "rawvideo"
-                        : muxer == "webm"       ? "libvpx"
-                                                : "libx264";
+    const char* usual = muxer == "yuv4mpegpipe"   ? "wrapped_avframe"
+                        : raw && !output.copies() ? "rawvideo"
+                        : muxer == "webm"         ? "libvpx"
+                                                  : "libx264";
     Options options = output.options;
     if (output.kind == OutputKind::push)
         take_tls_options(options);
-    return {.codec = output.codec.empty() ? usual : output.codec,
+    return {.codec = output.codec.empty() || output.copies() ? usual : output.codec,
             .options = options,
             .profile = OutputProfile::live,
             .holds_size = raw,
@@ -58,6 +59,8 @@ void OutputSet::Output::close() const {
 }
 
 OutputStatus OutputSet::Output::status() const {
+    if (copy && !copy->needs_encoder())
+        return copy->status();
     return encoder ? encoder->status_of(*packet_sink) : webhook ? webhook->status() : direct.status();
 }
 
@@ -72,6 +75,11 @@ void OutputSet::update(const std::vector<OutputSettings>& wanted, const Chain& c
     }
 
     update_triggers(after, wanted, chain);
+    std::vector<std::shared_ptr<CopyingSink>> copies;
+    for (const Output& output : after)
+        if (output.copy)
+            copies.push_back(output.copy);
+    copier_->set_sinks(std::move(copies));
     for (const Output& output : known) {
         const auto in = [&](const std::vector<Output>& list) {
             return std::ranges::find(list, output.settings, &Output::settings) != list.end();
@@ -83,6 +91,13 @@ void OutputSet::update(const std::vector<OutputSettings>& wanted, const Chain& c
     }
     const std::scoped_lock lock(mutex_);
     outputs_ = std::move(after);
+}
+
+void OutputSet::allow_copying(bool allowed) {
+    copying_allowed_ = allowed;
+    for (const Output& output : outputs())
+        if (output.copy)
+            output.copy->allow_copying(allowed);
 }
 
 void OutputSet::update_triggers(const std::vector<Output>& outputs,
@@ -114,6 +129,11 @@ OutputSet::Output OutputSet::open(const OutputSettings& settings, const std::vec
     output.encoder = encoder_for(encoding_of(settings), others);
     output.packet_sink = open_packet_sink(settings);
     output.event_recording = std::dynamic_pointer_cast<EventRecording>(output.packet_sink);
+    if (settings.copies()) {
+        output.packet_sink = output.copy =
+            std::make_shared<CopyingSink>(context_.stream, output.packet_sink, muxer_of(settings));
+        output.copy->allow_copying(copying_allowed_);
+    }
     return output;
 }
 
@@ -191,6 +211,8 @@ std::vector<OutputSet::Output> OutputSet::outputs() const {
 std::vector<std::shared_ptr<Sink>> OutputSet::sinks() const {
     std::vector<std::shared_ptr<Sink>> sinks = triggers_.sinks();
     for (const Output& output : outputs()) {
+        if (output.copy && !output.copy->needs_encoder())
+            continue;
         const auto sink = output.encoder ? output.encoder : output.direct.sink;
         if (sink && std::ranges::find(sinks, sink) == sinks.end())
             sinks.push_back(sink);
@@ -209,6 +231,7 @@ std::vector<std::pair<OutputSettings, OutputStatus>> OutputSet::status() const {
 }
 
 void OutputSet::finish() const {
+    copier_->finish();
     for (const auto& sink : sinks())
         sink->finish();
 }

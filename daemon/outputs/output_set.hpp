@@ -5,6 +5,7 @@
 #include "daemon/outputs/recording_files.hpp"
 #include "daemon/outputs/socket_sinks.hpp"
 #include "live/live_encoder.hpp"
+#include "live/packet_copier.hpp"
 
 namespace pixelmill {
 
@@ -31,11 +32,15 @@ public:
     explicit OutputSet(Context context)
         : context_(std::move(context)),
           recordings_(std::make_shared<RecordingLists>(context_.stream, context_.state_dir / "recordings")),
-          triggers_(context_.events, context_.stream) {}
+          triggers_(context_.events, context_.stream),
+          copier_(std::make_shared<PacketCopier>(context_.audio)) {}
 
     /// Opens and closes outputs, and leaves those that stay untouched. One thread calls it at a time, and
     /// `sinks` may be different afterwards. `chain` is the one that feeds them. Throws Error.
     void update(const std::vector<OutputSettings>& wanted, const Chain& chain);
+    /// Whether the outputs with `codec = "copy"` may have the camera's packets. Otherwise they are encoded,
+    /// and no packet of the camera reaches them once this returns. It is like `update` too.
+    void allow_copying(bool allowed);
 
     /// Serves fragmented MP4 to a reader, from the encoder that has the default settings. Returns false if
     /// there are too many. This and the next are like `update`: one thread at a time, and `sinks` may change.
@@ -44,7 +49,10 @@ public:
     void close_viewers();
 
     // The rest is thread-safe and never blocks.
+    /// They also change by themselves, when a copy gains or loses its encoder.
     [[nodiscard]] std::vector<std::shared_ptr<Sink>> sinks() const;
+    /// The sink for the stream's input, before it is decoded.
+    [[nodiscard]] std::shared_ptr<Sink> input_sink() const { return copier_; }
     [[nodiscard]] std::vector<std::pair<OutputSettings, OutputStatus>> status() const;
     /// The names of the results that start events.
     [[nodiscard]] std::set<std::string> event_results() const { return triggers_.results(); }
@@ -61,8 +69,9 @@ private:
         std::shared_ptr<Webhook> webhook;
         std::shared_ptr<LiveEncoder> encoder;
         std::shared_ptr<PacketSink> packet_sink;
-        std::shared_ptr<EventRecording>
-            event_recording; ///< `packet_sink` again, for a recording with `when`.
+        // Where these are set, they are `packet_sink` or what it feeds.
+        std::shared_ptr<CopyingSink> copy;
+        std::shared_ptr<EventRecording> event_recording;
 
         void close() const;
         [[nodiscard]] OutputStatus status() const;
@@ -79,6 +88,8 @@ private:
     const Context context_;
     const std::shared_ptr<RecordingLists> recordings_;
     TriggerSet triggers_;
+    const std::shared_ptr<PacketCopier> copier_;
+    bool copying_allowed_ = false;
     mutable std::mutex mutex_;
     std::vector<Output> outputs_;
     // Both are null while nobody watches.

@@ -218,7 +218,9 @@ void LiveStream::stop() {
 
 void LiveStream::set_outputs(const std::vector<OutputSettings>& wanted) {
     const std::scoped_lock lock(outputs_mutex_);
-    outputs_.update(wanted, loaded()->chain);
+    const auto current = loaded();
+    outputs_.allow_copying(current->allows_copying());
+    outputs_.update(wanted, current->chain);
     attach_sinks(sinks());
 }
 
@@ -260,9 +262,14 @@ void LiveStream::attach_preview(const std::shared_ptr<Sink>& preview) try {
 }
 
 void LiveStream::connect(const InputSettings& input) {
+    {
+        const std::scoped_lock lock(outputs_mutex_);
+        outputs_.allow_copying(loaded()->allows_copying()); // A new camera may have come with a mask.
+    }
     const std::uint64_t link = unique_number();
     runner_->connect({.opener = input.parent() ? stream_opener(context_.find, *input.parent(), link)
                                                : camera_opener(input, context_.folder, poll_rate_, *runner_),
+                      .sink = outputs_.input_sink(),
                       .decoding = named<Decoding>(decoding_names, input.decoder),
                       .parent = input.parent(),
                       .link = link});
@@ -290,10 +297,11 @@ void LiveStream::set_reload_error(const std::string& reload_error) {
 
 void LiveStream::housekeep() {
     previews_.expire();
-    if (const std::unique_lock changing(outputs_mutex_, std::try_to_lock);
-        changing && outputs_.viewers_gone()) {
-        outputs_.close_viewers();
-        attach_sinks(sinks());
+    if (const std::unique_lock changing(outputs_mutex_, std::try_to_lock); changing) {
+        if (outputs_.viewers_gone())
+            outputs_.close_viewers();
+        if (!runner_->status().finished) // Otherwise they wait for `reconnect`.
+            attach_sinks(sinks());
     }
     const std::int64_t frames = runner_->status().stats.frames_out;
     const auto now = Clock::now();

@@ -63,7 +63,8 @@ public:
     /// Plans a chain for `apply`. Throws Error if it cannot run on the frames that are coming.
     Prepared prepare(const RunnableChain& chain) { return runner_->prepare(chain); }
     void set_reload_error(const std::string& reload_error);
-    /// Expires previews and viewers, and measures the frame rate. Call it a few times a second.
+    /// Expires previews and viewers, gives copies the encoders that they need, and measures the frame rate.
+    /// Call it a few times a second.
     void housekeep();
 
     [[nodiscard]] std::shared_ptr<const LoadedStream> loaded() const;

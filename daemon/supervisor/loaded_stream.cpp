@@ -4,6 +4,7 @@
 #include "av/input/subtitle_file.hpp"
 #include "config/event_rules.hpp"
 #include "core/fingerprint.hpp"
+#include "filter/chain_results.hpp"
 #include "filter/check/trial.hpp"
 #include "filter/check/validation.hpp"
 #include "filter/dependencies.hpp"
@@ -93,6 +94,10 @@ RunnableChain LoadedStream::runnable() const {
 
 Suspect LoadedStream::as_suspect(const std::string& name) const {
     return {name, kernel_fingerprint(), fingerprint_of(settings.input.location)};
+}
+
+bool LoadedStream::allows_copying() const {
+    return fault.empty() && !changes_pixels(chain);
 }
 
 KnownFilters LoadedStream::known_filters() const {

@@ -29,6 +29,9 @@ struct LoadedStream {
     [[nodiscard]] bool has_chain_of(const LoadedStream& other) const {
         return revision == other.revision && fault == other.fault;
     }
+    /// Whether the chain is known to leave every pixel as it is, so that outputs may have the camera's
+    /// packets.
+    [[nodiscard]] bool allows_copying() const;
     [[nodiscard]] KnownFilters known_filters() const;
     [[nodiscard]] RunnableChain runnable() const;
     [[nodiscard]] Suspect as_suspect(const std::string& name) const;

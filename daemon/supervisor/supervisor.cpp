@@ -19,6 +19,18 @@ std::string random_etag() {
     return fmt::format("{:08x}{:08x}", random(), random());
 }
 
+/// A copy that the stream has already is encoded when the chain may change a pixel, so that adding a mask
+/// always succeeds. One that is asked for behind such a chain is a mistake.
+void require_new_copies_possible(const LoadedStream& loaded, const LoadedStream* before) {
+    for (const OutputSettings& output : loaded.settings.outputs) {
+        const auto same = [&](const OutputSettings& old) {
+            return old.copies() && old.target == output.target;
+        };
+        if (!before || std::ranges::none_of(before->settings.outputs, same))
+            require_copyable(output, loaded.chain);
+    }
+}
+
 } // namespace
 
 Supervisor::Supervisor(WorkerPool& workers, Network& network, EventHub& events, CrashLog& crash_log,
@@ -342,7 +354,9 @@ void Supervisor::change(const std::string& name, StreamSettings settings, const 
     table[name] = settings;
     require_consistent(table); // Before the trials, so that a mistake is refused at once.
     lock.unlock();
-    change_streams({{name, load_or_repair(name, settings, known)}}, [&] { record(name, settings); });
+    const LoadedStream loaded = load_or_repair(name, settings, known);
+    require_new_copies_possible(loaded, loaded_of(name).get());
+    change_streams({{name, loaded}}, [&] { record(name, settings); });
 }
 
 void Supervisor::change_streams(const LoadedStreams& loaded_streams, const std::function<void()>& commit) {

@@ -32,6 +32,8 @@ class StreamRunner final : public std::enable_shared_from_this<StreamRunner>, pr
 public:
     struct Input {
         InputOpener opener;
+        /// Gets the input as it comes, before it is decoded and whether or not the chain runs.
+        std::shared_ptr<Sink> sink;
         Decoding decoding = Decoding::automatic;
         std::optional<std::string> parent; ///< The stream that it reads,
         std::uint64_t link = 0;            ///< and the number with which it attaches its sink there.

@@ -33,6 +33,11 @@ void StreamRunner::take_input(const Source::Item& item) try {
         feed_.push(*frame);
     }
     std::unique_lock lock(mutex_);
+    if (const std::shared_ptr<Sink> sink = input_.sink) {
+        lock.unlock();
+        frame ? sink->write(*frame) : sink->write_packet(std::get<PacketPtr>(item));
+        lock.lock();
+    }
     input_ended_ = false;
     if (!settings_)
         return;
@@ -154,12 +159,14 @@ void StreamRunner::finished(const RemoteStream& from) {
 }
 
 void StreamRunner::finish_sinks() {
-    {
-        const std::scoped_lock lock(mutex_);
-        abandon_move();
-        replace_remote(nullptr);
-        status_.finished = true;
-    }
+    std::unique_lock lock(mutex_);
+    abandon_move();
+    replace_remote(nullptr);
+    status_.finished = true;
+    const std::shared_ptr<Sink> input_sink = input_.sink;
+    lock.unlock();
+    if (input_sink)
+        input_sink->finish();
     sinks_.finish();
 }
 

@@ -71,7 +71,7 @@ class Shown:
 def shown_in(source: Path | bytes) -> list[Shown]:
     """The frames of a recording of the camera, or of a picture."""
     data = source if isinstance(source, bytes) else None
-    command = [*FFMPEG, "-i", "-" if isinstance(source, bytes) else source, "-an", "-fps_mode", "passthrough",
+    command = [*FFMPEG, "-i", "-" if isinstance(source, bytes) else str(source), "-an", "-fps_mode", "passthrough",
                "-f", "rawvideo", "-pix_fmt", "gray", "-"]
     pixels = subprocess.run(command, input=data, capture_output=True, check=True, timeout=PATIENCE).stdout
     starts = range(0, len(pixels), 19200)
@@ -186,6 +186,10 @@ class EventStream(contextlib.AbstractContextManager["EventStream"]):
             if field == "data":
                 return json.loads(value)
         raise TimeoutError("no event has come")
+
+
+def stored(daemon: Daemon, query: str = "") -> list[dict[str, Any]]:
+    return list(daemon.must("GET", f"/api/stored-events{query}").json())
 
 
 class LampCase(Case):

@@ -5,22 +5,17 @@ import os
 import subprocess
 import time
 from pathlib import Path
-from typing import Any
 
 from case import Case, stream
-from eventing import MASK_BOTTOM, SEES_LAMP, EventStream, LampCase, shown_in
+from eventing import MASK_BOTTOM, SEES_LAMP, EventStream, LampCase, shown_in, stored
 from serving import Daemon, Response, free_port, request, wait_for
 
 RECORD = '{ record = "door/%H%M%S.mp4", when = "lit", before = 1.5, after = 0.5 }'
 
 
-def stored(daemon: Daemon, query: str = "") -> Any:
-    return daemon.must("GET", f"/api/stored-events{query}").json()
-
-
 def first_clip(daemon: Daemon) -> Path:
     """Of the newest event."""
-    return Path(wait_for(lambda: stored(daemon)[0]["clips"])[0]["file"])
+    return Path(wait_for(lambda: list(stored(daemon)[0]["clips"]))[0]["file"])
 
 
 def shows_lamp_go_out(clip: Path) -> bool:

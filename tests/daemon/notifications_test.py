@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from eventing import Broker, EventStream, LampCase, hook_server, shown_in
+from eventing import Broker, EventStream, LampCase, hook_server, shown_in, stored
 from serving import PATIENCE, Daemon, wait_for
 
 RECORD = '{ record = "door/%H%M%S.mp4", when = "lit", before = 0, after = 0.2 }'
@@ -51,7 +51,7 @@ class Mqtt(LampCase):
         heard.wait(sensor["state_topic"], b"ON")
         self.assertTrue(json.loads(heard.latest()["our house/door/events"])["active"])
         self.assertTrue(shown_in(wait_for(lambda: heard.latest().get(entities["camera", "door"]["topic"])))[0].lit)
-        [unpublished] = wait_for(lambda: daemon.must("GET", "/api/stored-events?stream=raw").json())
+        [unpublished] = wait_for(lambda: stored(daemon, "?stream=raw"))
         wait_for(lambda: daemon.api("GET", unpublished["picture"]).status == 200)
 
         # A broker that hangs holds up nothing, and the next one gets all that it must keep.

@@ -21,6 +21,7 @@ nlohmann::json describe_output(const OutputSettings& settings, const OutputStatu
             {"target", settings.may_hold_url() ? shown_location(settings.target) : settings.target},
             {"working", status.working},
             {"error", status.error},
+            {"copying", status.copying},
             {"readers", status.readers},
             {"dropped", status.dropped}};
 }

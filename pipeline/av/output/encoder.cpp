@@ -51,10 +51,6 @@ Packets Encoder::encode(const AVFrame* frame) {
 
 namespace {
 
-bool has_parameter_sets(AVCodecID codec) {
-    return one_of(codec, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC});
-}
-
 /// `bytes` are NAL units, each behind a start code.
 bool holds_slice(std::string_view bytes, AVCodecID codec) {
     constexpr std::string_view start_code("\0\0\1", 3);
@@ -69,32 +65,43 @@ bool holds_slice(std::string_view bytes, AVCodecID codec) {
 
 } // namespace
 
+bool has_parameter_sets(AVCodecID codec) {
+    return one_of(codec, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC});
+}
+
 bool lacks_parameter_sets(const AVCodecContext& encoder) {
     return has_parameter_sets(encoder.codec_id) && encoder.flags & AV_CODEC_FLAG_GLOBAL_HEADER &&
            encoder.extradata_size == 0;
 }
 
-void adopt_parameter_sets(AVCodecContext& encoder, std::string_view stream) {
+std::string parameter_sets_in(std::string_view units, AVCodecID codec) {
+    if (!has_parameter_sets(codec))
+        return {};
     const auto require = [&](int result) {
-        check(result, "cannot read the headers of", encoder.codec->name);
+        check(result, "cannot read the headers of", avcodec_get_name(codec));
     };
     AVBSFContext* allocation = nullptr;
     require(av_bsf_list_parse_str("extract_extradata", &allocation));
     const Owned<AVBSFContext, av_bsf_free> filter(allocation);
-    filter->par_in->codec_id = encoder.codec_id;
+    filter->par_in->codec_id = codec;
     require(av_bsf_init(filter.get()));
-    const OwnedPacket packet = with_bytes(*make_packet(), stream);
-    require(av_bsf_send_packet(filter.get(), packet.get()));
-    require(av_bsf_receive_packet(filter.get(), packet.get()));
-
+    const OwnedPacket packet = with_bytes(*make_packet(), units);
+    if (av_bsf_send_packet(filter.get(), packet.get()) < 0 ||
+        av_bsf_receive_packet(filter.get(), packet.get()) < 0)
+        return {};
     std::size_t size = 0;
     const std::uint8_t* sets = av_packet_get_side_data(packet.get(), AV_PKT_DATA_NEW_EXTRADATA, &size);
-    if (!sets)
+    return sets ? std::string(sets, sets + size) : std::string();
+}
+
+void adopt_parameter_sets(AVCodecContext& encoder, std::string_view stream) {
+    const std::string sets = parameter_sets_in(stream, encoder.codec_id);
+    if (sets.empty())
         throw Error("the encoder {} starts its stream without parameter sets", encoder.codec->name);
     encoder.extradata =
-        allocated(static_cast<std::uint8_t*>(av_mallocz(size + AV_INPUT_BUFFER_PADDING_SIZE)));
-    encoder.extradata_size = static_cast<int>(size);
-    std::copy_n(sets, size, encoder.extradata);
+        allocated(static_cast<std::uint8_t*>(av_mallocz(sets.size() + AV_INPUT_BUFFER_PADDING_SIZE)));
+    encoder.extradata_size = static_cast<int>(sets.size());
+    std::ranges::copy(sets, encoder.extradata);
 }
 
 Packets ParameterSetJoiner::join(Packets packets, AVCodecID codec) {

@@ -28,6 +28,11 @@ private:
 // give them when they are opened. V4L2's, and VAAPI's with some drivers, give them only with the first
 // packets.
 
+bool has_parameter_sets(AVCodecID codec);
+
+/// The parameter sets among `units`, which are in Annex B's format. Empty if there are none. Throws Error.
+std::string parameter_sets_in(std::string_view units, AVCodecID codec);
+
 /// Whether the open encoder was asked for its parameter sets, and has not given them.
 bool lacks_parameter_sets(const AVCodecContext& encoder);
 

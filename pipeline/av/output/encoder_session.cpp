@@ -30,16 +30,6 @@ bool EncoderSession::fits(const Frame& frame) const {
     return frame.format == format_ && (same_rate || settings_.holds_size);
 }
 
-LivePacket EncoderSession::describe(PacketPtr packet, LivePacket::Kind kind, Generation generation) const {
-    const AVPacket& data = *packet->data;
-    return {kind,
-            to_time(data.dts, data.time_base),
-            static_cast<std::size_t>(data.size),
-            std::move(packet),
-            tracks_,
-            std::move(generation)};
-}
-
 template <typename Encoded>
 std::vector<LivePacket> EncoderSession::describe_video(Encoded packets) {
     std::vector<LivePacket> described;
@@ -49,8 +39,8 @@ std::vector<LivePacket> EncoderSession::describe_video(Encoded packets) {
             generations_.pop_front();
         const auto kind =
             data->flags & AV_PKT_FLAG_KEY ? LivePacket::Kind::keyframe : LivePacket::Kind::frame;
-        described.push_back(
-            describe(std::make_shared<Packet>(Packet{std::move(data)}), kind, generations_.front().second));
+        described.push_back(live_packet(std::make_shared<Packet>(Packet{std::move(data)}), kind, tracks_,
+                                        generations_.front().second));
     }
     return described;
 }
@@ -76,19 +66,11 @@ std::vector<LivePacket> EncoderSession::encode(const Frame& frame, bool keyframe
 std::vector<LivePacket> EncoderSession::write_packet(const PacketPtr& audio) const {
     if (!tracks_->audio)
         return {};
-    return {describe(audio, LivePacket::Kind::audio, {})};
+    return {live_packet(audio, LivePacket::Kind::audio, tracks_)};
 }
 
 std::vector<LivePacket> EncoderSession::drain() {
     return describe_video(encoder_->drain());
-}
-
-bool interchangeable(const Track* one, const Track* other) {
-    const auto key = [](const AVCodecParameters& codec) {
-        return std::tuple(codec.codec_id, codec.format, codec.width, codec.height, codec.sample_rate,
-                          codec.ch_layout.nb_channels);
-    };
-    return one && other ? key(*one->codec) == key(*other->codec) : one == other;
 }
 
 } // namespace pixelmill

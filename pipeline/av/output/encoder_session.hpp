@@ -26,7 +26,6 @@ public:
     [[nodiscard]] std::vector<LivePacket> drain();
 
 private:
-    [[nodiscard]] LivePacket describe(PacketPtr packet, LivePacket::Kind kind, Generation generation) const;
     template <typename Encoded>
     [[nodiscard]] std::vector<LivePacket> describe_video(Encoded packets);
 

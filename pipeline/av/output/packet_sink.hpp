@@ -30,11 +30,16 @@ struct LivePacket {
     [[nodiscard]] bool can_start() const { return kind == Kind::keyframe && !generation.outdated(); }
 };
 
+/// Takes the time and the size from the packet.
+LivePacket live_packet(PacketPtr packet, LivePacket::Kind kind, std::shared_ptr<const LiveTracks> tracks,
+                       Generation generation = {});
+
 struct OutputStatus {
     bool working = true; ///< False while it connects, and after a failure.
     std::string error;
     int readers = 0;
     std::int64_t dropped = 0; ///< Frames, summed over the readers.
+    bool copying = false;     ///< It gets the camera's own packets, and not an encoder's.
 };
 
 /// Takes the packets of an encoded live stream. No call blocks. Thread-safe.
