@@ -118,6 +118,12 @@ INLINE lane_int read_ints(__global const int *first)
     return *(__global const loose *)first;
 }
 
+INLINE void write_ints(__global int *first, lane_int values)
+{
+    typedef lane_int __attribute__((aligned(4))) loose;
+    *(__global loose *)first = values;
+}
+
 INLINE lane read_floats(__global const float *first)
 {
     return pm_reinterpret(read_ints((__global const int *)first), float);

@@ -38,7 +38,7 @@ INLINE uint16 pm_read_words(__global const uchar *first, int bytes)
                         : *(__global const pm_loose_ints *)first;
 }
 
-INLINE uint16 pm_gather_words(__global const uchar *plane, int16 offsets, int bytes)
+INLINE uint16 pm_gather_columns(__global const uchar *plane, int16 offsets, int bytes)
 {
     uint16 words;
     UNROLL for (int i = 0; i < LANES; i++) {
@@ -92,10 +92,10 @@ INLINE int16 pm_gather_samples(const pm_Planes *frame, const pm_Layout *layout, 
     __global const uchar *plane = pm_address(frame, layout, channel, 0, 0);
     const int16 offsets = y * frame->stride[layout->channels[channel].plane] + x * pitch;
     const bool both_in_one = right && pitch <= 2;
-    const uint16 words = pm_gather_words(plane, offsets, both_in_one ? 2 * pitch : pitch);
+    const uint16 words = pm_gather_columns(plane, offsets, both_in_one ? 2 * pitch : pitch);
     if (right)
         *right = pm_sample_in(layout, channel,
-                              both_in_one ? words >> 8 * pitch : pm_gather_words(plane + pitch, offsets, pitch));
+                              both_in_one ? words >> 8 * pitch : pm_gather_columns(plane + pitch, offsets, pitch));
     return pm_sample_in(layout, channel, words);
 }
 

@@ -42,7 +42,7 @@ private:
         for (unsigned i = 0; i < call.getNumArgs(); ++i) {
             if (callee && source_.is_in_code(callee->getLocation()) && i < callee->getNumParams())
                 assign(callee->getParamDecl(i), call.getArg(i));
-            else if (callee && callee->getName() == "load" && i == 1)
+            else if (callee && (callee->getName() == "load" || callee->getName() == "load_luma") && i == 1)
                 other_use_ = !is_column(call.getArg(i)) || other_use_;
             else
                 require_plain(call.getArg(i));

@@ -11,25 +11,16 @@ namespace {
 
 auto host_function(const std::string& name) {
     static const std::map<std::string_view, host::Function*> functions{
-        {"chromakey", host::chromakey},
-        {"convolve", host::convolve},
-        {"crop", host::crop},
-        {"deinterlace", host::deinterlace},
-        {"dewarp", host::dewarp},
-        {"flip", host::flip},
-        {"gaussian", host::gaussian},
-        {"grid", host::grid},
-        {"lut", host::lut},
-        {"mask", host::mask},
-        {"median", host::median},
-        {"overlay", host::overlay},
-        {"pad", host::pad},
-        {"recolour", host::recolour},
-        {"rotate", host::rotate},
-        {"scale", host::scale},
-        {"subtitles", host::subtitles},
-        {"text", host::text},
-        {"tonemap", host::tonemap},
+        {"chromakey", host::chromakey}, {"convolve", host::convolve},
+        {"crop", host::crop},           {"deinterlace", host::deinterlace},
+        {"detect", host::detect},       {"dewarp", host::dewarp},
+        {"flip", host::flip},           {"gaussian", host::gaussian},
+        {"grid", host::grid},           {"lut", host::lut},
+        {"mask", host::mask},           {"median", host::median},
+        {"overlay", host::overlay},     {"pad", host::pad},
+        {"recolour", host::recolour},   {"rotate", host::rotate},
+        {"scale", host::scale},         {"subtitles", host::subtitles},
+        {"text", host::text},           {"tonemap", host::tonemap},
     };
     const auto function = functions.find(name);
     if (function == functions.end())
@@ -62,6 +53,8 @@ LaunchSettings launch_settings(const Filter& filter, LaunchSettings own) {
 /// only kernel.
 bool only_writes_buffers(const Filter& filter, const std::string& function) {
     const FilterFile& file = filter.file();
+    if (file.short_form())
+        return file.outline.function(function)->result == "void";
     const auto may_take_picture = [&](const Argument& argument) {
         return argument.writable && argument.space != Argument::Space::local && !file.buffer(argument.name) &&
                !filter.value(argument.name);
@@ -69,7 +62,7 @@ bool only_writes_buffers(const Filter& filter, const std::string& function) {
     const auto is_buffer = [&](const Argument& argument) { return file.buffer(argument.name) != nullptr; };
     return std::ranges::any_of(file.outline.functions, [&](const Outline::Function& candidate) {
         return (function.empty() ? candidate.is_entry : candidate.name == function) &&
-               candidate.result == "void" && std::ranges::any_of(candidate.signature, is_buffer) &&
+               std::ranges::any_of(candidate.signature, is_buffer) &&
                std::ranges::none_of(candidate.signature, may_take_picture);
     });
 }

@@ -124,7 +124,7 @@ namespace host {
 
 using Function = void(const Filter& filter, const FilterContext& context, FilterSetup& setup);
 
-Function chromakey, grid, recolour;
+Function chromakey, detect, grid, recolour;
 Function convolve, crop, deinterlace, dewarp, flip, gaussian, lut, mask, median, overlay, pad, rotate, scale,
     subtitles, text, tonemap;
 

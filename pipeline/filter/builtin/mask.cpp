@@ -1,5 +1,3 @@
-#include "core/error.hpp"
-#include "core/text.hpp"
 #include "filter/builtin/filter_setup.hpp"
 #include "filter/builtin/polygon.hpp"
 #include "filter/parse/filter_file.hpp"
@@ -9,33 +7,6 @@
 
 namespace pixelmill {
 namespace {
-
-bool lies_on_one_line(const Polygon& polygon) {
-    const Corner start = polygon[0];
-    const Corner far = std::ranges::max(
-        polygon, {}, [&](Corner corner) { return std::hypot(corner.x - start.x, corner.y - start.y); });
-    return std::ranges::all_of(polygon, [&](Corner corner) {
-        return std::abs((far.x - start.x) * (corner.y - start.y) - (far.y - start.y) * (corner.x - start.x)) <
-               1e-6;
-    });
-}
-
-std::vector<Polygon> read_polygons(const Filter& filter, Size size) {
-    const std::string text = filter.value("polygon").value_or("");
-    std::vector<Polygon> polygons;
-    for (const std::string_view group : split(text, ';')) {
-        const Numbers numbers =
-            filter.file().parameter("polygon")->numbers(group, filter.sizes_for("polygon"));
-        if (numbers.size() < 6 || numbers.size() % 2 != 0)
-            throw UsageError("polygon: '{}' is not x,y of three or more corners", group);
-        Polygon& polygon = polygons.emplace_back();
-        for (std::size_t i = 0; i < numbers.size(); i += 2)
-            polygon.push_back({numbers[i] * size.width, numbers[i + 1] * size.height});
-        if (lies_on_one_line(polygon))
-            throw UsageError("polygon: the corners of '{}' lie on one line, so it would hide nothing", group);
-    }
-    return polygons;
-}
 
 /// The smallest rectangle around some pixels.
 struct MaskBounds {
@@ -88,7 +59,7 @@ MaskCover cover_polygons(const std::vector<Polygon>& polygons, const VideoFormat
 
 void host::mask(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const Size size = context.input.size;
-    MaskCover cover = cover_polygons(read_polygons(filter, size), context.input);
+    MaskCover cover = cover_polygons(read_polygons(filter, "polygon", size), context.input);
     setup.values["covered"] = std::move(cover.bits);
     setup.passes = {{"solid", size}};
     if (filter.value("style") == "solid" || cover.longest_side == 0)

@@ -1,9 +1,42 @@
 #include "filter/builtin/polygon.hpp"
 
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "filter/parse/filter_file.hpp"
+
 #include <algorithm>
 #include <cmath>
 
 namespace pixelmill {
+namespace {
+
+bool lies_on_one_line(const Polygon& polygon) {
+    const Corner start = polygon[0];
+    const Corner far = std::ranges::max(
+        polygon, {}, [&](Corner corner) { return std::hypot(corner.x - start.x, corner.y - start.y); });
+    return std::ranges::all_of(polygon, [&](Corner corner) {
+        return std::abs((far.x - start.x) * (corner.y - start.y) - (far.y - start.y) * (corner.x - start.x)) <
+               1e-6;
+    });
+}
+
+} // namespace
+
+std::vector<Polygon> read_polygons(const Filter& filter, const std::string& key, Size size) {
+    const std::string text = filter.value(key).value_or("");
+    std::vector<Polygon> polygons;
+    for (const std::string_view group : split(text, ';')) {
+        const Numbers numbers = filter.file().parameter(key)->numbers(group, filter.sizes_for(key));
+        if (numbers.size() < 6 || numbers.size() % 2 != 0)
+            throw UsageError("{}: '{}' is not x,y of three or more corners", key, group);
+        Polygon& polygon = polygons.emplace_back();
+        for (std::size_t i = 0; i < numbers.size(); i += 2)
+            polygon.push_back({numbers[i] * size.width, numbers[i + 1] * size.height});
+        if (lies_on_one_line(polygon))
+            throw UsageError("{}: the corners of '{}' lie on one line, so it covers nothing", key, group);
+    }
+    return polygons;
+}
 
 // A pixel is covered if an edge passes through it, or if its centre lies inside the polygon.
 void scan_polygon(const Polygon& polygon, Size size, const std::function<void(int, int, int)>& cover) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/pixel_format.hpp"
+#include "filter/filter.hpp"
 
 #include <functional>
 #include <vector>
@@ -14,6 +15,9 @@ struct Corner {
 };
 
 using Polygon = std::vector<Corner>;
+
+/// The polygons that a parameter gives as fractions of `size`. Throws UsageError.
+std::vector<Polygon> read_polygons(const Filter& filter, const std::string& key, Size size);
 
 /// Calls `cover` for runs of pixels, from `first` up to but not including `end`. Together they are all pixels
 /// within `size` that the polygon overlaps, however little. Runs may overlap each other. Where the outline

@@ -166,12 +166,26 @@ bool is_entry(const Outline::Function& function) {
            (function.signature[0].type == "Pixel" || function.signature[0].type == "Picture");
 }
 
-/// A short-form file without `//! pass` lines runs its last function that takes and returns pixels.
+bool is_measuring_entry(const FilterFile& file, const Outline::Function& function) {
+    static const std::set<std::string> first_types{"Pixel", "Picture", "Luma", "Place"};
+    return function.result == "void" && !file.buffers.empty() && !function.signature.empty() &&
+           first_types.contains(function.signature[0].type);
+}
+
+/// A short-form file without `//! pass` lines runs its last function that takes and returns pixels. One with
+/// results or state runs all that no other one calls.
 void resolve_passes(FilterFile& file) {
     const auto& functions = file.outline.functions;
     // A slip in the code may be why the function is not found.
     const std::string errors =
         file.outline.errors.empty() ? "" : '\n' + file.source.describe(file.outline.errors);
+    const auto can_run = [&](const Outline::Function& function) {
+        return is_entry(function) || is_measuring_entry(file, function);
+    };
+    if (file.passes.empty() && !file.buffers.empty())
+        for (const Outline::Function& function : functions)
+            if (function.is_entry && can_run(function))
+                file.passes.push_back({function.name});
     if (file.passes.empty()) {
         const auto entry = std::find_if(functions.rbegin(), functions.rend(), is_entry);
         if (entry == functions.rend())
@@ -180,7 +194,7 @@ void resolve_passes(FilterFile& file) {
         file.passes.push_back({entry->name});
     }
     for (const FilterFile::Pass& pass : file.passes)
-        if (const auto* function = file.outline.function(pass.function); !function || !is_entry(*function))
+        if (const auto* function = file.outline.function(pass.function); !function || !can_run(*function))
             throw UsageError(
                 "{}: the pass '{}' needs a function of that name, from a Pixel or Picture to a Pixel{}",
                 file.source.name, pass.function, errors);

@@ -21,6 +21,9 @@ std::vector<Binding> plane_bindings(const PictureRef& picture, const VideoFormat
 /// LanePass and PlanePass add the steps.
 class FusedPass {
 public:
+    /// How many work items a group has across and down, on a GPU.
+    static constexpr Size gpu_group{32, 8};
+
     /// Adds an argument to the kernel, and returns the expression for it.
     std::string value(const std::string& type, Binding binding);
 
@@ -28,9 +31,6 @@ public:
     void declare(const std::string& statement) { setup_ += statement + ' '; }
 
 protected:
-    /// How many work items a group has across and down, on a GPU.
-    static constexpr Size gpu_group{32, 8};
-
     explicit FusedPass(Size size);
 
     /// Adds an RGBA picture in a buffer, and returns the name of its `pm_Buffer`.

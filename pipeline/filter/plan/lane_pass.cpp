@@ -33,6 +33,14 @@ std::string LanePass::picture(const PictureRef& picture, const SurfaceSpec& spec
     return spec.storage == Storage::image ? add_image(picture, false) : add_buffer(picture, spec);
 }
 
+std::string LanePass::luma(const PictureRef& picture, const SurfaceSpec& spec) {
+    const std::string name = fmt::format("pm_luma{}_", lumas_++);
+    add_frame(name, picture, spec.planes.value(), samples_to_ycbcr(*spec.planes));
+    declare(frame_setup(name, *spec.planes, false) +
+            fmt::format("const Luma {0}picture = {{&{0}, &{0}_layout}};", name));
+    return name + "picture";
+}
+
 void LanePass::read_frame(const PictureRef& picture, const VideoFormat& format) {
     add_frame("pm_in", picture, format, samples_to_rgba(format));
     input_ = format;
@@ -82,6 +90,12 @@ void LanePass::call(const Filter& filter, const std::string& function,
     } else {
         shade(fmt::format("p = {}({});", name, fmt::join(arguments, ", ")));
     }
+}
+
+void LanePass::call_measuring(const Filter& filter, const std::string& function,
+                              const std::vector<std::string>& arguments) {
+    needs_one_lane_ |= filter.file().scalar_style();
+    shade(fmt::format("{}({});", add_function(filter, function), fmt::join(arguments, ", ")));
 }
 
 void LanePass::call_kernel(const std::string& name, const std::string& code, const std::string& statement) {
@@ -168,7 +182,7 @@ std::string LanePass::source(int lanes, Storage storage) const {
                         tile(lanes).width);
     if (output_)
         text += block_macros(lanes);
-    return text + prelude_file("pass.cl");
+    return text + (kernel_.empty() ? prelude_file("pass.cl") : kernel_);
 }
 
 std::shared_ptr<const Program> LanePass::program(Device& device, int lanes, Storage storage) const try {
@@ -181,8 +195,12 @@ std::shared_ptr<const Program> LanePass::program(Device& device, int lanes, Stor
     throw LaneBuildError("{}", error.what());
 }
 
+int LanePass::lanes_on(const Device& device) const {
+    return device.works_in_host_memory() && !uses_images_ && !needs_one_lane_ ? 16 : 1;
+}
+
 Pass LanePass::build(Device& device, Storage storage) const {
-    const int lanes = device.works_in_host_memory() && !uses_images_ && !needs_one_lane_ ? 16 : 1;
+    const int lanes = lanes_on(device);
     const Size size = output_ ? output_->size : size_;
     // On a GPU the first and last work item of a group's row may write nothing; see pass.cl.
     return launch(program(device, lanes, storage),

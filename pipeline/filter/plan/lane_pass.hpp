@@ -52,6 +52,16 @@ public:
     /// Adds an argument to the kernel, and returns the expression for its `Picture`.
     std::string picture(const PictureRef& picture, const SurfaceSpec& spec);
 
+    /// The same, for the `Luma` of the input or of an intermediate with planes.
+    std::string luma(const PictureRef& picture, const SurfaceSpec& spec);
+
+    /// For a function that returns no pixels.
+    void call_measuring(const Filter& filter, const std::string& function,
+                        const std::vector<std::string>& arguments);
+    /// Has `code` run the steps, in place of pass.cl. The caller sets the range.
+    void replace_kernel(std::string code) { kernel_ = std::move(code); }
+    [[nodiscard]] int lanes_on(const Device& device) const;
+
     /// Has the filter's code compiled with this pass, only to find its errors.
     void include_unused(const Filter& filter);
 
@@ -87,6 +97,8 @@ private:
     std::set<std::string> kernels_;        ///< The code of the vectorised kernels that it calls.
     std::set<std::string> lane_functions_; ///< The code of each `LaneFunction` that it calls.
     std::string steps_;
+    std::string kernel_; ///< Empty for pass.cl.
+    int lumas_ = 0;
     bool uses_images_ = false;
     bool needs_one_lane_ = false;
     bool tiled_ = false;

@@ -1,6 +1,5 @@
 #include "filter/plan/named_buffers.hpp"
 
-#include "filter/builtin/filter_setup.hpp"
 #include "filter/chain_results.hpp"
 
 #include <algorithm>
@@ -17,11 +16,16 @@ bool writes_named_buffer(const Pass& pass) {
 
 } // namespace
 
-void add_named_buffers(Plan& plan, const Filter& filter, const Sizes& sizes, const std::string& key) {
+void add_named_buffers(Plan& plan, const Filter& filter, const FilterSetup& setup, const Sizes& sizes,
+                       const std::string& key) {
     for (const NamedBuffer& declared : filter.file().buffers) {
         if (filter.value(declared.name))
             throw UsageError("'{}' is a {}, so it takes no value", declared.name, declared.keyword());
-        const double length = array_length(filter, sizes, declared);
+        // The host function of a built-in may give the length of a state.
+        const auto prepared = declared.kind == NamedBuffer::Kind::state ? setup.values.find(declared.length)
+                                                                        : setup.values.end();
+        const double length = prepared != setup.values.end() ? std::get<Numbers>(prepared->second).at(0)
+                                                             : array_length(filter, sizes, declared);
         if (length * declared.element.length > static_cast<double>(declared.most_numbers()))
             throw UsageError("the {} '{}' would have {:.0f} numbers, and the limit is {}", declared.keyword(),
                              declared.name, length * declared.element.length, declared.most_numbers());
@@ -34,10 +38,23 @@ void add_named_buffers(Plan& plan, const Filter& filter, const Sizes& sizes, con
     }
 }
 
-BufferRef bind_named_buffer(const Plan& plan, const Argument& argument) {
+BufferRef add_scratch_buffer(Plan& plan, std::size_t length) {
+    const std::size_t position = plan.buffers.size();
+    plan.buffers.push_back({.declared = {.kind = NamedBuffer::Kind::state},
+                            .length = length,
+                            .state_key = fmt::format("scratch {} {}", position, length)});
+    return {position, true};
+}
+
+std::size_t named_buffer_position(const Plan& plan, const std::string& name) {
     std::size_t position = plan.buffers.size() - 1;
-    while (plan.buffers.at(position).declared.name != argument.name)
+    while (plan.buffers.at(position).declared.name != name)
         --position;
+    return position;
+}
+
+BufferRef bind_named_buffer(const Plan& plan, const Argument& argument) {
+    const std::size_t position = named_buffer_position(plan, argument.name);
     const NamedBuffer& declared = plan.buffers[position].declared;
 
     const auto floating = [](const NumberType& type) { return type.kind == NumberType::Kind::floating; };

@@ -2,13 +2,21 @@
 #pragma once
 
 #include "core/argument.hpp"
+#include "filter/builtin/filter_setup.hpp"
 #include "filter/plan/plan.hpp"
 
 namespace pixelmill {
 
 /// Adds the buffers that a filter declares; call it before adding its passes. `key` identifies the filter's
 /// code and all that comes before it. Throws UsageError.
-void add_named_buffers(Plan& plan, const Filter& filter, const Sizes& sizes, const std::string& key);
+void add_named_buffers(Plan& plan, const Filter& filter, const FilterSetup& setup, const Sizes& sizes,
+                       const std::string& key);
+
+/// Adds 32-bit words that a pass writes before it reads them.
+BufferRef add_scratch_buffer(Plan& plan, std::size_t length);
+
+/// The position in `Plan::buffers` of one that the filter that is being added declares.
+std::size_t named_buffer_position(const Plan& plan, const std::string& name);
 
 /// The buffer of that argument's name, of the filter that is being added. Throws UsageError unless the
 /// argument points to the buffer's kind of numbers.

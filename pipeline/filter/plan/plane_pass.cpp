@@ -118,7 +118,7 @@ std::string PlanePass::source(int lanes, int stretch) const {
     text += fmt::format("#define PM_HAS_ALPHA {:d}\n#define PM_READS_RGBA {:d}\n"
                         "#define PM_CHROMA_OFFSET_X ({:.3f}f)\n#define PM_CHROMA_OFFSET_Y ({:.3f}f)\n",
                         format_.pixels.has_alpha(), reads_rgba_, chroma_offset_[0], chroma_offset_[1]);
-    text += prelude_file("plane_samples.cl") + prelude_file("plane_pictures.cl") + filter_code(lanes);
+    text += prelude_file("plane_pictures.cl") + filter_code(lanes);
 
     std::string steps;
     for (const Step& step : steps_)

@@ -372,8 +372,9 @@ private:
         // part of the key too, since its earlier frames may show what it now hides.
         upstream_ += fmt::format("\n{:x}{}", std::hash<std::string>()(file.source.code),
                                  file.hides_areas ? filter.text() : "");
-        with_filter_name(
-            filter, [&] { add_named_buffers(builder_.plan(), filter.at_sizes(sizes), sizes, upstream_); });
+        with_filter_name(filter, [&] {
+            add_named_buffers(builder_.plan(), filter.at_sizes(sizes), setup, sizes, upstream_);
+        });
         const PlanFacts& facts = builder_.plan().facts;
         const auto history_count = [&] {
             return facts.earlier_frames + facts.later_frames + facts.recursions;

@@ -1,6 +1,7 @@
 #include "filter/plan/short_filter.hpp"
 
 #include "filter/plan/compiler.hpp"
+#include "filter/plan/measuring_pass.hpp"
 #include "filter/plan/plane_transposition.hpp"
 #include "filter/plan/scalar_filter.hpp"
 
@@ -38,24 +39,96 @@ public:
 
         const auto passes = std::span(setup_.passes).first(setup_.passes.size() - setup_.skipped_passes);
         for (const FilterSetup::Pass& pass : passes)
-            add_pass(pass, &pass == &passes.back());
+            if (pass.measures)
+                add_measuring_pass(pass);
+            else
+                add_pass(pass, std::all_of(&pass + 1, passes.data() + passes.size(),
+                                           std::mem_fn(&FilterSetup::Pass::measures)));
         if (taken_.contains("previous_output"))
             builder_.store_in(pictures_["previous_output"].intermediate);
     }
 
 private:
-    void add_pass(const FilterSetup::Pass& pass, bool last) {
-        const Signature& signature = signature_of(filter_, pass);
-        const auto is_this_frames = [&](const Argument& argument) {
+    /// Whether it reads a picture that the open pass may have yet to store.
+    [[nodiscard]] bool takes_stored_picture(const FilterSetup::Pass& pass) const {
+        return std::ranges::any_of(signature_of(filter_, pass), [&](const Argument& argument) {
             return argument.type == "Picture" && pictures_.contains(argument.name) &&
-                   pictures_[argument.name].frame >= 0;
-        };
+                   pictures_.at(argument.name).frame >= 0;
+        });
+    }
+
+    /// A function that makes pixels may be called several times for each.
+    void refuse_writing_buffers(const FilterSetup::Pass& pass) const {
+        for (const Argument& argument : signature_of(filter_, pass))
+            if (filter_.file().buffer(argument.name) && (argument.writable || argument.type == "Sum"))
+                throw UsageError(
+                    "'{}' returns a Pixel, so it may only read '{}', through a `__global const` pointer. "
+                    "Write to it in a function of its own, which returns void",
+                    pass.function, argument.name);
+    }
+
+    void add_measuring_pass(const FilterSetup::Pass& pass) {
+        const Signature& signature = signature_of(filter_, pass);
+        const std::string& first = signature[0].type;
+        if (first == "Pixel" && pass.size != size_)
+            throw UsageError("'{}' has a size of its own, so it must take a Picture, not a Pixel",
+                             pass.function);
+        // Earlier steps must have run, also since they may read what this one changes.
+        std::optional<PictureRef> source;
+        if (first == "Picture" || takes_stored_picture(pass) || layout_ != builder_.working_layout())
+            source = {builder_.finish_pass(layout_)};
+        builder_.bookmark();
+        MeasuringPass measuring(builder_,
+                                first == "Pixel" ? builder_.fork()
+                                                 : LanePass(pass.size, ChromaResampling::interpolated),
+                                pass.size);
+
+        arguments_.begin_pass(pass, pass.function);
+        std::vector<std::string> expressions;
+        for (const Argument& argument : signature) {
+            if (&argument != signature.data() || first == "Place") {
+                expressions.push_back(bind_measuring(measuring, argument, pass));
+                continue;
+            }
+            arguments_.describe(argument, "the input");
+            expressions.push_back(first == "Pixel"  ? "p"
+                                  : first == "Luma" ? measuring.luma()
+                                                    : picture(measuring.code(), *source));
+        }
+        measuring.code().call_measuring(filter_, pass.function, expressions);
+        PlanFacts::Step& step = arguments_.end_pass();
+        if (filter_.file().scalar_style() && builder_.engine().device().is_cpu())
+            step.vectorisation =
+                "not vectorised: the file is written for one pixel. Choose with ?: in place of if";
+        std::move(measuring).emit();
+    }
+
+    std::string bind_measuring(MeasuringPass& measuring, const Argument& argument,
+                               const FilterSetup::Pass& pass) {
+        if (argument.type == "Luma") {
+            if (argument.name != "previous")
+                throw UsageError("the Luma '{}' must be the first argument, or be named previous",
+                                 argument.name);
+            arguments_.describe(argument, "the input of the frame before");
+            return measuring.previous_luma();
+        }
+        if (argument.type != "Sum")
+            return bind(measuring.code(), argument, pass);
+        const NamedBuffer* buffer = filter_.file().buffer(argument.name);
+        if (!buffer)
+            throw UsageError("the Sum '{0}' needs a line such as `//! result {0} float`", argument.name);
+        arguments_.describe(argument, fmt::format("a {}, {}", buffer->keyword(), buffer->type));
+        return measuring.sum(argument.name);
+    }
+
+    void add_pass(const FilterSetup::Pass& pass, bool last) {
+        refuse_writing_buffers(pass);
         std::optional<PictureRef> source;
         if (takes_picture(filter_, pass))
             source = {builder_.finish_pass(layout_)};
         else if (pass.size != size_)
             throw UsageError("'{}' changes the size, so it must take a Picture, not a Pixel", pass.function);
-        else if (std::ranges::any_of(signature, is_this_frames))
+        else if (takes_stored_picture(pass))
             builder_.finish_pass(layout_);
 
         if (on_planes_)
@@ -204,7 +277,8 @@ private:
 } // namespace
 
 bool takes_picture(const Filter& filter, const FilterSetup::Pass& pass) {
-    return signature_of(filter, pass).front().type == "Picture";
+    const std::string& first = signature_of(filter, pass).front().type;
+    return first == "Picture" || first == "Luma";
 }
 
 void add_short_filter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup, Size input,

@@ -8,7 +8,7 @@ namespace pixelmill {
 void add_short_filter(PlanBuilder& builder, const Filter& filter, const FilterSetup& setup, Size input,
                       bool vectorise);
 
-/// Whether a pass takes a `Picture` first, and so may read any of its pixels.
+/// Whether a pass takes a `Picture` or a `Luma` first, and so may read any of its pixels.
 bool takes_picture(const Filter& filter, const FilterSetup::Pass& pass);
 
 } // namespace pixelmill
