@@ -152,12 +152,14 @@ void shrink(Luma source, Place at, __global float *current, __global float *back
     write_floats(current + i, level), write_floats(background + i, learnt);
     write_floats(deviation + i, spread), write_floats(age + i, seconds), write_floats(moving + i, moved);
 
-    const lane_int tells = moved == 0.0f && read_floats(watched + i) != (float)ignored && greater(level, learnt) < WHITE - 6.0f;
+    const lane_int tells = moved == 0.0f && read_floats(watched + i) != (float)ignored
+                        && greater(level, learnt) < WHITE - 6.0f;
     const lane ratio = greater(level, learnt) / lesser(level, learnt);
     add_levels(brightness, 0, 1, tells, level, learnt);
     add_levels(brightness, 2, 1, tells && ratio < 1.05f, level, learnt);
     if (at.y % 4 == 1)
-        add_levels(tiles, 2 * (at.y >> 4) * tile_pitch + (columns(at) >> 4), tile_pitch, tells && ratio < 1.5f, level, learnt);
+        add_levels(tiles, 2 * (at.y >> 4) * tile_pitch + (columns(at) >> 4), tile_pitch, tells && ratio < 1.5f,
+                   level, learnt);
 }
 
 // A tile's gain, beyond the whole picture's, follows a cloud or flicker. It may not jump: a light that is switched
@@ -168,7 +170,8 @@ void follow_light(Place at, __global const int *brightness, __global int *tiles,
     __global int *sums = tiles + 2 * at.y * tile_pitch + at.x;
     __global float *own = tile_gains + at.y * tile_pitch + at.x;
     const float prior = 400.0f, reach = elapsed < 0.1f ? 0.04f + elapsed : 0.14f; // With few pixels that tell, it is 1.
-    const lane gain = (to_lane(read_ints(sums)) / gain_of(brightness) + prior) / (to_lane(read_ints(sums + tile_pitch)) + prior);
+    const lane gain = (to_lane(read_ints(sums)) / gain_of(brightness) + prior)
+                    / (to_lane(read_ints(sums + tile_pitch)) + prior);
     const lane before = restart || *frames_seen == 0 ? gain : read_floats(own);
     write_floats(own, lesser(greater(gain, before - reach), before + reach));
     write_ints(sums, 0), write_ints(sums + tile_pitch, 0);
@@ -216,7 +219,8 @@ void compare(Place at, __global const float *current, __global const float *back
 
     // More light makes the background's edges steeper.
     const lane gain = greater((now[0] + now[1] + now[2] + now[3]) / (old[0] + old[1] + old[2] + old[3] + 1.0f), 1.0f);
-    const lane x = now[1] - now[0], y = now[3] - now[2], old_x = (old[1] - old[0]) * gain, old_y = (old[3] - old[2]) * gain;
+    const lane x = now[1] - now[0], y = now[3] - now[2];
+    const lane old_x = (old[1] - old[0]) * gain, old_y = (old[3] - old[2]) * gain;
     const lane_int is_new = greater(new_slope(x, old_x), new_slope(y, old_y)) > threshold;
     // An edge is the same if it is clear, still there, and within 27 degrees of its old direction.
     const lane square = x * x + y * y, old_square = old_x * old_x + old_y * old_y, dot = x * old_x + y * old_y;
@@ -252,7 +256,8 @@ void group(Place at, __global const int *signs, __global float *moving, __global
         lane_int rows[8];
         UNROLL for (int row = 0; row < 8; row++) {
             __global const int *run = signs + first + (row - 2) * pitch;
-            rows[row] = read_ints(run - 2) + read_ints(run - 1) + read_ints(run) + read_ints(run + 1) + read_ints(run + 2);
+            rows[row] = read_ints(run - 2) + read_ints(run - 1) + read_ints(run) + read_ints(run + 1)
+                      + read_ints(run + 2);
         }
         parts[part] = strays[part] = 0;
         UNROLL for (int row = 0; row < 4; row++) {
@@ -261,8 +266,9 @@ void group(Place at, __global const int *signs, __global float *moving, __global
             const lane_int own = read_ints(signs + i), none = 0;
             const lane zone = read_floats(watched + i);
             const lane_int moves = (around & 255) >= least && zone != (float)ignored;
-            const lane_int bit = zone == (float)within_zones ? none + 1 << 4 * row + (x + LANE_OFFSETS & 3) : none;
-            const lane_int counted = 1 << moving_shift | (own >> 8 & 1) << new_edge_shift | own >> 16 << same_edge_shift;
+            const lane_int bit = zone == (float)within_zones ? (none + 1) << (4 * row + ((x + LANE_OFFSETS) & 3)) : none;
+            const lane_int counted = 1 << moving_shift | (own >> 8 & 1) << new_edge_shift
+                                   | (own >> 16) << same_edge_shift;
             parts[part] += moves ? bit | counted : none;
             strays[part] += moves ? none : own & differs;
             write_floats(moving + i, moves ? (lane)1.0f : (lane)0.0f);
@@ -346,7 +352,8 @@ void join(Place at, __global const int *cells, __global float *verdicts, __globa
           int input_height, int factor, int cell_pitch, float least_size, int restart)
 {
     const float gain = gain_of(brightness);
-    const float2 unrest = (float2)((gain > 1.0f ? gain : 1.0f / gain) - 1.0f, *stray_count), excess = unrest - 3.0f * *usual;
+    const float2 unrest = (float2)((gain > 1.0f ? gain : 1.0f / gain) - 1.0f, *stray_count);
+    const float2 excess = unrest - 3.0f * *usual;
     *usual += 0.1f * (unrest - *usual);
     // When the whole light is switched, details come out of black or white, and the background is learnt again.
     const bool starts_again = excess.x > 0.15f, has_work = *moving_count > 0 && !starts_again;
@@ -372,12 +379,14 @@ void join(Place at, __global const int *cells, __global float *verdicts, __globa
     }
 }
 
-Pixel show_mask(Pixel p, Place at, __global const int *cells, __global const float *verdicts, int factor, int cell_pitch)
+Pixel show_mask(Pixel p, Place at, __global const int *cells, __global const float *verdicts, int factor,
+                int cell_pitch)
 {
     const int shift = highest_bit(factor), y = at.y >> shift;
     const lane_int x = bound(columns(at), 0, at.width - 1) >> shift, i = (y >> 2) * cell_pitch + (x >> 2);
     const lane_int marks = pm_reinterpret(gather((__global const uint *)cells, i), int);
-    const lane value = gather_float(verdicts, i) == (float)counts ? to_lane(marks >> 4 * (y & 3) + (x & 3) & 1) : (lane)0.0f;
+    const lane marked = to_lane((marks >> (4 * (y & 3) + (x & 3))) & 1);
+    const lane value = gather_float(verdicts, i) == (float)counts ? marked : (lane)0.0f;
     return rgba(value, value, value, p.a);
 }
 

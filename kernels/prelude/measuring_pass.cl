@@ -2,7 +2,7 @@
 // work_item.cl needs, the planner defines:
 //   PM_GROUPS         how many work-groups there are, and PM_LARGEST_GROUP the most items that one has
 //   PM_SUMS(X)        X(name, length, holds_floats, whole, parts) for each `Sum`
-// On a CPU, a group is one work item, which takes a band of rows. On a GPU, work items take pixels all over the picture.
+// On a CPU, a group is one work item, which takes a band of rows. On a GPU, work items take pixels from all over.
 //
 // Each group adds its integers to the whole. A sum of floats depends on their order, so each group leaves those in
 // `parts`, and the kernel pm_total then adds them in one order.

@@ -29,6 +29,8 @@ def main() -> int:
     parser.add_argument("--photos", type=int, default=200, help="how many photos to filter in a batch")
     parser.add_argument("--baseline", type=Path, metavar="PROGRAM",
                         help="another pixelmill, such as the last release, for the photos and the workers")
+    parser.add_argument("--highway", type=Path, nargs=2, metavar=("VIDEO", "LABELS"),
+                        help="that sequence of changedetection.net and its labels, as videos, to score detect on")
     parser.add_argument("--programs", type=Path, default=build, help="the folder that holds pixelmill")
     parser.add_argument("--work", type=Path, default=build / "bench", help="the folder for clips and outputs")
     options = parser.parse_args()

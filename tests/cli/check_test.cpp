@@ -107,10 +107,12 @@ TEST_CASE("devices marks the default, or says why there is none", "[cpu]") {
         CHECK_THAT(pixelmill({"devices"}, {"XDG_CACHE_HOME=/dev/null"}).errors, Contains("cache folder"));
 }
 
-TEST_CASE("the examples of docs/kernels.md work as they are printed", "[source]") {
-    const std::string manual = read_text_file(PIXELMILL_SOURCE_DIR "/docs/kernels.md", 1 << 20);
+namespace {
+
+/// Saves the filters that a page of the manual prints, and runs its commands.
+void run_examples_of(const std::string& page, const Scratch& scratch) {
+    const std::string manual = read_text_file(PIXELMILL_SOURCE_DIR "/docs/" + page, 1 << 20);
     const std::regex block("```(opencl\n// (\\S+)|sh)\n([^`]*)```");
-    const Scratch scratch;
     std::filesystem::create_symlink(program(), scratch / "pixelmill");
     for (std::sregex_iterator match(manual.begin(), manual.end(), block), end; match != end; ++match) {
         if ((*match)[2].matched) {
@@ -123,7 +125,31 @@ TEST_CASE("the examples of docs/kernels.md work as they are printed", "[source]"
         CHECK(result.status == 0);
         CHECK_THAT(result.errors, !Contains("warning"));
     }
+}
+
+} // namespace
+
+TEST_CASE("the examples of docs/kernels.md work as they are printed", "[source]") {
+    const Scratch scratch;
+    run_examples_of("kernels.md", scratch);
     CHECK(ffprobe(scratch / "posterised.mp4")["streams"][0]["codec_name"] == "h264");
+}
+
+TEST_CASE("the examples of docs/results.md work, and the exposure reaches its target", "[source]") {
+    const Scratch scratch;
+    run_examples_of("results.md", scratch);
+    const std::string lines = scratch.read("exposed.jsonl");
+    const auto last = nlohmann::json::parse(lines.substr(lines.rfind('{')));
+    CHECK(last["mean"] > 0.3);
+    CHECK(std::abs(last["mean_2"].get<double>() - 0.2) < 0.02);
+
+    CHECK_THAT(pixelmill({"check", scratch / "reds.cl", scratch / "seen.mp4"}).output,
+               Contains(R"({"index": 0, "time": 0, "reds": [)"));
+    const std::string beyond = scratch.write(
+        "beyond.cl",
+        "//! result n uint[255]\n"
+        "kernel void k(global const uchar4 *in, global uint *n) { atomic_inc(n + in[get_global_id(0)].x); }");
+    CHECK_THAT(pixelmill({"check", beyond}).errors, Contains("writes out of bounds"));
 }
 
 } // namespace pixelmill::test

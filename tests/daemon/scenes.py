@@ -15,7 +15,7 @@ CLOCK_AREA = "0,0,0.4,0,0.4,0.12,0,0.12"
 def backdrop(width: int, height: int, seed: int) -> Levels:
     """Texture at every scale, as outdoors, with flat rectangles on it for walls and doors."""
     random = numpy.random.default_rng(seed)
-    frequency = numpy.hypot(numpy.fft.fftfreq(height)[:, None], numpy.fft.rfftfreq(width)) + 4 / width
+    frequency = numpy.hypot(numpy.fft.fftfreq(height, 1)[:, None], numpy.fft.rfftfreq(width, 1)) + 4 / width
     texture = numpy.fft.irfft2(numpy.fft.rfft2(random.normal(size=(height, width))) / frequency**1.2, (height, width))
     levels = 115 + 35 * (texture - texture.mean()) / texture.std()
     for x, y, across, down, level in random.random((10, 5)):
