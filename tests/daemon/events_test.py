@@ -63,6 +63,7 @@ class Recordings(LampCase):
         self.assertEqual(stored(daemon, "?stream=yard") + stored(daemon, f"?before={event['id']}"), [])
         self.assertIn(str(clip), daemon.ctl("events", "door").stdout)
         self.assertEqual(json.loads(daemon.ctl("events", "--json").stdout)[0]["id"], event["id"])
+        clip.write_bytes(clip.read_bytes() + os.urandom(300_000))  # So that it is sent in several pieces.
         self.assert_serves_ranges(daemon, event["clips"][0]["url"], clip.read_bytes())
 
         clip.parent.rename(self.folder / "unmounted")
