@@ -3,17 +3,21 @@
 #include "av/input/input.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/machine.hpp"
 #include "core/process.hpp"
 #include "daemon/supervisor/this_process.hpp"
 
-#include <mutex>
+#include <algorithm>
+#include <semaphore>
 
 namespace pixelmill {
 namespace {
 
 void build_in_child(const std::string& device, const std::string& source) {
-    static std::mutex one_at_a_time; // A compiler takes a core and hundreds of megabytes.
-    const std::scoped_lock lock(one_at_a_time);
+    // A compiler takes a core and hundreds of megabytes. But one stream's build must not hold up another's.
+    static std::counting_semaphore<> compilers(std::clamp(usable_cores() / 2, 2, 4));
+    compilers.acquire();
+    const std::shared_ptr<void> turn(nullptr, [](void*) { compilers.release(); });
     Process child({this_program, "build", device, "/dev/stdin"}, {}, source);
     const auto exit = child.wait(std::chrono::minutes(2));
     if (!exit || exit->status != 0)

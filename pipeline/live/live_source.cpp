@@ -106,6 +106,8 @@ void LiveSource::play(InputConnection& connection, Pacer& pacer, TimeShift shift
         const std::scoped_lock lock(mutex_);
         audio_ = connection.audio;
     }
+    const bool starts_a_file = connection.pace == Pace::exact && !shift.seamless;
+    std::int64_t sent = 0;
     std::optional<Time> previous;
     while (auto item = connection.source->read(stop)) {
         if (const auto* packet = std::get_if<PacketPtr>(&*item)) {
@@ -121,11 +123,9 @@ void LiveSource::play(InputConnection& connection, Pacer& pacer, TimeShift shift
         FrameProperties& properties = frame.properties;
         if (info.frame_rate.num > 0)
             properties.duration = from_seconds(1 / info.frame_rate.value());
-        // A file that was cut between keyframes starts with pictures that take no time.
-        if (const CodedPicture* coded = coded_picture_of(frame); coded && coded->hidden && !previous) {
-            const std::scoped_lock sending(sending_);
-            properties.time = time();
-            receiver_.take(frame);
+        const CodedPicture* coded = coded_picture_of(frame);
+        if (coded && coded->lead_in) {
+            publish_lead_in(std::move(frame), shift);
             continue;
         }
         Time step = previous ? properties.time - *previous : properties.duration;
@@ -134,6 +134,9 @@ void LiveSource::play(InputConnection& connection, Pacer& pacer, TimeShift shift
             step = {};
         }
         previous = properties.time;
+        // The first picture of a file must not wait for those that its decoder needs beforehand.
+        if (coded && starts_a_file && sent++ <= coded->reordering)
+            step = {};
 
         const auto due = pacer.due(step, Clock::now());
         if (due > Clock::now()) {
@@ -154,8 +157,7 @@ void LiveSource::publish(Frame frame, TimeShift& shift) {
     const std::scoped_lock sending(sending_);
     std::unique_lock lock(mutex_);
     FrameProperties& properties = frame.properties;
-    if (!shift.offset)
-        shift.offset = (shift.seamless ? last_.time + last_.duration : time_now()) - properties.time;
+    choose_offset(shift, properties.time);
     if (!std::exchange(shift.seamless, true) && (status_.frames > 0 || shows_placeholder_))
         properties.after_break = true;
     properties.time = std::max(properties.time + *shift.offset, last_.time + min_frame_step);
@@ -178,6 +180,21 @@ void LiveSource::publish(Frame frame, TimeShift& shift) {
     }
     lock.unlock();
     receiver_.take(frame);
+}
+
+void LiveSource::publish_lead_in(Frame frame, TimeShift& shift) {
+    const std::scoped_lock sending(sending_);
+    std::unique_lock lock(mutex_);
+    frame.properties.time += choose_offset(shift, frame.properties.time);
+    connected_since_ = connected_since_.value_or(frame.properties.time);
+    lock.unlock();
+    receiver_.take(frame);
+}
+
+Time LiveSource::choose_offset(TimeShift& shift, Time first) const {
+    if (!shift.offset)
+        shift.offset = (shift.seamless ? last_.time + last_.duration : time_now()) - first;
+    return *shift.offset;
 }
 
 void LiveSource::note_decoded(const Decoded& decoded) {

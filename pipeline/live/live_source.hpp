@@ -74,8 +74,10 @@ private:
                   const std::stop_token& stop);
     void play(InputConnection& connection, Pacer& pacer, TimeShift shift, const std::stop_token& stop);
     void publish(Frame frame, TimeShift& shift);
+    void publish_lead_in(Frame frame, TimeShift& shift);
     void end_connection(bool last);
-    // Call these two with `mutex_` locked.
+    // Call these with `mutex_` locked.
+    Time choose_offset(TimeShift& shift, Time first) const;
     void mark_live(const VideoFormat& format);
     [[nodiscard]] Time time_now() const { return last_.time + (Clock::now() - last_at_); }
 

@@ -28,18 +28,19 @@ def one_camera(bench: Bench, program: Path, url: str) -> tuple[float, float]:
         viewer = Viewer(connect(daemon.folder / "door.sock"))
         wait_for(lambda: len(viewer.arrivals) > SETTLING_FRAMES, "the first frames")
         first, before = len(viewer.arrivals), cpu_seconds(daemon.process.pid)
-        time.sleep(min(10, bench.options.seconds))
+        time.sleep(min(4, bench.options.seconds))
         delays = [delay for _, delay in viewer.arrivals[first:]]
         return statistics.median(delays), 1000 * (cpu_seconds(daemon.process.pid) - before) / len(delays)
 
 
 def boundary_rows(bench: Bench, url: str) -> None:
     """CPU time for each frame decides how many cameras a CPU carries. For a GPU, see the suite `capacity`."""
-    delay, cpu = one_camera(bench, bench.program, url)
+    programs = [bench.program, *filter(None, [bench.options.baseline])]
+    runs = [[one_camera(bench, program, url) for program in programs] for _ in range(bench.options.runs)]
+    (delay, cpu), *baseline = ((min(ms for ms, _ in own), min(ms for _, ms in own)) for own in zip(*runs))
     bench.row("workers: median delay", "a kernel at 1080p, as YU12", delay, unit=" ms")
     bench.row("workers: CPU time for each frame", "of all processes", cpu, unit=" ms")
-    if bench.options.baseline:
-        old_delay, old_cpu = one_camera(bench, bench.options.baseline, url)
+    for old_delay, old_cpu in baseline:
         bench.row("  delay over the baseline's", f"{old_delay:.2f} ms", delay - old_delay, most=1, unit=" ms")
         bench.row("  throughput against the baseline's", f"{old_cpu:.2f} ms a frame", old_cpu / cpu, least=0.95)
 

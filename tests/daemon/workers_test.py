@@ -5,11 +5,12 @@ import contextlib
 import os
 import re
 import signal
+import subprocess
 import threading
 import time
 from pathlib import Path
 
-from cameras import H264
+from cameras import FFMPEG, H264
 from case import PATTERN, Case, decode, paint, stream
 from faulty import CRASH, HANG, HARMLESS, OVERWRITE, faulty_stream
 from kernels_test import STEPS
@@ -142,6 +143,24 @@ class Faults(WorkerCase):
         os.kill(worker, signal.SIGSTOP)  # So that it cannot notice by itself.
         daemon.kill()
         wait_for(lambda: not is_running(worker), "the worker to end")
+
+
+class Packets(WorkerCase):
+    def test_files_with_reordered_or_hidden_pictures_loop_without_a_gap(self) -> None:
+        reordered = ["-r", "5", "-c:v", "libx264", "-x264-params", "bframes=2:b-adapt=0"]
+        for name in ("a.mp4", "a.mkv", "a.ts"):
+            self.clip(name, 7, *reordered)
+        subprocess.run([*FFMPEG, "-ss", "0.6", "-i", "a.mp4", "-c", "copy", "cut.mp4"], cwd=self.folder, check=True)
+        lengths = {"a.mp4": 7, "a.mkv": 7, "a.ts": 7, "cut.mp4": 4}
+        self.serve("".join(stream(f"s{i}", name, more="loop = true") for i, name in enumerate(lengths)))
+        recorders = [Recorder(self.reader(f"s{i}")) for i in range(len(lengths))]
+        for recorder, (name, length) in zip(recorders, lengths.items()):
+            with self.subTest(name):
+                wait_for(lambda: len(recorder.frames) >= 18)
+                frames = recorder.frames[3:18]  # The first may have waited for a build.
+                self.assert_unbroken(frames, 0.2e9)
+                pictures = [frame.pixels for frame in frames]
+                self.assertEqual((len(set(pictures)), pictures[length:]), (length, pictures[:-length]))
 
 
 class Changes(WorkerCase):

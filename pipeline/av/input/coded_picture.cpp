@@ -67,14 +67,15 @@ CodedTrack::CodedTrack(const Track& track, DecodingNeeds needs)
 }
 
 Frame CodedTrack::frame_of(PacketPtr packet, const FrameProperties& properties,
-                           std::optional<Time> shown_after) const {
+                           std::optional<Time> shown_after, bool lead_in) const {
     auto picture = std::make_shared<CodedPicture>();
     picture->track = track_;
     picture->track_fields = fields_;
     picture->shown_after = shown_after;
+    picture->reordering = track_->codec->video_delay;
     picture->bytes = packet->data->size;
     picture->keyframe = packet->data->flags & AV_PKT_FLAG_KEY;
-    picture->hidden = packet->data->flags & AV_PKT_FLAG_DISCARD;
+    picture->lead_in = lead_in;
     picture->packet = std::move(packet);
     Frame frame{.format = format_, .properties = properties, .memory = std::move(picture)};
     frame.properties.decoded_at = std::chrono::system_clock::now();

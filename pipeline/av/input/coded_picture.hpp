@@ -43,8 +43,11 @@ struct CodedPicture final : FrameMemory {
     PacketPtr packet;                ///< Its own times are on the input's clock.
     std::optional<Time> shown_after; ///< From the frame's time until it is shown, if the input says.
     std::size_t bytes = 0;
+    int reordering = 0; ///< How many more pictures the decoder takes before it gives the first.
     bool keyframe = false;
-    bool hidden = false; ///< Other pictures refer to it, but it is not shown.
+    /// It leads up to the first picture of a file that was cut between keyframes. Such packets take no time:
+    /// they have that of the first one after them.
+    bool lead_in = false;
 
     [[nodiscard]] PacketFields packet_fields() const;
 };
@@ -61,7 +64,7 @@ public:
 
     /// The frame's format is only a guess, from what the track states.
     [[nodiscard]] Frame frame_of(PacketPtr packet, const FrameProperties& properties,
-                                 std::optional<Time> shown_after) const;
+                                 std::optional<Time> shown_after, bool lead_in) const;
 
 private:
     std::shared_ptr<const Track> track_;

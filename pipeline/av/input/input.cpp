@@ -29,6 +29,8 @@ constexpr Time cut_tolerance = std::chrono::microseconds(501);
 /// mark no packet as a keyframe.
 constexpr Time longest_keyframe_search = std::chrono::seconds(5);
 
+constexpr double least_rate_for_frame_threads = 20;
+
 /// Whether the packets hold plain pixels, or pointers to them.
 bool is_uncompressed(const AVStream& video) {
     return one_of(video.codecpar->codec_id, {AV_CODEC_ID_RAWVIDEO, AV_CODEC_ID_WRAPPED_AVFRAME});
@@ -47,8 +49,10 @@ public:
         const bool low_delay = demuxer_->live() || demuxer_->still();
         const Track video = track_of(demuxer_->video());
         if (options.undecoded && !is_uncompressed(demuxer_->video())) {
+            // Packets come at the pace of playing, so each frame thread would delay the picture by a frame.
+            const bool slow = av_q2d(demuxer_->frame_rate()) < least_rate_for_frame_threads;
             coded_track_.emplace(video, DecodingNeeds{.name = address_.name,
-                                                      .low_delay = low_delay,
+                                                      .low_delay = low_delay || slow,
                                                       .first_frame_timeout = options.keyframe_timeout,
                                                       .frame_timeout = frame_timeout_.value_or(Time::max())});
         } else {
@@ -190,16 +194,24 @@ private:
         if (shown && !decoded) // Matroska stores no such time, and libav can tell it only after some frames.
             decoded = first_time_ ? std::min(*shown, video_end_)
                                   : *shown - demuxer_->video().codecpar->video_delay * duration;
-        const auto placed = timeline_.place_frame(decoded, duration);
+        if (!first_time_ && packet->flags & AV_PKT_FLAG_DISCARD)
+            if (const auto start = time_of(demuxer_->video().start_time))
+                lead_in_end_ = *start - demuxer_->video().codecpar->video_delay * duration;
+        const bool lead_in = decoded && lead_in_end_ && *decoded < *lead_in_end_ - duration / 2;
+        if (lead_in)
+            decoded = lead_in_end_;
+        else
+            lead_in_end_.reset();
+        const auto placed = lead_in ? Timeline::Placed{*decoded} : timeline_.place_frame(decoded, duration);
         video_end_ = placed.time + duration;
         first_time_ = first_time_.value_or(placed.time);
 
-        if (shown && std::chrono::abs(*shown - *decoded) > Timeline::least_jump)
+        if (shown && !lead_in && std::chrono::abs(*shown - *decoded) > Timeline::least_jump)
             shown = decoded;
         ready_.emplace_back(coded_track_->frame_of(
             std::make_shared<const Packet>(Packet{std::move(packet)}),
             {.time = placed.time, .duration = duration, .after_break = placed.after_break},
-            shown ? std::optional(*shown - *decoded) : std::nullopt));
+            shown ? std::optional(*shown - *decoded) : std::nullopt, lead_in));
     }
 
     void take_side_packet(OwnedPacket packet) {
@@ -275,6 +287,7 @@ private:
     std::optional<CodedTrack> coded_track_; ///< In place of the decoder.
     const Clock::time_point opened_at_ = Clock::now();
     bool has_keyframe_ = false;
+    std::optional<Time> lead_in_end_; ///< See CodedPicture::lead_in.
     FrameImporter importer_;
     Timeline timeline_;
 
