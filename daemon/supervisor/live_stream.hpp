@@ -63,6 +63,9 @@ public:
     /// Plans a chain for `apply`. Throws Error if it cannot run on the frames that are coming.
     Prepared prepare(const RunnableChain& chain) { return runner_->prepare(chain); }
     void set_reload_error(const std::string& reload_error);
+    void post_boxes(Time time, std::vector<Box> boxes) const {
+        runner_->post_boxes({time, std::move(boxes)});
+    }
     /// Expires previews and viewers, gives copies the encoders that they need, and measures the frame rate.
     /// Call it a few times a second.
     void housekeep();

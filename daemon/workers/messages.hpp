@@ -126,6 +126,12 @@ struct TakePicture {
     PreviewOptions options;
 };
 
+/// See Stream::post_boxes.
+struct PostBoxes {
+    Time time{};
+    std::vector<Box> boxes;
+};
+
 /// Answers an Offer.
 struct Accept {
     std::uint64_t offer = 0;
@@ -136,7 +142,7 @@ struct Accept {
 struct Command {
     std::uint64_t stream = 0;
     std::uint64_t request = 0; ///< Unless it is 0, the worker sends a Reply when it has done the action.
-    std::variant<Open, Close, SetOutputs, SetIdle, Prepare, Run, Stop, TakePicture, Accept> action;
+    std::variant<Open, Close, SetOutputs, SetIdle, Prepare, Run, Stop, TakePicture, PostBoxes, Accept> action;
 };
 
 // What a stream sends.

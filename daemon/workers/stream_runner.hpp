@@ -82,6 +82,8 @@ public:
     std::shared_ptr<const Prepared> prepare(const RunnableChain& chain);
     /// The input's latest frame after the first `count` filters of the chain that runs. Throws Error.
     Frame take_picture(RunnableChain chain, std::size_t count, PreviewOptions options);
+    /// Without a worker they are lost, as their frame is.
+    void post_boxes(message::PostBoxes boxes) const;
     /// Waits until the worker, if there is one, has opened its device.
     void wait_for_worker(const std::stop_token& stop) const;
 

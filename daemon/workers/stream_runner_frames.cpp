@@ -71,6 +71,12 @@ void StreamRunner::end_input(bool last) {
     input_ended_ = last;
 }
 
+void StreamRunner::post_boxes(message::PostBoxes boxes) const {
+    const std::scoped_lock lock(mutex_);
+    if (remote_)
+        remote_->send(std::move(boxes));
+}
+
 void StreamRunner::delivered(const RemoteStream& from, message::Delivery& report,
                              const RemoteStream::Frames& frames) try {
     std::unique_lock lock(mutex_);

@@ -80,6 +80,10 @@ void WorkerStream::handle(message::Command command) {
         outputs_.take_answer(*answer);
     } else if (auto* idle = std::get_if<message::SetIdle>(&action)) {
         outputs_.set_idle(std::move(idle->outputs));
+    } else if (const auto* posted = std::get_if<message::PostBoxes>(&action)) {
+        const std::scoped_lock lock(mutex_);
+        if (stream_)
+            stream_->post_boxes(posted->time, posted->boxes);
     } else if (auto* outputs = std::get_if<message::SetOutputs>(&action)) {
         post(changes_, request, std::bind_front(&WorkerStream::set_outputs, this, std::move(*outputs)));
     } else if (auto* chain = std::get_if<message::Run>(&action)) {

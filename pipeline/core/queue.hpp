@@ -75,6 +75,12 @@ public:
         return changed_.wait_for(lock, limit, [&] { return closed_ || !entries_.empty(); });
     }
 
+    /// Applies from the next `push` on.
+    void set_item_limit(std::size_t items) {
+        const std::scoped_lock lock(mutex_);
+        policy_.items = items;
+    }
+
     /// Drops every item but the newest.
     void skip_to_newest() {
         const std::scoped_lock lock(mutex_);
@@ -141,7 +147,7 @@ private:
         return item;
     }
 
-    const QueuePolicy policy_;
+    QueuePolicy policy_;
     mutable std::mutex mutex_;
     std::condition_variable changed_;
     std::deque<Entry> entries_;

@@ -34,8 +34,7 @@ std::vector<Dependency> dependencies_of(const Filter& filter) {
     for (const std::string& key : filter.keys()) {
         const Parameter* parameter = filter.file().parameter(key);
         const auto kind = parameter ? Dependency::Kind::parameter : Dependency::Kind::picture;
-        if (parameter && !parameter->takes_pictures && parameter->kind == Parameter::Kind::file &&
-            filter.value(key) != "")
+        if (parameter && parameter->names_data_file(filter.value(key).value_or("")))
             files.push_back({kind, key, filter.path(key)});
         for (const SideInputAddress& input : side_inputs_of(filter, key))
             if (input.kind == SideInputAddress::Kind::file)

@@ -152,7 +152,7 @@ void Filter::set(const std::string& key, const std::string& value) try {
 
 void Filter::require_files(const Parameter& parameter) const {
     std::vector<std::filesystem::path> files;
-    if (!parameter.takes_pictures && parameter.kind == Parameter::Kind::file && value(parameter.name) != "")
+    if (parameter.names_data_file(value(parameter.name).value_or("")))
         files.push_back(path(parameter.name));
     for (const SideInputAddress& input : side_inputs_of(*this, parameter.name))
         if (input.kind == SideInputAddress::Kind::file)

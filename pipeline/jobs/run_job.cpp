@@ -2,6 +2,7 @@
 
 #include "av/input/frame_index.hpp"
 #include "core/waiting.hpp"
+#include "filter/box_wait.hpp"
 #include "filter/chain_results.hpp"
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
@@ -121,6 +122,8 @@ SourceInfo with_fps_limit(SourceInfo info, std::optional<double> fps) {
 Stream::Outcome run_job(const EngineAccess& engine, Job job, const JobFiles& files,
                         std::shared_ptr<Source> source, Progress& progress, const std::stop_token& stop,
                         OpenDecoders* left_open) {
+    if (box_wait_of(job.chain))
+        throw UsageError("mask: only a stream of the daemon can be posted boxes; give boxes= a file");
     job.output.masked =
         std::ranges::any_of(job.chain, [](const Filter& filter) { return filter.file().hides_areas; });
     if (job.shard && job.results.wanted() && !job.results.file())

@@ -1,7 +1,9 @@
 #include "stream/stream.hpp"
 
+#include "core/box_list.hpp"
 #include "core/queue.hpp"
 #include "core/waiting.hpp"
+#include "filter/box_wait.hpp"
 #include "filter/run/runner.hpp"
 #include "stream/frame_dropping.hpp"
 #include "stream/router.hpp"
@@ -103,10 +105,12 @@ public:
             return true;
         properties.index = ++newest_index_;
         properties.recorded_at = start_date_ ? *start_date_ + properties.time : properties.decoded_at;
+        make_room_to_wait(*frame);
         return decoded_.push(std::move(*frame));
     }
 
     Router router;
+    PostedBoxes posted_boxes;
     std::shared_ptr<Source> source; ///< Null if the input is pushed.
 
 private:
@@ -117,6 +121,32 @@ private:
             locked([&] { stats_.decode_time += Clock::now() - start; });
             more = push(std::move(item));
         }
+    }
+
+    /// Frames wait for their boxes in the queue. They do so as copies, since a camera or another process
+    /// lends only a few at a time.
+    void make_room_to_wait(Frame& frame) {
+        constexpr Time shortest_frame = std::chrono::milliseconds(8);
+        const std::optional<BoxWait> boxes = box_wait_of(router.current()->chain);
+        const Time length = std::max(frame.properties.duration, shortest_frame);
+        decoded_.set_item_limit(depth_ + (boxes ? boxes->wait / length + 1 : 0));
+        if (!boxes)
+            return;
+        Frame copy = waiting_frames_.make(frame.format);
+        copy_pixels(frame, copy);
+        frame.planes = copy.planes;
+        frame.memory = std::move(copy.memory);
+        frame.original.reset();
+    }
+
+    void wait_for_boxes(Frame& frame) {
+        const std::optional<BoxWait> boxes = box_wait_of(router.current()->chain);
+        if (!boxes || frame.properties.placeholder)
+            return;
+        const Time waited = std::chrono::system_clock::now() - frame.properties.decoded_at;
+        frame.side_data.boxes = posted_boxes.wait_for(frame.properties.time, boxes->hold,
+                                                      std::clamp(boxes->wait - waited, Time{}, boxes->wait),
+                                                      stopping_.get_token());
     }
 
     /// The queue absorbs a live source's jitter. When the chain is too slow, the queue would stay full and
@@ -139,6 +169,7 @@ private:
             auto frame = next_decoded();
             if (!frame)
                 break;
+            wait_for_boxes(*frame);
             auto [wanted, side_frames] = router.route_for(*frame, stopping_.get_token());
             inherit_from_side_frames(*frame, side_frames, facts_of(*wanted->plan));
             // If this stream reads another one, a new chain must not start on a frame from before the other's
@@ -254,9 +285,10 @@ private:
     /// Limits the batches on the device: each holds a token until it has been delivered.
     Queue<std::monostate> tokens_{{.items = depth_}};
     Queue<Submission> in_flight_{{.items = depth_}};
-    std::atomic<std::int64_t> newest_index_ = options_.first_index - 1; ///< Of the decoded frames.
-    std::optional<RateLimit> rate_limit_;                               ///< The reading thread's.
-    WarmUp warm_up_;                                                    ///< The delivering thread's.
+    std::atomic<std::int64_t> newest_index_ = options_.first_index - 1;          ///< Of the decoded frames.
+    std::optional<RateLimit> rate_limit_;                                        ///< The reading thread's.
+    FramePool waiting_frames_ = engine_.make_frame_pool().value_or(FramePool()); ///< The reading thread's.
+    WarmUp warm_up_;                                                             ///< The delivering thread's.
     // The submitting thread's.
     std::int64_t drops_seen_ = 0;
     Clock::time_point overloaded_until_;
@@ -308,6 +340,10 @@ void Stream::set_chain(const PlannedChain& planned, Generation generation) {
 
 void Stream::set_sinks(std::vector<std::shared_ptr<Sink>> sinks) {
     stages_->router.change([&](PlannedChain& route) { route.sinks = std::move(sinks); });
+}
+
+void Stream::post_boxes(Time time, const std::vector<Box>& boxes) {
+    stages_->posted_boxes.post(time, boxes);
 }
 
 StreamStats Stream::stats() const {

@@ -2,7 +2,8 @@
 //
 //   read     Source::read, and Sink::write_packet for packets
 //      | decoded frames: a file waits for room; a live source drops the oldest frame
-//   submit   plans when the format, chain or sinks have changed; enqueues upload, kernels and download
+//   submit   waits for a frame's boxes, if a mask takes posted ones;
+//            plans when the format, chain or sinks have changed; enqueues upload, kernels and download
 //      | frames in flight on the device: waits for room
 //   deliver  waits for a frame's last event, then Sink::write
 //
@@ -86,6 +87,9 @@ public:
     void set_chain(const PlannedChain& planned, Generation generation);
     /// Frames that are already on the device may still reach a sink that is left out. It is not finished.
     void set_sinks(std::vector<std::shared_ptr<Sink>> sinks);
+
+    /// Gives the frame at `time` its boxes, for `mask boxes=posted`.
+    void post_boxes(Time time, const std::vector<Box>& boxes);
 
     [[nodiscard]] StreamStats stats() const;
 

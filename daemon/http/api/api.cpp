@@ -137,7 +137,7 @@ const Route* permitted_route(const HttpRequest& request, const Grant& grant) {
 
 /// A request that will be refused goes to the quick pool, so that it cannot fill a limited one.
 HttpPool pool_for(const Route* route, const HttpRequest& request, Access access) {
-    if (!route)
+    if (!route || route->key_scope == KeyScope::boxes)
         return HttpPool::quick;
     // These last long or read from the disk, and so count as viewers.
     if (route->path == "/api/events" || route->path.starts_with("/api/stored-events"))
@@ -171,6 +171,7 @@ const std::vector<Route>& api_routes() {
         {"GET", "/api/streams/{name}/live.mjpeg", view, api::get_mjpeg, KeyScope::pictures},
         {"GET", "/api/streams/{name}/live.mp4", view, api::get_mp4, KeyScope::pictures},
         {"GET", "/api/streams/{name}/results", view, api::get_results},
+        {"POST", "/api/streams/{name}/boxes", control, api::post_boxes, KeyScope::boxes},
         {"GET", "/api/streams/{name}/keys", control, api::get_keys},
         {"POST", "/api/streams/{name}/keys", control, api::add_key},
         {"DELETE", "/api/streams/{name}/keys/{key}", control, api::revoke_key},

@@ -61,6 +61,7 @@ HttpResponse get_jpeg(const Call& call);
 HttpResponse get_png(const Call& call);
 HttpResponse get_mjpeg(const Call& call);
 HttpResponse get_results(const Call& call);
+HttpResponse post_boxes(const Call& call);
 
 // video_route.cpp
 HttpResponse get_mp4(const Call& call);

@@ -1,6 +1,8 @@
 #include "av/wire_format.hpp"
 #include "config/stream_table.hpp"
+#include "core/box_list.hpp"
 #include "daemon/http/api/call.hpp"
+#include "filter/box_wait.hpp"
 
 namespace pixelmill::api {
 namespace {
@@ -87,6 +89,17 @@ HttpResponse get_results(const Call& call) {
         return {.headers = {{"content-type", "application/json"}}, .body = wire::results_json(frame) + "\n"};
     };
     return WhenFrameArrives{call.supervisor().find(call.name())->results(), answer}();
+}
+
+HttpResponse post_boxes(const Call& call) {
+    const auto stream = call.supervisor().find(call.name());
+    BoxLine line = BoxLine::parse(call.request.body);
+    if (!line.time)
+        throw UsageError("posted boxes need their frame's pts");
+    if (!box_wait_of(stream->loaded()->chain))
+        throw Error("{} has no filter `mask boxes=posted`", call.name());
+    stream->post_boxes(*line.time, std::move(line.boxes));
+    return {.status = 204};
 }
 
 } // namespace pixelmill::api

@@ -8,6 +8,7 @@
 #include "filter/chroma_grid.hpp"
 #include "filter/crop_view.hpp"
 #include "filter/filter.hpp"
+#include "filter/frame_context.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/number_type.hpp"
 
@@ -35,8 +36,8 @@ Numbers numbers_of(auto... numbers) {
 struct FilterSetup {
     /// Numbers are converted to the argument's type, and bytes are passed unchanged.
     /// A function is called for each frame, by one thread.
-    using Value = std::variant<Numbers, Bytes, std::function<Numbers(const FrameProperties&)>,
-                               std::function<Bytes(const FrameProperties&)>>;
+    using Value = std::variant<Numbers, Bytes, std::function<Numbers(const FrameContext&)>,
+                               std::function<Bytes(const FrameContext&)>>;
     /// By the argument's name. Where the filter is called for subsampled chroma, `chroma_NAME` replaces
     /// `NAME`.
     using Values = std::map<std::string, Value>;

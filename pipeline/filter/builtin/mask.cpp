@@ -1,9 +1,14 @@
+#include "core/box_list.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
 #include "filter/builtin/filter_setup.hpp"
 #include "filter/builtin/polygon.hpp"
+#include "filter/dependencies.hpp"
 #include "filter/parse/filter_file.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 namespace pixelmill {
 namespace {
@@ -55,29 +60,152 @@ MaskCover cover_polygons(const std::vector<Polygon>& polygons, const VideoFormat
     return cover;
 }
 
+/// The squares that a pixelated or blurred mask is averaged over.
+struct MaskCells {
+    static constexpr int smallest = 16;
+
+    static int parts(int length, int part) { return (length + part - 1) / part; }
+
+    MaskCells() = default;
+    MaskCells(const MaskCover& cover, int across_longest)
+        : left(cover.bounds.left), top(cover.bounds.top),
+          side(std::max(parts(cover.longest_side, across_longest), smallest)),
+          count{parts(cover.bounds.right - left, side), parts(cover.bounds.bottom - top, side)} {}
+
+    int left = 0;
+    int top = 0;
+    int side = smallest;
+    Size count; ///< 0 by 0 where there are none.
+};
+
+void average_in(Size strips, Size cells, Size picture, FilterSetup& setup) {
+    setup.passes = {{"strips", strips, Texel::rgba16}, {"averages", cells}, {"obscure", picture}};
+    setup.passes[0].subsampling = setup.passes[1].subsampling = {1, 1};
+}
+
+/// The latest file is kept, since each segment of a job plans its chain again.
+std::shared_ptr<const BoxList> read_box_file(const std::filesystem::path& path) try {
+    static std::mutex mutex;
+    static std::pair<std::string, std::shared_ptr<const BoxList>> latest;
+    const std::scoped_lock lock(mutex);
+    if (const std::string key = path.native() + state_of_files({path}); key != latest.first)
+        latest = {key, std::make_shared<const BoxList>(read_text_file(path, 256 << 20))};
+    return latest.second;
+} catch (const UsageError& error) {
+    throw UsageError("{}: {}", path.string(), error.what());
+}
+
+/// Works out what a mask with boxes covers in each frame.
+class MovingMask {
+public:
+    MovingMask(const Filter& filter, VideoFormat format, std::vector<Polygon> fixed)
+        : format_(std::move(format)), fixed_(std::move(fixed)), path_(filter.path("boxes")),
+          list_(filter.value("boxes") == "posted" ? nullptr : read_box_file(path_)),
+          hold_(from_seconds(filter.number("hold"))), margin_(filter.number("margin")),
+          cells_across_(int_value(filter, "cells")) {}
+
+    const MaskCover& cover(const FrameContext& frame) {
+        if (auto boxes = boxes_of(frame); cover_.bits.empty() || boxes != boxes_)
+            update(std::move(boxes));
+        return cover_;
+    }
+
+    const MaskCells& cells(const FrameContext& frame) {
+        cover(frame);
+        return cells_;
+    }
+
+private:
+    /// Nothing if they have not come.
+    [[nodiscard]] std::optional<std::vector<Box>> boxes_of(const FrameContext& frame) const {
+        if (frame.placeholder)
+            return std::vector<Box>();
+        if (!list_)
+            return frame.boxes ? std::optional(*frame.boxes) : std::nullopt;
+        if (auto boxes = list_->boxes_of(frame, hold_))
+            return boxes;
+        throw Error("mask: {} has no line for frame {}, at {:.3f} s", path_.string(), frame.index,
+                    to_seconds(frame.time));
+    }
+
+    void update(std::optional<std::vector<Box>> boxes) {
+        boxes_ = std::move(boxes);
+        std::vector<Polygon> polygons = fixed_;
+        for (const Box& box : boxes_.value_or(std::vector<Box>())) {
+            const auto span = [&](double start, double length, int pixels) {
+                return std::pair(std::max(start - margin_ * length, 0.0) * pixels,
+                                 std::min(start + (1 + margin_) * length, 1.0) * pixels);
+            };
+            const auto [left, right] = span(box.x, box.width, format_.size.width);
+            const auto [top, bottom] = span(box.y, box.height, format_.size.height);
+            if (left < right && top < bottom)
+                polygons.push_back({{left, top}, {right, top}, {right, bottom}, {left, bottom}});
+        }
+        cover_ = cover_polygons(polygons, format_);
+        cells_ = boxes_ && cover_.longest_side > 0 ? MaskCells(cover_, cells_across_) : MaskCells();
+        if (!boxes_)
+            std::ranges::fill(cover_.bits, 0xff);
+    }
+
+    const VideoFormat format_;
+    const std::vector<Polygon> fixed_;
+    const std::filesystem::path path_;
+    const std::shared_ptr<const BoxList> list_; ///< Null for posted boxes.
+    const Time hold_;
+    const double margin_;
+    const int cells_across_;
+
+    std::optional<std::vector<Box>> boxes_;
+    MaskCover cover_;
+    MaskCells cells_;
+};
+
+void set_up_moving_mask(const std::shared_ptr<MovingMask>& mask, bool solid, Size size, FilterSetup& setup) {
+    setup.values["covered"] = [mask](const FrameContext& frame) { return mask->cover(frame).bits; };
+    if (solid)
+        return;
+    // The passes are large enough for the smallest cells all over the picture.
+    const Size most{MaskCells::parts(size.width, MaskCells::smallest),
+                    MaskCells::parts(size.height, MaskCells::smallest)};
+    average_in({size.width, most.height}, most, size, setup);
+    setup.values["corner"] = [mask](const FrameContext& frame) {
+        const MaskCells& cells = mask->cells(frame);
+        return numbers_of(cells.left, cells.top);
+    };
+    setup.values["cell"] = [mask](const FrameContext& frame) { return numbers_of(mask->cells(frame).side); };
+    // One cell more than is covered, since a blur reads a cell's neighbours.
+    setup.values["last_cell"] = [mask](const FrameContext& frame) {
+        const Size count = mask->cells(frame).count;
+        return count.width > 0 ? numbers_of(count.width, count.height) : numbers_of(-1, -1);
+    };
+}
+
 } // namespace
 
 void host::mask(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const Size size = context.input.size;
-    MaskCover cover = cover_polygons(read_polygons(filter, "polygon", size), context.input);
-    setup.values["covered"] = std::move(cover.bits);
+    const bool moves = filter.value("boxes") != "";
+    const bool solid = filter.value("style") == "solid";
+    if (!moves && filter.value("polygon") == "")
+        throw UsageError("give polygon= the corners of an area to hide, or boxes= a file");
+    auto polygons =
+        filter.value("polygon") == "" ? std::vector<Polygon>() : read_polygons(filter, "polygon", size);
     setup.passes = {{"solid", size}};
-    if (filter.value("style") == "solid" || cover.longest_side == 0)
-        return;
-
-    constexpr int smallest_cell = 16;
-    const auto parts = [](int length, int part) { return (length + part - 1) / part; };
-    const int cell = std::max(parts(cover.longest_side, int_value(filter, "cells")), smallest_cell);
-    const auto [left, top, right, bottom] = cover.bounds;
-    const Size cells{parts(right - left, cell), parts(bottom - top, cell)};
-    setup.passes = {
-        {"strips", {std::min(cells.width * cell, size.width - left), cells.height}, Texel::rgba16},
-        {"averages", cells},
-        {"obscure", size}};
-    setup.passes[0].subsampling = setup.passes[1].subsampling = {1, 1};
-    setup.values["corner"] = numbers_of(left, top);
-    setup.set("cell", cell);
     setup.set("blurred", filter.value("style") == "blur");
+    if (moves)
+        return set_up_moving_mask(std::make_shared<MovingMask>(filter, context.input, std::move(polygons)),
+                                  solid, size, setup);
+
+    const MaskCover cover = cover_polygons(polygons, context.input);
+    setup.values["covered"] = cover.bits;
+    if (solid || cover.longest_side == 0)
+        return;
+    const MaskCells cells(cover, int_value(filter, "cells"));
+    average_in({std::min(cells.count.width * cells.side, size.width - cells.left), cells.count.height},
+               cells.count, size, setup);
+    setup.values["corner"] = numbers_of(cells.left, cells.top);
+    setup.set("cell", cells.side);
+    setup.values["last_cell"] = numbers_of(cells.count.width - 1, cells.count.height - 1);
 }
 
 } // namespace pixelmill

@@ -78,13 +78,11 @@ Numbers read_colour(std::string_view text) {
 }
 
 void read_type(Parameter& parameter) {
-    static const std::map<std::string_view, ParameterKind> names{{"bool", ParameterKind::boolean},
-                                                                 {"colour", ParameterKind::colour},
-                                                                 {"color", ParameterKind::colour},
-                                                                 {"text", ParameterKind::text},
-                                                                 {"file", ParameterKind::file},
-                                                                 {"picture[]", ParameterKind::file},
-                                                                 {"colour/picture", ParameterKind::colour}};
+    static const std::map<std::string_view, ParameterKind> names{
+        {"bool", ParameterKind::boolean},   {"colour", ParameterKind::colour},
+        {"color", ParameterKind::colour},   {"text", ParameterKind::text},
+        {"file", ParameterKind::file},      {"posted/file", ParameterKind::file},
+        {"picture[]", ParameterKind::file}, {"colour/picture", ParameterKind::colour}};
     const std::string_view type = parameter.type;
     if (const auto name = names.find(type); name != names.end()) {
         parameter.kind = name->second;
@@ -213,6 +211,11 @@ std::vector<std::string_view> Parameter::pictures(std::string_view value) const 
     if (!takes_pictures || is_colour || value.empty())
         return {};
     return repeats ? split(value, '\n') : std::vector{value};
+}
+
+bool Parameter::names_data_file(std::string_view value) const {
+    return kind == Kind::file && !takes_pictures && !value.empty() &&
+           !(type == "posted/file" && value == "posted");
 }
 
 std::vector<double> Parameter::numbers(std::string_view value, const std::optional<Sizes>& sizes) const try {

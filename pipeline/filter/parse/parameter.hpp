@@ -44,6 +44,9 @@ struct Parameter {
     /// The parts of `value` that name side inputs.
     [[nodiscard]] std::vector<std::string_view> pictures(std::string_view value) const;
 
+    /// Whether `value` names a file that is not a picture.
+    [[nodiscard]] bool names_data_file(std::string_view value) const;
+
     /// The numbers that `value` stands for; none for text and files. Throws UsageError if it does not fit.
     /// A number may be arithmetic over `sizes`, and then the error is a SizeError. Without `sizes`, such a
     /// number is

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view count_suffix = "_count";
 
-using FrameNumbers = std::function<Numbers(const FrameProperties&)>;
+using FrameNumbers = std::function<Numbers(const FrameContext&)>;
 
 std::string declaration_of(const Argument& argument) {
     if (argument.type == "pm_image")
@@ -148,8 +148,8 @@ Binding Arguments::value(const Argument& argument, const std::string& role, cons
         }
     };
     if (auto* numbers = std::get_if<FrameNumbers>(&value))
-        return PerFrame{[encode, numbers = std::move(*numbers)](const FrameProperties& properties) {
-                            return encode(numbers(properties));
+        return PerFrame{[encode, numbers = std::move(*numbers)](const FrameContext& frame) {
+                            return encode(numbers(frame));
                         },
                         array};
     if (auto* bytes = std::get_if<decltype(PerFrame::bytes)>(&value))

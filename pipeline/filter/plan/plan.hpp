@@ -6,6 +6,7 @@
 
 #include "compute/surface.hpp"
 #include "filter/crop_view.hpp"
+#include "filter/frame_context.hpp"
 #include "filter/parse/named_buffer.hpp"
 #include "filter/plan/planner.hpp"
 
@@ -36,7 +37,7 @@ struct LocalMemory {
 
 /// An argument whose value the host computes for each frame.
 struct PerFrame {
-    std::function<Bytes(const FrameProperties&)> bytes;
+    std::function<Bytes(const FrameContext&)> bytes;
     bool in_buffer = false; ///< Whether the kernel takes a pointer to the bytes.
 };
 

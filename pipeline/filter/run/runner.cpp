@@ -33,6 +33,7 @@ std::vector<Frame> FrameFuture::wait() {
     // What another stream has measured is not handed on, since this chain may hide what that was about.
     leaving_->side_data.results =
         leaving_->properties.placeholder ? Results() : results_in(*plan_, leaving_->result_block);
+    leaving_->side_data.boxes.reset(); // They were for this chain's picture.
     for (const std::optional<std::size_t> output : plan_->output_order) {
         Frame& frame = frames.emplace_back(!output      ? Frame()
                                            : handed_on_ ? *handed_on_
@@ -146,7 +147,12 @@ FrameFuture PlanRunner::step(const Frame* input, std::vector<Frame> side_frames)
     for (std::size_t i = 0; i < converted_.size(); ++i)
         frames.push_back(due_side_frame(i));
     FrameFuture pending(plan_, ring_->begin(std::move(frames)));
-    device_.enqueue([&] { enqueue_step(input, pending); });
+    try {
+        device_.enqueue([&] { enqueue_step(input, pending); });
+    } catch (const Error&) {
+        ring_->queue().finish(); // The step's earlier passes have no event to wait for, and use its frames.
+        throw;
+    }
     return pending;
 }
 
@@ -185,7 +191,8 @@ void PlanRunner::enqueue_step(const Frame* input, FrameFuture& pending) {
             set_arguments(number, frame, {}, nullptr, outputs);
         else if (!pass.side_input && !pass.once && frame >= 0 &&
                  frame < (pass.first_frame_only ? 1 : frames_))
-            set_arguments(number, frame, held(frame).properties, input ? &inputs.front() : nullptr, outputs);
+            set_arguments(number, frame, {held(frame).properties, held(frame).side_data.boxes},
+                          input ? &inputs.front() : nullptr, outputs);
         else
             continue;
         enqueue(number, frame, pending);
@@ -201,7 +208,7 @@ void PlanRunner::enqueue_step(const Frame* input, FrameFuture& pending) {
     }
 }
 
-void PlanRunner::set_arguments(std::size_t pass, std::int64_t frame, const FrameProperties& properties,
+void PlanRunner::set_arguments(std::size_t pass, std::int64_t frame, const FrameContext& context,
                                const DevicePlanes* input, const std::vector<DevicePlanes>& outputs) {
     Launch& launch = launches_[pass];
     cl::Kernel& kernel = launch.kernel;
@@ -218,7 +225,7 @@ void PlanRunner::set_arguments(std::size_t pass, std::int64_t frame, const Frame
         [&](const cl::Sampler& sampler) { set_constant(sampler); },
         [&](const LocalMemory& memory) { set_constant(cl::Local(memory.bytes)); },
         [&](const PerFrame& value) {
-            if (Bytes bytes = value.bytes(properties); value.in_buffer)
+            if (Bytes bytes = value.bytes(context); value.in_buffer)
                 launch.set_array(device_.context(), index++, std::move(bytes));
             else
                 kernel.setArg(index++, bytes.size(), bytes.data());

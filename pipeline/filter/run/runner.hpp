@@ -13,6 +13,7 @@ class InFlightFrame;
 class SlotRing;
 class Surface;
 struct DevicePlanes;
+struct FrameContext;
 struct PictureRef;
 
 /// What the host keeps of a frame while it passes through a plan.
@@ -73,7 +74,7 @@ private:
     /// The frame that a side input needs in this step, unless its surface holds that already.
     std::optional<Frame> due_side_frame(std::size_t input);
     void enqueue_step(const Frame* input, FrameFuture& pending);
-    void set_arguments(std::size_t pass, std::int64_t frame, const FrameProperties& properties,
+    void set_arguments(std::size_t pass, std::int64_t frame, const FrameContext& context,
                        const DevicePlanes* input, const std::vector<DevicePlanes>& outputs);
     void enqueue(std::size_t number, std::int64_t frame, FrameFuture& pending);
     void enqueue_reading_results(InFlightFrame& in_flight);
