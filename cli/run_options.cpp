@@ -1,8 +1,8 @@
 #include "cli/run_options.hpp"
 
-#include "av/time_text.hpp"
 #include "cli/commands.hpp"
 #include "core/text.hpp"
+#include "core/time_text.hpp"
 
 #include <charconv>
 

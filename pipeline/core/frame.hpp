@@ -32,6 +32,13 @@ struct FrameProperties {
     std::chrono::system_clock::time_point recorded_at;
     bool placeholder = false; ///< A "no signal" picture, for a source that is down.
     bool after_break = false; ///< The first frame after the source was down or jumped in time.
+    Time first_time{};        ///< The `time` of the input's first frame. Negative if reading starts later.
+    Time skipped{};           ///< As in SourceInfo.
+
+    /// The time that filters get. It does not depend on where reading has started.
+    [[nodiscard]] Time input_time() const { return time + skipped; }
+    /// The time that `from=`, `to=` and keyframes are compared with.
+    [[nodiscard]] Time since_first_frame() const { return time - first_time; }
 };
 
 /// What travels with a frame besides its pixels and its time. Each output of a plan gets that of its input.

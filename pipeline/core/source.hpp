@@ -32,6 +32,7 @@ struct SourceInfo {
     std::optional<VideoFormat> first_format;    ///< Of the first frame, where that is known.
     /// The time of the input's very first frame, where that is known. It is negative if reading starts later.
     std::optional<Time> input_start;
+    Time skipped{}; ///< How much later its frames' times would be if reading had started at the beginning.
     /// The date of time 0, for a file.
     std::optional<std::chrono::system_clock::time_point> recorded_at;
 };
