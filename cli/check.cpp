@@ -257,7 +257,7 @@ CheckOptions with_words_sorted(CheckOptions options) {
     }
     options.filters.insert(options.filters.begin(), options.words.begin(), options.words.end());
     if (options.filters.empty())
-        throw UsageError("check needs a FILTER: a .cl file or a built-in");
+        throw UsageError("check needs a FILTER: a .cl file, a shader or a built-in");
     if (options.picture.empty() && !(options.save.empty() && options.save_passes.empty()))
         throw UsageError("{} requires PICTURE", options.save.empty() ? "--save-passes" : "--save");
     return options;
@@ -322,9 +322,9 @@ Command add_check_command(CLI::App& app) {
     const auto options = std::make_shared<CheckOptions>();
     CLI::App* parser =
         app.add_subcommand("check", "Build a filter, try it, and explain what is wrong with it");
-    parser->add_option(
-        "FILTER", options->words,
-        "Each a .cl file or a built-in, with key=value words; then a PICTURE or video to try them on");
+    parser->add_option("FILTER", options->words,
+                       "Each a .cl file, a shader or a built-in, with key=value words; then a PICTURE or "
+                       "video to try them on");
     parser->add_option("-f,--filter", options->filters, "A filter, as for run; repeat it for a chain")
         ->allow_extra_args(false)
         ->type_name("FILTER");

@@ -69,7 +69,8 @@ void print_filter_list() {
         fmt::print("{:<12} {}\n", name,
                    description.substr(0, std::min(description.find(". "), description.size()) + 1));
     }
-    fmt::print("\n`pixelmill filters NAME` shows a filter's parameters. NAME may also be a .cl file.\n");
+    fmt::print(
+        "\n`pixelmill filters NAME` shows a filter's parameters. NAME may also be a .cl file or a shader.\n");
 }
 
 void print_filter(const std::string& name, const FilterFile& file) {
@@ -101,7 +102,7 @@ Command add_devices_command(CLI::App& app) {
 
 Command add_filters_command(CLI::App& app) {
     CLI::App* parser = app.add_subcommand("filters", "List the built-in filters, or describe one");
-    const CLI::Option* name = parser->add_option("NAME", "A built-in filter or a .cl file");
+    const CLI::Option* name = parser->add_option("NAME", "A built-in filter, a .cl file or a shader");
     const CLI::Option* json = parser->add_flag("--json")->description("Print JSON");
     return {parser, [name, json] {
                 const auto file = *name ? FilterFile::find(name->as<std::string>()) : nullptr;

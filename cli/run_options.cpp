@@ -69,7 +69,7 @@ void declare_run_options(CLI::App& parser, RunOptions& options) {
                     "By default CSV for a .csv file, and else JSON lines");
     parser
         .add_option("-f,--filter", options.filters,
-                    "A built-in or a .cl file, then key=value words; repeat it for a chain")
+                    "A built-in, a .cl file or a shader, then key=value words; repeat it for a chain")
         ->allow_extra_args(false)
         ->option_text("FILTER");
     parser.add_option("--codec", output.codec, "An FFmpeg encoder")->option_text("NAME");

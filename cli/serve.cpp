@@ -101,7 +101,7 @@ Settings settings_for(const ServeOptions& options, const FilterCheck& check_filt
 /// A kernel file is not part of the config: if it is broken or gone, that stops its own stream and no other.
 void check_built_in_filter(const FilterEntry& entry, const Settings& settings) {
     std::string_view words = entry.text;
-    if (!take_shell_word(words).ends_with(".cl"))
+    if (!is_filter_file_name(take_shell_word(words)))
         std::ignore = Filter::parse(entry.text, settings.folder);
 }
 

@@ -1,4 +1,4 @@
-# pipeline/compiler: the helper program pixelmill-compiler, which alone links Clang, and the library that runs it.
+# pipeline/compiler: the helper program pixelmill-compiler, which alone links Clang and glslang, and the library that runs it.
 include(GNUInstallDirs)
 
 # Clang's own CMake package needs the C language and every LLVM tool, so its two libraries are looked up directly.
@@ -11,16 +11,22 @@ find_library(LLVM_LIBRARY LLVM HINTS ${llvm_prefix} PATH_SUFFIXES lib64 lib NO_D
 file(GLOB clang_resources ${llvm_prefix}/lib*/clang/*)
 find_path(CLANG_RESOURCE_DIR include/opencl-c-base.h HINTS ${clang_resources} NO_DEFAULT_PATH REQUIRED)
 
+find_package(SPIRV-Headers REQUIRED CONFIG)
+find_package(SPIRV-Tools REQUIRED CONFIG)
+find_package(SPIRV-Tools-opt REQUIRED CONFIG)
+find_package(glslang REQUIRED CONFIG)
+
 set(compiler_folder ${PROJECT_SOURCE_DIR}/pipeline/compiler)
 file(GLOB compiler_sources CONFIGURE_DEPENDS ${compiler_folder}/*.[ch]pp)
 file(GLOB front_end_sources CONFIGURE_DEPENDS ${compiler_folder}/front_end/*.[ch]pp)
 file(GLOB vectoriser_sources CONFIGURE_DEPENDS ${compiler_folder}/vectoriser/*.[ch]pp)
+file(GLOB glsl_sources CONFIGURE_DEPENDS ${compiler_folder}/glsl/*.[ch]pp)
 
 set(compiler_version ${PROJECT_BINARY_DIR}/embedded/compiler_version.cpp)
 add_custom_command(OUTPUT ${compiler_version}
     COMMAND ${CMAKE_COMMAND} -DFOLDER=${compiler_folder} -DFUNCTION=compiler_version -DOUTPUT=${compiler_version}
             -P ${PROJECT_SOURCE_DIR}/cmake/Digest.cmake
-    DEPENDS ${compiler_sources} ${front_end_sources} ${vectoriser_sources}
+    DEPENDS ${compiler_sources} ${front_end_sources} ${vectoriser_sources} ${glsl_sources}
     COMMENT "Taking a digest of the compiler")
 set_source_files_properties(${compiler_version} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
@@ -40,8 +46,15 @@ target_compile_definitions(front_end PRIVATE PIXELMILL_CLANG_RESOURCES="${CLANG_
 target_include_directories(front_end SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})
 target_link_libraries(front_end PRIVATE core)
 
+# glslang's headers bring a copy of SPIR-V's own, so the file that includes them is compiled alone.
+add_library(glsl OBJECT ${glsl_sources})
+set_source_files_properties(${compiler_folder}/glsl/spirv.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_definitions(glsl PRIVATE SPV_ENABLE_UTILITY_CODE)
+target_link_libraries(glsl PRIVATE core glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits
+    SPIRV-Tools-opt SPIRV-Headers::SPIRV-Headers)
+
 add_executable(pixelmill-compiler ${compiler_folder}/main.cpp ${vectoriser_sources})
-target_link_libraries(pixelmill-compiler PRIVATE front_end compiler core ${CLANG_LIBRARY} ${LLVM_LIBRARY})
+target_link_libraries(pixelmill-compiler PRIVATE front_end glsl compiler core ${CLANG_LIBRARY} ${LLVM_LIBRARY})
 set_target_properties(pixelmill-compiler PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 # The files under kernels/, and the outlines of the built-in filters among them. The compiler's answers are cached

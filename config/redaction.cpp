@@ -3,6 +3,7 @@
 #include "av/protocol_options.hpp"
 #include "av/url.hpp"
 #include "config/filter_texts.hpp"
+#include "filter/filter.hpp"
 #include "filter/parse/filter_file.hpp"
 
 #include <fmt/ranges.h>
@@ -60,7 +61,7 @@ std::string without_secrets(const std::string& filter) {
         return filter;
     // A word without a key may be the rest of a URL that holds a space.
     return with_edited_locations(filter, [](const std::string& key, const std::string& value) {
-        return key.empty() && !value.ends_with(".cl") && !value.starts_with("-D")
+        return key.empty() && !is_filter_file_name(value) && !value.starts_with("-D")
                    ? std::string(redaction_mark)
                    : redacted_filter_value(value);
     });

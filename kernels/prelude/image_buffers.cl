@@ -38,6 +38,12 @@ typedef float pm_texel, pm_word;
 #define PM_CHANNEL_TYPE CLK_FLOAT
 PM_FUNCTION float4 pm_decode(float value) { return (float4)(value, 0.0f, 0.0f, 1.0f); }
 PM_FUNCTION float pm_encode(float4 p) { return p.x; }
+#elif PM_TEXEL_FLOAT
+typedef float4 pm_texel, pm_word;
+#define PM_CHANNEL_ORDER CLK_RGBA
+#define PM_CHANNEL_TYPE CLK_FLOAT
+PM_FUNCTION float4 pm_decode(float4 p) { return p; }
+PM_FUNCTION float4 pm_encode(float4 p) { return p; }
 #else
 #if PM_TEXEL_DEEP
 typedef ushort4 pm_texel;

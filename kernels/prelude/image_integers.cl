@@ -8,7 +8,7 @@
 #undef read_imageui
 
 // Bytes in a buffer are those levels already.
-#if PM_IMAGES_ARE_BUFFERS && !PM_TEXEL_GREY && !PM_TEXEL_DEEP
+#if PM_IMAGES_ARE_BUFFERS && !PM_TEXEL_GREY && !PM_TEXEL_DEEP && !PM_TEXEL_FLOAT
 PM_FUNCTION int4 pm_levels_at(__read_only image2d_t image, sampler_t sampler, int2 at)
 {
     const int4 levels = __builtin_convertvector(pm_load_texel(image, at.x, at.y), int4);

@@ -90,6 +90,12 @@ INLINE int pm_window_start(const pm_LaneImage *image, int x)
 INLINE uint16 pm_read_window(const pm_LaneImage *image, int start, int16 columns, int y, int count, int n)
 {
     __global const pm_loose_words *run = (__global const pm_loose_words *)(pm_image_row(image, y, count) + start * count);
+    if (count == 4) {
+        if (image->width < LANES) // The window would start before the header.
+            return gather(pm_image_row(image, y, count) + n, columns * count);
+        const pm_Words texels = {{run[0], run[1], run[2], run[3]}};
+        return pm_permute(pm_parted(texels, count).word[n], columns - start);
+    }
     const uint16 words = count == 1 ? run[0] : n == 0 ? (uint16)(run[0].even, run[1].even) : (uint16)(run[0].odd, run[1].odd);
     return pm_permute(words, columns - start);
 }

@@ -19,6 +19,8 @@ inline constexpr CompilerTask outline_task{"outline", 10};
 inline constexpr std::string_view outline_separator = "#pragma end_of_prelude\n";
 /// Takes OpenCL C, and vectorises every kernel. Gives the text for `parse_lane_kernels`.
 inline constexpr CompilerTask vectorise_task{"vectorise", 3};
+/// Takes a GlslRequest, and gives a GlslTranslation.
+inline constexpr CompilerTask translate_task{"translate", 60};
 
 inline constexpr int compiler_memory_mib = 1024;
 

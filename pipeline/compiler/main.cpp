@@ -1,5 +1,6 @@
 // pixelmill-compiler TASK does one of the tasks in helper.hpp.
 #include "compiler/front_end/outliner.hpp"
+#include "compiler/glsl/passes.hpp"
 #include "compiler/helper.hpp"
 #include "compiler/vectoriser/vectoriser.hpp"
 
@@ -35,6 +36,8 @@ std::string begin_task(const CompilerTask& task) {
 std::string answer(std::string_view task) {
     if (task == vectorise_task.name)
         return to_json_text(vectoriser::vectorise_all(begin_task(vectorise_task)));
+    if (task == translate_task.name)
+        return to_json_text(glsl::translate_passes(parse_glsl_request(begin_task(translate_task))));
     if (task != outline_task.name)
         throw std::invalid_argument("this program is started by pixelmill, and has no use on its own\n");
     const std::string input = begin_task(outline_task);

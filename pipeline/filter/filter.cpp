@@ -5,6 +5,7 @@
 #include "core/url_text.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/shell_words.hpp"
+#include "filter/shader/shader_file.hpp"
 #include "filter/side_input.hpp"
 
 #include <algorithm>
@@ -53,11 +54,15 @@ std::string advice_on_chains(std::string_view text) {
 
 } // namespace
 
+bool is_filter_file_name(std::string_view name) {
+    return name.ends_with(".cl") || is_shader_name(name);
+}
+
 bool names_a_filter(std::string_view text) {
     std::string_view name = take_word(text);
     if (name.ends_with('\'') || name.ends_with('"'))
         name.remove_suffix(1);
-    return name.ends_with(".cl") || std::ranges::count(built_in_filters(), name) > 0;
+    return is_filter_file_name(name) || std::ranges::count(built_in_filters(), name) > 0;
 }
 
 Filter Filter::parse(std::string_view whole_text, const std::filesystem::path& folder,
@@ -127,6 +132,18 @@ Filter Filter::keeping_alpha() const {
     return changed;
 }
 
+Filter Filter::after_shaders(std::vector<Filter> earlier) const {
+    Filter last = *this;
+    last.earlier_shaders_ = std::move(earlier);
+    return last;
+}
+
+std::vector<Filter> Filter::row() const {
+    std::vector<Filter> all = earlier_shaders_;
+    all.push_back(after_shaders({}));
+    return all;
+}
+
 void Filter::set(const std::string& key, const std::string& value) try {
     given_[key] = value;
     const Parameter* parameter = file_->parameter(key);
@@ -135,8 +152,8 @@ void Filter::set(const std::string& key, const std::string& value) try {
     } else if (parameter) {
         static_cast<void>(parameter->numbers(value));
         require_files(*parameter);
-    } else if (file_->short_form() && std::ranges::count(setting_keys(), key) ==
-                                          0) { // A kernel's arguments are known once it is built.
+    } else if (!file_->outline.has_kernels && std::ranges::count(setting_keys(), key) ==
+                                                  0) { // A kernel's arguments are known once it is built.
         std::vector<std::string> known;
         std::ranges::transform(file_->parameters, std::back_inserter(known), &Parameter::name);
         if (file_->host.empty())
@@ -234,13 +251,14 @@ std::optional<Sizes> Filter::sizes_for(const std::string& key) const {
         });
     };
     // A value that decides the output's size cannot depend on it, so there `width` is that of the input.
-    const bool decides_size = !file_->host.empty() || uses_key(file_->size) || uses_key(extent("size")) ||
+    const bool decides_size = !file_->host.empty() || file_->shader || uses_key(file_->size) ||
+                              uses_key(extent("size")) ||
                               std::ranges::any_of(file_->passes, uses_key, &FilterFile::Pass::size);
     return sizes_ && decides_size ? Sizes{sizes_->input, sizes_->input} : sizes_;
 }
 
 std::vector<std::string> Filter::setting_keys() const {
-    if (file_->built_in)
+    if (file_->built_in || file_->shader)
         return {"alpha"};
     if (file_->short_form())
         return {"alpha", "size", "loop"};

@@ -46,6 +46,11 @@ public:
     /// This filter as with `alpha=keep`.
     [[nodiscard]] Filter keeping_alpha() const;
 
+    /// This shader, as the last of a row of them that runs as one filter.
+    [[nodiscard]] Filter after_shaders(std::vector<Filter> earlier) const;
+    /// The shaders of that row, or else this filter alone.
+    [[nodiscard]] std::vector<Filter> row() const;
+
     /// The built-in's name, or the path as it was written.
     [[nodiscard]] const std::string& name() const { return name_; }
     /// A text from which `parse` makes the same filter.
@@ -96,9 +101,13 @@ private:
     Values given_; ///< A define's key is "-DNAME".
     std::optional<Sizes> sizes_;
     bool keeps_alpha_ = false;
+    std::vector<Filter> earlier_shaders_;
 };
 
-/// Whether a text starts with the name of a built-in or of a .cl file.
+/// Whether it is the name of a .cl file or of a shader.
+bool is_filter_file_name(std::string_view name);
+
+/// Whether a text starts with the name of a built-in or of a filter's file.
 bool names_a_filter(std::string_view text);
 
 using Chain = std::vector<Filter>;

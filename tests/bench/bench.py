@@ -31,6 +31,9 @@ def main() -> int:
                         help="another pixelmill, such as the last release, for the photos and the workers")
     parser.add_argument("--highway", type=Path, nargs=2, metavar=("VIDEO", "LABELS"),
                         help="that sequence of changedetection.net and its labels, as videos, to score detect on")
+    parser.add_argument("--shaders", type=Path, metavar="FOLDER", help="mpv shaders that double the size, to time")
+    parser.add_argument("--placebo", default="ffmpeg", metavar="PROGRAM",
+                        help="the ffmpeg whose libplacebo filter runs them too; Debian 12's drops their results")
     parser.add_argument("--programs", type=Path, default=build, help="the folder that holds pixelmill")
     parser.add_argument("--work", type=Path, default=build / "bench", help="the folder for clips and outputs")
     options = parser.parse_args()

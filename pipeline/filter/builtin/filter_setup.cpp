@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "filter/shader/shader_setup.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -112,9 +113,9 @@ bool stays_grey(const Filter& filter) {
         const Numbers colour = filter.numbers(parameter.name);
         return colour[0] != colour[1] || colour[1] != colour[2];
     };
-    const FilterFile& file = filter.file();
-    return filter.channels().output == 1 ||
-           (file.keeps_grey && std::ranges::none_of(file.parameters, is_coloured));
+    const auto keeps_grey = [](const Filter& part) { return part.file().keeps_grey; };
+    return filter.channels().output == 1 || (std::ranges::all_of(filter.row(), keeps_grey) &&
+                                             std::ranges::none_of(filter.file().parameters, is_coloured));
 }
 
 } // namespace
@@ -150,7 +151,9 @@ FilterSetup set_up_filter(const Filter& unsized, const FilterContext& context) {
     const Colour& colour = context.input.colour;
     setup.set("hdr_transfer", colour.hdr() ? static_cast<int>(colour.transfer) : 0);
     setup.suits_planes = asks_for_planes(filter);
-    if (!file.host.empty())
+    if (file.shader)
+        set_up_shaders(filter, context, setup);
+    else if (!file.host.empty())
         host_function(file.host)(filter, context, setup);
 
     VideoFormat& result = setup.result;

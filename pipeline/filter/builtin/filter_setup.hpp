@@ -18,6 +18,8 @@
 
 namespace pixelmill {
 
+struct ShaderGraph;
+
 /// The input and the stream that a filter is set up for.
 struct FilterContext {
     VideoFormat input;
@@ -25,6 +27,7 @@ struct FilterContext {
     bool live = false;
     SubtitleLoader load_subtitles; ///< Empty where a filter is only tried out.
     bool before_mask = false;      ///< A later filter hides areas, so no colour may be interpolated.
+    bool is_input_frame = false;   ///< No filter has changed the picture yet.
 };
 
 Numbers numbers_of(auto... numbers) {
@@ -69,6 +72,8 @@ struct FilterSetup {
     bool suits_planes = false;
     /// Set if the result is just this part of the input, so that it may need no pass.
     std::optional<CropView> crop;
+    /// For a row of shaders: what runs in place of the passes' functions.
+    std::shared_ptr<const ShaderGraph> shaders;
 
     /// The filters that a side input passes before this filter reads it. `picture` is upright.
     std::function<Chain(const VideoFormat& picture, bool still)> prepare_picture;
@@ -110,6 +115,12 @@ constexpr int padded_to_lanes(int count) {
 
 /// The nearest even length, since some encoders take no odd ones.
 int even_side(double length);
+
+/// The size that `scale` makes. A side of `asked` that is 0 follows the other.
+Size scaled_size(Size asked, const VideoFormat& input);
+
+/// The format after the picture is stretched to this size.
+VideoFormat resized_format(const VideoFormat& input, Size size);
 
 /// The largest size within `frame` that has this ratio of width to height.
 Size fitted_size(double shape, Size frame);

@@ -119,15 +119,6 @@ const char* block_mean(Size from, Size to) {
     return nullptr;
 }
 
-Size scaled_size(Size asked, const VideoFormat& input) {
-    if (asked == Size{} && input.sample_aspect.num == input.sample_aspect.den)
-        return input.size;
-    if (asked.width && !asked.height)
-        return {asked.width, even_side(asked.width / input.shape())};
-    const int height = asked.height ? asked.height : input.size.height;
-    return {asked.width ? asked.width : even_side(height * input.shape()), height};
-}
-
 /// The sample aspect ratio at which a picture of `size` has the shape of `input`.
 Rational aspect_for(Size size, const VideoFormat& input) {
     const double shape = input.shape();
@@ -143,6 +134,11 @@ Rational aspect_for(Size size, const VideoFormat& input) {
         return std::max(1, static_cast<int>(std::lround(value / excess)));
     };
     return {term(num), term(den)};
+}
+
+/// One side of VideoFormat::colour_spread, after `from` pixels have become `to`.
+int scaled_spread(int spread, int from, int to) {
+    return std::min(static_cast<int>(std::ceil(1.0 * spread * to / from)), to);
 }
 
 /// From this sigma on, it takes fewer taps to shrink the picture and enlarge it again than to blur it
@@ -201,6 +197,25 @@ Filter scale_filter(Size size, std::string_view method) {
     return Filter::parse(fmt::format("scale width={} height={} method={}", size.width, size.height, method));
 }
 
+Size scaled_size(Size asked, const VideoFormat& input) {
+    if (asked == Size{} && input.sample_aspect.num == input.sample_aspect.den)
+        return input.size;
+    if (asked.width && !asked.height)
+        return {asked.width, even_side(asked.width / input.shape())};
+    const int height = asked.height ? asked.height : input.size.height;
+    return {asked.width ? asked.width : even_side(height * input.shape()), height};
+}
+
+VideoFormat resized_format(const VideoFormat& input, Size size) {
+    VideoFormat result = input;
+    result.size = size;
+    if (size != input.size)
+        result.sample_aspect = aspect_for(size, input);
+    for (const auto side : {&Size::width, &Size::height})
+        result.colour_spread.*side = scaled_spread(input.colour_spread.*side, input.size.*side, size.*side);
+    return result;
+}
+
 void host::scale(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const VideoFormat& input = context.input;
     const Size from = input.size;
@@ -223,7 +238,7 @@ void host::scale(const Filter& filter, const FilterContext& context, FilterSetup
                                 .size = size,
                                 .values = scaling_tables(from.*side, shown.*side, to.*side, window, axis)});
         int& spread = setup.result.colour_spread.*side;
-        spread = std::min(static_cast<int>(std::ceil(1.0 * spread * (to.*side) / (shown.*side))), to.*side);
+        spread = scaled_spread(spread, shown.*side, to.*side);
     };
     if (const char* function =
             filter.value("method") == "area" && shown == from ? block_mean(from, to) : nullptr) {

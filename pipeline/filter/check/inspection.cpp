@@ -3,6 +3,7 @@
 #include "compute/device.hpp"
 #include "core/frame_pool.hpp"
 #include "filter/builtin/filter_setup.hpp"
+#include "filter/check/shader_inspection.hpp"
 #include "filter/plan/kernel_program.hpp"
 #include "filter/run/runner.hpp"
 
@@ -248,6 +249,10 @@ Findings inspect(const Engine& engine, const Filter& filter, const InspectionReq
                  const std::function<void()>& on_built) {
     Findings findings;
     try {
+        if (filter.file().shader) {
+            inspect_shader(engine, filter, request, on_built);
+            return findings;
+        }
         const PlanRequest first = trial_request(filter, request.sizes.at(0), 0);
         const std::vector<PlanFacts::Step> steps = facts_of(*make_plan(engine, first)).steps;
         if (steps.empty()) // The planner has left it out.
@@ -275,6 +280,8 @@ Findings inspect(const Engine& engine, const Filter& filter, const InspectionReq
 }
 
 void require_compiles(const Engine& engine, const Filter& filter) {
+    if (filter.file().shader)
+        return inspect_shader(engine, filter, {.sizes = {{256, 144}}, .runs = false}, [] {});
     Device& device = engine.device();
     const Layout layout{.storage = device.prefers_images() ? Storage::image : Storage::emulated_image};
     explaining_opencl(device.info().name, [&] {

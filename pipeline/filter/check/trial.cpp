@@ -7,6 +7,7 @@
 #include "core/process.hpp"
 #include "core/text.hpp"
 #include "filter/parse/filter_file.hpp"
+#include "filter/plan/shader_filter.hpp"
 
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
@@ -74,6 +75,21 @@ std::string explain_death(const std::optional<Process::Exit>& exit, const Proces
         trimmed(std::string_view(errors).substr(errors.size() - std::min(errors.size(), shown))));
 }
 
+/// Logs how far the child has come with a shader of many passes. The limit starts again with each pass.
+std::optional<Process::Exit> wait_with_progress(Process& child, const Filter& filter, Time limit) {
+    std::size_t reported = std::string::npos;
+    for (auto deadline = Clock::now() + limit; Clock::now() < deadline;) {
+        if (const auto exit = child.wait(std::chrono::seconds(1)))
+            return exit;
+        const std::string errors = child.errors();
+        if (const std::size_t at = errors.rfind(compiling_progress); at != std::exchange(reported, at)) {
+            spdlog::info("{}: {}", filter.name(), errors.substr(at, errors.find('\n', at) - at));
+            deadline = Clock::now() + limit;
+        }
+    }
+    return std::nullopt;
+}
+
 /// The child gets the code itself, since the file may have changed since it was read. Without sizes, it only
 /// compiles the code. The request is CBOR, because code and paths hold any bytes and JSON only UTF-8.
 Findings inspect_in_child(const TrialDevice& device, const Filter& filter, const InspectionRequest& request) {
@@ -90,7 +106,7 @@ Findings inspect_in_child(const TrialDevice& device, const Filter& filter, const
         throw Error("{} cannot be tried, since the engine has no trial command", filter.name());
     Process child(device.command, {}, input);
     const unsigned limit = running_limit_seconds(request);
-    const auto exit = child.wait(building_limit + std::chrono::seconds(limit));
+    const auto exit = wait_with_progress(child, filter, building_limit + std::chrono::seconds(limit));
     if (exit && exit->status == 0)
         return nlohmann::json::parse(child.output());
     return {.faults = {explain_death(exit, child, limit)}, .depends_on_size = exit && has_crashed(*exit)};

@@ -37,6 +37,8 @@ void ChainValidator::add(const Filter& filter) {
                 load_picture_(file.path);
         for (VideoFormat& picture : pictures_)
             picture = set_up_filter(filter, {.input = picture, .load_subtitles = load_subtitles_}).result;
+        if (filter.file().shader) // Its size may depend on the shaders beside it.
+            pictures_ = two_unlike_inputs();
     } catch (const SizeError& error) {
         if (error.side == SizeError::Side::width ? fixed_width : fixed_height)
             throw UsageError("{}: {}", filter.name(), error.what());

@@ -5,6 +5,8 @@
 #include "core/text.hpp"
 #include "filter/parse/compiler_cache.hpp"
 #include "filter/parse/expression.hpp"
+#include "filter/shader/shader_file.hpp"
+#include "filter/shader/shader_setup.hpp"
 
 #include <algorithm>
 
@@ -202,11 +204,13 @@ void resolve_passes(FilterFile& file) {
 
 } // namespace
 
-FilterFile::FilterFile(SourceText text, bool is_built_in)
-    : source(std::move(text)),
-      outline(parse_outline(is_built_in ? std::string(built_in_outlines().at(source.name))
-                                        : outline_text_of(source))),
-      built_in(is_built_in) {
+FilterFile::FilterFile(SourceText text, bool is_built_in) : source(std::move(text)), built_in(is_built_in) {
+    if (is_shader_name(source.name)) {
+        read_shader(*this);
+        return;
+    }
+    outline =
+        parse_outline(built_in ? std::string(built_in_outlines().at(source.name)) : outline_text_of(source));
     // A driver would find fault with the code that follows the user's, or only with the end of the file.
     if (outline.has_unclosed_brace)
         throw UsageError("the code does not compile:\n{}", source.describe(outline.errors));

@@ -10,6 +10,8 @@
 
 namespace pixelmill {
 
+struct ShaderFile;
+
 /// How a kernel is launched, where the user has said so.
 struct LaunchSettings {
     Extent range;
@@ -29,6 +31,7 @@ struct FilterFile {
     SourceText source;
     Outline outline;
     bool built_in = false;
+    std::shared_ptr<const ShaderFile> shader; ///< If its code is GLSL. It then has no outline and no passes.
 
     std::string description;
     std::string example;
@@ -70,7 +73,7 @@ struct FilterFile {
     [[nodiscard]] bool has_argument(const std::string& name,
                                     const std::optional<std::string>& kernel = {}) const;
     /// Whether it holds functions over `Pixel`, which are fused and vectorised, rather than OpenCL kernels.
-    [[nodiscard]] bool short_form() const { return !outline.has_kernels; }
+    [[nodiscard]] bool short_form() const { return !outline.has_kernels && !shader; }
     /// Whether its short form is written for one pixel, and so needs the vectoriser to run on 16 lanes.
     [[nodiscard]] bool scalar_style() const { return outline.scalar_style && !built_in; }
 };

@@ -14,7 +14,7 @@ const EmbeddedFiles& kernel_files();
 
 namespace {
 
-constexpr std::size_t max_source_bytes = 4 << 20;
+constexpr std::size_t max_source_bytes = 8 << 20; // Some shaders hold large textures.
 constexpr std::string_view filters_folder = "filters/";
 
 /// A file's name as a #line directive can hold it.
@@ -181,6 +181,10 @@ std::string SourceText::describe(const std::vector<Outline::Message>& errors) co
 
 std::string prelude_file(const std::string& name) {
     return fmt::format("#line 1 \"prelude/{}\"\n{}", name, kernel_files().at("prelude/" + name));
+}
+
+std::string shader_text(const std::string& name) {
+    return std::string(kernel_files().at("shaders/" + name));
 }
 
 std::string short_form_prelude(bool uses_images, bool pictures_are_images) {

@@ -50,6 +50,9 @@ std::vector<SourceLine> trace_lines(std::string_view code);
 /// The text of a file in kernels/prelude, after a `#line` directive.
 std::string prelude_file(const std::string& name);
 
+/// The text of a file in kernels/shaders.
+std::string shader_text(const std::string& name);
+
 /// What filters in the short form are compiled behind. LANES must be defined before it.
 std::string short_form_prelude(bool uses_images, bool pictures_are_images);
 

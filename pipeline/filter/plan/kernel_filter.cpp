@@ -73,6 +73,10 @@ void KernelFilter::add(Size input) {
             continue;
         }
         intermediate = add_pass(roles_[i], intermediate, std::exchange(input, pass.size), pass.size);
+        // Where all images are buffers of floats, a pass that did not ask for them still gets levels.
+        if (const Layout layout = roles_[i].pictures.at(roles_[i].output);
+            layout == Layout{Texel::rgba_float} && !pass.texel && &roles_[i] != last_writer())
+            intermediate = builder_.convert(intermediate.value(), builder_.working_layout());
         if (intermediate && !Arguments::history_meaning(roles_[i].kernel))
             pictures_[roles_[i].kernel] = {*intermediate};
     }

@@ -15,11 +15,23 @@ std::string unrolled_code(const FilterFile& file) {
     return edited(file.source.code, edits);
 }
 
+/// Whether passes ask for floats and for nothing else, and the others can be rounded after they have run.
+bool suits_float_buffers(const Filter& filter, const FilterSetup& setup) {
+    const auto with_texel = [&](std::optional<Texel> texel) {
+        return std::ranges::count(setup.passes, texel, &FilterSetup::Pass::texel);
+    };
+    const auto floats = with_texel(Texel::rgba_float);
+    return floats > 0 && floats + with_texel(std::nullopt) == std::ssize(setup.passes) &&
+           (setup.passes.back().texel || !filter.file().has_argument("previous_output"));
+}
+
 } // namespace
 
 std::string image_prelude(Layout images) {
-    return fmt::format("#define PM_TEXEL_GREY {:d}\n#define PM_TEXEL_DEEP {:d}\n",
-                       images.texel == Texel::grey_float, images.texel == Texel::rgba16) +
+    return fmt::format(
+               "#define PM_TEXEL_GREY {:d}\n#define PM_TEXEL_DEEP {:d}\n#define PM_TEXEL_FLOAT {:d}\n",
+               images.texel == Texel::grey_float, images.texel == Texel::rgba16,
+               images.texel == Texel::rgba_float) +
            prelude_file(images.storage == Storage::image ? "image_real.cl" : "image_buffers.cl") +
            prelude_file("image_integers.cl");
 }
@@ -34,8 +46,11 @@ KernelProgram::KernelProgram(Device& device, const Filter& filter, const FilterS
     else if (std::ranges::any_of(
                  passes, [&](const auto& pass) { return file.outline.needs(pass.function).integer_pixels; }))
         images.texel = Texel::rgba8;
+    const Texel usual = images.texel;
     // The buffer prelude knows one texel for all the images of a program.
-    if (std::ranges::any_of(passes, [](const auto& pass) { return pass.texel.has_value(); })) {
+    if (images.storage != Storage::image && usual == working.texel && suits_float_buffers(filter, setup)) {
+        images.texel = Texel::rgba_float;
+    } else if (std::ranges::any_of(passes, [](const auto& pass) { return pass.texel.has_value(); })) {
         if (!device.info().images)
             throw UsageError("a kernel's pass with `as` needs images, which {} lacks", device.info().name);
         images.storage = Storage::image;
@@ -51,7 +66,7 @@ KernelProgram::KernelProgram(Device& device, const Filter& filter, const FilterS
     // A kernel that fails behind the preludes gets a second try, as it is and with real images.
     for (bool plain = images.storage == Storage::image; !program; plain = true) {
         if (plain && has_images && device.info().images)
-            images.storage = Storage::image;
+            images = {usual, Storage::image};
         std::string prelude = has_images ? image_prelude(images) : "";
         if (images.storage == Storage::image && file.outline.file_needs.images_3d)
             prelude.insert(0, prelude_file("image_3d.cl"));

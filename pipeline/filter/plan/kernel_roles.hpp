@@ -18,6 +18,7 @@ struct KernelRoles {
     PlanarRoles planes; ///< `input` and `output` are then the first of theirs.
     LaunchSettings launch;
 
+    KernelRoles() = default;
     /// Throws UsageError if the kernel has nothing to write to.
     KernelRoles(const KernelProgram& program, const Filter& filter, const FilterSetup& setup,
                 const FilterSetup::Pass& pass);

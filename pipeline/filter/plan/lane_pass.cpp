@@ -45,7 +45,7 @@ void LanePass::read_frame(const PictureRef& picture, const VideoFormat& format) 
     add_frame("pm_in", picture, format, samples_to_rgba(format));
     input_ = format;
     shade("p = pm_read_frame(&pm_in, &pm_in_layout, at.x, at.y);");
-    steps_ += loose_clamp;
+    clamp_unless_written();
     label("to RGBA");
 }
 
@@ -64,13 +64,32 @@ void LanePass::shade(const std::string& statement) {
     steps_ += statement + ' ';
 }
 
+void LanePass::load_samples(const VideoFormat& input) {
+    add_frame("pm_in", PictureRef{input_frame}, input, samples_to_rgba(input));
+    input_ = input;
+    shade(fmt::format("p = rgba({0}, 0, {1}, {0}, 1, {1}, {0}, 2, {1}, 1.0f);",
+                      "pm_read_samples(&pm_in, &pm_in_layout", "at.x, at.y, 0, false) * pm_in.matrix.sc"));
+}
+
+void LanePass::transform(const Numbers& rows) {
+    Numbers matrix = rows;
+    matrix.resize(16);
+    shade(fmt::format("p = rgba(pm_row({0}.s0123, p), pm_row({0}.s4567, p), pm_row({0}.s89ab, p), p.a);",
+                      value("float16", NumberType::named("float16")->encode(matrix))));
+}
+
+void LanePass::clamp_unless_written() {
+    steps_ += loose_clamp;
+}
+
 void LanePass::to_ycbcr() {
     drop_clamp();
     shade("p = clamped(pm_to_ycbcr(p));");
 }
 
 void LanePass::from_ycbcr() {
-    steps_.append("p = pm_from_ycbcr(p); ").append(loose_clamp);
+    shade("p = pm_from_ycbcr(p);");
+    clamp_unless_written();
 }
 
 void LanePass::drop_clamp() {

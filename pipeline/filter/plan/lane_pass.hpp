@@ -35,7 +35,14 @@ public:
     // Steps.
     /// Converts a frame, or an intermediate with planes, to RGBA.
     void load(const PictureRef& picture, const SurfaceSpec& spec);
+    /// Gives `p` the input frame's samples at `at` in each of its planes, over the highest sample. It
+    /// converts nothing, so a pass of the chroma's size reads the chroma as it is stored.
+    void load_samples(const VideoFormat& input);
     void shade(const std::string& statement);
+    /// Multiplies the colour and a 1 by a matrix of three rows.
+    void transform(const Numbers& rows);
+    /// Ends a conversion to RGB. If a frame is written next, it keeps what lies beyond RGB.
+    void clamp_unless_written();
     /// Next to a frame's conversion, these two keep what lies beyond RGB, as half of a shadow's noise does.
     void to_ycbcr();
     void from_ycbcr();

@@ -4,7 +4,9 @@
 #include "filter/plan/kernel_filter.hpp"
 #include "filter/plan/mosaic.hpp"
 #include "filter/plan/named_buffers.hpp"
+#include "filter/plan/shader_filter.hpp"
 #include "filter/plan/short_filter.hpp"
+#include "filter/shader/shader_setup.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -57,7 +59,7 @@ public:
                                        : stand_in_opener(std::bind_front(&Engine::load_picture, &engine));
         warn_of_extra_layers();
         turn_upright();
-        for (const Filter& filter : request.chain)
+        for (const Filter& filter : with_shaders_joined(request.chain))
             add_from_chain(filter);
         probe_.reset();
         builder_.plan().facts.output_size = format_.size;
@@ -264,7 +266,7 @@ private:
     [[nodiscard]] FilterSetup setup_for(const Filter& filter) const {
         return with_filter_name(filter, [&] {
             return set_up_filter(filter, {format_, request_.stream_name, request_.live,
-                                          request_.load_subtitles, masks_ahead_ > 0});
+                                          request_.load_subtitles, masks_ahead_ > 0, !input_was_read_});
         });
     }
 
@@ -284,7 +286,7 @@ private:
         const auto holds_8_bits = [&] {
             return KernelFilter(builder_, filter, setup, request_.vectorise).holds_8_bits();
         };
-        if (format_.colour.hdr() && !file.short_form() && with_filter_name(filter, holds_8_bits))
+        if (format_.colour.hdr() && file.outline.has_kernels && with_filter_name(filter, holds_8_bits))
             tone_map(filter.name() + " works on 8 bits");
         if (format_ != set_up_for)
             setup = setup_for(filter);
@@ -370,8 +372,9 @@ private:
         // The earlier frames and the state that a filter keeps stay valid when its own values change, but not
         // when anything before it changes, such as a mask. If the filter itself hides areas, its values are
         // part of the key too, since its earlier frames may show what it now hides.
-        upstream_ += fmt::format("\n{:x}{}", std::hash<std::string>()(file.source.code),
-                                 file.hides_areas ? filter.text() : "");
+        for (const Filter& part : filter.row())
+            upstream_ += fmt::format("\n{:x}{}", std::hash<std::string>()(part.file().source.code),
+                                     file.hides_areas || file.shader ? part.text() : "");
         with_filter_name(filter, [&] {
             add_named_buffers(builder_.plan(), filter.at_sizes(sizes), setup, sizes, upstream_);
         });
@@ -388,7 +391,9 @@ private:
             builder_.engine().check_size(filter, sizes.input);
             with_filter_name(filter, [&] {
                 const Filter sized = filter.at_sizes(sizes);
-                if (!setup.cells.empty())
+                if (file.shader)
+                    add_shader_filter(builder_, sized, setup, request_.vectorise);
+                else if (!setup.cells.empty())
                     add_mosaic(builder_, sized, setup, sizes.input);
                 else if (file.short_form())
                     add_short_filter(builder_, sized, setup, sizes.input, request_.vectorise);

@@ -2,6 +2,7 @@
 
 #include "core/subtitles.hpp"
 #include "filter/engine.hpp"
+#include "filter/notice.hpp"
 #include "filter/side_input.hpp"
 
 namespace pixelmill {
@@ -35,15 +36,6 @@ struct PlanRequest {
     bool planes = true; ///< If false, all filters run on RGBA.
     /// If so, an output that needs no filter or conversion is the input itself. Otherwise outputs are packed.
     bool outputs_take_any_strides = false;
-};
-
-/// Tells the user of something that a plan does without being asked, such as deinterlacing, and why.
-struct Notice {
-    std::string text;
-    bool warning = false; ///< Something of the input is lost.
-
-    void log(std::string_view stream_name) const;
-    auto operator<=>(const Notice&) const = default; // NOLINT(modernize-use-nullptr)
 };
 
 /// A side input, as a plan converts it.

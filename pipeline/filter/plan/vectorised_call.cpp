@@ -56,15 +56,15 @@ void call_vectorised(LanePass& pass, const Pass& launch, const LaneKernel& kerne
             continue;
         }
 
-        const int texel = static_cast<int>(roles.pictures.at(argument.name).texel);
+        const auto texel = [&] { return static_cast<int>(roles.pictures.at(argument.name).texel); };
         std::string image;
         if (fusion.output && argument.name == roles.output) {
             const std::string level =
                 pass.value("float", NumberType::named("float")->encode(Numbers{clear_level}));
-            image = fmt::format("pm_held_image(at, {}, pm_grey({}))", texel, level);
-            after += fmt::format("p = pm_unpack({}, pm_image{}.held); ", texel, i);
+            image = fmt::format("pm_held_image(at, {}, pm_grey({}))", texel(), level);
+            after += fmt::format("p = pm_unpack({}, pm_image{}.held); ", texel(), i);
         } else if (fusion.input && argument.name == roles.input) {
-            image = fmt::format("pm_held_image(at, {}, p)", texel);
+            image = fmt::format("pm_held_image(at, {}, p)", texel());
         } else {
             const std::string header = pass.value("__global uint *", bindings[i]);
             image = header + "_image";

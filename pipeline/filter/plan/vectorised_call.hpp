@@ -18,7 +18,7 @@ Fusion possible_fusion(const LaneKernel& kernel, const KernelRoles& roles, Size 
 
 /// Adds a call of a vectorised kernel to a pass. `launch` is the pass that would run it one work item at a
 /// time, whose bindings of fused pictures are ignored. Pixels that the kernel leaves unwritten in a fused
-/// output get the grey `clear_level`.
+/// output get the grey `clear_level`. `roles` matters only for fused pictures.
 void call_vectorised(LanePass& pass, const Pass& launch, const LaneKernel& kernel, const KernelRoles& roles,
                      Fusion fusion, float clear_level);
 
