@@ -1,5 +1,5 @@
-// Pixels that can be put in order, channel by channel. A CPU compares RGBA as it is stored, in 8 or 16 bits,
-// and so takes all channels in one instruction.
+// Pixels that can be put in order, channel by channel. A CPU compares them as whole numbers, as they are stored.
+// For RGBA it then takes all channels in one instruction.
 //
 // `median_by_bits` finds the median of a square of pixels one bit at a time, from the highest: it is the largest level
 // with at most half of the pixels below it.
@@ -7,7 +7,36 @@
 
 #define WIDEST 11
 
-#if LANES == 16 && !defined(ON_PLANES)
+#if LANES > 1 && defined(ON_PLANES)
+
+// The samples of the plane that the filter is called for: luma, or Cb and Cr.
+typedef struct {
+    pm_lane_shorts samples[2];
+} Ranked;
+
+INLINE Ranked load_ranked(Picture picture, int x, int y)
+{
+    const int first = picture.view == pm_chroma_plane;
+    const Ranked p = {{pm_load_shorts(picture.frame, picture.layout, first, x, y),
+                       pm_load_shorts(picture.frame, picture.layout, 2 * first, x, y)}};
+    return p;
+}
+
+INLINE Pixel unranked(Picture picture, Ranked p)
+{
+#define ranked_samples(channel) pm_convert(p.samples[channel == 2], lane)
+    return pm_pixels_from(picture, ranked_samples);
+}
+
+INLINE void order(Picture picture, Ranked *low, Ranked *high)
+{
+    UNROLL for (int n = 0; n < 2; n++) {
+        const pm_lane_shorts a = low->samples[n], b = high->samples[n];
+        low->samples[n] = a < b ? a : b, high->samples[n] = a < b ? b : a;
+    }
+}
+
+#elif LANES == 16
 
 typedef struct {
     uint16 words[2];

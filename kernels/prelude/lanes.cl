@@ -1,21 +1,31 @@
 // The lane types. Code over them handles one pixel on a GPU, and 16 neighbours in a row at once on a CPU.
-// The planner defines LANES. Names that start with pm_ are not for filters to use.
+// The planner defines LANES. It is 64 for some built-in filters on planes, which have only one channel to work on.
+// Names that start with pm_ are not for filters to use.
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 
+#if LANES > 1
+typedef float lane __attribute__((ext_vector_type(LANES)));
+typedef int lane_int __attribute__((ext_vector_type(LANES)));
+typedef uint lane_uint __attribute__((ext_vector_type(LANES)));
+// PM_LANE_LIST(0, +) is the numbers of the lanes, and PM_LANE_LIST(LANES - 1, -) the same from the last.
+#define PM_FOUR(n, sign) n, n sign 1, n sign 2, n sign 3
+#define PM_SIXTEEN(n, sign) PM_FOUR(n, sign), PM_FOUR(n sign 4, sign), PM_FOUR(n sign 8, sign), PM_FOUR(n sign 12, sign)
 #if LANES == 16
-typedef float16 lane;
-typedef int16 lane_int;
-typedef uint16 lane_uint;
-#define LANE_OFFSETS ((int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#define PM_LANE_LIST PM_SIXTEEN
+#else
+#define PM_LANE_LIST(n, sign) \
+    PM_SIXTEEN(n, sign), PM_SIXTEEN(n sign 16, sign), PM_SIXTEEN(n sign 32, sign), PM_SIXTEEN(n sign 48, sign)
+#endif
+#define LANE_OFFSETS ((lane_int)(PM_LANE_LIST(0, +)))
 // A call would pass its vectors through memory, and hide which texel a picture has.
 #define PM_BEGIN_FILTERS \
     _Pragma("clang attribute push (__attribute__((always_inline, internal_linkage)), apply_to = function)")
 #define PM_END_FILTERS _Pragma("clang attribute pop")
 // OpenCL's convert_ functions are library calls that CPU compilers do not reduce to one instruction.
 #define pm_convert(value, type) __builtin_convertvector(value, type)
-#define pm_reinterpret(value, type) as_##type##16(value)
+#define pm_reinterpret(value, type) __builtin_astype(value, type __attribute__((ext_vector_type(LANES))))
 // Chooses between the call of a filter's function and that of what the vectoriser has made of it.
 #define pm_either(scalar, on_lanes) on_lanes
 #else
@@ -83,8 +93,9 @@ INLINE Pixel choose(lane_int condition, Pixel yes, Pixel no)
 // With the last lane first.
 INLINE Pixel reversed(Pixel p)
 {
-#if LANES == 16
-    p = rgba(p.r.sfedcba9876543210, p.g.sfedcba9876543210, p.b.sfedcba9876543210, p.a.sfedcba9876543210);
+#if LANES > 1
+#define pm_backwards(value) __builtin_shufflevector(value, value, PM_LANE_LIST(LANES - 1, -))
+    p = rgba(pm_backwards(p.r), pm_backwards(p.g), pm_backwards(p.b), pm_backwards(p.a));
 #endif
     return p;
 }
@@ -132,7 +143,7 @@ INLINE lane read_floats(__global const float *first)
 // table[index], for each lane.
 INLINE lane_uint gather(__global const uint *table, lane_int index)
 {
-#if LANES == 16
+#if LANES > 1
     lane_uint words;
     UNROLL for (int i = 0; i < LANES; i++)
         words[i] = table[index[i]];
@@ -147,7 +158,7 @@ INLINE lane gather_float(__global const float *table, lane_int index)
     return pm_reinterpret(gather((__global const uint *)table, index), float);
 }
 
-#if LANES == 16
+#if LANES > 1
 // words[index % 16], for each lane. Left to itself, the compiler often does this one lane at a time.
 INLINE uint16 pm_permute(uint16 words, int16 index)
 {
@@ -169,7 +180,7 @@ INLINE lane pick(__global const float *table, lane_int index)
 #if LANES == 16
     return as_float16(pm_permute(as_uint16(read_floats(table)), index));
 #else
-    return table[index];
+    return gather_float(table, index);
 #endif
 }
 
@@ -178,6 +189,13 @@ INLINE lane bits(lane_uint words, int first, int count)
 {
     return to_lane(pm_reinterpret((words >> first) & ((1u << count) - 1), int));
 }
+
+#if LANES == 64
+INLINE __attribute__((overloadable)) lane sqrt(lane value)
+{
+    return (lane)(sqrt(value.lo.lo), sqrt(value.lo.hi), sqrt(value.hi.lo), sqrt(value.hi.hi));
+}
+#endif
 
 // The library's pow, exp and log take some 30 ms a frame on a CPU. These are right to six digits.
 

@@ -44,7 +44,9 @@ typedef struct {
     int view, moved;
     const pm_Planes *frame;
     const pm_Layout *layout;
+#if PM_READS_RGBA
     pm_Buffer file;
+#endif
 } pm_Picture;
 
 INLINE pm_Picture pm_picture_of_planes(int view, int moved, const pm_Planes *frame, const pm_Layout *layout)
@@ -53,34 +55,23 @@ INLINE pm_Picture pm_picture_of_planes(int view, int moved, const pm_Planes *fra
     return picture;
 }
 
+#if PM_READS_RGBA
 INLINE pm_Picture pm_picture_of_file(pm_Buffer file)
 {
     const pm_Picture picture = {pm_picture_file, 0, 0, 0, file};
     return picture;
 }
-
-INLINE bool pm_is_file(pm_Picture picture) { return PM_READS_RGBA && picture.view == pm_picture_file; }
-
-// A frame's matrix takes its samples to the values of a Pixel, or back. It does not mix the channels.
-INLINE lane pm_rescale(const pm_Planes *frame, int channel, lane value, float rounding)
-{
-    const float16 m = frame->matrix;
-    return channel == 0   ? value * m.s0 + (m.s3 + rounding)
-           : channel == 3 ? value * m.sc + rounding
-                          : value * m.s5 + (m.s7 + rounding);
-}
+#define PM_FOR_A_FILE(picture, result) if (picture.view == pm_picture_file) return result;
+#else
+#define PM_FOR_A_FILE(picture, result)
+#endif
 
 // The pixels for which `samples` gives each channel of the view.
-#define pm_pixels_from(picture, samples) { \
-        Pixel p = rgba(0.0f, 0.0f, 0.0f, 1.0f); \
-        if (picture.view != pm_chroma_plane) \
-            p.r = pm_rescale(picture.frame, 0, samples(0), 0.0f); \
-        if (picture.view != pm_luma_plane) \
-            p.g = pm_rescale(picture.frame, 1, samples(1), 0.0f), p.b = pm_rescale(picture.frame, 2, samples(2), 0.0f); \
-        if (PM_HAS_ALPHA && picture.view != pm_chroma_plane) \
-            p.a = pm_rescale(picture.frame, 3, samples(3), 0.0f); \
-        return p; \
-    }
+#define pm_pixels_from(picture, samples) rgba( \
+        picture.view != pm_chroma_plane ? pm_rescale(picture.frame, 0, samples(0), 0.0f) : (lane)0.0f, \
+        picture.view != pm_luma_plane ? pm_rescale(picture.frame, 1, samples(1), 0.0f) : (lane)0.0f, \
+        picture.view != pm_luma_plane ? pm_rescale(picture.frame, 2, samples(2), 0.0f) : (lane)0.0f, \
+        PM_HAS_ALPHA && picture.view != pm_chroma_plane ? pm_rescale(picture.frame, 3, samples(3), 0.0f) : (lane)1.0f)
 
 INLINE bool pm_is_repeated(pm_Picture picture, int channel)
 {
@@ -125,8 +116,7 @@ INLINE lane pm_load_view(pm_Picture picture, int channel, int x, int y)
 
 INLINE int2 pm_size_of(pm_Picture picture)
 {
-    if (pm_is_file(picture))
-        return size_of(picture.file);
+    PM_FOR_A_FILE(picture, size_of(picture.file))
     return pm_plane_size(picture.frame, picture.layout, picture.view == pm_chroma_plane);
 }
 
@@ -166,34 +156,31 @@ INLINE lane pm_sample_view(pm_Picture picture, int channel, lane x, lane y)
 
 INLINE Pixel pm_load(pm_Picture picture, int x, int y)
 {
-    if (pm_is_file(picture))
-        return load(picture.file, x, y);
+    PM_FOR_A_FILE(picture, load(picture.file, x, y))
 #define pm_loaded(channel) pm_load_view(picture, channel, x, y)
-    pm_pixels_from(picture, pm_loaded)
+    return pm_pixels_from(picture, pm_loaded);
 }
 
 INLINE Pixel pm_fetch(pm_Picture picture, lane_int x, lane_int y)
 {
-    if (pm_is_file(picture))
-        return fetch(picture.file, x, y);
+    PM_FOR_A_FILE(picture, fetch(picture.file, x, y))
 #define pm_fetched(channel) pm_fetch_view(picture, channel, x, y)
-    pm_pixels_from(picture, pm_fetched)
+    return pm_pixels_from(picture, pm_fetched);
 }
 
 INLINE Pixel pm_fetch_in_row(pm_Picture picture, int x, lane_int offsets, int y)
 {
-    if (pm_is_file(picture) || picture.view == pm_whole_pixels)
+    if (picture.view == pm_whole_pixels || picture.view == pm_picture_file)
         return pm_fetch(picture, x + offsets, y);
 #define pm_picked(channel) to_lane(pm_pick_samples(picture.frame, picture.layout, channel, x, offsets, y))
-    pm_pixels_from(picture, pm_picked)
+    return pm_pixels_from(picture, pm_picked);
 }
 
 INLINE Pixel pm_sample(pm_Picture picture, lane x, lane y)
 {
-    if (pm_is_file(picture))
-        return sample(picture.file, x, y);
+    PM_FOR_A_FILE(picture, sample(picture.file, x, y))
 #define pm_sampled(channel) pm_sample_view(picture, channel, x, y)
-    pm_pixels_from(picture, pm_sampled)
+    return pm_pixels_from(picture, pm_sampled);
 }
 
 #undef Picture

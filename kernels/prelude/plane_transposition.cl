@@ -5,10 +5,21 @@
 INLINE void pm_transpose_square(const pm_Planes *in, const pm_Layout *in_layout, const pm_Planes *out,
                                 const pm_Layout *out_layout, int channel, int x, int y)
 {
+#if LANES == 1
+    pm_store_samples(out, out_layout, channel, x, y, pm_load_samples(in, in_layout, channel, y, x));
+#else
+    const bool inside = pm_is_inside(in, in_layout, channel, y) && pm_is_inside(out, out_layout, channel, x);
     lane_int rows[LANES];
-    UNROLL for (int i = 0; i < LANES; i++)
-        rows[i] = pm_load_samples(in, in_layout, channel, y, x + i);
-#if LANES == 16
+    if (inside) {
+        UNROLL for (int i = 0; i < LANES; i++) {
+            __global const uchar *first = pm_address(in, in_layout, channel, y, x + i);
+            pm_prefetch_rows(in, in_layout, channel, first, 2 * LANES);
+            rows[i] = pm_sample_in(in_layout, channel, pm_read_columns(first, pm_pitch(in_layout, channel)));
+        }
+    } else {
+        UNROLL for (int i = 0; i < LANES; i++)
+            rows[i] = pm_load_at_edge(in, in_layout, channel, y, x + i);
+    }
     // Parting the even samples from the odd ones, four times over, transposes the square.
     UNROLL for (int round = 0; round < 4; round++) {
         int16 parted[LANES];
@@ -19,11 +30,17 @@ INLINE void pm_transpose_square(const pm_Planes *in, const pm_Layout *in_layout,
         UNROLL for (int i = 0; i < LANES; i++)
             rows[i] = parted[i];
     }
+    if (inside) {
+        UNROLL for (int i = 0; i < LANES; i++) {
+            pm_prefetch_rows(out, out_layout, channel, pm_address(out, out_layout, channel, x, y + i) + 64, 0);
+            pm_store_inside(out, out_layout, channel, x, y + i, rows[i]);
+        }
+    } else {
+        UNROLL for (int i = 0; i < LANES; i++)
+            if (y + i < pm_plane_size(out, out_layout, channel).y)
+                pm_store_samples(out, out_layout, channel, x, y + i, rows[i]);
+    }
 #endif
-    const int height = pm_plane_size(out, out_layout, channel).y;
-    UNROLL for (int i = 0; i < LANES; i++)
-        if (y + i < height)
-            pm_store_samples(out, out_layout, channel, x, y + i, rows[i]);
 }
 
 PM_WORK_ITEM

@@ -3,7 +3,7 @@
 //   PM_SETUP      declarations that make pictures and planes of the arguments
 // The next file gives PM_WORK_ITEM a body, in which `pm_id` is the work item's place in the range.
 
-#if LANES == 16
+#if LANES > 1
 // PoCL compiles a kernel's body three times, for three ways to call it. A function of its own is compiled once.
 #define PM_WORK_ITEM static __attribute__((noinline)) void pm_work_item(PM_ARGUMENTS, int2 pm_id)
 PM_WORK_ITEM;

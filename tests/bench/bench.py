@@ -21,6 +21,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=3, help="take the best of up to this many runs")
     parser.add_argument("--patience", type=float, default=10, metavar="SECONDS",
                         help="stop ffmpeg after this long, and count the rest at its pace")
+    parser.add_argument("--quick", action="store_true", help="short for --frames 120 --runs 1 --patience 1")
     parser.add_argument("--crf", type=int, default=18, help="for the long files and batches that go to x264")
     parser.add_argument("--kernel", type=Path, default=HERE / "kernels/cross_sharpen.cl",
                         help="the kernel, in program_opencl's form, for the rows that run one")
@@ -36,6 +37,8 @@ def main() -> int:
                         help="the ffmpeg whose libplacebo filter runs them too; Debian 12's drops their results")
     parser.add_argument("--programs", type=Path, default=build, help="the folder that holds pixelmill")
     parser.add_argument("--work", type=Path, default=build / "bench", help="the folder for clips and outputs")
+    if parser.parse_args().quick:
+        parser.set_defaults(frames=120, runs=1, patience=1)
     options = parser.parse_args()
 
     bench = Bench(options)

@@ -10,6 +10,8 @@ from harness import FFMPEG, Bench, Clip, output_of
 
 # The height, and how many times the usual number of frames it gets.
 SIZES = {"360p": (360, 8.0), "1080p": (1080, 1.0), "4K": (2160, 0.5)}
+MASK = "mask polygon=0,0,0.3,0,0.3,0.4,0,0.4"
+DRAWBOX = "drawbox=0:0:iw*0.3:ih*0.4:black:fill"
 CAPPED_BY_DECODING = ("lut", "sharpen", "vignette")
 
 
@@ -24,10 +26,19 @@ class Row:
     variant: str = ""
     share: float = 1  # Of the frames, where Pixelmill too would take long.
     hdr: bool = False
+    then: tuple[str, ...] = ()  # Further filters of the chain.
 
     @property
     def name(self) -> str:
-        return f"{self.ours.split()[0]} {self.variant}".strip()
+        filters = ", ".join(text.split()[0] for text in (self.ours, *self.then))
+        return f"{filters} {self.variant}".strip()
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """ffmpeg with no filter."""
+    fps: float
+    noise: float  # How far the slowest of several such measurements fell below the fastest, as a fraction.
 
 
 def colour_rows(cube: Path) -> list[Row]:
@@ -83,13 +94,14 @@ def geometry_rows(width: int, height: int) -> list[Row]:
 
 
 def camera_rows(height: int, logo: Path, subtitles: Path) -> list[Row]:
-    polygon = "mask polygon=0,0,0.3,0,0.3,0.4,0,0.4"
+    drawtext = f"drawtext=text='%{{pts\\:hms}}':fontsize={height // 24}:fontcolor=white:box=1:boxcolor=black@0.6"
+    third = height * 16 // 9 // 6 * 2
     return [
-        Row(polygon, ["drawbox=0:0:iw*0.3:ih*0.4:black:fill"], "solid"),
-        Row(f"{polygon} style=pixelate",
+        Row(MASK, [DRAWBOX], "solid"),
+        Row(f"{MASK} style=pixelate",
             ["split[all][part];[part]crop=iw*0.3:ih*0.4:0:0,pixelize=96:96[cells];[all][cells]overlay"], "pixelated"),
-        Row("text", [f"drawtext=text='%{{pts\\:hms}}':fontsize={height // 24}:fontcolor=white:box=1:"
-                     "boxcolor=black@0.6"]),
+        Row("text", [drawtext]),
+        Row(MASK, [f"{DRAWBOX},{drawtext},scale={third}:-2:flags=bicubic"], then=("text", f"scale width={third}")),
         Row(f"subtitles file='{subtitles}'", [f"subtitles='{subtitles}'"]),
         Row(f"overlay file='{logo}'", [f"movie='{logo}'[logo];[in][logo]overlay"]),
     ]
@@ -120,20 +132,31 @@ def fps_of_ffmpeg(bench: Bench, clip: Clip, graph: str) -> float:
     return clip.frames / bench.time_ffmpeg(command, clip.frames).seconds
 
 
-def time_row(bench: Bench, name: str, row: Row, clip: Clip) -> tuple[float, float]:
+def time_decoding(bench: Bench, clip: Clip) -> Decoding:
+    rates = [fps_of_ffmpeg(bench, clip, "null") for _ in range(4)]
+    return Decoding(statistics.median(rates), 1 - min(rates) / max(rates))
+
+
+def time_row(bench: Bench, name: str, row: Row, clip: Clip, decoding: Decoding) -> tuple[float, float]:
     """Returns how many times faster Pixelmill is, and ffmpeg's frames per second."""
     graphs = [graph for graph in row.rivals if bench.on_gpu or "hwupload" not in graph]
-    least = 1 if bench.on_gpu else 0.6
+    least = 1 - decoding.noise
     if bench.on_gpu and row.name == "denoise":
         graphs, least = graphs[1:], 10
     # Pixelmill hands on the source's pixel format, so ffmpeg must too.
     formats = "yuv420p10le|p010" if row.hdr else "yuv420p|yuva420p"
     theirs = max(fps_of_ffmpeg(bench, clip, f"{graph},format={formats}") for graph in graphs)
 
-    command = bench.pixelmill(clip.path, [row.ours])
+    command = bench.pixelmill(clip.path, [row.ours, *row.then])
     bench.warm_up(command)
     ours = clip.frames / bench.time(command).seconds
-    return bench.row(name, f"{ours:.1f} fps, ffmpeg {theirs:.1f}", ours / theirs, least=least), theirs
+    figures = f"{ours:.1f} fps, ffmpeg {theirs:.1f}"
+    if row.then:  # A camera's chain.
+        least = min(1.3, 0.95 * decoding.fps / theirs)
+        figures += f"; {ours / decoding.fps:.0%} of decoding"
+    elif not bench.on_gpu and min(ours, theirs) >= decoding.fps * (1 - decoding.noise):
+        figures += "; both wait for decoding"
+    return bench.row(name, figures, ours / theirs, least=round(least, 2)), theirs
 
 
 def compare_psnr(bench: Bench, row: Row, frames: int) -> None:
@@ -170,12 +193,12 @@ def run(bench: Bench) -> None:
         rows = [row for row in rows_for(bench, height) if bench.wants(f"{row.name}, {size}")]
         if not rows:
             continue
-        decoding = fps_of_ffmpeg(bench, bench.clip(height, round(bench.frames * share)), "null")
-        print(f"decoding alone, {size}: {decoding:.1f} fps", flush=True)
+        decoding = time_decoding(bench, bench.clip(height, round(bench.frames * share)))
+        print(f"decoding alone, {size}: {decoding.fps:.1f} fps, with a noise of {decoding.noise:.0%}", flush=True)
         for row in rows:
             clip = clip_for(bench, row, height, bench.frames * share)
-            ratio, theirs = time_row(bench, f"{row.name}, {size}", row, clip)
-            if theirs < decoding / 2:
+            ratio, theirs = time_row(bench, f"{row.name}, {size}", row, clip, decoding)
+            if theirs < decoding.fps / 2:
                 heavy.append(ratio)
             if row.name in CAPPED_BY_DECODING:
                 capped.append(ratio)

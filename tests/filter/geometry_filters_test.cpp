@@ -208,6 +208,27 @@ TEST_CASE("scale keeps the shape that players show") {
     CHECK(shape("scale width=500 height=500", {1920, 1080}) == "500x500 16:9");
 }
 
+TEST_CASE("scale fits any shape into a size, within a border or by its middle") {
+    const auto stripes = [](int x, int) { return grey(x < 8 ? 0 : x < 32 ? 0.6 : 1); };
+    const Picture wide = paint({40, 10}, stripes);
+    const auto bordered = [&](int x, int y) { return y >= 5 && y < 15 ? wide.at(x, 0) : Rgba{1, 0, 0, 1}; };
+    check_both_storages("scale width=40 height=20 fit=pad color=red", wide, paint({40, 20}, bordered), 0.5);
+    check_both_storages("scale width=20 height=20 fit=crop", wide, flat({20, 20}, grey(0.6)), 0.5);
+    const Picture small = filtered({"scale width=20 height=21 fit=pad color=red"}, wide);
+    CHECK(small.at(10, 7) == Rgba{1, 0, 0, 1});
+    CHECK(small.at(10, 8) == grey(0.6));
+    CHECK(small.at(10, 12) == grey(0.6));
+    CHECK(small.at(10, 13) == Rgba{1, 0, 0, 1});
+
+    // Anamorphic video is fitted as it is shown.
+    const VideoFormat anamorphic{.size = {720, 576}, .pixels = pixels::yuv420, .sample_aspect = {64, 45}};
+    for (const std::string fit : {"pad", "crop"}) {
+        const VideoFormat result = result_of("scale width=300 height=300 fit=" + fit, anamorphic);
+        CHECK(result.size == Size{300, 300});
+        CHECK(result.shape() == 1);
+    }
+}
+
 TEST_CASE("dewarp looks where it is told to") {
     const Picture wall = fisheye_of_directions(false);
     const Picture ceiling = fisheye_of_directions(true);

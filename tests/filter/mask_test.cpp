@@ -131,6 +131,40 @@ TEST_CASE("subsampled video shows nothing of a masked area, not even in its chro
     CHECK((masked_with("red") == masked_with("blue")));
 }
 
+TEST_CASE("a mask covers the colour that has spread before it, from 4:1:1 or by turning upright") {
+    struct Source {
+        std::string pixels;
+        std::string size;
+        std::string rotation;
+        std::string polygon; ///< Around the box, as the picture is shown.
+    };
+    const std::string square = "0.27,0.27,0.48,0.27,0.48,0.48,0.27,0.48";
+    const Scratch scratch;
+    for (const Source& source :
+         {Source{"yuv411p", "64x64", "0", square},
+          {"yuv410p", "64x64", "0", square},
+          {"yuv422p", "64x64", "90", "0.27,0.52,0.48,0.52,0.48,0.73,0.27,0.73"},
+          {"yuv420p", "64x64", "90", "0.27,0.52,0.48,0.52,0.48,0.73,0.27,0.73"},
+          {"yuv420p", "65x65", "180", "0.524,0.524,0.738,0.524,0.738,0.738,0.524,0.738"}}) {
+        const auto masked_with = [&](const std::string& secret) {
+            ffmpeg(
+                {"-f", "lavfi", "-i",
+                 fmt::format("color=gray:size=80x80,format=yuv444p,crop={}:0:0,drawbox=17:17:14:14:{}:fill",
+                             source.size.substr(0, 2) + ':' + source.size.substr(3), secret),
+                 "-frames:v", "1", "-sws_flags", "neighbor", "-pix_fmt", source.pixels, "-c:v", "ffv1",
+                 scratch / "plain.mov"});
+            ffmpeg({"-i", scratch / "plain.mov", "-c", "copy", "-metadata:s:v", "rotate=" + source.rotation,
+                    scratch / "in.mov"});
+            REQUIRE(pixelmill({"run", scratch / "in.mov", "-o", scratch / "out.y4m", "--overwrite", "-f",
+                               "mask polygon=" + source.polygon})
+                        .status == 0);
+            return scratch.read("out.y4m");
+        };
+        INFO(source.pixels << " at " << source.size << ", turned by " << source.rotation);
+        CHECK((masked_with("red") == masked_with("blue")));
+    }
+}
+
 TEST_CASE("a mask that would hide nothing, or the wrong place, is refused") {
     CHECK_THROWS_WITH(result_of("mask"), Contains("polygon"));
     for (const std::string corners : {"''", "0,0,1,1", "0,0,1,0,1,1,0"})

@@ -192,7 +192,20 @@ TEST_CASE("chroma stays in its place when planes are moved or scaled") {
         check_like_rgba({{filter}, 2});
     check_like_rgba({{"flip direction=both"}, 2, yuv_format(pixels::yuv420, odd_size)});
     check_like_rgba({{"scale width=100 height=24"}, 2});
+    check_like_rgba({{"scale width=100 height=48 fit=crop"}, 2});
     check_like_rgba({{"dewarp width=120 height=40"}, 2});
+}
+
+TEST_CASE("on planes, a CPU's wide lanes give what a GPU's single ones do") {
+    const Frame frame = random_frame(yuv_format(pixels::yuv420, {451, 37}));
+    for (const std::string filter : {"scale width=150 height=20", "scale width=90 height=40",
+                                     "scale width=700 height=40", "blur sigma=2", "median"}) {
+        INFO(filter);
+        const PlanRequest request = planes_request(frame.format, {filter});
+        CHECK(largest_difference(apply(engine(StorageChoice::buffer), request, {frame}).at(0),
+                                 apply(engine(StorageChoice::image), request, {frame}).at(0),
+                                 any_sample) <= 1);
+    }
 }
 
 TEST_CASE("a border on planes leaves the picture's bytes as they are") {

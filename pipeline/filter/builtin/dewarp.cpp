@@ -46,7 +46,7 @@ void add_directions(const FisheyeView& view, ChromaAxis across, ChromaAxis down,
     const double step = (view.panorama ? view.across : 2 * std::tan(view.across / 2)) / view.size.width;
     Numbers column_x;
     Numbers column_z;
-    for (int x = 0; x < padded_to_lanes(across.samples_for(view.size.width)); ++x) {
+    for (int x = 0; x < padded_to_lanes(across.samples_for(view.size.width), wide_lanes); ++x) {
         const double right = (across.pixel_at(x) + 0.5 - view.size.width / 2.0) * step;
         column_x.push_back(view.panorama ? std::sin(right) : right);
         column_z.push_back(view.panorama ? std::cos(right) : 1);
@@ -107,6 +107,7 @@ void host::dewarp(const Filter& filter, const FilterContext& context, FilterSetu
     const ChromaGrid grid(context.input);
     add_plane(grid.x, grid.y, "chroma_");
     setup.set("widest", widest);
+    setup.suits_wide_lanes = true;
 }
 
 } // namespace pixelmill

@@ -70,6 +70,9 @@ struct FilterSetup {
     /// Whether it can run on planes with no visible difference. It starts as the file says, and a host
     /// function may clear it.
     bool suits_planes = false;
+    /// Whether on planes a CPU may give it 64 lanes in place of 16. With many taps that is up to twice as
+    /// fast, since each tap's address and edges are worked out once for all lanes.
+    bool suits_wide_lanes = false;
     /// Set if the result is just this part of the input, so that it may need no pass.
     std::optional<CropView> crop;
     /// For a row of shaders: what runs in place of the passes' functions.
@@ -108,9 +111,12 @@ inline int int_value(const Filter& filter, const std::string& key) {
     return static_cast<int>(filter.number(key));
 }
 
+/// See FilterSetup::suits_wide_lanes.
+inline constexpr int wide_lanes = 64;
+
 /// Rounds the length of a table's row up to whole vectors, which `read_floats` and `read_ints` load.
-constexpr int padded_to_lanes(int count) {
-    return (count + 15) / 16 * 16;
+constexpr int padded_to_lanes(int count, int lanes = 16) {
+    return (count + lanes - 1) / lanes * lanes;
 }
 
 /// The nearest even length, since some encoders take no odd ones.

@@ -24,7 +24,7 @@ struct Resampling {
 };
 
 FilterSetup::Values Resampling::tables(const std::string& prefix) const {
-    const std::size_t line = padded_to_lanes(length);
+    const std::size_t line = padded_to_lanes(length, wide_lanes);
     const auto centre_of = [&](std::size_t i) {
         return first_centre + std::min<double>(i, length - 1) * step;
     };
@@ -230,6 +230,7 @@ void host::scale(const Filter& filter, const FilterContext& context, FilterSetup
     setup.passes.clear();
     // Colours are weighted by their alpha, which the chroma planes lack.
     setup.suits_planes = !input.pixels.has_alpha();
+    setup.suits_wide_lanes = true;
 
     const ChromaGrid grid(input);
     const auto changes = [&](int Size::*side) { return to.*side != from.*side || shown.*side != from.*side; };
@@ -243,6 +244,7 @@ void host::scale(const Filter& filter, const FilterContext& context, FilterSetup
     if (const char* function =
             filter.value("method") == "area" && shown == from ? block_mean(from, to) : nullptr) {
         setup.passes.push_back({function, to});
+        setup.suits_wide_lanes = false;
     } else {
         // The horizontal pass costs more for each pixel, so it runs at the smaller of the two heights.
         if (to.height < from.height)
@@ -267,6 +269,7 @@ void host::scale(const Filter& filter, const FilterContext& context, FilterSetup
 void host::gaussian(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const double sigma = filter.number("sigma");
     const ChromaGrid grid(context.input);
+    setup.suits_wide_lanes = true;
     if (sigma < least_wide_sigma) {
         setup.values["weights"] = narrow_weights(sigma);
         setup.passes.at(0).values["chroma_weights"] = narrow_weights(sigma / (1 << grid.x.shift));

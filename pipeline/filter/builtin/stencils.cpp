@@ -50,6 +50,7 @@ void host::convolve(const Filter& filter, const FilterContext& context, FilterSe
     // Other kernels, such as those that find edges, take much of the picture beyond black or white. RGB is
     // clipped to those, but planes would keep some colour there.
     setup.suits_planes = std::abs(total / divisor - 1) < 0.01 && filter.number("bias") == 0;
+    setup.suits_wide_lanes = true;
 
     const ChromaGrid grid(context.input);
     std::map<std::pair<int, int>, double> taps;
@@ -73,6 +74,7 @@ void host::median(const Filter& filter, const FilterContext& context, FilterSetu
     setup.passes = {{radius == 1 ? "of_9" : "of_many", context.input.size}};
     // The search for a wider median is as fast on RGBA, where it takes all channels at once.
     setup.suits_planes = radius == 1;
+    setup.suits_wide_lanes = true;
     setup.set("depth", 8 * context.input.pixels.sample_bytes());
 }
 

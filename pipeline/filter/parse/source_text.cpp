@@ -190,8 +190,8 @@ std::string shader_text(const std::string& name) {
 std::string short_form_prelude(bool uses_images, bool pictures_are_images) {
     return fmt::format("#define PM_USES_IMAGES {:d}\n#define PM_PICTURES_ARE_IMAGES {:d}\n", uses_images,
                        pictures_are_images) +
-           prelude_file("lanes.cl") + prelude_file("pictures.cl") + prelude_file("planes.cl") +
-           prelude_file("plane_samples.cl") + prelude_file("measuring.cl");
+           prelude_file("lanes.cl") + prelude_file("pictures.cl") + prelude_file("frames.cl") +
+           prelude_file("planes.cl") + prelude_file("plane_samples.cl") + prelude_file("measuring.cl");
 }
 
 std::vector<std::string> built_in_files() {

@@ -5,7 +5,7 @@
 
 namespace pixelmill {
 
-// These functions return the sixteen numbers of `pm_Planes::matrix` in kernels/prelude/planes.cl.
+// These functions return the sixteen numbers of `pm_Planes::matrix` in kernels/prelude/frames.cl.
 
 /// From a frame's samples to RGBA between 0 and 1.
 Numbers samples_to_rgba(const VideoFormat& format);

@@ -94,7 +94,9 @@ void PlanePass::load(const PictureRef& picture, const SurfaceSpec& spec) {
 }
 
 void PlanePass::call(const Filter& filter, const std::string& function,
-                     const std::vector<std::string>& arguments) {
+                     const std::vector<std::string>& arguments, bool suits_wide_lanes) {
+    wide_ = wide_.value_or(true) && suits_wide_lanes;
+    in_blocks_ |= filter.file().planes_together;
     shade(filter.file().planes_together ? "PM_EACH_PIXEL" : "PM_EACH_PLANE",
           fmt::format("p = {}({});", add_function(filter, function), fmt::join(arguments, ", ")));
 }
@@ -111,7 +113,13 @@ void PlanePass::write_frame(std::size_t output, const VideoFormat& format) {
 
 std::string PlanePass::source(int lanes, int stretch) const {
     const Matrix matrix = format_.colour.matrix;
-    std::string text = fmt::format("#define LANES {}\n", lanes) + short_form_prelude(false, false);
+    // Wide lanes need AVX-512's registers.
+    std::string text = lanes > 1 && wide_.value_or(false) && !in_blocks_ && !reads_rgba_
+                           ? "#ifdef __AVX512F__\n#define LANES 64\n#else\n#define LANES 16\n#endif\n"
+                           : fmt::format("#define LANES {}\n", lanes);
+    text += reads_rgba_
+                ? short_form_prelude(false, false)
+                : prelude_file("lanes.cl") + prelude_file("frames.cl") + prelude_file("plane_samples.cl");
     text += fmt::format("#define PM_TO_RGB {}\n#define PM_FROM_RGB {}\n#define PM_LUMA {}\n",
                         float_literal(ycbcr_to_rgb(matrix)), float_literal(rgb_to_ycbcr(matrix)),
                         float_literal(ycbcr_to_bt709_luma(matrix)));
@@ -127,7 +135,7 @@ std::string PlanePass::source(int lanes, int stretch) const {
     text += fmt::format("#line 1 \"the planned pass\"\n#define PM_SHADE {}\n#define PM_STRETCH {}\n"
                         "#define PM_BLOCK_COLUMNS {}\n#define PM_BLOCK_ROWS {}\n#define PM_BY_FIELD {:d}\n",
                         steps, stretch, 1 << grid.x.shift, 1 << grid.y.shift, grid.by_field);
-    return text + work_item_code() + prelude_file("plane_pass.cl");
+    return text + work_item_code() + prelude_file(in_blocks_ ? "plane_block_pass.cl" : "plane_pass.cl");
 }
 
 Pass PlanePass::build(Device& device) const {

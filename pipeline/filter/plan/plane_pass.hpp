@@ -15,7 +15,7 @@ bool planes_suit(const VideoFormat& picture, const VideoFormat& output);
 VideoFormat intermediate_planes(const VideoFormat& picture);
 
 /// Writes the source of one fused kernel that makes a YUV frame from others, with no conversion to RGBA. It
-/// is built around kernels/prelude/plane_pass.cl.
+/// is built around kernels/prelude/plane_pass.cl, or plane_block_pass.cl.
 class PlanePass final : public FusedPass {
 public:
     /// `format` is that of the picture that it makes.
@@ -27,7 +27,8 @@ public:
     void load(const PictureRef& picture, const SurfaceSpec& spec);
     /// The function is called for each plane or for whole pixels, as the filter's file says. In `arguments`,
     /// `pm_view` tells which.
-    void call(const Filter& filter, const std::string& function, const std::vector<std::string>& arguments);
+    void call(const Filter& filter, const std::string& function, const std::vector<std::string>& arguments,
+              bool suits_wide_lanes = false);
     void store(const PictureRef& picture, const SurfaceSpec& spec);
     void write_frame(std::size_t output, const VideoFormat& format);
 
@@ -58,6 +59,8 @@ private:
     VideoFormat format_;
     std::vector<Step> steps_;
     int frames_ = 0;
+    bool in_blocks_ = false;   ///< A filter takes the planes together.
+    std::optional<bool> wide_; ///< Whether all its filters suit wide lanes. Nothing while it has none.
     bool reads_rgba_ = false;
     std::array<double, 2> chroma_offset_{};
 };

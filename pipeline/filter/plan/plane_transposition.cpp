@@ -27,8 +27,8 @@ public:
             fmt::format(
                 "#define LANES {}\n#define PM_STRETCH {}\n#define PM_BAND {}\n#define PM_HAS_ALPHA {:d}\n",
                 lanes, tile.width, tile.height, to_.pixels.has_alpha()) +
-            short_form_prelude(false, false) + prelude_file("plane_samples.cl") + work_item_code() +
-            prelude_file("plane_transposition.cl");
+            prelude_file("lanes.cl") + prelude_file("frames.cl") + prelude_file("plane_samples.cl") +
+            work_item_code() + prelude_file("plane_transposition.cl");
         return launch(compile(device, source),
                       {divide_up(to_.size.width, tile.width), divide_up(to_.size.height, tile.height)},
                       lanes > 1 ? Size{1, 1} : Size{16, 16});

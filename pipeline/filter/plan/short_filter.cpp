@@ -165,7 +165,7 @@ private:
         const std::string input =
             source ? code.moved_picture(*source, builder_.spec(source->intermediate), pass.chroma_offset)
                    : "p";
-        code.call(filter_, pass.function, bind_all(code, input, pass));
+        code.call(filter_, pass.function, bind_all(code, input, pass), setup_.suits_wide_lanes);
         layout_ = builder_.plane_layout();
     }
 
