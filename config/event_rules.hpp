@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/settings.hpp"
+#include "core/time.hpp"
 #include "filter/filter.hpp"
 
 #include <set>

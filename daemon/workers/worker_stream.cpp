@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t most_waiting_frames = 4;
 /// How old the supervisor's counts may be while frames are decoded and none is delivered.
 constexpr Time report_interval = std::chrono::milliseconds(100);
+constexpr Time longest_report_delay = std::chrono::milliseconds(300);
 
 SourceInfo live_input_info(const std::string& name) {
     return {.name = name, .frame_rate = {30, 1}, .time_base = {1, 1'000'000'000}, .live = true};
@@ -54,6 +55,9 @@ WorkerInput::Receiver WorkerStream::input_receiver() {
             .take =
                 [this](Frame frame, bool decoded_here) {
                     std::unique_lock lock(mutex_);
+                    // The supervisor sends "no signal" until it has heard of the first forwarded frame.
+                    if (frame.properties.placeholder && Clock::now() - forwarded_at_ < longest_report_delay)
+                        return;
                     take(std::move(frame), decoded_here);
                     if (!decoded_here || Clock::now() - reported_at_ < report_interval)
                         return;
@@ -269,9 +273,11 @@ bool WorkerStream::take_forwarded(const Frame& frame) {
     if (closing_)
         return false;
     const std::scoped_lock lock(mutex_);
-    if (running_)
-        take(frame, false);
-    return running_;
+    if (!running_)
+        return false;
+    forwarded_at_ = Clock::now();
+    take(frame, false);
+    return true;
 }
 
 void WorkerStream::take(Frame frame, bool decoded_here) {

@@ -77,6 +77,7 @@ private:
     std::pair<std::uint64_t, std::shared_ptr<const PlannedChain>> prepared_; ///< With its request.
     Time after_ = Time::min();                                               ///< Of the latest frame pushed.
     std::optional<Frame> latest_;
+    Clock::time_point forwarded_at_; ///< When a frame last came from another stream of this worker.
     /// While nothing is filtered, the newest few frames wait, each with whether it was decoded here.
     std::deque<std::pair<Frame, bool>> backlog_;
     bool ended_ = false;
