@@ -276,7 +276,7 @@ PM_BINARY(pm_hypot, hypot, pm_finite(x) & pm_finite(y), pm_narrow(sqrt(pm_wide(x
 PM_BINARY(pm_fmod, fmod, (pm_abs(x) < 1e6f * pm_abs(y)) & pm_finite(y), pm_remainder_of(x, y))
 
 // Floats are accurate enough for small exponents, such as those of gamma curves. Whole powers of 2 or more go to
-// doubles too, so that pow(10, 2) is exactly 100.
+// doubles too, so that pow(10, 2) is exactly 100. A gamma of 1 changes nothing.
 #define PM_POWER(name) \
     static __attribute__((noinline, const)) pm_floats pm_other_##name(pm_floats x, pm_floats y) { return pm_wide_##name(x, y); } \
     PM_INLINE pm_floats pm_##name(pm_floats x, pm_floats y) \
@@ -285,7 +285,7 @@ PM_BINARY(pm_fmod, fmod, (pm_abs(x) < 1e6f * pm_abs(y)) & pm_finite(y), pm_remai
         const pm_floats rest = pm_log_of_mantissa(x, &exponent), short_y = pm_as_floats(pm_as_ints(y) & -256); \
         const pm_floats whole = pm_limited(pm_nearest_whole(y * M_LOG2E_F * rest + y * exponent), -200, 200); \
         const pm_floats r = ((short_y * exponent - whole) + (y - short_y) * exponent) * M_LN2_F + y * rest; \
-        const pm_floats result = x > 0 ? pm_scaled(1 + pm_small_expm1(r), whole) : (pm_floats)0; \
+        const pm_floats result = (x == 0) | (y == 1) ? x : pm_scaled(1 + pm_small_expm1(r), whole); \
         const pm_ints normal = (x >= 0x1p-24f) & (x < (pm_nearest_whole(y) == y ? (pm_floats)2 : (pm_floats)0x1p24f)); \
         const pm_ints usual = (normal | pm_zero_to_positive) & (pm_abs(y) <= 8); \
         return __builtin_expect(pm_all(usual), 1) ? result : usual ? result : pm_other_##name(x, y); \

@@ -96,7 +96,7 @@ INLINE uint16 pm_read_window(const pm_LaneImage *image, int start, int16 columns
         const pm_Words texels = {{run[0], run[1], run[2], run[3]}};
         return pm_permute(pm_parted(texels, count).word[n], columns - start);
     }
-    const uint16 words = count == 1 ? run[0] : n == 0 ? (uint16)(run[0].even, run[1].even) : (uint16)(run[0].odd, run[1].odd);
+    const uint16 words = count == 1 ? run[0] : pm_every_other(n, run[0], run[1]);
     return pm_permute(words, columns - start);
 }
 

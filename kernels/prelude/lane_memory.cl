@@ -207,16 +207,25 @@ INLINE pm_Words pm_load_scattered_pixels(pm_Memory base, uint16 offsets, int cou
     return pixels;
 }
 
+// The even or the odd words of two vectors. Left to itself, the compiler takes several instructions for this.
+INLINE uint16 pm_every_other(int odd, uint16 one, uint16 other)
+{
+#if defined(__AVX512F__)
+    return as_uint16(__builtin_ia32_vpermi2vard512(as_int16(one), 2 * LANE_OFFSETS + odd, as_int16(other)));
+#else
+    return odd ? (uint16)(one.odd, other.odd) : (uint16)(one.even, other.even);
+#endif
+}
+
 // From 16 pixels as they lie in memory, to one vector for each of their words.
 INLINE pm_Words pm_parted(pm_Words run, int count)
 {
-#define pm_every_other(which, one, other) (uint16)(one.which, other.which)
-    const uint16 even = pm_every_other(even, run.word[0], run.word[1]), odd = pm_every_other(odd, run.word[0], run.word[1]);
-    const uint16 later_even = pm_every_other(even, run.word[2], run.word[3]);
-    const uint16 later_odd = pm_every_other(odd, run.word[2], run.word[3]);
+    const uint16 even = pm_every_other(0, run.word[0], run.word[1]), odd = pm_every_other(1, run.word[0], run.word[1]);
+    const uint16 later_even = pm_every_other(0, run.word[2], run.word[3]);
+    const uint16 later_odd = pm_every_other(1, run.word[2], run.word[3]);
     const pm_Words two = {{even, odd}};
-    const pm_Words four = {{pm_every_other(even, even, later_even), pm_every_other(even, odd, later_odd),
-                            pm_every_other(odd, even, later_even), pm_every_other(odd, odd, later_odd)}};
+    const pm_Words four = {{pm_every_other(0, even, later_even), pm_every_other(0, odd, later_odd),
+                            pm_every_other(1, even, later_even), pm_every_other(1, odd, later_odd)}};
     return count == 2 ? two : four;
 }
 

@@ -35,6 +35,9 @@ def main() -> int:
     parser.add_argument("--shaders", type=Path, metavar="FOLDER", help="mpv shaders that double the size, to time")
     parser.add_argument("--placebo", default="ffmpeg", metavar="PROGRAM",
                         help="the ffmpeg whose libplacebo filter runs them too; Debian 12's drops their results")
+    parser.add_argument("--intel", type=Path, metavar="FOLDER",
+                        help="time the kernels on Intel's runtime too; `./dev test-drivers` puts it in "
+                             "build/intel-opencl")
     parser.add_argument("--programs", type=Path, default=build, help="the folder that holds pixelmill")
     parser.add_argument("--work", type=Path, default=build / "bench", help="the folder for clips and outputs")
     if parser.parse_args().quick:

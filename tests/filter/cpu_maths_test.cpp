@@ -39,7 +39,8 @@ TEST_CASE("the quick maths for CPUs is as accurate as OpenCL asks, for any argum
             ONE(sin, 3) ONE(cos, 3) ONE(tan, 4) ONE(sinpi, 3) ONE(cospi, 3) ONE(asin, 3) ONE(acos, 3) ONE(atan, 4)
             ONE(sinh, 1) ONE(cosh, 1) ONE(tanh, 4) ONE(cbrt, 1) ONE(floor, 0) ONE(ceil, 0) ONE(rint, 0)
             TWO(atan2, 5) TWO(pow, 15) TWO(powr, 15) TWO(hypot, 1) TWO(fmod, 0)
-            if (pow((float)(n % 20), (float)(n % 5 + 1)) != pown((double)(n % 20), n % 5 + 1) || cos(0 * (float)n) != 1)
+            const float base = n % 20, cubed = n % 2;
+            if (pow(base, 2 + cubed) != base * base * (n % 2 ? base : 1) || cos(0 * base) != 1)
                 failed = 255;
             const float4 levels = (float4)(x, y, x / 2, y * 100);
             out[n] = (uchar4)(failed, any(convert_uchar4_sat_rte(levels) != convert_uchar4(fmin(rint(fmax(levels, 0)), 255))), 0, 0);

@@ -164,6 +164,15 @@ private:
     std::string text_;
 };
 
+/// Inside a pass's loop, the compiler would make a vector of each constant beforehand. Those of a network's
+/// weights would not even fit the first-level cache.
+bool has_many_constants(const Code& code) {
+    constexpr int most_for_inlining = 100;
+    return std::ranges::count_if(code.instructions, [](const Instruction& instruction) {
+               return instruction.op == Op::constant && is_float(instruction.format);
+           }) > most_for_inlining;
+}
+
 std::string parameter_type(const LaneArgument& argument) {
     if (argument.type == "pm_image")
         return "pm_LaneImage *";
@@ -197,8 +206,10 @@ std::string write_function(const Code& code, const std::vector<Shape>& shapes, c
         variables +=
             fmt::format("    const pm_Memory {1} = pm_memory_at({0}_{1});\n", kernel.function, memory.name);
     }
-    return fmt::format("{}INLINE void {}({})\n{{\n{}{}}}\n", tables, kernel.function,
-                       fmt::join(parameters, ", "), variables, BodyWriter(code, shapes).write());
+    return fmt::format("{}{} void {}({})\n{{\n{}{}}}\n", tables,
+                       has_many_constants(code) ? "static __attribute__((noinline))" : "INLINE",
+                       kernel.function, fmt::join(parameters, ", "), variables,
+                       BodyWriter(code, shapes).write());
 }
 
 } // namespace pixelmill::vectoriser

@@ -7,12 +7,19 @@
 #include <algorithm>
 
 namespace pixelmill {
+namespace {
+
+/// Up to this cost, a pass has a copy of a kernel for each row of a chroma block.
+constexpr int highest_short_cost = 600;
+
+} // namespace
 
 Fusion possible_fusion(const LaneKernel& kernel, const KernelRoles& roles, Size range, Size input,
                        Size output) {
     // A fused kernel is built again for each format. For a long kernel that would take more time than the few
     // per cent that fusing saves.
-    constexpr int highest_cost = 1600;
+    // In tiles, a fused pass also works out the pixels on either side of each tile, for their chroma.
+    const int highest_cost = kernel.reads_across_rows ? highest_short_cost : 1600;
     const auto is_own = [&](const std::string& name) {
         return std::ranges::any_of(kernel.arguments, [&](const LaneArgument& argument) {
             return argument.name == name && argument.own_pixel_only;
@@ -75,9 +82,8 @@ void call_vectorised(LanePass& pass, const Pass& launch, const LaneKernel& kerne
     }
     if (kernel.reads_across_rows)
         pass.work_in_tiles();
-    constexpr int highest_copied_cost = 600;
     pass.call_kernel(
-        launch.name, (kernel.cost > highest_copied_cost ? "#define PM_HAS_LONG_KERNEL\n" : "") + kernel.code,
+        launch.name, (kernel.cost > highest_short_cost ? "#define PM_HAS_LONG_KERNEL\n" : "") + kernel.code,
         fmt::format("{{ {}{}({}); {} }}", before, kernel.function, fmt::join(arguments, ", "), after));
 }
 
