@@ -80,6 +80,16 @@ std::string ask_daemon(const std::filesystem::path& socket, const HttpRequest& r
     throw Error("{}{}", message, response.status == 412 ? "; --replace replaces it" : "");
 }
 
+/// Whether a parameter of one of a stream's filters is a list of pictures, which the API takes one on each
+/// line.
+bool takes_several_pictures(const nlohmann::json& stream, std::size_t index, const std::string& key) {
+    const nlohmann::json& chain = stream.at("chain");
+    return index < chain.size() &&
+           std::ranges::any_of(chain[index].at("parameters"), [&](const nlohmann::json& parameter) {
+               return parameter.at("name") == key && parameter.at("type") == "picture[]";
+           });
+}
+
 /// `stream` is the API's description of a stream, and `filter` is an index or a name.
 std::size_t index_of_filter(const nlohmann::json& stream, const std::string& filter) {
     const auto texts = stream.at("filters").get<std::vector<std::string>>();
@@ -156,15 +166,17 @@ private:
 
     void declare_set() {
         CLI::App& command = on_stream("set", "Change a filter's parameters", [this] {
+            const auto stream = nlohmann::json::parse(ask({"GET", route_of(name_)}));
+            const std::size_t index = index_of_filter(stream, filter_);
             Options values;
             for (const std::string& assignment : assignments_) {
                 const std::size_t sign = assignment.find('=');
                 if (sign == 0 || sign == std::string::npos)
                     throw UsageError("'{}' is not KEY=VALUE", assignment);
-                values[assignment.substr(0, sign)] = assignment.substr(sign + 1);
+                const std::string key = assignment.substr(0, sign);
+                const bool adds = values.contains(key) && takes_several_pictures(stream, index, key);
+                values[key] = (adds ? values[key] + '\n' : "") + assignment.substr(sign + 1);
             }
-            const std::size_t index =
-                index_of_filter(nlohmann::json::parse(ask({"GET", route_of(name_)})), filter_);
             ask({"PATCH", fmt::format("{}/filters/{}", route_of(name_), index), {}, body_of(values)});
         });
         command.add_option("FILTER", filter_, "Its name, or its place in the chain from 0")->required();

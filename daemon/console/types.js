@@ -4,6 +4,7 @@
  * @typedef {object} Parameter
  * @property {string} name
  * @property {"number" | "integer" | "boolean" | "choice" | "colour" | "list" | "text" | "file"} kind
+ * @property {string} type As the filter declares it.
  * @property {number} length Components of a vector.
  * @property {string} help
  * @property {string} [default]

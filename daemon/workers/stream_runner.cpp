@@ -158,6 +158,9 @@ void StreamRunner::allow_side_inputs() {
     side_addresses_.clear();
     if (const auto& chain = settings_.value().chain)
         side_addresses_.insert(chain->side_inputs.begin(), chain->side_inputs.end());
+    source_->keep_frame_rate(std::ranges::any_of(side_addresses_, [](const SideInputAddress& address) {
+        return address.kind != SideInputAddress::Kind::file;
+    }));
 }
 
 void StreamRunner::leave_unsuitable_worker() try {

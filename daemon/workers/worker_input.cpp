@@ -1,5 +1,7 @@
 #include "daemon/workers/worker_input.hpp"
 
+#include "live/input_connection.hpp"
+
 #include <spdlog/spdlog.h>
 
 namespace pixelmill {
@@ -41,8 +43,9 @@ void WorkerInput::work() {
 
 void WorkerInput::handle(message::SharedFrame& shared) {
     Frame frame = frames_.take(std::move(shared));
-    // The supervisor sends "no signal" until it has heard of the first decoded frame.
-    if (decoder_ && has_decoded_)
+    // The supervisor sends "no signal" until it has heard of the first decoded frame. Those pictures are left
+    // out, but not the ones for a camera that is late.
+    if (decoder_ && has_decoded_ && frame.properties.time - packet_time_ < most_lateness / 2)
         return;
     const bool recent = std::chrono::system_clock::now() - frame.properties.decoded_at < longest_catch_up;
     hand_on(std::move(frame), false, recent ? std::optional(catch_up_speed) : std::nullopt);

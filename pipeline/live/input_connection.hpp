@@ -10,6 +10,9 @@ struct Track;
 /// Returns the audio track that a live stream's packets belong to, or null if it has none. Thread-safe.
 using AudioTrackGetter = std::function<std::shared_ptr<const Track>()>;
 
+/// A live input is late when its next frame is overdue by this much. It is still connected, and may go on.
+inline constexpr Time most_lateness = std::chrono::seconds(2);
+
 enum class Pace {
     exact,     ///< Files: as the timestamps say.
     segments,  ///< HLS: 0.5% faster, in case the sender's clock runs fast.

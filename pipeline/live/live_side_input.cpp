@@ -9,8 +9,6 @@
 namespace pixelmill {
 namespace {
 
-/// A source is late when its next frame is overdue by this much.
-constexpr Time most_lateness = std::chrono::seconds(2);
 /// After a change to another stream's chain, its last frame from before stays while it is this young, so that
 /// the change does not flash "no signal". The frames that are made from it are outdated too, so they reach
 /// only those readers that have been shown it already.

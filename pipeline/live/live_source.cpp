@@ -34,10 +34,26 @@ void LiveSource::connect(InputOpener opener) {
 
 void LiveSource::disconnect() {
     thread_ = {};
+    placeholder_thread_ = {};
     const std::scoped_lock lock(mutex_);
+    keeps_frame_rate_ = false;
     status_.state = State::connecting;
     status_.error.clear();
     connected_since_.reset();
+}
+
+void LiveSource::keep_frame_rate(bool keep) {
+    const std::scoped_lock lock(mutex_);
+    keeps_frame_rate_ = keep;
+    if (!keep || placeholder_thread_.joinable())
+        return;
+    placeholder_thread_ = std::jthread([this](const std::stop_token& stop) {
+        for (Clock::time_point due = Clock::now(); sleep_until(due, stop);) {
+            send_placeholder(true);
+            const std::scoped_lock timing(mutex_);
+            due = std::max(due + time_between_placeholders(), Clock::now());
+        }
+    });
 }
 
 void LiveSource::keep_connected(const InputOpener& opener, const std::stop_token& stop) {
@@ -79,7 +95,7 @@ void LiveSource::play_all(const InputOpener& opener, std::optional<Clock::time_p
     for (bool repeats = true; repeats && !stop.stop_requested();) {
         InputConnection connection = opener(stop);
         opened = opened.value_or(Clock::now());
-        TimeShift shift{.seamless = pacer.has_value()};
+        TimeShift shift{.fixed = connection.keeps_times, .seamless = pacer.has_value()};
         if (connection.keeps_times)
             shift.offset = Time{};
         pacer = pacer.value_or(Pacer(connection.pace));
@@ -157,6 +173,9 @@ void LiveSource::publish(Frame frame, TimeShift& shift) {
     const std::scoped_lock sending(sending_);
     std::unique_lock lock(mutex_);
     FrameProperties& properties = frame.properties;
+    late_at_ = Clock::now() + properties.duration + most_lateness;
+    if (std::exchange(was_late_, false) && !shift.fixed)
+        shift = {}; // The placeholders have taken the times that were next.
     choose_offset(shift, properties.time);
     if (!std::exchange(shift.seamless, true) && (status_.frames > 0 || shows_placeholder_))
         properties.after_break = true;
@@ -226,15 +245,37 @@ void LiveSource::fail(Time time, const std::string& error) {
     connection.request_stop();
 }
 
+bool LiveSource::is_late() const {
+    return keeps_frame_rate_ && status_.state == State::live && Clock::now() > late_at_;
+}
+
+Time LiveSource::time_between_placeholders() const {
+    constexpr Time shortest = std::chrono::milliseconds(10);
+    return keeps_frame_rate_ ? std::clamp(last_.duration, shortest, placeholder_interval)
+                             : placeholder_interval;
+}
+
 void LiveSource::send_placeholder_if_due() {
-    if (const State state = status().state; state != State::connecting && state != State::down)
+    send_placeholder(false);
+}
+
+void LiveSource::send_placeholder(bool at_frame_rate) {
+    const auto is_due = [&] {
+        const bool connecting = status_.state == State::connecting;
+        // At the frame rate the caller sets the pace, and its jitter must not cost a placeholder.
+        const Time pause = connecting && !shows_placeholder_ ? connect_grace
+                           : keeps_frame_rate_               ? time_between_placeholders() / 2
+                                                             : placeholder_interval;
+        return at_frame_rate == keeps_frame_rate_ &&
+               (connecting || status_.state == State::down || is_late()) && Clock::now() - shown_at_ >= pause;
+    };
+    if (const std::scoped_lock lock(mutex_); !is_due())
         return;
     const std::scoped_lock sending(sending_);
     std::unique_lock lock(mutex_);
-    const bool connecting = status_.state == State::connecting;
-    const Time pause = connecting && !shows_placeholder_ ? connect_grace : placeholder_interval;
-    if ((!connecting && status_.state != State::down) || Clock::now() - shown_at_ < pause)
+    if (!is_due())
         return;
+    was_late_ = was_late_ || is_late();
     last_ = {.time = std::max(time_now(), last_.time + min_frame_step),
              .duration = last_.duration,
              .decoded_at = std::chrono::system_clock::now(),

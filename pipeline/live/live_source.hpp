@@ -41,10 +41,13 @@ public:
     /// Its times count from `origin`.
     LiveSource(std::string name, Clock::time_point origin, Receiver receiver);
 
-    /// Replaces the input. No frame of the old one is sent afterwards. Call it, and `disconnect`, from one
+    /// Replaces the input. No frame of the old one is sent afterwards. Call it, and the next two, from one
     /// thread at a time.
     void connect(InputOpener opener);
     void disconnect();
+    /// For a stream that shows other cameras too, which must go on without this one: "no signal" then comes
+    /// at the input's frame rate, and also while the input is late. It lasts until `disconnect`.
+    void keep_frame_rate(bool keep);
 
     // The rest is thread-safe.
     /// Sends a "no signal" picture if one is due. Call it often: the source's own thread cannot, since it may
@@ -65,6 +68,7 @@ private:
     /// Maps the timestamps of one connection onto the stream's timeline.
     struct TimeShift {
         std::optional<Time> offset;
+        bool fixed = false;    ///< The times are the stream's already.
         bool seamless = false; ///< The next frame follows the last one directly: a file repeats.
     };
 
@@ -76,7 +80,11 @@ private:
     void publish(Frame frame, TimeShift& shift);
     void publish_lead_in(Frame frame, TimeShift& shift);
     void end_connection(bool last);
+    /// Sends one if it is due, and if it is the turn of `placeholder_thread_` or else of the other callers.
+    void send_placeholder(bool at_frame_rate);
     // Call these with `mutex_` locked.
+    [[nodiscard]] bool is_late() const;
+    [[nodiscard]] Time time_between_placeholders() const;
     Time choose_offset(TimeShift& shift, Time first) const;
     void mark_live(const VideoFormat& format);
     [[nodiscard]] Time time_now() const { return last_.time + (Clock::now() - last_at_); }
@@ -99,8 +107,13 @@ private:
     Clock::time_point last_at_;
     Clock::time_point shown_at_ = Clock::now(); ///< When the latest picture or placeholder was sent.
     bool shows_placeholder_ = false;
+    bool keeps_frame_rate_ = false;
+    Clock::time_point late_at_; ///< When the next frame of the connection becomes late.
+    bool was_late_ =
+        false; ///< Placeholders have been sent since the connection's latest frame, which was late.
 
     std::jthread thread_;
+    std::jthread placeholder_thread_; ///< Only for `keep_frame_rate`.
 };
 
 } // namespace pixelmill

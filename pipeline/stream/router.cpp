@@ -3,20 +3,9 @@
 #include "av/input/subtitle_file.hpp"
 #include "core/error.hpp"
 #include "core/no_signal.hpp"
+#include "filter/parse/filter_file.hpp"
 
 namespace pixelmill {
-namespace {
-
-/// "No signal" in exactly this format, even if that is not upright.
-Frame no_signal_in(const VideoFormat& format) {
-    VideoFormat as_stored = format;
-    as_stored.orientation = {};
-    Frame frame = no_signal_picture(as_stored);
-    frame.format = format;
-    return frame;
-}
-
-} // namespace
 
 Router::Router(const Engine& engine, PlannedChain route, std::string stream_name, const SourceInfo& source,
                const std::vector<Notice>& announced, SideInputOpener open_side_input)
@@ -40,13 +29,16 @@ RoutedFrame Router::route_for(const Frame& frame, const std::stop_token& stop) {
     if (route->input != frame.format || route->placeholder != frame.properties.placeholder)
         route = change(plan_for_frame);
 
+    has_seen_camera_ = has_seen_camera_ || !frame.properties.placeholder;
     for (;; route = change(plan_for_frame)) {
         std::vector<Frame> side_frames;
         bool fits = true;
         for (const PlannedSideInput& side : facts_of(*route->plan).side_inputs) {
             Frame& side_frame = side_frames.emplace_back(side.source->frame_at(frame.properties.time, stop));
             fits = fits && side_frame.format == side.format;
-            if (live_ && side_frame.format != side.format)
+            if (live_ &&
+                (side_frame.format != side.format ||
+                 (side.source->kind() != SideInput::Kind::still && masks_are_uncertain(route->chain))))
                 side_frame = no_signal_in(side.format);
         }
         if (live_ && !fits)
@@ -54,6 +46,27 @@ RoutedFrame Router::route_for(const Frame& frame, const std::stop_token& stop) {
         if (live_ || fits)
             return {route, std::move(side_frames)};
     }
+}
+
+bool Router::masks_are_uncertain(const Chain& chain) const {
+    if (has_seen_camera_)
+        return false;
+    const auto first_reader =
+        std::ranges::find_if(chain, [](const Filter& filter) { return !side_inputs_of({filter}).empty(); });
+    return std::any_of(first_reader, chain.end(),
+                       [](const Filter& filter) { return filter.file().hides_areas; });
+}
+
+const Frame& Router::no_signal_in(const VideoFormat& format) {
+    if (const auto drawn = std::ranges::find(no_signal_, format, &Frame::format); drawn != no_signal_.end())
+        return *drawn;
+    if (constexpr std::size_t most_kept = 16; no_signal_.size() == most_kept)
+        no_signal_.pop_front();
+    VideoFormat as_stored = format;
+    as_stored.orientation = {};
+    no_signal_.push_back(no_signal_picture(as_stored));
+    no_signal_.back().format = format;
+    return no_signal_.back();
 }
 
 void Router::plan_in_background() {

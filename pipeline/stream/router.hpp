@@ -4,6 +4,7 @@
 #include "core/source.hpp"
 #include "filter/plan/planner.hpp"
 
+#include <deque>
 #include <future>
 #include <mutex>
 #include <set>
@@ -45,6 +46,11 @@ public:
     [[nodiscard]] std::shared_ptr<const PlannedChain> plan_ahead(Chain chain, const VideoFormat& input) const;
 
 private:
+    /// Whether a mask might miss what it is meant to hide of a side input, because the place of that input in
+    /// the picture follows from a guess at the camera's size.
+    [[nodiscard]] bool masks_are_uncertain(const Chain& chain) const;
+    /// "No signal" in exactly this format, even if that is not upright.
+    const Frame& no_signal_in(const VideoFormat& format);
     void plan_in_background();
     [[nodiscard]] std::shared_ptr<const Plan> plan_for(const PlannedChain& route) const;
 
@@ -58,6 +64,10 @@ private:
     std::set<Notice> logged_notices_; ///< Each is logged only once.
     mutable std::mutex mutex_;
     std::shared_ptr<const PlannedChain> route_;
+
+    // Of the thread that calls `route_for`.
+    bool has_seen_camera_ = false;
+    std::deque<Frame> no_signal_; ///< One for each format that has needed it lately.
     std::future<void> background_planning_;
 };
 

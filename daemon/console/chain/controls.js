@@ -131,6 +131,18 @@ function colour({ name }, change) {
   };
 }
 
+/**
+ * The value has a picture on each line, which a text field cannot show.
+ * @type {MakeControl}
+ */
+function pictures(_, change) {
+  const placeholder = "stream:NAME | a path | a URL";
+  const field = typedField({ className: "mono", placeholder }, (text) =>
+    change(text.replace(/\s*\|\s*/g, "\n")),
+  );
+  return { ...field, show: (value) => field.show(value.replaceAll("\n", " | ")) };
+}
+
 /** @type {Record<Parameter["kind"], MakeControl>} */
 const makers = {
   number: quantity,
@@ -140,8 +152,10 @@ const makers = {
   colour,
   list: (_, change) => typedField({ className: "mono", placeholder: "Numbers, with commas" }, change),
   text: (_, change) => typedField({}, change),
-  file: (_, change) =>
-    typedField({ className: "mono", placeholder: "A path on the daemon's machine" }, change),
+  file: (parameter, change) =>
+    parameter.type === "picture[]"
+      ? pictures(parameter, change)
+      : typedField({ className: "mono", placeholder: "A path on the daemon's machine" }, change),
 };
 
 /** @type {MakeControl} */
