@@ -178,6 +178,7 @@ def compare_psnr(bench: Bench, row: Row, frames: int) -> None:
 
 def require_a_row_for_each_filter(bench: Bench) -> None:
     filters = {entry["name"] for entry in json.loads(output_of([bench.program, "filters", "--json"]))}
+    filters -= {"detect", "stats", "grid", "ivtc", "stabilize"}  # Other suites time these.
     if missing := filters - {row.name.split()[0] for row in rows_for(bench, 360)}:
         raise RuntimeError(f"no row times {', '.join(sorted(missing))}")
 
