@@ -27,16 +27,20 @@ LiveSource::LiveSource(std::string name, Clock::time_point origin, Receiver rece
       last_at_(origin) {}
 
 void LiveSource::connect(InputOpener opener) {
-    disconnect();
+    end_input();
     thread_ = std::jthread(
         [this, opener = std::move(opener)](const std::stop_token& stop) { keep_connected(opener, stop); });
 }
 
 void LiveSource::disconnect() {
-    thread_ = {};
+    end_input();
+    keep_frame_rate(false);
     placeholder_thread_ = {};
+}
+
+void LiveSource::end_input() {
+    thread_ = {};
     const std::scoped_lock lock(mutex_);
-    keeps_frame_rate_ = false;
     status_.state = State::connecting;
     status_.error.clear();
     connected_since_.reset();

@@ -72,6 +72,7 @@ private:
         bool seamless = false; ///< The next frame follows the last one directly: a file repeats.
     };
 
+    void end_input();
     void keep_connected(const InputOpener& opener, const std::stop_token& stop);
     /// Plays a connection, and any repeats of it. Returns after `stop`.
     void play_all(const InputOpener& opener, std::optional<Clock::time_point>& opened,

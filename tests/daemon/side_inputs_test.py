@@ -30,9 +30,12 @@ class SideInputsTest(MaskCase):
         return server.camera([*FFMPEG, "-re", "-f", "lavfi", "-i", f"color={colour}:size=160x120:rate=20"], colour)
 
     def test_a_grid_goes_on_while_any_camera_is_late_or_down(self) -> None:
-        server = self.enterContext(MediaServer(self.folder)).start()
+        server = self.enterContext(MediaServer(self.folder))
+        config = json.loads((self.folder / "mediamtx.yml").read_text())
+        self.write("mediamtx.yml", json.dumps(config | {"readTimeout": "300s"}))  # It keeps a camera that is late.
+        server.start()
         grid = f"grid with={server.url('blue')} with=stream:door"
-        daemon = self.serve(door() + stream("wall", server.url("red"), [grid], more="timeout_seconds = 60"))
+        daemon = self.serve(door() + stream("wall", server.url("red"), [grid], more="timeout_seconds = 300"))
         reader = self.reader("wall")
         # Neither camera has ever been there.
         self.assertFalse(reader.until(shows(NO_SIGNAL, NO_SIGNAL, WHITE))[-1].placeholder)
