@@ -1,6 +1,6 @@
 // The daemon's HTTP API. Addresses are relative, so the console also works under a proxy's path.
 
-/** @import {Filter, Kernel, KernelText, Problem, SavedKernel, Status, StreamDetail} from "./types.js" */
+/** @import {Filter, Kernel, KernelText, Problem, SavedKernel, Status, StoredEvent, StreamDetail} from "./types.js" */
 import { token } from "./token.js";
 
 export class ApiError extends Error {
@@ -101,6 +101,16 @@ export const streamToml = (name) => request("GET", `${streamPath(name)}/config.t
 /** @type {(name: string, query: string, signal: AbortSignal) => Promise<Response>} */
 export const snapshot = (name, query, signal) =>
   request("GET", `${streamPath(name)}/snapshot.jpg?${query}`, { signal });
+
+/** @type {(name: string, signal: AbortSignal) => Promise<Response>} */
+export const video = (name, signal) => request("GET", `${streamPath(name)}/live.mp4`, { signal });
+
+/** @type {(name: string, signal: AbortSignal) => Promise<Record<string, any>>} */
+export const results = (name, signal) => request("GET", `${streamPath(name)}/results`, { signal }).then(json);
+
+/** @type {(name: string, limit: number) => Promise<StoredEvent[]>} */
+export const storedEvents = (name, limit) =>
+  request("GET", `stored-events?stream=${encodeURIComponent(name)}&limit=${limit}`).then(json);
 
 /** @type {(stream: StreamDetail, filters: string[]) => Promise<StreamDetail>} */
 export const setChain = ({ name, etag }, filters) =>

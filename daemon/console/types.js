@@ -19,6 +19,7 @@
  * @property {string} example
  * @property {boolean} hides_areas
  * @property {Parameter[]} parameters
+ * @property {{name: string, type: string}[]} results
  */
 
 /**
@@ -55,6 +56,16 @@
 /**
  * @typedef {Stream & {chain: ChainFilter[], settings?: {username?: string}, etag: string}} StreamDetail
  * @typedef {{name: string, current: string, waiting: number, done: number, failed: number, error: string}} Folder
+ */
+
+/**
+ * @typedef {object} StoredEvent
+ * @property {number} id
+ * @property {string} result
+ * @property {string} start
+ * @property {string | null} end
+ * @property {string | null} picture
+ * @property {{url: string}[]} clips
  */
 
 /**

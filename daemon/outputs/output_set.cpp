@@ -74,6 +74,10 @@ void OutputSet::update(const std::vector<OutputSettings>& wanted, const Chain& c
         after.push_back(*std::ranges::find(known, settings, &Output::settings));
     }
 
+    // Whoever keeps the audio out of one output does not expect viewers to hear it.
+    const bool audible = std::ranges::all_of(wanted, &OutputSettings::audio);
+    if (std::exchange(viewers_hear_, audible) != audible)
+        close_viewers();
     update_triggers(after, wanted, chain);
     std::vector<std::shared_ptr<CopyingSink>> copies;
     for (const Output& output : after)
@@ -150,7 +154,7 @@ std::shared_ptr<LiveEncoder> OutputSet::encoder_for(const EncodingSettings& enco
 bool OutputSet::add_viewer(std::shared_ptr<Reader> reader) {
     if (!viewers_) {
         auto encoder = encoder_for(encoding_of({.kind = OutputKind::record, .format = "mp4"}), outputs());
-        auto viewers = std::make_shared<ContainerSocket>("live.mp4", "mp4", true);
+        auto viewers = std::make_shared<ContainerSocket>("live.mp4", "mp4", viewers_hear_);
         encoder->add(viewers);
         const std::scoped_lock lock(mutex_);
         viewers_ = std::move(viewers);

@@ -95,6 +95,7 @@ private:
     // Both are null while nobody watches.
     std::shared_ptr<ContainerSocket> viewers_;
     std::shared_ptr<LiveEncoder> viewers_encoder_;
+    bool viewers_hear_ = true;
 };
 
 } // namespace pixelmill

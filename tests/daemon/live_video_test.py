@@ -45,6 +45,10 @@ class LiveVideo(WatchCase):
                 tracks = probe(url, "-analyzeduration", "1", "-fpsprobesize", "0")["streams"]
                 self.assertEqual([track["codec_name"] for track in tracks], ["h264", "aac"])
                 self.assertEqual(listen_to(url), "")
+        silent = {"listen": "silent.sock", "format": "mpegts", "audio": False}
+        daemon.must("PATCH", f"/api/streams/{codec}", {"outputs": [silent]})
+        tracks = probe(url, "-analyzeduration", "1", "-fpsprobesize", "0")["streams"]
+        self.assertEqual([track["codec_name"] for track in tracks], ["h264"])
 
     def test_a_viewer_starts_with_a_keyframe_of_the_current_chain_on_the_shared_encoder(self) -> None:
         daemon = self.start(door(HOLDS_BACK, LEFT, outputs='{ listen = "door.sock", format = "mpegts" }'))

@@ -97,7 +97,8 @@ class MovingMasks(WatchCase):
         self.encode(moving_target(100))
         daemon = self.start(stream("unmasked", "in.mkv", more="loop = true")
                             + stream("door", "stream:unmasked", ["mask boxes=posted wait=1"]))
-        key = {"Authorization": "Bearer " + daemon.ctl("add-key", "door", "detector", "--scope", "boxes").stdout.strip()}
+        secret = daemon.ctl("add-key", "door", "detector", "--scope", "boxes").stdout.strip()
+        key = {"Authorization": f"Bearer {secret}"}
         alive, statuses = threading.Event(), set()
 
         def detect() -> None:

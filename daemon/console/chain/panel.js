@@ -2,7 +2,7 @@
 
 /** @import {Session} from "./session.js" */
 /** @import {Step} from "./step.js" */
-import { isDrawable } from "../masks/placement.js";
+import { isDrawable, zoneKeys } from "../masks/placement.js";
 import { h, rows, setText } from "../ui/dom.js";
 import { button, iconButton } from "../ui/widgets.js";
 import { parameterRow } from "./parameter.js";
@@ -13,7 +13,7 @@ import { stepFrom, titleOf } from "./step.js";
  * @typedef {object} CardContext
  * @property {Session} session
  * @property {boolean} control
- * @property {(index?: number, filter?: string) => Promise<void>} drawMask
+ * @property {(index?: number, filter?: string, key?: string) => Promise<void>} drawMask
  * @property {(from: number, by: -1 | 1) => Promise<void>} move
  * @property {(index: number) => Promise<void>} remove
  */
@@ -46,6 +46,9 @@ function card(step, index, { session, control, drawMask, move, remove }) {
     { disabled: !control, ariaLabel: title },
     about,
     control && isDrawable(step) && button("Draw on the picture", () => drawMask(index), { icon: "mask" }),
+    ...(control ? zoneKeys(step) : []).map((key) =>
+      button(`Draw ${key}`, () => drawMask(index, step.name, key), { icon: "mask" }),
+    ),
     ...parameters.map((row) => row.element),
   );
   const summary = h("summary", { title: step.name }, h("h3", {}, title));

@@ -19,6 +19,7 @@ export function stepFrom(text) {
     description: "",
     example: "",
     parameters: [],
+    results: [],
     values: {},
   };
 }

@@ -24,12 +24,14 @@ export function workbench(name, control, signal) {
   const masks = maskEditor(session, picture, showPicture);
   const panel = chainPanel(session, control, masks.open);
   const width = pictureWidth();
+  let wantsVideo = false;
 
   function showPicture() {
     if (!session.stream) return;
     const filters = masks.filtersShown();
     // A picture from the middle of the chain is filtered for this one request, so ask less often.
-    picture.show(session.stream, { width, filters, fps: filters === undefined ? 30 : 8 });
+    const fps = filters === undefined ? 30 : 8;
+    picture.show(session.stream, { width, filters, fps, video: wantsVideo && !masks.isOpen() });
   }
 
   function update() {
@@ -42,6 +44,13 @@ export function workbench(name, control, signal) {
     session,
     stage: h("div", "stage", picture.element, masks.toolbar),
     chain: panel.element,
+    /** What is put here lies over the picture. */
+    frame: picture.frame,
+    /** @param {boolean} video */
+    showVideo(video) {
+      wantsVideo = video;
+      showPicture();
+    },
     /** @param {Status} status */
     update(status) {
       if (status.streams.some((stream) => stream.name === name)) session.poll(status);

@@ -1,4 +1,4 @@
-// Joins a drawing to a mask filter in the chain: each finished change goes to the daemon at once.
+// Joins a drawing to a mask, or to the zones of a filter in the chain: each finished change goes to the daemon at once.
 
 /** @import {Session} from "../chain/session.js" */
 /** @import {Picture} from "../ui/picture.js" */
@@ -23,8 +23,9 @@ const directions =
 export function maskEditor(session, picture, toggled) {
   /**
    * The filter that is edited, which does not exist until it has an area, and the chain that it was found in.
-   * `filter` is its text without values. `seen` is the version of the chain whose areas the drawing holds.
-   * @type {{index: number, filter: string, exists: boolean, outline: string, seen: number} | undefined}
+   * `filter` is its text without values, and `key` the parameter that holds the areas. `seen` is the version of the
+   * chain whose areas the drawing holds.
+   * @type {{index: number, filter: string, key: string, exists: boolean, outline: string, seen: number} | undefined}
    */
   let target;
   let failed = false;
@@ -56,13 +57,19 @@ export function maskEditor(session, picture, toggled) {
   async function save(polygons) {
     const edited = target;
     if (!edited) return;
-    const { index, filter, exists, seen } = edited;
+    const { index, filter, key, exists, seen } = edited;
     const polygon = formatPolygons(polygons);
-    if (exists && polygon) return void (await session.setValues(index, { polygon }, seen));
+    if (exists && (polygon || outlastsItsAreas()))
+      return void (await session.setValues(index, { [key]: polygon }, seen));
     const added = polygon ? [stepFrom(`${filter} polygon=${polygon}`)] : [];
     if (await session.rearrange((steps) => steps.toSpliced(index, exists ? 1 : 0, ...added), seen)) {
       Object.assign(edited, { exists: !exists, outline: outlineOf(session.steps), seen: session.version });
     }
+  }
+
+  /** A filter with zones does, and so does a mask that also has boxes. */
+  function outlastsItsAreas() {
+    return target?.key !== "polygon" || Boolean(session.steps[target.index]?.values.boxes);
   }
 
   function addArea() {
@@ -76,8 +83,8 @@ export function maskEditor(session, picture, toggled) {
     if (area < 0) throw new Error("Select the area to delete first.");
     const rest = drawing.polygons.toSpliced(area, 1);
     // The last area takes its filter with it, and then the session asks.
-    if (rest.length === 0) return sender.offer(rest);
-    const seen = target?.seen ?? session.version;
+    if ((rest.length === 0 && !outlastsItsAreas()) || target?.key !== "polygon") return sender.offer(rest);
+    const { seen } = target;
     if (!(await allowUncovering())) return;
     session.require(seen);
     sender.offer(rest);
@@ -97,26 +104,28 @@ export function maskEditor(session, picture, toggled) {
   /**
    * @param {number} [index] Without one, a new mask filter is begun.
    * @param {string} filter The one to begin.
+   * @param {string} key
    */
-  async function open(index, filter = "mask") {
+  async function open(index, filter = "mask", key = "polygon") {
     if (!(await flush())) return;
     const { steps } = session;
     const depth = drawingDepth(steps);
     const obstacle = index !== undefined && steps.slice(index + 1, depth).find(movesPixels);
     if (obstacle) {
       throw new Error(
-        `${titleOf(obstacle)} stands between this mask and a later one, and no picture is shown from before ` +
+        `${titleOf(obstacle)} stands between this filter and a later mask, and no picture is shown from before ` +
           "a mask. Type this one's corners, or move the two together.",
       );
     }
     target = {
       index: index ?? depth,
       filter,
+      key,
       exists: index !== undefined,
       outline: outlineOf(steps),
       seen: session.version,
     };
-    const later = steps.slice(depth).map(titleOf).join(", ");
+    const later = steps.slice(Math.max(depth, target.index)).map(titleOf).join(", ");
     setText(hint, later ? `${directions} The picture is shown before ${later}.` : directions);
     drawing.cancel();
     toolbar.hidden = false;
@@ -142,7 +151,7 @@ export function maskEditor(session, picture, toggled) {
     if (!target || sender.busy() || drawing.pressed) return;
     if (target.outline !== outlineOf(session.steps)) return close();
     target.seen = session.version;
-    drawing.show(parsePolygons((target.exists && session.steps[target.index]?.values.polygon) || ""));
+    drawing.show(parsePolygons((target.exists && session.steps[target.index]?.values[target.key]) || ""));
   }
 
   /** After how many filters the picture is to be taken, unless it is the finished one. */
@@ -153,5 +162,5 @@ export function maskEditor(session, picture, toggled) {
     return depth < session.steps.length ? depth : undefined;
   }
 
-  return { toolbar, open, update, filtersShown };
+  return { toolbar, open, update, filtersShown, isOpen: () => target !== undefined };
 }

@@ -19,10 +19,22 @@ export const isDrawable = ({ hides_areas = false, parameters = [] }) =>
   hides_areas && parameters.some(({ name, kind }) => name === "polygon" && kind === "list");
 
 /**
+ * Its other parameters that are areas of the picture, as those of `detect` are.
+ * @type {(filter: Filter) => string[]}
+ */
+export const zoneKeys = ({ parameters }) =>
+  parameters
+    .filter(({ name, kind }) => ["zone", "ignore"].includes(name) && kind === "list")
+    .map(({ name }) => name);
+
+/** @type {(step: Step) => boolean} */
+export const isGeometry = (step) => step.built_in && geometry.has(step.name);
+
+/**
  * A user's kernel can put any pixel anywhere.
  * @type {(step: Step) => boolean}
  */
-export const movesPixels = (step) => !step.built_in || geometry.has(step.name);
+export const movesPixels = (step) => !step.built_in || isGeometry(step);
 
 /**
  * Changes whenever the area that a stream's masks cover does.
@@ -31,7 +43,7 @@ export const movesPixels = (step) => !step.built_in || geometry.has(step.name);
 export const maskOutlines = ({ filters, masks }) =>
   filters
     .filter((_, index) => masks.includes(index))
-    .map((text) => String(text.match(/polygon=\S+/g) ?? text));
+    .map((text) => String(text.match(/(polygon|boxes|from|to)=\S+/g) ?? text));
 
 /**
  * Whether a stream that reads this one, directly or not, has a mask.

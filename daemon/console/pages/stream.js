@@ -3,8 +3,11 @@
 /** @import {Page, Visit} from "../types.js" */
 import * as api from "../api.js";
 import { workbench } from "../chain/workbench.js";
+import { eventList } from "../results/event-list.js";
+import { liveResults } from "../results/live-results.js";
 import { ask, confirm, openDialog } from "../ui/dialogs.js";
 import { h, setText } from "../ui/dom.js";
+import { canPlay } from "../ui/player.js";
 import {
   backLink,
   button,
@@ -77,11 +80,32 @@ function streamActions(visit) {
   };
 }
 
+/**
+ * Two buttons, of which the one for the other way of watching shows.
+ * @param {(video: boolean) => void} showVideo
+ */
+function watchButtons(showVideo) {
+  const video = button("Video", () => choose(true), { icon: "play" });
+  const pictures = button("Pictures", () => choose(false), { icon: "rectangle" });
+  /** @param {boolean} chosen */
+  function choose(chosen) {
+    video.hidden = chosen || !canPlay;
+    pictures.hidden = !chosen;
+    showVideo(chosen);
+  }
+  choose(false);
+  return [video, pictures];
+}
+
 /** @type {(visit: Visit) => Page} */
 export function streamPage(visit) {
   const { name, control, signal } = visit;
   const bench = workbench(name, control, signal);
   const facts = streamFacts();
+  const results = liveResults(bench.session, signal);
+  const events = eventList(name);
+  bench.frame.append(results.boxes);
+  facts.element.append(results.card, events.element);
   const badge = stateBadge();
   const input = h("code", "muted source");
   const error = errorLine();
@@ -93,7 +117,7 @@ export function streamPage(visit) {
     h("h1", {}, name),
     badge.element,
     input,
-    control && h("div", "actions", ...Object.values(actions)),
+    h("div", "actions", ...watchButtons(bench.showVideo), ...(control ? Object.values(actions) : [])),
   );
   const body = h("div", {}, heading, error, h("div", "stream", bench.stage, bench.chain, facts.element));
   const missing = emptyState(
@@ -118,6 +142,7 @@ export function streamPage(visit) {
       actions.account.hidden = !stream.input.includes("://");
       actions.revert.hidden = !(stream.changed && stream.configured);
       facts.update(stream);
+      events.update();
     },
   };
 }

@@ -11,6 +11,7 @@ const strokes = {
   edit: "M4 16l1-4 8-8 3 3-8 8zM11 6l3 3",
   leave: "M8 4H4v12h4M8 10h9M14 7l3 3-3 3",
   mask: "M4 6l9-3 4 9-8 5-5-4z",
+  play: "M6 4l10 6-10 6z",
   rectangle: "M3 5h14v10H3z",
   remove: "M4 6h12M8 6V3h4v3M5.5 6l1 11h7l1-11",
   restart: "M16 10a6 6 0 1 1-2-4.5L16 7M16 3v4h-4",

@@ -1,10 +1,11 @@
 // A stream's live picture, from one snapshot after another. Unlike MJPEG, that holds no connection for long,
-// and a slow network or tab gets fewer pictures rather than old ones.
+// and a slow network or tab gets fewer pictures rather than old ones. On request it is video with audio.
 
 /** @import {Stream} from "../types.js" */
 import * as api from "../api.js";
 import { maskOutlines } from "../masks/placement.js";
 import { h, setText } from "./dom.js";
+import { play } from "./player.js";
 import { gate, sleep } from "./timing.js";
 import { messageOf } from "./widgets.js";
 
@@ -41,17 +42,19 @@ export class Picture {
   /**
    * Call it whenever the stream's status comes. Once a mask has changed, no earlier picture stays or arrives.
    * @param {Stream} stream
-   * @param {{width: number, fps: number, filters?: number}} options `filters` cuts the chain short.
+   * @param {{width: number, fps: number, filters?: number, video?: boolean}} options `filters` cuts the chain short.
    */
-  show(stream, { width, fps, filters }) {
+  show(stream, { width, fps, filters, video }) {
     this.#interval = 1000 / Math.min(fps, Math.max(stream.fps, 4));
     const query = `width=${width}${filters === undefined ? "" : `&filters=${filters}`}`;
-    const subject = JSON.stringify([stream.name, stream.state, query, maskOutlines(stream)]);
+    const subject = JSON.stringify([stream.name, stream.state, query, video, maskOutlines(stream)]);
     if (subject === this.#subject || this.#closed.aborted) return;
     this.stop(stream.state === "live" ? "" : absences[stream.state]);
     this.#subject = subject;
     this.#canvas.ariaLabel = `The picture of ${stream.name}`;
-    if (stream.state === "live") this.#run(stream.name, query, this.#running.signal);
+    if (stream.state !== "live") return;
+    if (video) this.#play(stream.name, this.#running.signal);
+    else this.#run(stream.name, query, this.#running.signal);
   }
 
   stop(notice = "") {
@@ -80,6 +83,26 @@ export class Picture {
       }
       // A hidden tab waits here, and the daemon then stops making pictures.
       if (document.hidden) await new Promise(requestAnimationFrame);
+    }
+  }
+
+  /** @type {(name: string, signal: AbortSignal) => Promise<void>} */
+  async #play(name, signal) {
+    const video = h("video", { autoplay: true, controls: true, playsInline: true });
+    video.onresize = () => {
+      this.element.style.setProperty("--shape", String(video.videoWidth / video.videoHeight));
+      this.element.classList.add("showing");
+      setText(this.#notice, "");
+    };
+    this.#canvas.after(video);
+    signal.addEventListener("abort", () => video.remove());
+    for (; !signal.aborted; await sleep(1000)) {
+      // Each attempt has a connection of its own, which must end with it.
+      const attempt = new AbortController();
+      await play(video, name, AbortSignal.any([signal, attempt.signal])).catch((error) => {
+        if (!signal.aborted) this.#blank(messageOf(error));
+      });
+      attempt.abort();
     }
   }
 

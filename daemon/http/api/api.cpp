@@ -24,8 +24,9 @@ std::optional<HttpResponse> console_file(std::string_view path) {
     const auto type = types.find(std::filesystem::path(file->first).extension());
     HttpResponse response =
         text_response(std::string(file->second), type == types.end() ? "text/plain" : type->second);
-    response.headers["content-security-policy"] = "default-src 'self'; img-src 'self' blob:; base-uri "
-                                                  "'none'; form-action 'none'; frame-ancestors 'none'";
+    response.headers["content-security-policy"] =
+        "default-src 'self'; img-src 'self' blob:; media-src 'self' blob:; base-uri "
+        "'none'; form-action 'none'; frame-ancestors 'none'";
     response.headers["referrer-policy"] = "no-referrer";
     return response;
 }
