@@ -76,10 +76,12 @@ def cpu_seconds_of(daemon: Daemon) -> float:
     return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
 
 
-def serve(bench: Bench, inputs: Sequence[str | Path], seconds: float, with_readers: bool = False) -> Load:
-    """Each stream runs the kernel, and downloads every frame for its socket."""
-    config = "".join(f"[streams.s{i}]\ninput = '{location}'\nloop = true\nfilters = [\"'{bench.kernel}'\"]\n"
-                     f"outputs = [{{ listen = '{i}.sock', pixels = 'YU12' }}]\n" for i, location in enumerate(inputs))
+def serve(bench: Bench, inputs: Sequence[str | Path], seconds: float, with_readers: bool = False,
+          detect: bool = False) -> Load:
+    """Each stream runs the kernel, and downloads every frame for its socket. Or it runs `detect`, for its results."""
+    chain, output = ("detect", "format = 'results'") if detect else (f"'{bench.kernel}'", "pixels = 'YU12'")
+    config = "".join(f"[streams.s{i}]\ninput = '{location}'\nloop = true\nfilters = [\"{chain}\"]\n"
+                     f"outputs = [{{ listen = '{i}.sock', {output} }}]\n" for i, location in enumerate(inputs))
     with tempfile.TemporaryDirectory() as folder, Daemon(Path(folder), config, program=bench.program) as daemon:
         def sample() -> tuple[list[int], float, float]:
             now, cpu_seconds = time.monotonic(), cpu_seconds_of(daemon)
@@ -109,7 +111,7 @@ def missing_rows(bench: Bench, name: str, load: Load, most: float, most_cores: i
 
 
 def camera_rows(bench: Bench, name: str, count: int, most_cores: int | None = None,
-                with_readers: bool = False) -> float:
+                with_readers: bool = False, detect: bool = False) -> float:
     """Cameras over RTSP, from a media server that ten publishers feed. Returns the frames a second."""
     if not bench.wants(name):
         return 0
@@ -121,7 +123,7 @@ def camera_rows(bench: Bench, name: str, count: int, most_cores: int | None = No
             server.camera([*FFMPEG, "-re", "-i", str(clip)], path, ["-c", "copy"])
         wait_for(lambda: server.log.read_text().count("is publishing") >= len(paths), "the publishers")
         urls = [server.url(paths[i % len(paths)]) for i in range(count)]
-        load = serve(bench, urls, bench.options.seconds, with_readers)
+        load = serve(bench, urls, bench.options.seconds, with_readers, detect)
     missing_rows(bench, name, load, 0.1, most_cores)
     return load.fps
 
@@ -137,6 +139,7 @@ def run(bench: Bench) -> None:
     count, seconds = bench.options.streams, bench.options.seconds
     best_fps = camera_rows(bench, f"{count or 150} cameras", count or 150, most_cores=6)
     camera_rows(bench, f"{count or 64} cameras, each with a reader", count or 64, with_readers=True)
+    camera_rows(bench, f"{count or 150} cameras with detect", count or 150, detect=True)
 
     if bench.wants(name := "200 streams, more than it carries"):
         load = serve(bench, [bench.clip(frames=RATE * 120).path] * 200, min(seconds, 10))
