@@ -96,7 +96,7 @@ Frame wavy_frame(const VideoFormat& format, int index) {
 }
 
 /// Has all levels, so also colours that RGB cannot hold.
-Frame random_frame(const VideoFormat& format, unsigned seed = 1) {
+Frame random_planes(const VideoFormat& format, unsigned seed = 1) {
     std::mt19937 random(seed);
     return yuv_frame(format, [&](Sample) { return random() % 1021 / 4.0; });
 }
@@ -197,7 +197,7 @@ TEST_CASE("chroma stays in its place when planes are moved or scaled") {
 }
 
 TEST_CASE("on planes, a CPU's wide lanes give what a GPU's single ones do") {
-    const Frame frame = random_frame(yuv_format(pixels::yuv420, {451, 37}));
+    const Frame frame = random_planes(yuv_format(pixels::yuv420, {451, 37}));
     for (const std::string filter : {"scale width=150 height=20", "scale width=90 height=40",
                                      "scale width=700 height=40", "blur sigma=2", "median"}) {
         INFO(filter);
@@ -209,7 +209,7 @@ TEST_CASE("on planes, a CPU's wide lanes give what a GPU's single ones do") {
 }
 
 TEST_CASE("a border on planes leaves the picture's bytes as they are") {
-    const Frame frame = random_frame(yuv_format());
+    const Frame frame = random_planes(yuv_format());
     const Frame expected = yuv_frame(yuv_format(pixels::yuv420, {191, 48}), [&](Sample at) {
         const Sample within{at.channel, at.x - 20, at.y - 6};
         const bool inside =
@@ -264,7 +264,7 @@ TEST_CASE("mask, text and overlay leave all other bytes as they are") {
     for (const auto& [format, storage] :
          {std::pair(yuv_format(pixels::yuv420, odd_size), StorageChoice::buffer),
           {interlaced, StorageChoice::image}}) {
-        const Frame frame = random_frame(format);
+        const Frame frame = random_planes(format);
         PlanRequest request = planes_request(format, chain);
         CHECK(pass_names(request, storage) == Texts{"mask solid + text + overlay + to output"});
         const Frame result = apply(engine(storage), request, {frame}).at(0);
@@ -287,7 +287,7 @@ TEST_CASE("a pixelated mask on planes shows the same cells as on RGBA") {
 
 TEST_CASE("copy, and a crop at even offsets, hand on the input's own pixels") {
     for (const PixelFormat& pixels : {pixels::yuv420, p010_pixels}) {
-        const Frame frame = random_frame(yuv_format(pixels));
+        const Frame frame = random_planes(yuv_format(pixels));
         PlanRequest request =
             planes_request(frame.format, {"crop x=4 y=2", "copy", "crop x=6 y=4 width=51 height=9"});
         request.outputs_take_any_strides = true;
