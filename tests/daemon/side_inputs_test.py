@@ -34,7 +34,7 @@ class SideInputsTest(MaskCase):
         config = json.loads((self.folder / "mediamtx.yml").read_text())
         self.write("mediamtx.yml", json.dumps(config | {"readTimeout": "300s"}))  # It keeps a camera that is late.
         server.start()
-        grid = f"grid with={server.url('blue')} with=stream:door"
+        grid = f"grid with={server.url('blue')} with=stream:door width=160 height=120"
         daemon = self.serve(door() + stream("wall", server.url("red"), [grid], more="timeout_seconds = 300"))
         reader = self.reader("wall")
         # Neither camera has ever been there.
@@ -67,7 +67,7 @@ class SideInputsTest(MaskCase):
 
     def test_a_mask_behind_a_grid_shows_no_camera_until_the_size_is_known(self) -> None:
         absent = f"rtsp://127.0.0.1:{free_port()}/camera"
-        self.serve(door() + stream("wall", absent, ["grid with=stream:door with=stream:door", LEFT]))
+        self.serve(door() + stream("wall", absent, ["grid with=stream:door with=stream:door width=160", LEFT]))
         self.reader("door").live()
         self.assertTrue(all(frame.placeholder and not shows((0, 0, 0), WHITE)(frame)
                             for frame in self.reader("wall").take(10)))
