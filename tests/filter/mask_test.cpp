@@ -153,8 +153,12 @@ TEST_CASE("a mask covers the colour that has spread before it, from 4:1:1 or by 
                              source.size.substr(0, 2) + ':' + source.size.substr(3), secret),
                  "-frames:v", "1", "-sws_flags", "neighbor", "-pix_fmt", source.pixels, "-c:v", "ffv1",
                  scratch / "plain.mov"});
-            ffmpeg({"-i", scratch / "plain.mov", "-c", "copy", "-metadata:s:v", "rotate=" + source.rotation,
-                    scratch / "in.mov"});
+            // FFmpeg 6 has replaced the tag by an option.
+            if (run({"ffmpeg", "-y", "-display_rotation", source.rotation, "-i", scratch / "plain.mov", "-c",
+                     "copy", scratch / "in.mov"})
+                    .status != 0)
+                ffmpeg({"-i", scratch / "plain.mov", "-c", "copy", "-metadata:s:v",
+                        "rotate=" + source.rotation, scratch / "in.mov"});
             REQUIRE(pixelmill({"run", scratch / "in.mov", "-o", scratch / "out.y4m", "--overwrite", "-f",
                                "mask polygon=" + source.polygon})
                         .status == 0);
