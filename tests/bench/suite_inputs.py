@@ -13,8 +13,8 @@ def copies(bench: Bench, source: Path, count: int) -> list[Path]:
 
 
 def ffmpeg_graph(sources: list[Path], graph: str) -> Command:
-    return [*FFMPEG, *(word for source in sources for word in ("-i", source)), "-filter_complex", graph,
-            "-f", "null", "-"]
+    inputs = [word for source in sources for word in ("-i", str(source))]
+    return [*FFMPEG, *inputs, "-filter_complex", graph, "-f", "null", "-"]
 
 
 def mosaic(bench: Bench, columns: int) -> None:
@@ -30,7 +30,7 @@ def mosaic(bench: Bench, columns: int) -> None:
     _, timing = bench.compare(name, clip.frames, ours, theirs)
 
     threads = str(max(1, 2 * bench.cores // count))
-    decoders = [[*FFMPEG, "-threads", threads, "-i", source, "-f", "null", "-"] for source in sources]
+    decoders = [[*FFMPEG, "-threads", threads, "-i", str(source), "-f", "null", "-"] for source in sources]
     alone = min((time_together(decoders, count) for _ in range(2)), key=lambda each: each.seconds)
     bench.ratio_row("  against decoding them alone", clip.frames, timing, alone, least=0.85)
 
