@@ -78,10 +78,10 @@ public:
 
         PlanRunner runner(engine_);
         runner.use(plan);
-        Frame wanted;
+        std::optional<Frame> wanted;
         const auto collect = [&](FrameFuture pending) {
             for (const Frame& frame : pending.wait())
-                if (frame.properties.index == options_.frame)
+                if (!wanted || frame.properties.time <= chosen_.properties.time) // The rate may change.
                     wanted = frame;
         };
         for_each_frame(options_.frame + 1 + facts.later_frames, [&](const Frame& frame) {
@@ -91,7 +91,7 @@ public:
         });
         for (FrameFuture& pending : runner.drain())
             collect(std::move(pending));
-        return wanted;
+        return wanted.value();
     }
 
 private:

@@ -40,6 +40,7 @@
 //! pass show_mask
 //! pass show_boxes
 #include "hdr.h"
+#include "small_copy.h"
 
 // `shrink` makes the small copy, and `follow_light` finds how much brighter than the background each tile is.
 // `compare` finds the pixels that differ from the background even so. `group` keeps those that have such neighbours,
@@ -63,34 +64,6 @@ enum { most_boxes = 32, frames_to_learn = 4 };
 
 // A plane has two rows of zeros above and below, and 16 columns on the left.
 INLINE int place_in_plane(int x, int y, int pitch) { return (y + 2) * pitch + 16 + x; }
-
-INLINE void write_floats(__global float *first, lane values)
-{
-    write_ints((__global int *)first, pm_reinterpret(values, int));
-}
-
-// Of the numbers in `a` and then `b`, the sums of neighbouring pairs.
-#if LANES == 16
-#define PAIR_SUMS(type, a, b) ((type)(a.even, b.even) + (type)(a.odd, b.odd))
-#else
-#define PAIR_SUMS(type, a, b) (a + b)
-#endif
-
-// The mean of each block. It reads only two of the block's rows, since reading the picture is most of the work.
-INLINE lane block_means(Luma source, Place at, int factor)
-{
-    lane sums[8]; // Like the digits of a binary counter: sums[n] waits for a partner, with 2^n columns in each lane.
-    lane sum = 0.0f;
-    for (int part = 0; part < factor; part++) {
-        const int x = at.x * factor + part * LANES, y = at.y * factor + factor / 4;
-        sum = load_luma(source, x, y) + load_luma(source, x, y + factor / 2);
-        int n = 0;
-        for (; part >> n & 1; n++)
-            sum = PAIR_SUMS(lane, sums[n], sum);
-        sums[n] = sum;
-    }
-    return sum * (0.5f / factor);
-}
 
 // A picture that is small already has its noise averaged all the same.
 INLINE lane smoothed(Luma source, Place at)
@@ -131,7 +104,9 @@ void shrink(Luma source, Place at, __global float *current, __global float *back
             float elapsed, int restart)
 {
     const int i = place_in_plane(at.x, at.y, pitch), frames = restart ? 0 : *frames_seen;
-    const lane level = BLACK + (WHITE - BLACK) * (factor > 1 ? block_means(source, at, factor) : smoothed(source, at));
+    // Two rows of each block are enough, and reading the picture is most of the work.
+    const lane mean = factor > 1 ? block_means(source, at, factor, 2) : smoothed(source, at);
+    const lane level = BLACK + (WHITE - BLACK) * mean;
     lane learnt = level, spread = 0.0f, seconds = 0.0f, moved = 0.0f;
     if (frames > 0) {
         const lane verdict = pick(verdicts + (at.y >> 2) * cell_pitch + (at.x >> 2), LANE_OFFSETS >> 2);

@@ -27,7 +27,7 @@ std::vector<ResultInfo> results_of(const Chain& chain) {
     std::vector<ResultInfo> results;
     for (const Filter& filter : chain) {
         for (const NamedBuffer& buffer : filter.file().buffers) {
-            if (buffer.kind != NamedBuffer::Kind::result)
+            if (buffer.kind != NamedBuffer::Kind::result || filter.file().changes_timing)
                 continue;
             ResultInfo result = describe_result(filter, buffer);
             for (int number = 2; std::ranges::count(results, result.name, &ResultInfo::name) > 0; ++number)

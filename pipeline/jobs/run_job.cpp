@@ -7,6 +7,7 @@
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/plan/build_ahead.hpp"
+#include "filter/retiming.hpp"
 #include "jobs/job_side_inputs.hpp"
 #include "jobs/segmented_run.hpp"
 
@@ -40,6 +41,21 @@ private:
     std::stop_callback<std::function<void()>> on_stop_;
 };
 
+/// One that holds the times of `own` as well as even times at this rate, unless it would be too fine.
+Rational time_base_for(Rational rate, Rational own) {
+    constexpr std::int64_t most_ticks = 1'000'000;
+    const std::int64_t ticks = std::lcm<std::int64_t, std::int64_t>(own.den, std::max(rate.num, 1));
+    return {1, ticks <= most_ticks ? static_cast<int>(ticks) : 120'000};
+}
+
+void note_needless_fps(const Job& job, const SourceInfo& source) {
+    const double rate = with_output_rate(source, job).frame_rate.value();
+    constexpr double ntsc_slack = 1.002; // 30 is a usual way to say 29.97.
+    if (job.fps && rate > 0 && *job.fps > rate * ntsc_slack)
+        spdlog::warn("{}: --fps {:g} adds no frames, so the rate stays at {:.5g} a second", source.name,
+                     *job.fps, rate);
+}
+
 Stream::Outcome run_in_one_pass(const EngineAccess& engine, const Job& job, const JobFiles& files,
                                 std::shared_ptr<Source> input, Progress& progress,
                                 const std::stop_token& stop) {
@@ -49,7 +65,7 @@ Stream::Outcome run_in_one_pass(const EngineAccess& engine, const Job& job, cons
     std::vector<std::shared_ptr<Sink>> sinks;
     if (!job.wants_only_results())
         sinks.push_back(
-            open_output(files.guarded(job.output, JobFiles::Access::once), with_fps_limit(info, job.fps)));
+            open_output(files.guarded(job.output, JobFiles::Access::once), with_output_rate(info, job)));
     if (job.results.wanted())
         sinks.push_back(open_results(job, files, JobFiles::Access::once, info));
     JobSideInputs side_inputs(engine(), job, info, stop);
@@ -72,6 +88,7 @@ Stream::Outcome run_in_segments_or_one_pass(const EngineAccess& engine, const Jo
                                             Progress& progress, const std::stop_token& stop,
                                             OpenDecoders* left_open) {
     const SourceInfo info = source->info();
+    note_needless_fps(job, info);
     try {
         if (auto segments = SegmentedRun::plan(engine, job, files, info, parts_directory, stop)) {
             source.reset();
@@ -109,7 +126,15 @@ std::unique_ptr<ResultsFile> open_results(const Job& job, const JobFiles& files,
                                          job.wants_only_results() ? job.output.parts_directory : "");
 }
 
-SourceInfo with_fps_limit(SourceInfo info, std::optional<double> fps) {
+SourceInfo with_output_rate(SourceInfo info, const Job& job) {
+    // Video that starts as progressive may turn interlaced.
+    if (const Rational factor = rate_factor_of(job.chain, FieldOrder::top_first); factor != Rational{1, 1})
+        info.time_base = time_base_for(product_of(info.frame_rate, factor), info.time_base);
+    const FieldOrder order = info.first_format ? info.first_format->field_order : FieldOrder::top_first;
+    if (const Rational factor = rate_factor_of(job.chain, order); factor != Rational{1, 1})
+        info.frame_rate = product_of(info.frame_rate, factor);
+
+    const std::optional<double> fps = job.fps;
     constexpr int precision = 1000;
     if (fps && *fps < info.frame_rate.value()) {
         const auto steps = static_cast<int>(std::lround(*fps * precision));

@@ -30,8 +30,8 @@ Stream::Outcome run_job(const EngineAccess& engine, Job job, const JobFiles& fil
                         std::shared_ptr<Source> source, Progress& progress, const std::stop_token& stop,
                         OpenDecoders* left_open = nullptr);
 
-/// `info` with its frame rate lowered to `fps`, if that is lower.
-SourceInfo with_fps_limit(SourceInfo info, std::optional<double> fps);
+/// `info` with the frame rate that the job's chain and `fps` make of it, and a time base for those frames.
+SourceInfo with_output_rate(SourceInfo info, const Job& job);
 
 /// Opens a job's device in the background, since a driver takes as long to start as an input to open.
 class JobEngine {

@@ -3,6 +3,7 @@
 #include "av/output/destination.hpp"
 #include "core/fingerprint.hpp"
 #include "filter/chain_results.hpp"
+#include "filter/retiming.hpp"
 #include "jobs/scheduling.hpp"
 #include "stream/frame_dropping.hpp"
 
@@ -63,7 +64,7 @@ SegmentedRun::SegmentedRun(const Job& job, const JobFiles& files, SourceInfo sou
     : job_(job), files_(files), source_(std::move(source)), parts_directory_(parts_directory) {
     if (parts_directory && !job.wants_only_results())
         output_.emplace(files.guarded(job.output, JobFiles::Access::repeatedly),
-                        with_fps_limit(source_, job.fps));
+                        with_output_rate(source_, job));
 }
 
 std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, const Job& job,
@@ -104,9 +105,9 @@ void SegmentedRun::cut(const std::stop_token& stop) {
     if (job_.fps)
         limit.emplace(*job_.fps);
     // Where no segment is kept, a cut costs no keyframe. Short segments then let the decoders finish
-    // together.
+    // together, unless each needs many frames of its neighbours.
     constexpr int segments_to_share = 128;
-    const Time length = parts_directory_ || job_.shard
+    const Time length = parts_directory_ || job_.shard || changes_timing(job_.chain)
                             ? segment_length
                             : std::clamp<Time>(source_.duration.value_or(Time::max()) / segments_to_share,
                                                std::chrono::seconds(2), segment_length);
@@ -134,7 +135,9 @@ void SegmentedRun::plan_chain() {
                                             .load_subtitles = source_.load_subtitles,
                                             .open_side_input = side_inputs_->opener()}));
     if (facts_.recursions > 0)
-        throw NotCuttable("a filter keeps state, or reads its own earlier output");
+        throw NotCuttable("a filter keeps state, follows a cadence, or reads its own earlier output");
+    if (job_.fps && facts_.rate_factor != Rational{1, 1})
+        throw NotCuttable("--fps comes after a filter that changes the rate");
     side_inputs_->require_cuttable();
     side_videos_ = side_inputs_->video_formats();
     for (const Notice& notice : facts_.notices)
@@ -154,6 +157,12 @@ void SegmentedRun::open_segment_folder() {
     segment_folder_ = parts_directory_->segment_folder_for(name);
 }
 
+FrameRange SegmentedRun::made_of(FrameRange frames) const {
+    const auto factor =
+        static_cast<std::size_t>(facts_.rate_factor.num); // Only a recursion gives a fraction.
+    return {frames.first * factor, frames.end * factor};
+}
+
 std::filesystem::path SegmentedRun::file_of(std::size_t segment) const {
     return segment_folder_ /
            fmt::format("{:09}-{}.segment", segments_[segment].first, segments_[segment].size());
@@ -166,7 +175,7 @@ std::filesystem::path SegmentedRun::results_file_of(std::size_t segment) const {
 bool SegmentedRun::is_done(std::size_t segment) const {
     return parts_directory_ && (!output_ || SegmentedOutput::is_whole(file_of(segment))) &&
            (!job_.results.wanted() ||
-            ResultsFile::has_lines(results_file_of(segment), segments_[segment].size()));
+            ResultsFile::has_lines(results_file_of(segment), made_of(segments_[segment]).size()));
 }
 
 std::vector<std::size_t> SegmentedRun::missing_segments(Progress::Workload& workload) const {
@@ -177,7 +186,7 @@ std::vector<std::size_t> SegmentedRun::missing_segments(Progress::Workload& work
         const FrameRange frames = segments_[segment];
         ++workload.segments;
         if (is_done(segment)) {
-            workload.frames_reused += static_cast<std::int64_t>(frames.size());
+            workload.frames_reused += static_cast<std::int64_t>(made_of(frames).size());
         } else {
             const IndexedFrame& last = frame_index_.frames[admitted_[frames.end - 1]];
             *workload.duration +=
@@ -229,14 +238,14 @@ void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentRead
 
     std::vector<std::shared_ptr<Sink>> sinks;
     const auto add = [&](std::unique_ptr<Sink> sink) {
-        sinks.push_back(std::make_shared<WindowSink>(std::move(sink), own, files_));
+        sinks.push_back(std::make_shared<WindowSink>(std::move(sink), made_of(own), files_));
     };
     if (job_.results.wanted())
         add(std::make_unique<ResultsFile>(
             ResultsOptions{.location = results_file_of(segment), .overwrite = true}, results_of(job_.chain),
             source_));
     if (!job_.wants_only_results())
-        add(output_ ? output_->open_segment(file_of(segment), own.size(), encoder_threads)
+        add(output_ ? output_->open_segment(file_of(segment), made_of(own).size(), encoder_threads)
                     : open_output(job_.output, source_));
     Stream stream(*engine_, reader, job_.chain, std::move(sinks),
                   {.name = source_.name,
@@ -245,7 +254,7 @@ void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentRead
                    .first_index = static_cast<std::int64_t>(fed.first),
                    .first_time = frame_index_.frames.front().time,
                    .announced = facts_.notices});
-    progress.run(stream, stop, fed.size() - own.size());
+    progress.run(stream, stop, made_of(fed).size() - made_of(own).size());
 }
 
 bool SegmentedRun::join(const std::stop_token& stop) {

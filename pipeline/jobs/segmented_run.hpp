@@ -30,6 +30,8 @@ private:
     void cut(const std::stop_token& stop);
     void plan_chain();
     void open_segment_folder();
+    /// The indices of the frames that the chain makes of these.
+    [[nodiscard]] FrameRange made_of(FrameRange frames) const;
     [[nodiscard]] std::filesystem::path file_of(std::size_t segment) const;
     [[nodiscard]] std::filesystem::path results_file_of(std::size_t segment) const;
     [[nodiscard]] bool is_done(std::size_t segment) const;

@@ -10,6 +10,7 @@ namespace pixelmill {
 Router::Router(const Engine& engine, PlannedChain route, std::string stream_name, const SourceInfo& source,
                const std::vector<Notice>& announced, SideInputOpener open_side_input)
     : engine_(engine), stream_name_(std::move(stream_name)), live_(source.live),
+      frame_rate_(source.live ? Rational() : source.frame_rate),
       load_subtitles_(source.load_subtitles ? source.load_subtitles : load_subtitles),
       open_side_input_(std::move(open_side_input)), route_(std::make_shared<PlannedChain>(std::move(route))) {
     logged_notices_.insert(announced.begin(), announced.end());
@@ -84,6 +85,7 @@ std::shared_ptr<const Plan> Router::plan_for(const PlannedChain& route) const {
                         .live = live_,
                         .load_subtitles = load_subtitles_,
                         .open_side_input = open_side_input_};
+    request.frame_rate = frame_rate_;
     request.outputs_take_any_strides = std::ranges::all_of(route.sinks, &Sink::takes_any_strides);
     for (const auto& sink : route.sinks)
         if (sink->wants_pictures())

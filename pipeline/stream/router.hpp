@@ -57,6 +57,7 @@ private:
     const Engine& engine_;
     const std::string stream_name_;
     const bool live_;
+    const Rational frame_rate_; ///< 0 for a live source, whose rate may change.
     const SubtitleLoader load_subtitles_;
     const SideInputOpener open_side_input_;
 

@@ -4,8 +4,11 @@
 #include "core/queue.hpp"
 #include "core/waiting.hpp"
 #include "filter/box_wait.hpp"
+#include "filter/parse/filter_file.hpp"
+#include "filter/retiming.hpp"
 #include "filter/run/runner.hpp"
 #include "stream/frame_dropping.hpp"
+#include "stream/output_order.hpp"
 #include "stream/router.hpp"
 
 #include <atomic>
@@ -46,6 +49,15 @@ void inherit_from_side_frames(Frame& frame, const std::vector<Frame>& side_frame
     }
 }
 
+/// Frames that a filter has held for its look-ahead must not come out of the old chain once a new one has a
+/// mask.
+PlanRunner::LookAhead look_ahead_between(const PlannedChain* old, const PlannedChain& next) {
+    const bool may_hide_more =
+        old && old->generation != next.generation &&
+        std::ranges::any_of(next.chain, [](const Filter& filter) { return filter.file().hides_areas; });
+    return may_hide_more ? PlanRunner::LookAhead::discard : PlanRunner::LookAhead::finish;
+}
+
 } // namespace
 
 class Stream::Stages {
@@ -84,6 +96,8 @@ public:
         StreamStats stats = stats_;
         stats.frames_dropped += decoded_.dropped();
         stats.device = device_clock_.timings();
+        if (!stats.on_device_since)
+            stats.on_device_since = retiming_since_;
         return stats;
     }
 
@@ -101,7 +115,9 @@ public:
         }
         locked([&] { ++stats_.frames_in; });
         FrameProperties& properties = frame->properties;
-        if (rate_limit_ && !rate_limit_->admits(*frame))
+        if (rate_limit_ &&
+            rate_factor_of(router.current()->chain, frame->format.field_order) == Rational{1, 1} &&
+            !rate_limit_->admits(*frame))
             return true;
         properties.index = ++newest_index_;
         properties.recorded_at = start_date_ ? *start_date_ + properties.time : properties.decoded_at;
@@ -184,12 +200,12 @@ private:
             // When the other stream's chain changes, flush the filters that keep earlier frames. They would
             // blend what a new mask hides into later frames.
             if (std::exchange(upstream, generation) != generation)
-                submission.add(runner.drain(), route);
+                submission.add(runner.drain(PlanRunner::LookAhead::discard), route);
             if (wanted != route)
-                submission.add(runner.use(wanted->plan), route);
+                submission.add(runner.use(wanted->plan, look_ahead_between(route.get(), *wanted)), route);
             route = wanted;
             generation = generation.followed_by(route->generation);
-            submission.deliveries.push_back({runner.submit(*frame, std::move(side_frames)), route});
+            submission.add(filter(runner, *frame, std::move(side_frames), facts_of(*route->plan)), route);
             locked([&] {
                 stats_.submit_time += Clock::now() - submission.submitted;
                 stats_.input_format = frame->format;
@@ -200,10 +216,29 @@ private:
 
         if (!stopping_.stop_requested()) {
             Submission rest;
-            rest.add(runner.drain(), route);
+            rest.add(runner.drain(upstream.outdated() ? PlanRunner::LookAhead::discard
+                                                      : look_ahead_between(route.get(), *router.current())),
+                     route);
             in_flight_.push(std::move(rest));
         }
         in_flight_.close();
+    }
+
+    /// No filter looks ahead over a break. "No signal" pictures come too seldom to wait for more of them.
+    std::vector<FrameFuture> filter(PlanRunner& runner, const Frame& frame, std::vector<Frame> side_frames,
+                                    const PlanFacts& plan) {
+        const FrameProperties& properties = frame.properties;
+        std::vector<FrameFuture> jobs;
+        if (plan.retimed)
+            locked([&] { retiming_since_ = Clock::now(); });
+        if (plan.retimed && (properties.after_break || properties.placeholder))
+            jobs = runner.drain();
+        jobs.push_back(runner.submit(frame, std::move(side_frames)));
+        if (plan.retimed && properties.placeholder)
+            std::ranges::move(runner.drain(), std::back_inserter(jobs));
+        if (plan.retimed)
+            locked([&] { retiming_since_.reset(); });
+        return jobs;
     }
 
     void deliver() {
@@ -212,10 +247,7 @@ private:
             locked([&] { stats_.busy_since = Clock::now(); });
             bool full = false;
             for (auto& [job, route] : submission->deliveries) {
-                write_to_sinks(job, *route);
-                if (options_.after_writing)
-                    options_.after_writing();
-                full = !route->sinks.empty() && std::ranges::all_of(route->sinks, &Sink::full);
+                full = deliver_frames(job, *route);
                 if (full)
                     break;
             }
@@ -226,24 +258,41 @@ private:
         }
     }
 
-    void write_to_sinks(FrameFuture& job, const PlannedChain& route) {
+    /// Returns whether the sinks are full.
+    bool deliver_frames(FrameFuture& job, const PlannedChain& route) {
         locked([&] { stats_.on_device_since = Clock::now(); });
-        const std::vector<Frame> frames = job.wait();
-        locked([&] { stats_.on_device_since.reset(); });
-        if (options_.skip_warm_up && !frames.empty() &&
-            warm_up_.is_stale(frames[0].properties, route.input.value(), newest_index_))
+        std::vector<Frame> frames = job.wait();
+        locked([&] {
+            stats_.on_device_since.reset();
+            device_clock_.add(job);
+            stats_.frames_out += route.sinks.empty() ? 1 : 0;
+        });
+        if (frames.empty() && options_.after_writing)
+            options_.after_writing();
+        for (std::span rest = frames; !rest.empty(); rest = rest.subspan(route.sinks.size())) {
+            write_to_sinks(rest.first(route.sinks.size()), route);
+            if (options_.after_writing)
+                options_.after_writing();
+            if (std::ranges::all_of(route.sinks, &Sink::full))
+                return true;
+        }
+        return false;
+    }
+
+    /// `frames` has one frame, as each sink gets it.
+    void write_to_sinks(std::span<Frame> frames, const PlannedChain& route) {
+        const FrameProperties& properties = frames[0].properties;
+        if (options_.skip_warm_up && warm_up_.is_stale(properties, route.input.value(), newest_index_))
             return locked([&] { ++stats_.frames_dropped; });
+        if (!output_order_.admits(frames, facts_of(*route.plan)))
+            return;
         const auto start = Clock::now();
         for (std::size_t i = 0; i < frames.size(); ++i)
             route.sinks[i]->write(frames[i]);
 
         locked([&] {
-            device_clock_.add(job);
             stats_.encode_time += Clock::now() - start;
-            stats_.frames_out += !frames.empty() || route.sinks.empty() ? 1 : 0;
-            if (frames.empty())
-                return;
-            const FrameProperties& properties = frames[0].properties;
+            ++stats_.frames_out;
             first_time_ = first_time_.value_or(properties.time);
             stats_.position = properties.time + properties.duration - *first_time_;
             stats_.delay = std::chrono::system_clock::now() - properties.decoded_at;
@@ -289,6 +338,7 @@ private:
     std::optional<RateLimit> rate_limit_;                                        ///< The reading thread's.
     FramePool waiting_frames_ = engine_.make_frame_pool().value_or(FramePool()); ///< The reading thread's.
     WarmUp warm_up_;                                                             ///< The delivering thread's.
+    OutputOrder output_order_{options_.fps};                                     ///< The delivering thread's.
     // The submitting thread's.
     std::int64_t drops_seen_ = 0;
     Clock::time_point overloaded_until_;
@@ -297,6 +347,8 @@ private:
     std::exception_ptr failure_;
     StreamStats stats_;
     DeviceClock device_clock_;
+    /// Since when the submitting thread may be waiting for what the device has measured.
+    std::optional<Clock::time_point> retiming_since_;
     std::optional<Time> first_time_;
 };
 

@@ -28,8 +28,9 @@ namespace pixelmill {
 struct PlannedChain;
 
 struct StreamOptions {
-    std::string name;          ///< For messages and the `text` filter.
-    std::optional<double> fps; ///< Frames beyond this rate are dropped before the upload.
+    std::string name; ///< For messages and the `text` filter.
+    std::optional<double>
+        fps; ///< Frames beyond this rate are dropped: before the upload, unless the chain changes the rate.
     Generation generation;     ///< Of the chain, for a stream whose chain can be replaced.
     bool skip_warm_up = false; ///< Drop the first frames if they were delayed by building programs.
     /// Called by the deliver thread when the sinks have got a frame, and the stats count it.

@@ -35,7 +35,7 @@ CHANGES = {
     "vignette": {"angle": 70},
 }
 WITHOUT_VALUES = {"copy", "grayscale", "invert"}
-IDLE_ON_A_STILL = {"deinterlace", "tonemap"}
+IDLE_ON_A_STILL = {"deinterlace", "ivtc", "stabilize", "tonemap"}
 
 
 class Filters(Case):

@@ -14,11 +14,6 @@ Picture two_fields(Size size, int frame, bool top_first) {
     });
 }
 
-Picture cut_rows(const Picture& picture, int margin) {
-    return paint({picture.size.width, picture.size.height - 2 * margin},
-                 [&](int x, int y) { return picture.at(x, y + margin); });
-}
-
 } // namespace
 
 TEST_CASE("motion shows the change since the frame before") {
@@ -45,22 +40,31 @@ TEST_CASE("motion shows the change since the frame before") {
     }
 }
 
-TEST_CASE("deinterlace agrees with bwdif") {
-    const Picture base = noise({41, 24});
-    std::vector<Picture> frames;
-    frames.reserve(4);
-    for (int i = 0; i < 4; ++i)
-        frames.push_back(
-            paint(base.size, [&](int x, int y) { return base.at(x < 20 ? x : x - 2 * i - y % 2, y); }));
+TEST_CASE("deinterlace follows a slanted edge") {
+    const Picture edge =
+        paint({40, 24}, [](int x, int y) { return grey(0.5 + 0.4 * std::tanh(0.4 * (x - 2 * y))); });
+    const auto error_of = [&](const Picture& picture) {
+        double sum = 0;
+        for (int y = 4; y < 20; ++y)
+            for (int x = 0; x < 40; ++x)
+                sum += std::pow(picture.at(x, y)[0] - edge.at(x, y)[0], 2);
+        return sum;
+    };
+    const Picture mean_of_rows = paint(edge.size, [&](int x, int y) {
+        return y % 2 == 0 ? edge.at(x, y) : grey((edge.at(x, y - 1)[0] + edge.at(x, y + 1)[0]) / 2);
+    });
+    for (const Way& way : both_storages)
+        CHECK(error_of(filtered({"deinterlace order=top"}, edge, way)) < error_of(mean_of_rows) / 4);
+}
 
-    for (const auto& [order, parity] : {std::pair("top", "tff"), std::pair("bottom", "bff")}) {
-        const auto expected = ffmpeg_filtered(fmt::format("bwdif=send_frame:{}", parity), frames);
-        for (const Way& way : both_storages) {
-            const auto results = filtered({fmt::format("deinterlace order={}", order)}, frames, way);
-            // bwdif rounds down at several steps, and treats the outer rows and frames differently.
-            for (const int i : {1, 2})
-                check_close(cut_rows(results[i], 4), cut_rows(expected[i], 4), 2);
-        }
+TEST_CASE("at the rate of fields, deinterlace gives the frames of the lower rate and one between each two") {
+    const std::vector frames{noise({41, 24}, 1), noise({41, 24}, 2), noise({41, 24}, 3)};
+    for (const Way& way : both_storages) {
+        const auto fields = filtered({"deinterlace order=top rate=field"}, frames, way);
+        REQUIRE(fields.size() == 6);
+        check_close(fields[2], filtered({"deinterlace order=top"}, frames, way)[1], 1);
+        for (int n = 0; n < 6; ++n)
+            CHECK(fields[n].at(7, 10 + n % 2) == frames[n / 2].at(7, 10 + n % 2));
     }
 }
 

@@ -22,6 +22,7 @@ auto host_function(const std::string& name) {
         {"recolour", host::recolour},   {"rotate", host::rotate},
         {"scale", host::scale},         {"subtitles", host::subtitles},
         {"text", host::text},           {"tonemap", host::tonemap},
+        {"ivtc", host::ivtc},           {"stabilize", host::stabilize},
     };
     const auto function = functions.find(name);
     if (function == functions.end())
@@ -141,6 +142,12 @@ double evaluate_for(const Filter& filter, const Sizes& sizes, const std::string&
 
 double array_length(const Filter& filter, const Sizes& sizes, const NamedBuffer& buffer) {
     return buffer.length.empty() ? 1 : std::max(1.0, round_down(evaluate_for(filter, sizes, buffer.length)));
+}
+
+FilterSetup::Value decided(int first, int count) {
+    return std::function([first, count](const FrameContext& frame) {
+        return Numbers(frame.decision.begin() + first, frame.decision.begin() + first + count);
+    });
 }
 
 FilterSetup set_up_filter(const Filter& unsized, const FilterContext& context) {

@@ -11,6 +11,7 @@
 #include "filter/frame_context.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/number_type.hpp"
+#include "filter/retiming.hpp"
 
 #include <algorithm>
 #include <array>
@@ -28,6 +29,7 @@ struct FilterContext {
     SubtitleLoader load_subtitles; ///< Empty where a filter is only tried out.
     bool before_mask = false;      ///< A later filter hides areas, so no colour may be interpolated.
     bool is_input_frame = false;   ///< No filter has changed the picture yet.
+    Rational frame_rate;           ///< Nominal, of the frames that the filter gets. 0 if it is not known.
 };
 
 Numbers numbers_of(auto... numbers) {
@@ -85,6 +87,9 @@ struct FilterSetup {
     /// With these values it makes no alpha, whatever its file says, unless the user asks for it.
     bool stays_opaque = false;
 
+    /// Set if the last pass runs for the frames that the host decides on. All other passes must measure.
+    std::optional<Retiming> retiming;
+
     // For a probe: see PlanRequest.
     std::size_t skipped_passes = 0; ///< This many of the last passes do not run.
     bool shows_nans = false;
@@ -105,6 +110,9 @@ double evaluate_for(const Filter& filter, const Sizes& sizes, const std::string&
 
 /// How many elements a result or state has: at least one, and perhaps more than it may.
 double array_length(const Filter& filter, const Sizes& sizes, const NamedBuffer& buffer);
+
+/// A value that is part of each frame's `RetimedFrame::decision`.
+FilterSetup::Value decided(int first, int count = 1);
 
 /// The value of an integer parameter, or the position of a choice.
 inline int int_value(const Filter& filter, const std::string& key) {
@@ -142,7 +150,7 @@ namespace host {
 
 using Function = void(const Filter& filter, const FilterContext& context, FilterSetup& setup);
 
-Function chromakey, detect, grid, recolour;
+Function chromakey, detect, grid, ivtc, recolour, stabilize;
 Function convolve, crop, deinterlace, dewarp, flip, gaussian, lut, mask, median, overlay, pad, rotate, scale,
     subtitles, text, tonemap;
 

@@ -78,19 +78,4 @@ void host::median(const Filter& filter, const FilterContext& context, FilterSetu
     setup.set("depth", 8 * context.input.pixels.sample_bytes());
 }
 
-void host::deinterlace(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
-    const std::array orders{context.input.field_order, FieldOrder::top_first, FieldOrder::bottom_first};
-    const FieldOrder order = orders.at(int_value(filter, "order"));
-    setup.result.field_order = FieldOrder::progressive;
-    if (order == FieldOrder::progressive)
-        return setup.passes.clear();
-
-    // The two rows that shared a chroma sample are two apart.
-    setup.result.colour_spread.height += 2 * context.input.pixels.chroma_shift_y;
-    setup.set("kept_parity", order == FieldOrder::bottom_first);
-    setup.values["no_history"] = [](const FrameProperties& properties) {
-        return numbers_of(properties.index == 0 || properties.after_break);
-    };
-}
-
 } // namespace pixelmill

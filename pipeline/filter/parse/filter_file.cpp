@@ -73,6 +73,7 @@ const std::map<std::string, bool FilterFile::*>& flag_lines() {
         {"channels planar", &FilterFile::planar},
         {"planes separate", &FilterFile::planes_separate},
         {"planes together", &FilterFile::planes_together},
+        {"changes timing", &FilterFile::changes_timing},
         {"hides areas", &FilterFile::hides_areas},
         {"changes geometry", &FilterFile::changes_geometry}};
     return flags;

@@ -44,6 +44,8 @@ struct FilterFile {
     bool keeps_grey = false;
     bool hides_areas = false;      ///< It is a mask, so no thumbnail or second track may be copied.
     bool changes_geometry = false; ///< A 360° or stereo layout no longer fits its result.
+    /// Its host function may set up a Retiming. Its result, if it has one, is for that alone.
+    bool changes_timing = false;
     bool expects_sdr = false;
     bool expects_fields = false;
     bool ycbcr = false; ///< Its pixels hold Y, Cb and Cr in place of red, green and blue.

@@ -273,7 +273,7 @@ Binding KernelFilter::bind_picture(const Argument& argument, Layout layout) {
         return arguments_.picture_file(argument, layout);
 
     arguments_.describe(argument, Arguments::history_meaning(argument.name).value_or("that pass's result"));
-    const auto [intermediate, frame] = known->second;
+    const auto [intermediate, frame, choice] = known->second;
     const SurfaceSpec& spec = builder_.spec(intermediate);
     if (spec.storage == layout.storage && (spec.texel == layout.texel || spec.storage == Storage::image))
         return known->second;

@@ -31,9 +31,11 @@ void add_named_buffers(Plan& plan, const Filter& filter, const FilterSetup& setu
                              declared.name, length * declared.element.length, declared.most_numbers());
         PlannedBuffer& buffer = plan.buffers.emplace_back(
             PlannedBuffer{.declared = declared, .length = static_cast<std::size_t>(length)});
+        buffer.delay = plan.delay;
+        buffer.for_retiming = buffer.is_result() && filter.file().changes_timing;
         if (!buffer.is_result()) {
             buffer.state_key = fmt::format("{}\n{} {} {}", key, declared.name, declared.type, buffer.length);
-            ++plan.facts.recursions;
+            plan.facts.recursions += setup.retiming ? 0 : 1; // A retiming says how far back it reaches.
         }
     }
 }
@@ -71,11 +73,14 @@ BufferRef bind_named_buffer(const Plan& plan, const Argument& argument) {
 }
 
 void keep_measuring_passes(Plan& plan) {
-    if (std::ranges::none_of(plan.buffers, &PlannedBuffer::is_result))
+    // All stages stay, so that there are results for the same frames as with pictures.
+    const int last_stage = plan.retimings.empty() ? 0 : plan.retimings.back().delay + 1;
+    if (last_stage == 0 && std::ranges::none_of(plan.buffers, &PlannedBuffer::is_result))
         plan.buffers.clear();
-    while (!plan.passes.empty() && (plan.buffers.empty() || !writes_named_buffer(plan.passes.back())))
+    while (!plan.passes.empty() && plan.passes.back().delay >= last_stage &&
+           (plan.buffers.empty() || !writes_named_buffer(plan.passes.back())))
         plan.passes.pop_back();
-    plan.delay = plan.passes.empty() ? 0 : plan.passes.back().delay;
+    plan.delay = std::max(last_stage, plan.passes.empty() ? 0 : plan.passes.back().delay);
 }
 
 void lay_out_results(Plan& plan, const Chain& chain) {
@@ -89,7 +94,8 @@ void lay_out_results(Plan& plan, const Chain& chain) {
     for (PlannedBuffer& buffer : plan.buffers) {
         if (!buffer.is_result())
             continue;
-        buffer.result_name = (result++)->name;
+        if (!buffer.for_retiming)
+            buffer.result_name = (result++)->name;
         buffer.offset = std::exchange(plan.result_bytes, plan.result_bytes + buffer.bytes());
         // Frames that are held back have some of their results already, which the next plan must find.
         if (plan.delay > 0)

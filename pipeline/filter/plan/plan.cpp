@@ -46,6 +46,12 @@ std::vector<Lifetime> lifetimes_of(const Plan& plan, std::size_t intermediate_co
             use(*pass.start_from);
         ++number;
     }
+    // When a frame is decided on, the one before it may still be read.
+    for (const PlannedRetiming& end : plan.retimings) {
+        Interval& ages = lifetimes[end.picture].ages;
+        ages.include(end.delay);
+        ages.include(end.delay + end.unread_frames() + end.retiming.later_frames + 1);
+    }
     return lifetimes;
 }
 
@@ -89,6 +95,11 @@ void assign_surfaces(Plan& plan, const std::vector<SurfaceSpec>& intermediates) 
             last_pass[free] = last;
         }
     }
+}
+
+std::size_t Plan::stage_of(int pass_delay) const {
+    return std::ranges::count_if(retimings,
+                                 [&](const PlannedRetiming& end) { return end.delay < pass_delay; });
 }
 
 const PlanFacts& facts_of(const Plan& plan) {

@@ -2,6 +2,9 @@
 //
 // A picture that one pass stores for another is an intermediate. Passes refer to intermediates by number,
 // and `assign_surfaces` decides which memory each gets, as a compiler assigns registers to variables.
+//
+// A filter that retimes cuts the plan into stages, each with frames of its own. Delays go on rising from one
+// stage to the next, so a delay also tells the stage.
 #pragma once
 
 #include "compute/surface.hpp"
@@ -9,6 +12,7 @@
 #include "filter/frame_context.hpp"
 #include "filter/parse/named_buffer.hpp"
 #include "filter/plan/planner.hpp"
+#include "filter/retiming.hpp"
 
 #include <variant>
 
@@ -18,6 +22,8 @@ namespace pixelmill {
 struct PictureRef {
     int intermediate = 0;
     int frame = 0; ///< Relative to the frame that the pass works on: -1 is the one before, 1 the next.
+    /// For a `PlannedRetiming::picture` in the stage after its own: the position in `RetimedFrame::pictures`.
+    std::size_t choice = 0;
 };
 
 /// The planes of an input or output frame. They take six arguments: four buffers, offsets and strides.
@@ -74,11 +80,24 @@ struct PlannedBuffer {
     std::size_t length = 1;  ///< In elements.
     int delay = 0;           ///< Of the passes that use it.
     std::string state_key;   ///< The next plan goes on with a state that has the same one.
-    std::string result_name; ///< Unique in the chain.
-    std::size_t offset = 0;  ///< Of a result, among a frame's `Plan::result_bytes`.
+    std::string result_name; ///< Unique in the chain. Empty if it is `for_retiming`.
+    bool for_retiming = false;
+    std::size_t offset = 0; ///< Of a result, among a frame's `Plan::result_bytes`.
 
     [[nodiscard]] bool is_result() const { return declared.kind == NamedBuffer::Kind::result; }
     [[nodiscard]] std::size_t bytes() const { return length * declared.element.bytes(); }
+};
+
+/// The end of a stage that is not the last.
+struct PlannedRetiming {
+    Retiming retiming;
+    int delay = 0;                           ///< The stage's greatest. The next stage starts with one more.
+    int picture = 0;                         ///< The intermediate that keeps the filter's input frames.
+    std::optional<std::size_t> measurements; ///< The position of the filter's result in `Plan::buffers`.
+    bool live = false;
+
+    /// The host leaves the newest frame's measurements unread, so that the device has work while it waits.
+    [[nodiscard]] int unread_frames() const { return measurements ? 1 : 0; }
 };
 
 /// Everything that happens to a frame on the device. Immutable.
@@ -87,7 +106,8 @@ struct Plan {
     VideoFormat input; ///< The main input, which has a new frame for each step.
     CropView crop;     ///< The part of it that the passes and outputs get.
     std::vector<Pass> passes;
-    int delay = 0;          ///< When frame N enters the plan, frame N - delay leaves it.
+    std::vector<PlannedRetiming> retimings;
+    int delay = 0;          ///< When frame N enters the plan, frame N - delay leaves it, if it has one stage.
     float clear_level = 0;  ///< The grey that a pass's `target` is cleared to.
     bool unfiltered = true; ///< No filter runs, so an output in the input's format is the input itself.
 
@@ -106,6 +126,9 @@ struct Plan {
     /// Identifies the earlier frames that the plan keeps, and the filters that made them. A plan with the
     /// same key can go on using those frames.
     std::string history_key;
+
+    /// The number of the stage that has the passes with this delay.
+    [[nodiscard]] std::size_t stage_of(int pass_delay) const;
 };
 
 /// Fills in `surfaces` and `surfaces_of`. Intermediates share a surface if no pass needs both at once.

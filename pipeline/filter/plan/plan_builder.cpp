@@ -197,6 +197,20 @@ void PlanBuilder::add_delay() {
     ++plan_.delay;
 }
 
+void PlanBuilder::add_retiming(Retiming retiming) {
+    PlanFacts& facts = plan_.facts;
+    facts.earlier_frames += retiming.earlier_frames;
+    facts.later_frames += retiming.later_frames;
+    facts.recursions += retiming.recursive ? 1 : 0;
+    facts.retimed = true;
+    facts.rate_factor = product_of(facts.rate_factor, retiming.rate);
+    PlannedRetiming& end = plan_.retimings.emplace_back(
+        PlannedRetiming{.retiming = std::move(retiming), .delay = plan_.delay++, .picture = stored_.value()});
+    for (std::size_t i = 0; i < plan_.buffers.size(); ++i)
+        if (plan_.buffers[i].for_retiming && plan_.buffers[i].delay == end.delay)
+            end.measurements = i;
+}
+
 void PlanBuilder::write_output(const VideoFormat& format) {
     const std::size_t number = plan_.outputs.size();
     plan_.outputs.push_back(format);

@@ -75,6 +75,8 @@ public:
     void continue_from(int intermediate);
     /// Makes later passes run one frame behind, so that they can read the next frame of earlier results.
     void add_delay();
+    /// Ends a stage. The current picture must have been stored, and is kept for the next stage's first pass.
+    void add_retiming(Retiming retiming);
     /// Ends the open pass with the conversion to an output.
     void write_output(const VideoFormat& format);
 

@@ -50,7 +50,7 @@ class Planner {
 public:
     Planner(const Engine& engine, const PlanRequest& request, Storage storage)
         : request_(request), builder_(engine, request.input, storage, chroma_resampling(request)),
-          format_(request.input), probe_(request.probe),
+          ahead_(with_shaders_joined(request.chain)), format_(request.input), probe_(request.probe),
           masks_ahead_(std::ranges::count_if(request.chain, is_mask)),
           planes_possible_(request.planes && !request.probe && has_workable_planes(request.input)) {
         builder_.plan().clear_level = request.clear_level;
@@ -59,8 +59,8 @@ public:
                                        : stand_in_opener(std::bind_front(&Engine::load_picture, &engine));
         warn_of_extra_layers();
         turn_upright();
-        for (const Filter& filter : with_shaders_joined(request.chain))
-            add_from_chain(filter);
+        while (!ahead_.empty())
+            add_from_chain(take_ahead(ahead_.begin()));
         probe_.reset();
         builder_.plan().facts.output_size = format_.size;
     }
@@ -234,7 +234,21 @@ private:
                                                        : "flip direction=both"));
     }
 
+    Filter take_ahead(Chain::iterator place) {
+        Filter filter = *place;
+        ahead_.erase(place);
+        return filter;
+    }
+
     void deinterlace(const std::string& reason) {
+        // A later filter that makes its frames of fields would find none left, so it runs now instead.
+        const auto of_fields = std::ranges::find_if(ahead_, [](const Filter& filter) {
+            return filter.file().changes_timing && filter.file().expects_fields;
+        });
+        if (!on_branch_ && of_fields != ahead_.end() && setup_for(*of_fields).retiming) {
+            builder_.plan().facts.notices.push_back({of_fields->name() + " runs earlier, since " + reason});
+            return add(take_ahead(of_fields));
+        }
         builder_.plan().facts.notices.push_back({"deinterlacing, since " + reason});
         add(Filter::parse("deinterlace"));
     }
@@ -266,7 +280,8 @@ private:
     [[nodiscard]] FilterSetup setup_for(const Filter& filter) const {
         return with_filter_name(filter, [&] {
             return set_up_filter(filter, {format_, request_.stream_name, request_.live,
-                                          request_.load_subtitles, masks_ahead_ > 0, !input_was_read_});
+                                          request_.load_subtitles, masks_ahead_ > 0, !input_was_read_,
+                                          product_of(request_.frame_rate, rate_factor_)});
         });
     }
 
@@ -353,6 +368,11 @@ private:
             setup = {.result = format_};
         }
         apply_probe(setup);
+        if (setup.retiming)
+            rate_factor_ = product_of(rate_factor_, setup.retiming->rate);
+        if (constexpr int most = 16; rate_factor_.value() > most || rate_factor_.value() * most < 1)
+            throw UsageError("{}: a chain can change the rate by a factor of at most {}", filter.name(),
+                             most);
         // A filter that changes nothing is left out, since even an empty step would clamp the colours to RGB.
         if (setup.passes.empty() || (file.built_in && filter.name() == "copy")) {
             setup.passes.clear();
@@ -371,10 +391,11 @@ private:
         const FilterFile& file = filter.file();
         // The earlier frames and the state that a filter keeps stay valid when its own values change, but not
         // when anything before it changes, such as a mask. If the filter itself hides areas, its values are
-        // part of the key too, since its earlier frames may show what it now hides.
+        // part of the key too, since its earlier frames may show what it now hides. So are those that a
+        // Retiming holds.
         for (const Filter& part : filter.row())
             upstream_ += fmt::format("\n{:x}{}", std::hash<std::string>()(part.file().source.code),
-                                     file.hides_areas || file.shader ? part.text() : "");
+                                     file.hides_areas || file.shader || setup.retiming ? part.text() : "");
         with_filter_name(filter, [&] {
             add_named_buffers(builder_.plan(), filter.at_sizes(sizes), setup, sizes, upstream_);
         });
@@ -411,6 +432,8 @@ private:
 
     const PlanRequest& request_;
     PlanBuilder builder_;
+    Chain ahead_;                ///< The filters that are still to be added.
+    Rational rate_factor_{1, 1}; ///< Of the filters so far.
     VideoFormat format_;         ///< Of the current picture.
     std::string upstream_;       ///< Identifies the code and values of the filters so far.
     std::string alpha_maker_;    ///< The name of the latest filter whose trial showed that it changes alpha.
@@ -432,6 +455,8 @@ Plan plan_as_asked(const Engine& engine, const PlanRequest& request) {
                 continue;
             Planner planner(engine, request, storage);
             planner.add_outputs();
+            for (PlannedRetiming& end : planner.builder().plan().retimings)
+                end.live = request.live;
             lay_out_results(planner.builder().plan(), request.chain);
             if (!planner.builder().has_image_beyond(device.info().max_image))
                 return std::move(planner.builder()).finish();

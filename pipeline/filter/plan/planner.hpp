@@ -36,6 +36,7 @@ struct PlanRequest {
     bool planes = true; ///< If false, all filters run on RGBA.
     /// If so, an output that needs no filter or conversion is the input itself. Otherwise outputs are packed.
     bool outputs_take_any_strides = false;
+    Rational frame_rate; ///< Nominal, of the input. Without it, filters go by the frames' durations.
 };
 
 /// A side input, as a plan converts it.
@@ -77,6 +78,8 @@ struct PlanFacts {
     int later_frames = 0;   ///< and on this many after it.
     /// Filters that read `previous_output`, and states. With one, it depends on all earlier frames.
     int recursions = 0;
+    bool retimed = false;       ///< A filter has a Retiming.
+    Rational rate_factor{1, 1}; ///< Frames out for each frame in, in the long run.
 };
 
 /// Turns a chain into as few passes as it can, and builds their programs. Thread-safe.

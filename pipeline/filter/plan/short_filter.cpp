@@ -29,6 +29,8 @@ public:
           vectorise_(vectorise) {}
 
     void add() {
+        if (setup_.retiming)
+            return add_retimed(*setup_.retiming);
         for (const FilterSetup::Pass& pass : setup_.passes)
             for (const Argument& argument : signature_of(filter_, pass))
                 if (argument.type == "Picture" && &argument != &signature_of(filter_, pass).front())
@@ -49,6 +51,21 @@ public:
     }
 
 private:
+    void add_retimed(const Retiming& retiming) {
+        const int kept = on_planes_ ? builder_.finish_pass() : builder_.finish_pass(layout_);
+        for (const FilterSetup::Pass& pass :
+             std::span(setup_.passes).first(setup_.passes.size() - setup_.skipped_passes)) {
+            if (pass.measures) {
+                add_measuring_pass(pass);
+                continue;
+            }
+            builder_.add_retiming(retiming);
+            for (std::size_t choice = 0; const std::string& name : retiming.pictures)
+                pictures_[name] = {.intermediate = kept, .choice = ++choice};
+            add_pass(pass, true);
+        }
+    }
+
     /// Whether it reads a picture that the open pass may have yet to store.
     [[nodiscard]] bool takes_stored_picture(const FilterSetup::Pass& pass) const {
         return std::ranges::any_of(signature_of(filter_, pass), [&](const Argument& argument) {

@@ -41,9 +41,10 @@ void BufferSet::forget_state() {
         buffer.needs_zeroing = true;
 }
 
-void BufferSet::enqueue_zeroing(const cl::CommandQueue& queue) {
+void BufferSet::enqueue_zeroing(const cl::CommandQueue& queue, std::size_t stage) {
     for (std::size_t i = 0; i < buffers_.size(); ++i)
         if (const PlannedBuffer& planned = plan_->buffers[i];
+            plan_->stage_of(planned.delay) == stage &&
             std::exchange(buffers_[i].needs_zeroing, planned.is_result()))
             queue.enqueueFillBuffer(buffers_[i].memory, cl_uchar{0}, 0, planned.bytes());
 }
@@ -68,15 +69,19 @@ std::optional<cl::Event> BufferSet::enqueue_reading(const cl::CommandQueue& queu
     return last;
 }
 
-Results results_in(const Plan& plan, const Frame& block) {
-    if (!block.has_pixels())
+Numbers numbers_in(const PlannedBuffer& result, const Frame& block) {
+    return result.declared.element.decode({block.planes[0].data + result.offset, result.bytes()});
+}
+
+Results results_in(const Plan& plan, const std::vector<Frame>& blocks) {
+    if (plan.result_bytes == 0)
         return {};
     std::vector<Result> results;
     for (const PlannedBuffer& buffer : plan.buffers) {
-        if (!buffer.is_result())
+        if (!buffer.is_result() || buffer.for_retiming)
             continue;
         const NamedBuffer& declared = buffer.declared;
-        Numbers numbers = declared.element.decode({block.planes[0].data + buffer.offset, buffer.bytes()});
+        Numbers numbers = numbers_in(buffer, blocks.at(plan.stage_of(buffer.delay)));
         const std::size_t row_length = declared.is_scalar()      ? 0
                                        : declared.length.empty() ? 1
                                                                  : declared.element.length;

@@ -23,7 +23,7 @@ public:
     }
 
     /// Zeroes the results, and the state that is new. Call it before each step's passes.
-    void enqueue_zeroing(const cl::CommandQueue& queue);
+    void enqueue_zeroing(const cl::CommandQueue& queue, std::size_t stage);
     /// Host memory for all results of one frame, as a single row of bytes. It has no pixels if there are
     /// none.
     [[nodiscard]] Frame make_block();
@@ -44,7 +44,10 @@ private:
     std::vector<Buffer> buffers_; ///< One for each of the plan's.
 };
 
-/// The results in a block that has been read back.
-Results results_in(const Plan& plan, const Frame& block);
+/// One result in a block that has been read back.
+Numbers numbers_in(const PlannedBuffer& result, const Frame& block);
+
+/// A frame's results. It has a block for each stage.
+Results results_in(const Plan& plan, const std::vector<Frame>& blocks);
 
 } // namespace pixelmill

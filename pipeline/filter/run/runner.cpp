@@ -3,6 +3,7 @@
 #include "compute/slot_ring.hpp"
 #include "filter/plan/plan.hpp"
 #include "filter/run/buffer_set.hpp"
+#include "filter/run/retiming_queue.hpp"
 
 #include <algorithm>
 
@@ -28,11 +29,13 @@ std::vector<Frame> FrameFuture::wait() {
     explaining_opencl("filtering", [&] { in_flight_->wait(); });
     in_flight_->inputs.clear();
     std::vector<Frame> frames;
+    for (FrameFuture& step : later_steps_)
+        std::ranges::move(step.wait(), std::back_inserter(frames));
     if (!leaving_)
         return frames;
     // What another stream has measured is not handed on, since this chain may hide what that was about.
     leaving_->side_data.results =
-        leaving_->properties.placeholder ? Results() : results_in(*plan_, leaving_->result_block);
+        leaving_->properties.placeholder ? Results() : results_in(*plan_, leaving_->result_blocks);
     leaving_->side_data.boxes.reset(); // They were for this chain's picture.
     for (const std::optional<std::size_t> output : plan_->output_order) {
         Frame& frame = frames.emplace_back(!output      ? Frame()
@@ -68,11 +71,12 @@ PlanRunner::PlanRunner(const Engine& engine)
 
 PlanRunner::~PlanRunner() = default;
 
-std::vector<FrameFuture> PlanRunner::use(std::shared_ptr<const Plan> plan) {
+std::vector<FrameFuture> PlanRunner::use(std::shared_ptr<const Plan> plan, LookAhead look_ahead) {
     const bool continues = plan_ && plan_->input == plan->input && plan_->history_key == plan->history_key &&
-                           plan_->delay == plan->delay &&
+                           plan_->delay == plan->delay && plan_->retimings.size() == plan->retimings.size() &&
                            (plan->delay == 0 || plan_->facts.side_inputs == plan->facts.side_inputs);
-    std::vector<FrameFuture> drained = continues ? std::vector<FrameFuture>() : finish_held_frames();
+    std::vector<FrameFuture> drained =
+        continues || !plan_ ? std::vector<FrameFuture>() : finish_held_frames(look_ahead);
 
     std::vector<Launch> launches;
     std::vector<Surface> surfaces;
@@ -90,7 +94,19 @@ std::vector<FrameFuture> PlanRunner::use(std::shared_ptr<const Plan> plan) {
     launches_ = std::move(launches);
     surfaces_ = std::move(surfaces);
     converted_.assign(plan_->facts.side_inputs.size(), std::nullopt);
+    if (!continues)
+        start_stages();
     return drained;
+}
+
+void PlanRunner::start_stages() {
+    stages_.assign(1, {.last_delay = plan_->delay});
+    for (const PlannedRetiming& end : plan_->retimings) {
+        stages_.back().last_delay = end.delay;
+        stages_.back().exit = std::make_shared<RetimingQueue>(end);
+        stages_.push_back(
+            {.number = stages_.size(), .first_delay = end.delay + 1, .last_delay = plan_->delay});
+    }
 }
 
 FrameFuture PlanRunner::submit(const Frame& frame) {
@@ -104,8 +120,10 @@ FrameFuture PlanRunner::submit(const Frame& frame) {
 
 FrameFuture PlanRunner::submit(const Frame& frame, std::vector<Frame> side_frames) {
     Frame input = plan_->crop.of(frame);
-    FrameFuture pending =
-        explaining_opencl(device_.info().name, [&] { return step(&input, std::move(side_frames)); });
+    HeldFrame entering{
+        .properties = input.properties, .side_data = input.side_data, .side_frames = std::move(side_frames)};
+    FrameFuture pending = explaining_opencl(
+        device_.info().name, [&] { return step(stages_.front(), std::move(entering), &input); });
     if (plan_->hands_on_input) {
         input.format = plan_->outputs.front();
         if (input.format != plan_->input)
@@ -115,97 +133,122 @@ FrameFuture PlanRunner::submit(const Frame& frame, std::vector<Frame> side_frame
     return pending;
 }
 
-std::vector<FrameFuture> PlanRunner::drain() {
-    std::vector<FrameFuture> pending = finish_held_frames();
+std::vector<FrameFuture> PlanRunner::drain(LookAhead look_ahead) {
+    std::vector<FrameFuture> pending = plan_ ? finish_held_frames(look_ahead) : std::vector<FrameFuture>();
     buffers_->forget_state();
     return pending;
 }
 
-std::vector<FrameFuture> PlanRunner::finish_held_frames() {
+std::vector<FrameFuture> PlanRunner::finish_held_frames(LookAhead look_ahead) {
     std::vector<FrameFuture> pending;
-    while (!held_back_.empty())
-        pending.push_back(explaining_opencl(device_.info().name, [&] { return step(nullptr); }));
-    steps_ = frames_ = 0;
+    const auto finish = [&](Stage& stage) {
+        while (!stage.held_back.empty())
+            pending.push_back(step(stage, std::nullopt));
+        if (stage.exit)
+            for (HeldFrame& frame : stage.exit->finish())
+                pending.push_back(step(stages_[stage.number + 1], std::move(frame)));
+    };
+    if (look_ahead == LookAhead::finish || plan_->retimings.empty())
+        explaining_opencl(device_.info().name, [&] { std::ranges::for_each(stages_, finish); });
+    start_stages();
     return pending;
 }
 
-FrameFuture PlanRunner::step(const Frame* input, std::vector<Frame> side_frames) {
-    if (plan_->passes.empty() && plan_->result_bytes == 0) {
+FrameFuture PlanRunner::step(Stage& stage, std::optional<HeldFrame> entering, const Frame* input) {
+    if (plan_->passes.empty() && plan_->result_bytes == 0 && plan_->retimings.empty()) {
         FrameFuture finished(plan_, std::make_unique<InFlightFrame>());
-        if (input)
-            finished.leaving_ = {input->properties, input->side_data};
+        finished.leaving_ = std::move(entering);
         return finished;
     }
 
-    if (input) {
-        held_back_.push_back(
-            {input->properties, input->side_data, buffers_->make_block(), std::move(side_frames)});
-        ++frames_;
+    if (entering) {
+        entering->result_blocks.push_back(buffers_->make_block());
+        stage.held_back.push_back(std::move(*entering));
+        ++stage.frames;
     }
     // The main input, and then the side inputs.
     std::vector<std::optional<Frame>> frames{input ? std::optional(*input) : std::nullopt};
     for (std::size_t i = 0; i < converted_.size(); ++i)
-        frames.push_back(due_side_frame(i));
+        frames.push_back(due_side_frame(stage, i));
     FrameFuture pending(plan_, ring_->begin(std::move(frames)));
     try {
-        device_.enqueue([&] { enqueue_step(input, pending); });
+        device_.enqueue([&] { enqueue_step(stage, input, pending); });
     } catch (const Error&) {
         ring_->queue().finish(); // The step's earlier passes have no event to wait for, and use its frames.
         throw;
     }
+    if (stage.exit && pending.leaving_)
+        pass_on(stage, pending);
     return pending;
 }
 
-std::optional<Frame> PlanRunner::due_side_frame(std::size_t input) {
+void PlanRunner::pass_on(Stage& stage, FrameFuture& pending) {
+    const auto position = plan_->retimings[stage.number].measurements;
+    for (HeldFrame& frame : stage.exit->push(std::exchange(pending.leaving_, std::nullopt).value(),
+                                             position ? &plan_->buffers[*position] : nullptr,
+                                             pending.in_flight_->kernels.back()))
+        pending.later_steps_.push_back(step(stages_[stage.number + 1], std::move(frame)));
+}
+
+std::optional<Frame> PlanRunner::due_side_frame(const Stage& stage, std::size_t input) {
     const int delay = plan_->facts.side_inputs[input].delay;
-    const std::int64_t frame = steps_ - delay;
-    if (frame < 0 || frame >= frames_ || delay > plan_->delay) // The last: no output needs its passes.
+    const std::int64_t frame = stage.frame_at(delay);
+    if (frame < 0 || frame >= stage.frames || !stage.has(delay)) // No stage has it if no output needs it.
         return std::nullopt;
     // Keeping the converted frame keeps its memory from being reused, so its address identifies it.
-    const Frame& wanted = held(frame).side_frames[input];
+    const Frame& wanted = stage.held(frame).side_frames[input];
     std::optional<Frame>& converted = converted_[input];
     if (converted && converted->planes[0].data == wanted.planes[0].data)
         return std::nullopt;
     return converted = wanted;
 }
 
-void PlanRunner::enqueue_step(const Frame* input, FrameFuture& pending) {
+void PlanRunner::enqueue_step(Stage& stage, const Frame* input, FrameFuture& pending) {
     InFlightFrame& in_flight = *pending.in_flight_;
     const std::vector<DevicePlanes> inputs = ring_->upload(in_flight);
 
-    const bool one_comes_out = steps_ >= plan_->delay;
+    const bool one_comes_out = stage.frame_at(stage.last_delay) >= 0;
+    const bool writes_outputs = one_comes_out && !stage.exit && !plan_->hands_on_input;
     std::vector<DevicePlanes> outputs;
-    for (std::size_t i = 0; one_comes_out && !plan_->hands_on_input && i < plan_->outputs.size(); ++i) {
+    for (std::size_t i = 0; writes_outputs && i < plan_->outputs.size(); ++i) {
         outputs.push_back(ring_->add_output(in_flight, plan_->outputs[i]));
         if (input && plan_->unfiltered && plan_->outputs[i] == plan_->input)
             in_flight.outputs.back().original = input->original;
     }
 
-    buffers_->enqueue_zeroing(ring_->queue());
+    buffers_->enqueue_zeroing(ring_->queue(), stage.number);
     for (std::size_t number = 0; number < plan_->passes.size(); ++number) {
         const Pass& pass = plan_->passes[number];
-        const std::int64_t frame = steps_ - pass.delay;
-        if (pass.side_input && in_flight.inputs[1 + *pass.side_input])
-            set_arguments(number, frame, {}, &inputs[1 + *pass.side_input], outputs);
-        else if (pass.once && !launches_[number].has_constants)
-            set_arguments(number, frame, {}, nullptr, outputs);
-        else if (!pass.side_input && !pass.once && frame >= 0 &&
-                 frame < (pass.first_frame_only ? 1 : frames_))
-            set_arguments(number, frame, {held(frame).properties, held(frame).side_data.boxes},
-                          input ? &inputs.front() : nullptr, outputs);
-        else
+        if (!stage.has(pass.delay))
             continue;
+        const std::int64_t frame = stage.frame_at(pass.delay);
+        if (pass.side_input && in_flight.inputs[1 + *pass.side_input]) {
+            set_arguments(number, frame, {}, &inputs[1 + *pass.side_input], outputs);
+        } else if (pass.once && !launches_[number].has_constants) {
+            set_arguments(number, frame, {}, nullptr, outputs);
+        } else if (!pass.side_input && !pass.once && frame >= 0 &&
+                   frame < (pass.first_frame_only ? 1 : stage.frames)) {
+            const HeldFrame& held = stage.held(frame);
+            set_arguments(number, frame, {held.properties, held.side_data.boxes, held.decision},
+                          input ? &inputs.front() : nullptr, outputs);
+        } else {
+            continue;
+        }
         enqueue(number, frame, pending);
     }
-    enqueue_reading_results(in_flight);
+    enqueue_reading_results(stage, in_flight);
+    if (in_flight.kernels.empty()) // If only results are wanted, the last stage may have no passes.
+        ring_->queue().enqueueMarkerWithWaitList(nullptr, &in_flight.kernels.emplace_back());
     ring_->end(in_flight);
 
-    ++steps_;
-    if (one_comes_out) {
-        held_back_.front().side_frames.clear();
-        pending.leaving_ = std::move(held_back_.front());
-        held_back_.pop_front();
-    }
+    ++stage.steps;
+    if (!one_comes_out)
+        return;
+    HeldFrame& leaving = pending.leaving_.emplace(std::move(stage.held_back.front()));
+    stage.held_back.pop_front();
+    for (std::size_t i = 0; i < leaving.side_frames.size(); ++i)
+        if (!stage.exit || stage.has(plan_->facts.side_inputs[i].delay))
+            leaving.side_frames[i] = {};
 }
 
 void PlanRunner::set_arguments(std::size_t pass, std::int64_t frame, const FrameContext& context,
@@ -219,26 +262,27 @@ void PlanRunner::set_arguments(std::size_t pass, std::int64_t frame, const Frame
             kernel.setArg(index, value...);
         ++index;
     };
-    const Overloaded set{
-        [&](const Bytes& bytes) { set_constant(bytes.size(), bytes.data()); },
-        [&](const cl::Memory& memory) { set_constant(memory); },
-        [&](const cl::Sampler& sampler) { set_constant(sampler); },
-        [&](const LocalMemory& memory) { set_constant(cl::Local(memory.bytes)); },
-        [&](const PerFrame& value) {
-            if (Bytes bytes = value.bytes(context); value.in_buffer)
-                launch.set_array(device_.context(), index++, std::move(bytes));
-            else
-                kernel.setArg(index++, bytes.size(), bytes.data());
-        },
-        [&](const BufferRef& buffer) { set_constant((*buffers_)[buffer]); },
-        [&](const PictureRef& picture) { kernel.setArg(index++, surface(picture, frame).memory()); },
-        [&](const PlanesRef& which) {
-            const DevicePlanes& planes = which.output ? outputs[*which.output] : *input;
-            for (const cl::Buffer& buffer : planes.buffers)
-                kernel.setArg(index++, buffer);
-            kernel.setArg(index++, planes.offsets);
-            kernel.setArg(index++, planes.strides);
-        }};
+    const Overloaded set{[&](const Bytes& bytes) { set_constant(bytes.size(), bytes.data()); },
+                         [&](const cl::Memory& memory) { set_constant(memory); },
+                         [&](const cl::Sampler& sampler) { set_constant(sampler); },
+                         [&](const LocalMemory& memory) { set_constant(cl::Local(memory.bytes)); },
+                         [&](const PerFrame& value) {
+                             if (Bytes bytes = value.bytes(context); value.in_buffer)
+                                 launch.set_array(device_.context(), index++, std::move(bytes));
+                             else
+                                 kernel.setArg(index++, bytes.size(), bytes.data());
+                         },
+                         [&](const BufferRef& buffer) { set_constant((*buffers_)[buffer]); },
+                         [&](const PictureRef& picture) {
+                             kernel.setArg(index++, surface(plan_->passes[pass], picture, frame).memory());
+                         },
+                         [&](const PlanesRef& which) {
+                             const DevicePlanes& planes = which.output ? outputs[*which.output] : *input;
+                             for (const cl::Buffer& buffer : planes.buffers)
+                                 kernel.setArg(index++, buffer);
+                             kernel.setArg(index++, planes.offsets);
+                             kernel.setArg(index++, planes.strides);
+                         }};
     for (const Binding& binding : plan_->passes[pass].bindings)
         std::visit(set, binding);
 }
@@ -250,9 +294,10 @@ void PlanRunner::enqueue(std::size_t number, std::int64_t frame, FrameFuture& pe
     const bool timed = pending.in_flight_->timed_frames > 0;
     const auto event_if = [&](bool wanted) { return wanted ? &events.emplace_back() : nullptr; };
     if (pass.start_from)
-        surface(*pass.target, frame).copy_from(queue, surface(*pass.start_from, frame), event_if(timed));
+        surface(pass, *pass.target, frame)
+            .copy_from(queue, surface(pass, *pass.start_from, frame), event_if(timed));
     else if (pass.target)
-        surface(*pass.target, frame).clear(queue, plan_->clear_level, event_if(timed));
+        surface(pass, *pass.target, frame).clear(queue, plan_->clear_level, event_if(timed));
 
     // Each event takes time to make, and the ring needs only that of a step's last kernel.
     const bool may_be_last = plan_->delay > 0 || number + 1 == plan_->passes.size();
@@ -263,24 +308,26 @@ void PlanRunner::enqueue(std::size_t number, std::int64_t frame, FrameFuture& pe
         pending.timed_passes_.resize(events.size(), number);
 }
 
-void PlanRunner::enqueue_reading_results(InFlightFrame& in_flight) {
-    for (std::int64_t frame = std::max<std::int64_t>(steps_ - plan_->delay, 0); frame < frames_; ++frame) {
-        const Frame& block = held(frame).result_block;
-        if (const auto read =
-                buffers_->enqueue_reading(ring_->queue(), static_cast<int>(steps_ - frame), block)) {
+void PlanRunner::enqueue_reading_results(const Stage& stage, InFlightFrame& in_flight) {
+    for (int delay = stage.first_delay; delay <= stage.last_delay; ++delay) {
+        const std::int64_t frame = stage.frame_at(delay);
+        if (frame < 0 || frame >= stage.frames)
+            continue;
+        const Frame& block = stage.held(frame).result_blocks.back();
+        if (const auto read = buffers_->enqueue_reading(ring_->queue(), delay, block)) {
             in_flight.kernels.push_back(*read);
             in_flight.result_blocks.push_back(block);
         }
     }
 }
 
-const HeldFrame& PlanRunner::held(std::int64_t frame) const {
-    return held_back_[held_back_.size() - (frames_ - frame)];
-}
-
-const Surface& PlanRunner::surface(const PictureRef& picture, std::int64_t frame) const {
+const Surface& PlanRunner::surface(const Pass& pass, const PictureRef& picture, std::int64_t frame) const {
+    const Stage& stage = stages_[plan_->stage_of(pass.delay)];
+    const bool retimed =
+        stage.number > 0 && picture.intermediate == plan_->retimings[stage.number - 1].picture;
     const std::int64_t wanted =
-        std::min(frame + picture.frame, frames_ - 1); // The last frame is its own next.
+        retimed ? stage.held(frame).sources.at(picture.choice)
+                : std::min(frame + picture.frame, stage.frames - 1); // The last frame is its own next.
     const std::vector<int>& rotation = plan_->surfaces_of[picture.intermediate];
     return surfaces_[rotation[(wanted + std::ssize(rotation)) % std::ssize(rotation)]];
 }

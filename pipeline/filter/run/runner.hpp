@@ -10,18 +10,24 @@ namespace pixelmill {
 
 class BufferSet;
 class InFlightFrame;
+class RetimingQueue;
 class SlotRing;
 class Surface;
 struct DevicePlanes;
 struct FrameContext;
+struct Pass;
 struct PictureRef;
 
 /// What the host keeps of a frame while it passes through a plan.
 struct HeldFrame {
     FrameProperties properties;
     SideData side_data;
-    Frame result_block;             ///< See BufferSet::make_block.
-    std::vector<Frame> side_frames; ///< One for each side input of the plan.
+    std::vector<Frame> result_blocks; ///< One for each stage so far. See BufferSet::make_block.
+    std::vector<Frame> side_frames;   ///< One for each side input of the plan.
+
+    // After the first stage, from its RetimedFrame.
+    std::vector<std::int64_t> sources; ///< The numbers of its pictures among the frames of the stage before.
+    std::vector<double> decision;
 };
 
 /// Work that is on the device. Destroying it waits for that work.
@@ -31,8 +37,8 @@ public:
     FrameFuture& operator=(FrameFuture&& other) noexcept;
     ~FrameFuture();
 
-    /// Waits, and returns a frame for each output of the plan's request; or none, while a filter is
-    /// holding the frame back until it has seen the next. Throws Error.
+    /// Waits, and returns the frames that come out: none while a filter holds them back, and several if it
+    /// raises the rate. Each is there once for each output of the plan's request, in a row. Throws Error.
     std::vector<Frame> wait();
 
 private:
@@ -46,40 +52,66 @@ private:
     std::optional<Frame> handed_on_;   ///< The input, if it is the output too.
     std::vector<std::size_t>
         timed_passes_; ///< The pass of each kernel event. Empty unless the frame is timed.
+    std::vector<FrameFuture> later_steps_; ///< Those of the next stage that this step has led to.
 };
 
 /// Enqueues a plan's passes for each frame without waiting for them, and owns the surfaces that they work on.
 /// For one thread, though another may wait for the pending frames. Its functions throw Error.
 class PlanRunner {
 public:
+    /// What draining does with the frames of a plan that retimes, which may be seconds of video.
+    enum class LookAhead { finish, discard };
+
     explicit PlanRunner(const Engine& engine);
     ~PlanRunner();
 
     /// Changes the plan. If the new one cannot go on with the frames that the old one kept, the old one is
     /// drained first, and those frames are returned.
-    std::vector<FrameFuture> use(std::shared_ptr<const Plan> plan);
+    std::vector<FrameFuture> use(std::shared_ptr<const Plan> plan, LookAhead look_ahead = LookAhead::finish);
     /// The frames must have the formats that the plan is for. `side_frames` has one for each side input.
     FrameFuture submit(const Frame& frame, std::vector<Frame> side_frames);
     /// The same, with the frames that the plan's side inputs give for this one's time.
     FrameFuture submit(const Frame& frame);
     /// Finishes all frames that are held back. Afterwards no filter sees any frame or state from before.
-    std::vector<FrameFuture> drain();
+    std::vector<FrameFuture> drain(LookAhead look_ahead = LookAhead::finish);
 
 private:
     struct Launch;
 
-    std::vector<FrameFuture> finish_held_frames();
-    /// Takes in a frame, or none while draining, and moves each frame that is held back one step on.
-    FrameFuture step(const Frame* input, std::vector<Frame> side_frames = {});
+    /// The passes with a range of delays, and the frames that are passing them.
+    struct Stage {
+        std::size_t number = 0;
+        int first_delay = 0;
+        int last_delay = 0;
+        std::int64_t steps = 0;
+        std::int64_t frames = 0;             ///< How many have been taken in.
+        std::deque<HeldFrame> held_back;     ///< Those that have not come out yet.
+        std::shared_ptr<RetimingQueue> exit; ///< Null for the last stage.
+
+        /// The frame that passes with this delay work on in this step. It may not exist.
+        [[nodiscard]] std::int64_t frame_at(int delay) const { return steps - (delay - first_delay); }
+        [[nodiscard]] bool has(int delay) const { return delay >= first_delay && delay <= last_delay; }
+        [[nodiscard]] const HeldFrame& held(std::int64_t frame) const {
+            return held_back[held_back.size() - (frames - frame)];
+        }
+    };
+
+    void start_stages();
+    std::vector<FrameFuture> finish_held_frames(LookAhead look_ahead);
+    /// Takes a frame into a stage, or none while draining, and moves each frame that is held back there one
+    /// step on. `input` has the pixels of a frame that enters the first stage.
+    FrameFuture step(Stage& stage, std::optional<HeldFrame> entering, const Frame* input = nullptr);
+    /// Takes the frame that has come out of a stage before the last, and makes the frames that are due.
+    void pass_on(Stage& stage, FrameFuture& pending);
     /// The frame that a side input needs in this step, unless its surface holds that already.
-    std::optional<Frame> due_side_frame(std::size_t input);
-    void enqueue_step(const Frame* input, FrameFuture& pending);
+    std::optional<Frame> due_side_frame(const Stage& stage, std::size_t input);
+    void enqueue_step(Stage& stage, const Frame* input, FrameFuture& pending);
     void set_arguments(std::size_t pass, std::int64_t frame, const FrameContext& context,
                        const DevicePlanes* input, const std::vector<DevicePlanes>& outputs);
     void enqueue(std::size_t number, std::int64_t frame, FrameFuture& pending);
-    void enqueue_reading_results(InFlightFrame& in_flight);
-    [[nodiscard]] const HeldFrame& held(std::int64_t frame) const;
-    [[nodiscard]] const Surface& surface(const PictureRef& picture, std::int64_t frame) const;
+    void enqueue_reading_results(const Stage& stage, InFlightFrame& in_flight);
+    [[nodiscard]] const Surface& surface(const Pass& pass, const PictureRef& picture,
+                                         std::int64_t frame) const;
 
     Device& device_;
     std::unique_ptr<SlotRing> ring_;
@@ -88,9 +120,7 @@ private:
     std::vector<Surface> surfaces_;
     std::unique_ptr<BufferSet> buffers_;
     std::vector<std::optional<Frame>> converted_; ///< For each side input, the frame that its surface holds.
-    std::int64_t steps_ = 0;
-    std::int64_t frames_ = 0;         ///< How many have been taken in.
-    std::deque<HeldFrame> held_back_; ///< Those that have not come out yet.
+    std::vector<Stage> stages_;
 };
 
 /// Filters some frames from start to end, for the request's only output.

@@ -27,6 +27,12 @@ void DeviceClock::add_busy_interval(Time start, Time end) {
 }
 
 void DeviceClock::add(const FrameFuture& finished) {
+    add_step(finished);
+    for (const FrameFuture& step : finished.later_steps_)
+        add(step);
+}
+
+void DeviceClock::add_step(const FrameFuture& finished) {
     const auto& [plan, in_flight, passes] =
         std::tie(finished.plan_, finished.in_flight_, finished.timed_passes_);
     if (passes.empty() && !plan->passes.empty())

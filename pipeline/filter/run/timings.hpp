@@ -36,6 +36,7 @@ public:
     [[nodiscard]] const DeviceTimings& timings() const { return timings_; }
 
 private:
+    void add_step(const FrameFuture& finished);
     void add_busy_interval(Time start, Time end);
 
     DeviceTimings timings_;
