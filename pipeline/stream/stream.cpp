@@ -231,7 +231,11 @@ private:
         std::vector<FrameFuture> jobs;
         if (plan.retimed)
             locked([&] { retiming_since_ = Clock::now(); });
-        if (plan.retimed && (properties.after_break || properties.placeholder))
+        // "No signal" gets no boxes from a mask, and may skip a chain that does not fit it. So the filters
+        // that keep earlier frames must not blend the camera's last ones into it.
+        const bool signal_lost =
+            std::exchange(has_signal_, !properties.placeholder) && properties.placeholder;
+        if (signal_lost || (plan.retimed && (properties.after_break || properties.placeholder)))
             jobs = runner.drain();
         jobs.push_back(runner.submit(frame, std::move(side_frames)));
         if (plan.retimed && properties.placeholder)
@@ -340,6 +344,7 @@ private:
     WarmUp warm_up_;                                                             ///< The delivering thread's.
     OutputOrder output_order_{options_.fps};                                     ///< The delivering thread's.
     // The submitting thread's.
+    bool has_signal_ = false;
     std::int64_t drops_seen_ = 0;
     Clock::time_point overloaded_until_;
 
