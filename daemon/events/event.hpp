@@ -17,7 +17,7 @@ using Date = std::chrono::system_clock::time_point;
 /// Later events have higher numbers, also after a restart.
 using EventId = std::int64_t;
 
-/// The fingerprints of the masks that a stream's pictures have passed.
+/// The fingerprints of the masks that a stream's pictures have passed. See Supervisor::masks_of.
 using MaskSet = std::set<std::string>;
 
 /// A file that was recorded during an event.

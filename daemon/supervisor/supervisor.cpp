@@ -98,6 +98,8 @@ std::shared_ptr<const LoadedStream> Supervisor::loaded_of(const std::string& nam
 
 MaskSet Supervisor::masks_of(const std::string& name) const {
     MaskSet masks;
+    if (const auto own = loaded_of(name); own && !own->settings.hidden)
+        masks.insert("not hidden");
     std::set<std::string> visited;
     for (std::vector<std::string> pending{name}; !pending.empty();) {
         const std::string next = std::move(pending.back());
@@ -108,6 +110,11 @@ MaskSet Supervisor::masks_of(const std::string& name) const {
         for (const std::size_t index : loaded->masks)
             masks.insert(fingerprint_of(fmt::format("{} {}", next, loaded->settings.filters[index])));
         std::ranges::move(parents_of(loaded->settings), std::back_inserter(pending));
+        for (const Filter& filter : loaded->chain)
+            if (filter.file().hides_areas && !filter.file().built_in)
+                masks.insert(fingerprint_of(fmt::format("{} {}", next, filter.file().source.code)));
+        if (loaded->chain.empty() && !loaded->masks.empty())
+            masks.insert(next + " has masks that cannot be read");
     }
     return masks;
 }

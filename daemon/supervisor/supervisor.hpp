@@ -40,7 +40,8 @@ public:
     [[nodiscard]] std::shared_ptr<LiveStream> find(const std::string& name) const;
     /// Null if there is no such stream.
     [[nodiscard]] std::shared_ptr<const LoadedStream> loaded_of(const std::string& name) const;
-    /// The masks of this stream, and of those that its frames pass before it.
+    /// The masks of this stream, and of those that its frames pass before it. A user's mask counts with its
+    /// code, which may say what it hides. One more entry stands for the stream not being hidden.
     [[nodiscard]] MaskSet masks_of(const std::string& name) const;
     /// Whether the API has added or changed this stream.
     [[nodiscard]] bool changed(const std::string& name) const;

@@ -48,8 +48,8 @@ HttpResponse events_after(const EventFeed* feed, const StreamSelection& streams,
                                      .next = std::bind_front(events_after, feed, streams, news.last_number)}};
 }
 
-/// An earlier picture may show what a newer mask hides. Only the controlling token, which could take that
-/// mask away, gets to see it.
+/// An earlier picture may show what a newer mask hides, or be from while the stream was hidden. Only the
+/// controlling token, which could take that mask away, gets to see it.
 bool may_see_pictures(const Call& call, const Event& event) {
     return call.access == Access::control ||
            std::ranges::includes(event.masks, call.supervisor().masks_of(event.stream));
@@ -73,8 +73,8 @@ Event requested_event(const Call& call) {
 }
 
 HttpResponse recorded_before_mask() {
-    return http_error(403,
-                      "this event is from before one of the stream's masks, and this token can only look");
+    return http_error(403, "this event is from before one of the stream's masks, or from while it was "
+                           "hidden, and this token can only look");
 }
 
 /// A client that hears of an event may ask for its picture before that has been taken.
