@@ -52,7 +52,7 @@ class Watching(Console):
         outputs = '{ record = "%H%M%S.mp4", when = "level", before = 0, after = 1 }'
         self.start(stream("door", filters=["./measure.cl value=0.5"], outputs=outputs), "#/streams/door", CONTROL)
         browser.read("0.5", ".plot .value")
-        self.assertEqual(browser.find(".boxes rect").get_attribute("y"), "0.5")
+        self.assertEqual(browser.run("return document.querySelector('.boxes rect').getAttribute('y')"), "0.5")
         browser.read("going on", ".event")
         self.daemon.must("PATCH", "/api/streams/door/filters/0", {"value": 0})
         self.eventually(lambda: browser.text(".plot .value"), "0")

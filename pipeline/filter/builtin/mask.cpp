@@ -187,7 +187,7 @@ void host::mask(const Filter& filter, const FilterContext& context, FilterSetup&
     const bool moves = filter.value("boxes") != "";
     const bool solid = filter.value("style") == "solid";
     if (!moves && filter.value("polygon") == "")
-        throw UsageError("give polygon= the corners of an area to hide, or boxes= a file");
+        throw UsageError("give polygon= the x,y of three or more corners, or boxes= a file");
     auto polygons =
         filter.value("polygon") == "" ? std::vector<Polygon>() : read_polygons(filter, "polygon", size);
     setup.passes = {{"solid", size}};
