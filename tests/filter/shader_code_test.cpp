@@ -84,6 +84,20 @@ TEST_CASE("a read at a whole offset is exact, and takes nothing of its neighbour
     check_shader(filter, [](const Picture&, int, int) { return Rgba{0.5, 0.5, 0.5, 1}; });
 }
 
+TEST_CASE("a pixel's column is exact where a shader works it out from its position") {
+    Shaders shaders;
+    check_shader(shaders.add_hook(R"(vec4 hook() {
+        const float column = HOOKED_pos.x * HOOKED_size.x - 0.5;
+        float last;
+        for (float x = column; x < column + 1.5; x++)
+            last = HOOKED_tex(vec2((x + 0.5) * HOOKED_pt.x, HOOKED_pos.y)).b;
+        return vec4(mod(floor(column), 2.0), fract(column), last, 1);
+    })"),
+                 [](const Picture& in, int x, int y) {
+                     return Rgba{1.0 * (x % 2), 0, in.at(x + 1, y)[2], 1};
+                 });
+}
+
 TEST_CASE("saved textures are unclamped, and a pass may be larger than what it reads") {
     Shaders shaders;
     check_shader(shaders.add(R"(//!HOOK MAIN

@@ -102,10 +102,11 @@ Value Positions::as_word(const Term& term, double coefficient) {
     if (term.factor == no_factor)
         return product;
     const Instruction made = code_[term.factor];
-    const Value number = made.op == Op::load ? term.factor : made.operands[0];
-    return code_.multiply(made.op == Op::to_real ? number
-                                                 : code_.formula(Type::word, "(uint)pm_floor({0})", {number}),
-                          product);
+    if (made.op == Op::to_real)
+        return code_.multiply(made.operands[0], product);
+    // A variable that is whole in exact arithmetic may be a little less in floats.
+    const Value number = made.op == Op::load ? code_.add(term.factor, code_.real(0.5)) : made.operands[0];
+    return code_.multiply(code_.formula(Type::word, "(uint)pm_floor({0})", {number}), product);
 }
 
 Value Positions::as_real(const Term& term, double coefficient) {
@@ -150,7 +151,8 @@ std::optional<Position> Positions::split_near_pixel(Value value) {
     };
     if (std::ranges::none_of(expand(value), is_pixel))
         return std::nullopt;
-    return split(value, code_.real(1), 0);
+    const Position position = split(value, code_.real(1), 0);
+    return position.fraction && !code_.known(*position.fraction) ? std::nullopt : std::optional(position);
 }
 
 } // namespace pixelmill::glsl

@@ -22,8 +22,8 @@ public:
 
     /// Splits `value * scale + bias`.
     Position split(Value value, Value scale, double bias);
-    /// Splits a value that is the work item's own column or row plus something else. Nothing for other
-    /// values.
+    /// Splits a value that is the work item's own column or row, plus whole numbers and a constant. Nothing
+    /// for other values.
     std::optional<Position> split_near_pixel(Value value);
     /// Whether a real value is certain to be a whole number.
     bool is_whole(Value value);

@@ -150,11 +150,15 @@ Values Translator::each(Id type, std::span<const Id> operands,
     return result;
 }
 
+// Worked out in floats, `pos * size - 0.5` may be a little less than the column that it means.
 Value Translator::floor(Value value) {
     const auto position = positions_.split_near_pixel(value);
-    return position && code_.known(position->fraction.value_or(code_.real(0)))
-               ? code_.subtract(value, position->fraction.value_or(code_.real(0)))
-               : code_.floor(value);
+    return position ? code_.to_real(position->whole) : code_.floor(value);
+}
+
+Value Translator::fract(Value value) {
+    const auto position = positions_.split_near_pixel(value);
+    return position ? position->fraction.value_or(code_.real(0)) : code_.subtract(value, code_.floor(value));
 }
 
 Value Translator::modulo(Value left, Value right) {

@@ -84,7 +84,7 @@ std::optional<Values> Translator::library(const Operation& operation) {
     case GLSLstd450Ceil:
         return for_each([&](const Values& n) { return code_.negate(floor(code_.negate(n[0]))); });
     case GLSLstd450Fract:
-        return for_each([&](const Values& n) { return code_.subtract(n[0], floor(n[0])); });
+        return for_each([&](const Values& n) { return fract(n[0]); });
     case GLSLstd450Fma:
         return for_each([&](const Values& n) { return code_.add(code_.multiply(n[0], n[1]), n[2]); });
     case GLSLstd450FMin:

@@ -97,6 +97,7 @@ private:
     Value choose(const Values& among, Value index);
     Value dot(const Values& left, const Values& right);
     Value floor(Value value);
+    Value fract(Value value);
     Value to_integer(Value value, bool is_signed);
     Value modulo(Value left, Value right);
 

@@ -101,12 +101,12 @@ PlacedPicture HookRunner::placed_result(const ShaderPass& pass, const PlacedPict
 
 std::optional<std::string> HookRunner::add_pass(const Filter& filter, const ShaderPass& pass,
                                                 const std::string& stage) {
-    std::string missing;
+    std::string latest_word; // Where an expression has no value, this is the word that has none.
     const auto evaluate = [&](const OnLine<Rpn>& expression) {
         try {
             return expression.value.evaluate([&](const std::string& word) {
-                const auto value = look_up(filter, missing = word, stage);
-                return value;
+                latest_word = word;
+                return look_up(filter, word, stage);
             });
         } catch (const UsageError& error) {
             throw UsageError("{}: {}", place_of(filter, expression.line), error.what());
@@ -118,7 +118,7 @@ std::optional<std::string> HookRunner::add_pass(const Filter& filter, const Shad
     if (const auto holds = evaluate(pass.condition); holds.value_or(0) == 0)
         return holds ? fmt::format("//!WHEN is false for an output of {}x{}", graph_.size.width,
                                    graph_.size.height)
-                     : lacks(missing);
+                     : lacks(latest_word);
 
     const PlacedPicture hooked = saved_.at(stage);
     ShaderGraph::Step step{.filter = filter,
@@ -142,7 +142,7 @@ std::optional<std::string> HookRunner::add_pass(const Filter& filter, const Shad
     for (const int axis : {0, 1}) {
         const auto side = evaluate(pass.size.at(axis));
         if (!side)
-            return lacks(missing);
+            return lacks(latest_word);
         if (*side < 0.5 || *side > max_frame_side)
             throw SizeError(static_cast<SizeError::Side>(axis),
                             fmt::format("{}: a side of {:g} is outside the limit of 1 to {} pixels",
