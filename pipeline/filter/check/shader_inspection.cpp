@@ -5,6 +5,7 @@
 #include "filter/run/runner.hpp"
 #include "filter/shader/shader_file.hpp"
 
+#include <algorithm>
 #include <random>
 
 namespace pixelmill {

@@ -3,6 +3,8 @@
 #include "filter/plan/compiler.hpp"
 #include "filter/plan/vectorised_call.hpp"
 
+#include <algorithm>
+
 namespace pixelmill {
 namespace {
 

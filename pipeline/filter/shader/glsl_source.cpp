@@ -5,6 +5,7 @@
 #include "core/error.hpp"
 #include "filter/parse/filter_file.hpp"
 
+#include <algorithm>
 #include <random>
 
 namespace pixelmill {

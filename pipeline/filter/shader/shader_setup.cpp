@@ -4,6 +4,8 @@
 #include "filter/parse/directives.hpp"
 #include "filter/shader/stages.hpp"
 
+#include <algorithm>
+
 namespace pixelmill {
 namespace {
 

@@ -11,7 +11,12 @@
 
 #include "filter/shader/hook_runner.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
+#include <tuple>
+#include <utility>
 
 namespace pixelmill {
 namespace {
