@@ -9,8 +9,10 @@
 #include "filter/chain_results.hpp"
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
+#include "filter/preset.hpp"
 #include "filter/run/runner.hpp"
 #include "jobs/job_side_inputs.hpp"
+#include "jobs/preview_sheet.hpp"
 
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
@@ -87,6 +89,8 @@ public:
         for_each_frame(options_.frame + 1 + facts.later_frames, [&](const Frame& frame) {
             if (frame.format != request.input)
                 throw Error("the format of {} changes near frame {}", options_.picture, options_.frame);
+            for (FrameFuture& pending : runner.cut_before(frame))
+                collect(std::move(pending));
             collect(runner.submit(frame));
         });
         for (FrameFuture& pending : runner.drain())
@@ -114,6 +118,7 @@ private:
         for (std::optional<Source::Item> item; index < count && (item = input->read({}));) {
             if (auto* frame = std::get_if<Frame>(&*item)) {
                 frame->properties.index = index++;
+                place_in_source(frame->properties, input->info());
                 visit(*frame);
             }
         }
@@ -213,14 +218,17 @@ void save_picture(const Engine& engine, const Frame& picture, const std::string&
     const auto sink = open_output(
         {.location = path, .overwrite = options.overwrite, .standard_output = claim_standard_output()},
         open_input({.location = options.picture})->info());
-    const auto accept = [&](const VideoFormat& offered) { return sink->accept(offered); };
-    sink->write(apply(engine, {.input = picture.format, .outputs = {accept}}, {picture}).at(0));
-    sink->finish();
+    write_picture(engine, picture, *sink);
 }
 
 /// Prints what each step gets and how long it takes, and saves its result if that is wanted.
 void describe_steps(const Engine& engine, const Sample& sample, PlanRequest request,
                     const CheckOptions& options, bool prints) {
+    // A filter that does not act on the chosen frame is described as it is at the start of its span.
+    for (Filter& filter : request.chain) {
+        const Time time = sample.chosen().properties.since_first_frame();
+        filter = filter.acting_at(filter.span().contains(time) ? time : filter.span().from);
+    }
     const auto plan = make_plan(engine, request);
     const std::vector<DeviceTimings::Pass> passes = time_passes(engine, plan, sample.chosen(), prints);
     if (!options.save_passes.empty())
@@ -251,7 +259,7 @@ void describe_steps(const Engine& engine, const Sample& sample, PlanRequest requ
 /// Tells the picture from the filters among the words.
 CheckOptions with_words_sorted(CheckOptions options) {
     if (options.words.size() + options.filters.size() > 1 && !options.words.empty() &&
-        !names_a_filter(options.words.back())) {
+        !names_a_filter(options.words.back()) && !is_preset(options.words.back())) {
         options.picture = options.words.back();
         options.words.pop_back();
     }
@@ -277,9 +285,7 @@ void report_findings(const Filter& filter, const Findings& findings) {
 
 int check_chain(const CheckOptions& options) {
     claim_standard_output();
-    Chain chain;
-    for (const std::string& text : options.filters)
-        chain.push_back(Filter::parse(text));
+    const Chain chain = parse_chain(options.filters);
     const Engine engine(options.device, load_picture, own_trial_command());
     std::vector<Findings> findings;
     for (const Filter& filter : chain)

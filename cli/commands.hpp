@@ -19,6 +19,7 @@ struct Command {
 };
 
 Command add_run_command(CLI::App& app);
+Command add_preview_command(CLI::App& app);
 Command add_serve_command(CLI::App& app);
 Command add_ctl_command(CLI::App& app);
 Command add_check_command(CLI::App& app);

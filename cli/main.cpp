@@ -63,10 +63,10 @@ int run_command_line(int argc, char** argv) {
         "-v,--verbose", [] { spdlog::set_level(spdlog::level::debug); }, "Log details too");
     app.add_flag_callback(
         "-q,--quiet", [] { spdlog::set_level(spdlog::level::warn); }, "Log only warnings and errors");
-    const std::array commands{add_run_command(app),   add_serve_command(app),   add_ctl_command(app),
-                              add_check_command(app), add_filters_command(app), add_devices_command(app),
-                              add_trial_command(app), add_build_command(app),   add_job_command(app),
-                              add_worker_command(app)};
+    const std::array commands{add_run_command(app),     add_preview_command(app), add_serve_command(app),
+                              add_ctl_command(app),     add_check_command(app),   add_filters_command(app),
+                              add_devices_command(app), add_trial_command(app),   add_build_command(app),
+                              add_job_command(app),     add_worker_command(app)};
 
     try {
         app.parse(argc, argv);

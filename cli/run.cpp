@@ -12,6 +12,8 @@
 #include "daemon/supervisor/signals.hpp"
 #include "daemon/supervisor/this_process.hpp"
 #include "filter/chain_results.hpp"
+#include "filter/comparison.hpp"
+#include "filter/preset.hpp"
 #include "jobs/batch.hpp"
 #include "jobs/run_job.hpp"
 
@@ -69,8 +71,9 @@ void keep_freed_memory() {
 
 Job job_of(const RunOptions& options) {
     Job job = options.job;
-    for (const std::string& text : options.filters)
-        job.chain.push_back(Filter::parse(text));
+    job.chain = parse_chain(options.filters);
+    if (options.compare)
+        job.chain.push_back(comparison_filter());
     job.output.standard_output = claim_standard_output();
     if (job.results.wanted()) {
         if (!url_scheme(job.results.location).empty())

@@ -11,10 +11,7 @@ namespace {
 
 void add_time_option(CLI::App& parser, const std::string& name, std::optional<Time>& time,
                      const std::string& help) {
-    const auto store = [name, &time](const std::string& text) {
-        if (!(time = parse_time(text)))
-            throw CLI::ValidationError(name, "'" + text + "' is not a time such as 12.5 or 1:02:03");
-    };
+    const auto store = [name, &time](const std::string& text) { time = time_in_option(name, text); };
     parser.add_option_function<std::string>(name, store, help)->option_text("TIME");
 }
 
@@ -47,6 +44,20 @@ void add_work_options(CLI::App& parser, Job& job) {
 
 } // namespace
 
+Time time_in_option(const std::string& name, const std::string& text) {
+    if (const auto time = parse_time(text))
+        return *time;
+    throw CLI::ValidationError(name, "'" + text + "' is not a time such as 12.5 or 1:02:03");
+}
+
+void add_filter_option(CLI::App& parser, std::vector<std::string>& filters) {
+    parser
+        .add_option("-f,--filter", filters,
+                    "A built-in or a file, then key=value words; or @FILE.chain. Repeat it for a chain")
+        ->allow_extra_args(false)
+        ->option_text("FILTER");
+}
+
 void declare_run_options(CLI::App& parser, RunOptions& options) {
     InputOptions& input = options.job.input;
     OutputOptions& output = options.job.output;
@@ -67,11 +78,8 @@ void declare_run_options(CLI::App& parser, RunOptions& options) {
         ->option_text("FILE");
     add_enum_option(parser, "--results-format", options.job.results.format, ResultsOptions::format_names,
                     "By default CSV for a .csv file, and else JSON lines");
-    parser
-        .add_option("-f,--filter", options.filters,
-                    "A built-in, a .cl file or a shader, then key=value words; repeat it for a chain")
-        ->allow_extra_args(false)
-        ->option_text("FILTER");
+    add_filter_option(parser, options.filters);
+    parser.add_flag("--compare", options.compare, "Put the original on the left of the result");
     parser.add_option("--codec", output.codec, "An FFmpeg encoder")->option_text("NAME");
     add_pairs_option(parser, "-x,--encoder-option", output.encoder_options,
                      "An encoder option, such as crf=23");

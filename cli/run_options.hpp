@@ -13,8 +13,14 @@ struct RunOptions {
     std::string extension; ///< With its dot.
     std::string report;
     std::string listen;
+    bool compare = false;
 };
 
 void declare_run_options(CLI::App& parser, RunOptions& options);
+
+/// Declares -f.
+void add_filter_option(CLI::App& parser, std::vector<std::string>& filters);
+/// Throws CLI::ValidationError.
+Time time_in_option(const std::string& name, const std::string& text);
 
 } // namespace pixelmill

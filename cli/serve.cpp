@@ -11,6 +11,7 @@
 #include "filter/check/validation.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/shell_words.hpp"
+#include "filter/preset.hpp"
 
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/spdlog.h>
@@ -98,10 +99,11 @@ Settings settings_for(const ServeOptions& options, const FilterCheck& check_filt
     return settings;
 }
 
-/// A kernel file is not part of the config: if it is broken or gone, that stops its own stream and no other.
+/// A kernel or preset is not part of the config: if it is broken or gone, that stops its own stream and no
+/// other.
 void check_built_in_filter(const FilterEntry& entry, const Settings& settings) {
     std::string_view words = entry.text;
-    if (!is_filter_file_name(take_shell_word(words)))
+    if (!is_preset(words) && !is_filter_file_name(take_shell_word(words)))
         std::ignore = Filter::parse(entry.text, settings.folder);
 }
 
@@ -154,12 +156,13 @@ void check_config(const ServeOptions& options) {
     settings_for(options, [&](const FilterEntry& entry, const Settings& settings) {
         if (entry.starts_chain)
             validator.emplace(load_picture, entry.in_folder ? without_input : load_subtitles);
-        const Filter filter = Filter::parse(entry.text, settings.folder);
-        validator->add(filter);
-        if (!filter.file().built_in)
-            validate_kernels(engine ? *engine
-                                    : engine.emplace(settings.device, load_picture, own_trial_command()),
-                             {filter});
+        for (const Filter& filter : parse_chain({entry.text}, settings.folder)) {
+            validator->add(filter);
+            if (!filter.file().built_in)
+                validate_kernels(engine ? *engine
+                                        : engine.emplace(settings.device, load_picture, own_trial_command()),
+                                 {filter});
+        }
     });
 }
 

@@ -9,6 +9,7 @@
 #include "config/stream_table.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "filter/preset.hpp"
 
 #include <nlohmann/json.hpp>
 #include <toml++/toml.h>
@@ -169,10 +170,7 @@ void check_filters(const Field& table, const Settings& settings, const ConfigChe
 
 /// Nothing if a filter cannot be read. That is the stream's own fault, and not the config's.
 std::optional<Chain> readable_chain(const StreamSettings& stream, const std::filesystem::path& folder) try {
-    Chain chain;
-    for (const std::string& text : stream.filters)
-        chain.push_back(Filter::parse(text, folder));
-    return chain;
+    return parse_chain(stream.filters, folder);
 } catch (const Error&) {
     return std::nullopt;
 }

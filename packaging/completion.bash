@@ -17,6 +17,10 @@ _pixelmill_words() {
 }
 
 _pixelmill() {
+    if [[ ${2-} == @* ]]; then # A preset. COMP_WORDS has its at sign as a word of its own.
+        mapfile -t COMPREPLY < <(compgen -P @ -f -X '!*.chain' -- "${2#@}")
+        return
+    fi
     mapfile -t COMPREPLY < <(compgen -W "$(_pixelmill_words "$1")" -- "${COMP_WORDS[COMP_CWORD]}")
 }
 

@@ -23,7 +23,7 @@
  */
 
 /**
- * @typedef {Filter & {built_in: boolean, values: Record<string, string>}} ChainFilter
+ * @typedef {Filter & {built_in: boolean, values: Record<string, string>, filters?: string[]}} ChainFilter
  * @typedef {{streams: Record<string, number[]>, folders: string[]}} KernelUsers
  * @typedef {Partial<Filter> & KernelUsers & {name: string, filter: string, error: string}} Kernel
  * @typedef {{source: string, etag: string}} KernelText

@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "daemon/folders/job_process.hpp"
 #include "daemon/state/state_file.hpp"
+#include "filter/preset.hpp"
 #include "jobs/batch.hpp"
 
 #include <nlohmann/json.hpp>
@@ -93,8 +94,7 @@ Job WatchedFolder::job_for(const ScannedFile& file) const {
               .device = context_.device,
               .input_may_grow = true};
     model.device.timed = false;
-    for (const std::string& filter : settings_.filters)
-        model.chain.push_back(Filter::parse(filter, context_.folder));
+    model.chain = parse_chain(settings_.filters, context_.folder);
 
     const auto items =
         list_batch({context_.folder / settings_.watch / file.path},

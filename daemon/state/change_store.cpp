@@ -5,6 +5,7 @@
 #include "daemon/state/state_file.hpp"
 #include "filter/filter.hpp"
 #include "filter/parse/filter_file.hpp"
+#include "filter/preset.hpp"
 
 #include <nlohmann/json.hpp>
 #include <spdlog/spdlog.h>
@@ -42,8 +43,9 @@ std::set<std::string> masks_among(const std::vector<std::string>& filters,
     std::set<std::string> masks;
     for (const std::string& text : filters) {
         try {
-            if (const Filter filter = Filter::parse(text, folder); filter.file().hides_areas)
-                masks.insert(filter.text());
+            for (const Filter& filter : parse_chain({text}, folder))
+                if (filter.file().hides_areas)
+                    masks.insert(filter.text());
         } catch (const Error&) {
             masks.insert(text);
         }

@@ -332,8 +332,9 @@ Frame LiveStream::picture_after(std::size_t count, PreviewOptions options) const
     const Chain& chain = current->chain;
     if (!current->fault.empty())
         throw Error("{}: {}", name_, current->fault);
-    if (count > chain.size())
-        throw UsageError("{} has only {} filters", name_, chain.size());
+    if (count >= current->lengths.size())
+        throw UsageError("{} has only {} filters", name_, current->settings.filters.size());
+    count = current->lengths[count];
     const auto end = chain.begin() + static_cast<std::ptrdiff_t>(count);
     if (std::any_of(end, chain.end(), [](const Filter& filter) { return filter.file().hides_areas; }))
         throw Error("{}: no picture is shown from before a mask", name_);

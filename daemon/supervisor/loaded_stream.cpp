@@ -3,6 +3,7 @@
 #include "av/input/input.hpp"
 #include "av/input/subtitle_file.hpp"
 #include "config/event_rules.hpp"
+#include "config/stream_table.hpp"
 #include "core/fingerprint.hpp"
 #include "filter/chain_results.hpp"
 #include "filter/check/trial.hpp"
@@ -10,6 +11,7 @@
 #include "filter/dependencies.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/shell_words.hpp"
+#include "filter/preset.hpp"
 #include "filter/side_input.hpp"
 
 #include <boost/range/adaptor/map.hpp>
@@ -33,7 +35,13 @@ std::string code_of(const Filter& filter) {
     return filter.text() + '\0' + filter.file().source.code + '\0';
 }
 
+bool has_mask(const Chain& chain) {
+    return std::ranges::any_of(chain, [](const Filter& filter) { return filter.file().hides_areas; });
+}
+
 bool may_hide_areas(std::string_view text, const std::filesystem::path& folder) try {
+    if (is_preset(text))
+        return has_mask(parse_chain({std::string(text)}, folder));
     return FilterFile::find(take_shell_word(text), folder)->hides_areas;
 } catch (const Error&) {
     return true;
@@ -59,14 +67,21 @@ LoadedStream StreamLoader::load(StreamSettings settings, const KnownFilters& kno
     std::string code;
     for (const std::string& text : loaded.settings.filters) {
         const auto found = known.find(text);
-        const auto& [filter, findings] =
-            found != known.end() ? found->second : std::pair(Filter::parse(text, folder_), Findings{});
-        if (found == known.end() && !filter.file().built_in)
-            untried.push_back(loaded.chain.size());
-        loaded.chain.push_back(filter);
-        loaded.findings.push_back(findings);
-        code += code_of(filter);
+        ChainEntry entry =
+            found != known.end() ? found->second : ChainEntry{.filters = parse_chain({text}, folder_)};
+        entry.findings.resize(entry.filters.size());
+        for (const Filter& filter : entry.filters) {
+            if (found == known.end() && !filter.file().built_in)
+                untried.push_back(loaded.chain.size());
+            loaded.chain.push_back(filter);
+            code += code_of(filter);
+        }
+        std::ranges::move(entry.findings, std::back_inserter(loaded.findings));
+        loaded.lengths.push_back(loaded.chain.size());
     }
+    if (loaded.chain.size() > max_filters)
+        throw UsageError("with those of its presets, the chain has more filters than the limit of {}",
+                         max_filters);
     loaded.revision = fingerprint_of(code + state_of_files(assets_of(loaded.chain)));
     validate_once(loaded);
     for (const OutputSettings& output : loaded.settings.outputs)
@@ -100,10 +115,26 @@ bool LoadedStream::allows_copying() const {
     return fault.empty() && !changes_pixels(chain);
 }
 
+ChainEntry LoadedStream::entry(std::size_t index) const {
+    const auto first = static_cast<std::ptrdiff_t>(lengths.at(index));
+    const auto end = static_cast<std::ptrdiff_t>(lengths.at(index + 1));
+    return {{chain.begin() + first, chain.begin() + end}, {findings.begin() + first, findings.begin() + end}};
+}
+
+std::vector<std::string> LoadedStream::mask_texts(std::size_t index) const {
+    if (chain.empty() || !is_preset(settings.filters[index]))
+        return {settings.filters[index]};
+    std::vector<std::string> texts;
+    for (const Filter& filter : entry(index).filters)
+        if (filter.file().hides_areas)
+            texts.push_back(filter.text());
+    return texts;
+}
+
 KnownFilters LoadedStream::known_filters() const {
     KnownFilters known;
-    for (std::size_t i = 0; i < chain.size(); ++i)
-        known.try_emplace(settings.filters[i], chain[i], findings[i]);
+    for (std::size_t i = 0; i + 1 < lengths.size(); ++i)
+        known.try_emplace(settings.filters[i], entry(i));
     return known;
 }
 
@@ -118,13 +149,17 @@ std::string LoadedStream::kernel_fingerprint() const {
 std::vector<std::filesystem::path> LoadedStream::files(const std::filesystem::path& folder) const {
     std::vector<std::filesystem::path> paths;
     std::ranges::transform(dependencies_of(chain), std::back_inserter(paths), &Dependency::path);
-    if (chain.empty())
-        for (std::string_view text : settings.filters)
+    for (std::string_view text : settings.filters)
+        if (is_preset(text))
+            std::ranges::move(files_of_preset(text, folder), std::back_inserter(paths));
+        else if (chain.empty())
             paths.push_back((folder / take_shell_word(text)).lexically_normal());
     return paths;
 }
 
 std::string with_absolute_paths(const std::string& text, const std::filesystem::path& folder) {
+    if (is_preset(text))
+        return absolute_preset(text, folder);
     const Filter filter = Filter::parse(text, folder);
     const FilterFile& file = filter.file();
     Filter::Values values = filter.given();
@@ -148,7 +183,7 @@ std::vector<std::size_t> mask_indexes(const LoadedStream& loaded, const std::fil
     std::vector<std::size_t> indexes;
     for (std::size_t i = 0; i < loaded.settings.filters.size(); ++i)
         if (loaded.chain.empty() ? may_hide_areas(loaded.settings.filters[i], folder)
-                                 : loaded.chain[i].file().hides_areas)
+                                 : has_mask(loaded.entry(i).filters))
             indexes.push_back(i);
     return indexes;
 }

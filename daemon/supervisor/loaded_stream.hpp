@@ -6,18 +6,26 @@
 
 namespace pixelmill {
 
-/// Filters that have been read and tried, by the text that stands for them in a stream's table.
-using KnownFilters = std::map<std::string, std::pair<Filter, Findings>>;
+/// What one text in a stream's table stands for: a filter, or those of a preset.
+struct ChainEntry {
+    Chain filters;
+    std::vector<Findings> findings; ///< Of each one's trial.
+};
+
+/// Filters that have been read and tried, by their text.
+using KnownFilters = std::map<std::string, ChainEntry>;
 
 /// A stream's settings, with its filters as they were when their files were read.
 struct LoadedStream {
     StreamSettings settings;
     Chain chain;                    ///< Empty if it could not be read.
     std::vector<Findings> findings; ///< Of each filter's trial.
-    std::string revision;           ///< Changes with the filters and the files that they read.
-    std::string fault;              ///< Why the chain must not run.
-    bool disabled = false;          ///< The fault is that it has made its worker fail.
-    bool outputs_failed = false;    ///< The fault is that its outputs cannot be opened.
+    /// For each count of `settings.filters` from 0 on, how many filters of `chain` those stand for.
+    std::vector<std::size_t> lengths{0};
+    std::string revision;        ///< Changes with the filters and the files that they read.
+    std::string fault;           ///< Why the chain must not run.
+    bool disabled = false;       ///< The fault is that it has made its worker fail.
+    bool outputs_failed = false; ///< The fault is that its outputs cannot be opened.
     // The supervisor sets these when it applies this to the stream.
     std::string etag;               ///< Changes with the settings.
     std::vector<std::size_t> masks; ///< See `mask_indexes`.
@@ -32,12 +40,17 @@ struct LoadedStream {
     /// Whether the chain is known to leave every pixel as it is, so that outputs may have the camera's
     /// packets.
     [[nodiscard]] bool allows_copying() const;
+    /// For an index in `settings.filters`. The chain must have been read.
+    [[nodiscard]] ChainEntry entry(std::size_t index) const;
+    /// The texts of the masks that such an index stands for, or may.
+    [[nodiscard]] std::vector<std::string> mask_texts(std::size_t index) const;
     [[nodiscard]] KnownFilters known_filters() const;
     [[nodiscard]] RunnableChain runnable() const;
     [[nodiscard]] Suspect as_suspect(const std::string& name) const;
     /// A hash of the users' kernels and their parameters. Empty if all filters are built in.
     [[nodiscard]] std::string kernel_fingerprint() const;
-    /// The kernels, LUTs and pictures that the filters read. If the chain is unread, only the kernels.
+    /// The presets, kernels, LUTs and pictures that the filters read. If the chain is unread, only the first
+    /// two.
     [[nodiscard]] std::vector<std::filesystem::path> files(const std::filesystem::path& folder) const;
 };
 

@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
+#include "filter/preset.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -108,7 +109,8 @@ MaskSet Supervisor::masks_of(const std::string& name) const {
         if (!loaded)
             continue;
         for (const std::size_t index : loaded->masks)
-            masks.insert(fingerprint_of(fmt::format("{} {}", next, loaded->settings.filters[index])));
+            for (const std::string& text : loaded->mask_texts(index))
+                masks.insert(fingerprint_of(fmt::format("{} {}", next, text)));
         std::ranges::move(parents_of(loaded->settings), std::back_inserter(pending));
         for (const Filter& filter : loaded->chain)
             if (filter.file().hides_areas && !filter.file().built_in)
@@ -196,13 +198,15 @@ void Supervisor::set_parameters(const std::string& name, std::size_t index, cons
 
     KnownFilters known = loaded->known_filters();
     std::string& text = settings.filters[index];
+    if (is_preset(text))
+        throw UsageError("{} is a preset, so its values are changed in its file", text);
     if (known.contains(text)) { // Keep the code that is running, even if its file has changed.
-        auto [filter, findings] = known.at(text);
-        filter = filter.with(values);
+        const Filter filter = known.at(text).filters.front().with(values);
+        Findings findings = known.at(text).findings.front();
         if (!filter.file().built_in && values_can_harm(filter.file()))
             findings = require_passed_trial(context_.workers.trial_device(), filter);
         text = filter.text();
-        known.insert_or_assign(text, std::pair(filter, findings));
+        known.insert_or_assign(text, ChainEntry{{filter}, {findings}});
     } else {
         text = Filter::parse(text, context_.folder, values).text();
     }

@@ -7,6 +7,7 @@
 #include "filter/check/trial.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/parse/shell_words.hpp"
+#include "filter/preset.hpp"
 
 #include <boost/range/adaptor/map.hpp>
 
@@ -15,13 +16,22 @@
 namespace pixelmill {
 namespace {
 
+std::vector<std::filesystem::path> code_files(const Chain& filters) {
+    std::vector<std::filesystem::path> paths;
+    for (const Filter& filter : filters)
+        std::ranges::copy(filter.file().source.paths, std::back_inserter(paths));
+    return paths;
+}
+
 std::vector<std::filesystem::path> code_files(std::string_view text, const std::filesystem::path& folder) {
     std::string name;
     try {
+        if (is_preset(text))
+            return code_files(parse_chain({std::string(text)}, folder));
         name = take_shell_word(text);
         return FilterFile::find(name, folder)->source.paths;
     } catch (const Error&) { // It is missing or broken.
-        return {folder / name};
+        return is_preset(text) ? files_of_preset(text, folder) : std::vector{folder / name};
     }
 }
 
@@ -56,7 +66,7 @@ std::vector<std::size_t> indices_using(const std::filesystem::path& kernel, cons
     std::vector<std::size_t> indices;
     for (std::size_t i = 0; i < loaded.settings.filters.size(); ++i)
         if (std::ranges::any_of(loaded.chain.empty() ? code_files(loaded.settings.filters[i], folder)
-                                                     : loaded.chain[i].file().source.paths,
+                                                     : code_files(loaded.entry(i).filters),
                                 is_kernel))
             indices.push_back(i);
     return indices;
@@ -104,7 +114,9 @@ StreamSettings fitted_to_new_code(const std::string& name, const LoadedStream& l
     if (loaded.chain.empty())
         return settings;
     for (const std::size_t index : indices) {
-        const Filter& before = loaded.chain[index];
+        if (is_preset(settings.filters[index])) // Its file is the user's, so its values must fit as they are.
+            continue;
+        const Filter before = loaded.entry(index).filters.front();
         const Filter after = with_new_code(before);
         if (after.given() != before.given())
             settings.filters[index] = after.text();
@@ -148,7 +160,9 @@ std::set<std::string> Supervisor::save_kernel(const std::string& name, std::stri
         const auto try_filters = [&](const std::vector<std::string>& filters,
                                      const std::vector<std::size_t>& indices) {
             for (const std::size_t index : indices)
-                try_with_warnings(device, Filter::parse(filters[index], context_.folder), warnings);
+                for (const Filter& filter : parse_chain({filters[index]}, context_.folder))
+                    if (!filter.file().built_in)
+                        try_with_warnings(device, filter, warnings);
         };
         if (users.streams.empty() && users.folders.empty())
             try_with_defaults(device, path, warnings);

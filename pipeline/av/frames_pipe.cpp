@@ -97,6 +97,7 @@ private:
             properties.time = last_ + properties.duration;
         last_ = properties.time;
         first_ = first_.value_or(last_);
+        properties.first_time = *first_;
         if (properties.decoded_at.time_since_epoch() == Time{})
             properties.decoded_at = std::chrono::system_clock::now();
         return properties;

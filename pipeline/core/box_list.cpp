@@ -104,7 +104,8 @@ std::optional<std::vector<Box>> BoxList::boxes_of(const FrameProperties& frame, 
     // A time may have been rounded, so a line belongs to the nearest frame. The limit is for a frame that
     // lasts long, whose neighbours may not.
     const Time slack = std::min<Time>(length / 2 - Time(1), std::chrono::milliseconds(10));
-    return boxes_between(lines_, (frame.time - hold - slack).count(), (frame.time + slack).count());
+    const Time time = frame.input_time();
+    return boxes_between(lines_, (time - hold - slack).count(), (time + slack).count());
 }
 
 void PostedBoxes::post(Time time, const std::vector<Box>& boxes) {

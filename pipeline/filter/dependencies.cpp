@@ -8,6 +8,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <ctime>
 
 namespace pixelmill {
@@ -25,7 +26,44 @@ std::string time_zone_until(std::chrono::system_clock::time_point date) {
     return zone;
 }
 
+bool reads_index(const Filter& filter) {
+    const FilterFile& file = filter.file();
+    // ffmpeg's program_opencl passes the number as the second argument, under any name.
+    const auto may_take_it_second = [](const Outline::Function& function) {
+        const Signature& all = function.signature;
+        return function.is_entry && all.size() > 1 && all[1].type == "uint" &&
+               all[1].space == Argument::Space::value;
+    };
+    if (file.host == "text")
+        return filter.value("text").value_or("").find("{frame}") != std::string::npos;
+    if (file.host == "mask")
+        return filter.value("boxes") != "";
+    return file.shader || file.has_argument("index") ||
+           std::ranges::any_of(file.outline.functions, may_take_it_second);
+}
+
+bool shows_play_time(const Filter& filter) {
+    if (filter.file().host != "text")
+        return false;
+    const TextTemplate text = text_template_of(filter, {});
+    return text.for_frame({}) != text.for_frame({.time = std::chrono::milliseconds(3'661'001)});
+}
+
+bool reads_position(const Filter& filter) {
+    const FilterFile& file = filter.file();
+    return reads_index(filter) || shows_play_time(filter) || !file.buffers.empty() ||
+           file.has_argument("time") || file.has_argument("previous") || file.has_argument("previous_output");
+}
+
 } // namespace
+
+bool counts_frames(const Chain& chain) {
+    return std::ranges::any_of(chain, reads_index);
+}
+
+bool depends_on_position(const Chain& chain) {
+    return std::ranges::any_of(chain, reads_position);
+}
 
 std::vector<Dependency> dependencies_of(const Filter& filter) {
     std::vector<Dependency> files;

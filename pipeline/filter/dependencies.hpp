@@ -28,6 +28,12 @@ std::vector<Dependency> dependencies_of(const Chain& chain);
 /// A text that changes when any of these files is written, replaced or removed.
 std::string state_of_files(const std::vector<std::filesystem::path>& files);
 
+/// Whether a filter of the chain reads the frames' numbers.
+bool counts_frames(const Chain& chain);
+
+/// Whether a filter of the chain reads the frames' numbers or times, or earlier frames.
+bool depends_on_position(const Chain& chain);
+
 /// Describes what the filter would draw differently on another machine: the local time zone, as it was until
 /// `date`, and the input's name. Empty for a filter that draws neither.
 std::string local_facts_drawn_by(const Filter& filter, const std::string& input_name,

@@ -92,8 +92,12 @@ Filter Filter::parse(std::string_view whole_text, const std::filesystem::path& f
 
         // Repeating a list's key adds another group of numbers. That is how a mask gets several polygons.
         const Parameter* parameter = filter.file_->parameter(key);
-        if (filter.given_.contains(key) && parameter && parameter->kind == Parameter::Kind::list)
+        if (filter.given_.contains(key) && parameter && parameter->kind == Parameter::Kind::list) {
+            if (filter.has_keyframes(key) || Keyframes::start_with_numbers(value))
+                throw UsageError("{}: {} has keyframes, so give it only once, and repeat the filter instead",
+                                 filter.name_, key);
             value.insert(0, filter.given_[key] + ';');
+        }
         if (filter.given_.contains(key) && parameter && parameter->repeats)
             value.insert(0, filter.given_[key] + '\n');
         if (!changes.contains(key))
@@ -146,11 +150,12 @@ std::vector<Filter> Filter::row() const {
 
 void Filter::set(const std::string& key, const std::string& value) try {
     given_[key] = value;
+    read_keyframes(key, value);
     const Parameter* parameter = file_->parameter(key);
     if (key.starts_with(define_prefix) && !file_->built_in) {
         require_plain_define(key.substr(define_prefix.size()), value);
     } else if (parameter) {
-        static_cast<void>(parameter->numbers(value));
+        static_cast<void>(parameter->numbers(*this->value(key)));
         require_files(*parameter);
     } else if (!file_->outline.has_kernels && std::ranges::count(setting_keys(), key) ==
                                                   0) { // A kernel's arguments are known once it is built.
@@ -190,6 +195,7 @@ void Filter::check_settings() const try {
     static_cast<void>(channels());
     static_cast<void>(margin());
     static_cast<void>(loops());
+    static_cast<void>(span());
     if (const auto alpha = setting("alpha"); alpha && alpha != "keep" && alpha != "drop")
         throw UsageError("alpha: '{}' is neither keep nor drop", *alpha);
 } catch (const UsageError& error) {
@@ -231,6 +237,8 @@ std::set<std::string> Filter::keys() const {
 }
 
 std::optional<std::string> Filter::value(const std::string& key) const {
+    if (const auto keyframes = keyframes_.find(key); keyframes != keyframes_.end())
+        return keyframes->second->at(time_.value_or(Time{}));
     if (const auto given = given_.find(key); given != given_.end())
         return given->second;
     const Parameter* parameter = file_->parameter(key);
@@ -258,11 +266,16 @@ std::optional<Sizes> Filter::sizes_for(const std::string& key) const {
 }
 
 std::vector<std::string> Filter::setting_keys() const {
-    if (file_->built_in || file_->shader)
-        return {"alpha"};
-    if (file_->short_form())
-        return {"alpha", "size", "loop"};
-    return {"alpha", "size", "kernel", "channels", "range", "group", "margin", "loop"};
+    std::vector<std::string> keys{"alpha"};
+    if (!file_->built_in && !file_->shader)
+        keys.insert(keys.end(), {"size", "loop"});
+    if (!file_->built_in && file_->outline.has_kernels)
+        keys.insert(keys.end(), {"kernel", "channels", "range", "group", "margin"});
+    // Pictures often have these names. A time that is given for one must be refused, and not ignored.
+    for (const char* key : {"from", "to"})
+        if (!file_->has_argument(key))
+            keys.emplace_back(key);
+    return keys;
 }
 
 std::optional<std::string> Filter::setting(const std::string& key) const {

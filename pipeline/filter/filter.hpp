@@ -1,5 +1,6 @@
 #pragma once
 
+#include "filter/parse/keyframes.hpp"
 #include "filter/parse/parameter.hpp"
 
 #include <filesystem>
@@ -60,7 +61,7 @@ public:
 
     /// The values that were given, as written.
     [[nodiscard]] const Values& given() const { return given_; }
-    /// The given value, or else the default.
+    /// The given value, or else the default. For keyframes, the value at the filter's time, or else at 0.
     [[nodiscard]] std::optional<std::string> value(const std::string& key) const;
     /// Those that were given, and those of the declared parameters.
     [[nodiscard]] std::set<std::string> keys() const;
@@ -89,8 +90,30 @@ public:
     /// Whether its result has an alpha channel even if its input has none.
     [[nodiscard]] bool makes_alpha() const;
 
+    // Time. filter_time.cpp defines these.
+
+    /// From `from=` and `to=`.
+    [[nodiscard]] Span span() const;
+    [[nodiscard]] bool has_keyframes() const { return !keyframes_.empty(); }
+    [[nodiscard]] bool has_keyframes(const std::string& key) const { return keyframes_.contains(key); }
+    /// Whether it has a span or keyframes.
+    [[nodiscard]] bool is_timed() const { return has_keyframes() || span() != Span(); }
+    /// The same, but false once it has been given a time.
+    [[nodiscard]] bool needs_time() const { return !time_ && is_timed(); }
+    /// This filter with the values that it has at `time`, whether or not that is within its span.
+    [[nodiscard]] Filter acting_at(Time time) const;
+    /// This filter as it is for a frame at `time`.
+    [[nodiscard]] Filter at_time(Time time) const;
+    /// False after `at_time` with a time outside its span.
+    [[nodiscard]] bool acts() const { return acts_; }
+    /// Equal for two times at which the filter does the same.
+    [[nodiscard]] std::string timed_state() const;
+    /// Those of all its keyframes: see Keyframes::sample_times.
+    [[nodiscard]] std::set<Time> sample_times() const;
+
 private:
     void set(const std::string& key, const std::string& value);
+    void read_keyframes(const std::string& key, const std::string& value);
     void require_files(const Parameter& parameter) const;
     void check_settings() const;
     void apply_defines();
@@ -99,6 +122,10 @@ private:
     std::shared_ptr<const FilterFile> file_;
     std::filesystem::path folder_;
     Values given_; ///< A define's key is "-DNAME".
+    std::map<std::string, std::shared_ptr<const Keyframes>>
+        keyframes_; ///< Of the given values that have any.
+    std::optional<Time> time_;
+    bool acts_ = true;
     std::optional<Sizes> sizes_;
     bool keeps_alpha_ = false;
     std::vector<Filter> earlier_shaders_;

@@ -134,6 +134,9 @@ std::string JobFiles::fingerprint(const Job& job, Scheme scheme) const {
     // What follows is added only where it applies, so that other jobs keep their fingerprints.
     if (!settings.empty())
         facts.push_back(settings);
+    // Release 0.1.0 counted from the start, and gave filters no frames from before it.
+    if (job.input.start > Time{} && depends_on_position(job.chain))
+        facts.push_back("counted from the input's beginning");
     const auto date = std::chrono::file_clock::to_sys(input_->modified);
     for (const Filter& filter : job.chain)
         if (const std::string local = local_facts_drawn_by(filter, input_->path, date);

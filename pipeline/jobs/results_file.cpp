@@ -72,7 +72,7 @@ ResultsFile::ResultsFile(ResultsOptions options, std::vector<ResultInfo> results
 }
 
 void ResultsFile::write(const Frame& frame) {
-    write({frame.properties.index, frame.properties.time, frame.side_data.results});
+    write({frame.properties.index, frame.properties.input_time(), frame.side_data.results});
 }
 
 void ResultsFile::write(const ResultsLine& line) {

@@ -9,6 +9,7 @@
 #include "filter/plan/build_ahead.hpp"
 #include "filter/retiming.hpp"
 #include "jobs/job_side_inputs.hpp"
+#include "jobs/lead_in.hpp"
 #include "jobs/segmented_run.hpp"
 
 #include <spdlog/spdlog.h>
@@ -69,8 +70,13 @@ Stream::Outcome run_in_one_pass(const EngineAccess& engine, const Job& job, cons
     if (job.results.wanted())
         sinks.push_back(open_results(job, files, JobFiles::Access::once, info));
     JobSideInputs side_inputs(engine(), job, info, stop);
+    const std::int64_t first_index = frames_before(job, info, stop);
     Stream stream(engine(), source, job.chain, std::move(sinks),
-                  {.name = info.name, .fps = job.fps, .open_side_input = side_inputs.opener()});
+                  {.name = info.name,
+                   .fps = job.fps,
+                   .open_side_input = side_inputs.opener(),
+                   .first_index = first_index,
+                   .lead_in = lead_in_of(job, info, first_index)});
     progress.begin({.duration = info.duration});
     const Stream::Outcome outcome = progress.run(stream, info.live ? std::stop_token() : stop);
     if (outcome == Stream::Outcome::stopped)

@@ -4,6 +4,7 @@
 #include "core/fingerprint.hpp"
 #include "filter/chain_results.hpp"
 #include "filter/retiming.hpp"
+#include "jobs/lead_in.hpp"
 #include "jobs/scheduling.hpp"
 #include "stream/frame_dropping.hpp"
 
@@ -96,6 +97,7 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
     run->engine_ = &engine();
     run->side_inputs_.emplace(*run->engine_, job, source, stop);
     run->plan_chain();
+    run->frames_before_ = frames_before(job, source, stop);
     return run;
 }
 
@@ -238,7 +240,8 @@ void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentRead
 
     std::vector<std::shared_ptr<Sink>> sinks;
     const auto add = [&](std::unique_ptr<Sink> sink) {
-        sinks.push_back(std::make_shared<WindowSink>(std::move(sink), made_of(own), files_));
+        sinks.push_back(std::make_shared<WindowSink>(
+            std::move(sink), made_of({frames_before_ + own.first, frames_before_ + own.end}), files_));
     };
     if (job_.results.wanted())
         add(std::make_unique<ResultsFile>(
@@ -251,7 +254,10 @@ void SegmentedRun::filter(std::size_t segment, const std::shared_ptr<SegmentRead
                   {.name = source_.name,
                    .fps = job_.fps,
                    .open_side_input = open_side_input,
-                   .first_index = static_cast<std::int64_t>(fed.first),
+                   .first_index = static_cast<std::int64_t>(frames_before_ + fed.first),
+                   .lead_in = fed.first == 0
+                                  ? lead_in_of(job_, source_, static_cast<std::int64_t>(frames_before_))
+                                  : LeadIn(),
                    .first_time = frame_index_.frames.front().time,
                    .announced = facts_.notices});
     progress.run(stream, stop, made_of(fed).size() - made_of(own).size());

@@ -59,6 +59,7 @@ private:
     FrameIndex frame_index_;
     std::vector<std::size_t> admitted_; ///< The frames of the index that `fps` does not drop.
     std::vector<FrameRange> segments_;  ///< Ranges in `admitted_`.
+    std::size_t frames_before_ = 0;     ///< The job's start, which its frames' numbers go on from.
     PlanFacts facts_;
     VideoFormat offered_; ///< What the chain makes of the first frame.
     /// They stay open until all have finished, because closing a hardware decoder stalls the others.

@@ -44,6 +44,7 @@ void LiveSource::end_input() {
     status_.state = State::connecting;
     status_.error.clear();
     connected_since_.reset();
+    first_time_.reset();
 }
 
 void LiveSource::keep_frame_rate(bool keep) {
@@ -185,6 +186,11 @@ void LiveSource::publish(Frame frame, TimeShift& shift) {
         properties.after_break = true;
     properties.time = std::max(properties.time + *shift.offset, last_.time + min_frame_step);
     connected_since_ = connected_since_.value_or(properties.time);
+    if (shift.fixed)
+        first_time_ = properties.first_time;
+    else if (const CodedPicture* coded = coded_picture_of(frame); !first_time_)
+        first_time_ = properties.time + (coded ? coded->shown_after.value_or(Time{}) : Time{});
+    properties.first_time = first_time_.value();
     last_ = properties;
     last_at_ = Clock::now();
 
@@ -284,6 +290,7 @@ void LiveSource::send_placeholder(bool at_frame_rate) {
              .duration = last_.duration,
              .decoded_at = std::chrono::system_clock::now(),
              .placeholder = true};
+    last_.first_time = first_time_.value_or(last_.time);
     shown_at_ = last_at_ = Clock::now();
     shows_placeholder_ = true;
     const VideoFormat format = format_.value_or(guessed_camera_format());

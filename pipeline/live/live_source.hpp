@@ -102,8 +102,9 @@ private:
     AudioTrackGetter audio_;
     std::optional<VideoFormat> format_;   ///< Of the latest decoded frame.
     std::optional<Time> connected_since_; ///< The time of the current connection's first frame.
-    std::stop_source connection_;         ///< Ends the current connection,
-    std::string failure_;                 ///< for this reason.
+    std::optional<Time> first_time_; ///< Of the first frame since `connect`, or of the stream that it reads.
+    std::stop_source connection_;    ///< Ends the current connection,
+    std::string failure_;            ///< for this reason.
     FrameProperties last_;
     Clock::time_point last_at_;
     Clock::time_point shown_at_ = Clock::now(); ///< When the latest picture or placeholder was sent.

@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/time_text.hpp"
 #include "pictures/picture_codecs.hpp"
 
 #include <spdlog/spdlog.h>
@@ -106,6 +107,7 @@ protected:
         info_.container_info = options_.container_info;
         info_.first_format = first_frame_->format;
         info_.input_start = -origin_;
+        info_.skipped = origin_;
         std::error_code absent;
         if (const auto written = last_write_time(options_.files[0], absent); !absent)
             info_.recorded_at = std::chrono::file_clock::to_sys(written) + origin_;
@@ -140,9 +142,8 @@ private:
     }
 
     void cut() {
-        constexpr Time tolerance = std::chrono::microseconds(501); // People round times to the millisecond.
         const auto first_from = [&](Time time) -> std::size_t {
-            return std::lower_bound(times_.begin(), times_.end() - 1, time - tolerance) - times_.begin();
+            return std::lower_bound(times_.begin(), times_.end() - 1, time - time_tolerance) - times_.begin();
         };
         const Time start = options_.start.value_or(Time{});
         next_ = first_from(start);

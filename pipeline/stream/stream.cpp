@@ -60,11 +60,18 @@ PlanRunner::LookAhead look_ahead_between(const PlannedChain* old, const PlannedC
 
 } // namespace
 
+void place_in_source(FrameProperties& properties, const SourceInfo& source) {
+    properties.first_time = source.input_start.value_or(properties.first_time);
+    properties.skipped = source.skipped;
+    properties.recorded_at =
+        source.recorded_at ? *source.recorded_at + properties.time : properties.decoded_at;
+}
+
 class Stream::Stages {
 public:
     Stages(Engine& engine, const SourceInfo& input, PlannedChain route, StreamOptions options)
         : router(engine, std::move(route), options.name, input, options.announced, options.open_side_input),
-          engine_(engine), options_(std::move(options)), start_date_(input.recorded_at),
+          engine_(engine), options_(std::move(options)), input_(input),
           depth_(input.live ? live_depth : file_depth),
           decoded_({.items = depth_, .when_full = input.live ? WhenFull::drop_oldest : WhenFull::wait}) {
         if (options_.fps)
@@ -120,7 +127,7 @@ public:
             !rate_limit_->admits(*frame))
             return true;
         properties.index = ++newest_index_;
-        properties.recorded_at = start_date_ ? *start_date_ + properties.time : properties.decoded_at;
+        place_in_source(properties, input_);
         make_room_to_wait(*frame);
         return decoded_.push(std::move(*frame));
     }
@@ -130,7 +137,17 @@ public:
     std::shared_ptr<Source> source; ///< Null if the input is pushed.
 
 private:
+    void read_lead_in() {
+        const auto route = router.change([&](PlannedChain& planned) { planned.input = input_.first_format; });
+        options_.lead_in(facts_of(*route->plan), stopping_.get_token(), [&](Frame frame) {
+            place_in_source(frame.properties, input_);
+            return decoded_.push(std::move(frame));
+        });
+    }
+
     void read() {
+        if (options_.lead_in && input_.first_format)
+            read_lead_in();
         for (bool more = true; more;) {
             const auto start = Clock::now();
             auto item = source->read(stopping_.get_token());
@@ -204,6 +221,7 @@ private:
             if (wanted != route)
                 submission.add(runner.use(wanted->plan, look_ahead_between(route.get(), *wanted)), route);
             route = wanted;
+            submission.add(runner.cut_before(*frame), route);
             generation = generation.followed_by(route->generation);
             submission.add(filter(runner, *frame, std::move(side_frames), facts_of(*route->plan)), route);
             locked([&] {
@@ -286,6 +304,8 @@ private:
     /// `frames` has one frame, as each sink gets it.
     void write_to_sinks(std::span<Frame> frames, const PlannedChain& route) {
         const FrameProperties& properties = frames[0].properties;
+        if (options_.lead_in && properties.time < Time{})
+            return;
         if (options_.skip_warm_up && warm_up_.is_stale(properties, route.input.value(), newest_index_))
             return locked([&] { ++stats_.frames_dropped; });
         if (!output_order_.admits(frames, facts_of(*route.plan)))
@@ -330,7 +350,7 @@ private:
 
     Engine& engine_;
     const StreamOptions options_;
-    const std::optional<std::chrono::system_clock::time_point> start_date_;
+    const SourceInfo input_;
     const std::size_t depth_;
 
     std::stop_source stopping_;

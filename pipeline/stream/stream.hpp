@@ -27,6 +27,14 @@ namespace pixelmill {
 
 struct PlannedChain;
 
+/// Gives `take` the frames from before a source's first one that a plan's filters look back at, until it
+/// returns false. They are numbered, and their times are negative.
+using LeadIn = std::function<void(const PlanFacts& plan, const std::stop_token& stop,
+                                  const std::function<bool(Frame)>& take)>;
+
+/// Fills in the properties of a frame that follow from its time and its source.
+void place_in_source(FrameProperties& properties, const SourceInfo& source);
+
 struct StreamOptions {
     std::string name; ///< For messages and the `text` filter.
     std::optional<double>
@@ -37,8 +45,9 @@ struct StreamOptions {
     std::function<void()> after_writing;
     SideInputOpener open_side_input; ///< As in PlanRequest.
 
-    // For a stream that filters one segment of a file.
+    // For a stream that filters a part of a file.
     std::int64_t first_index = 0;
+    LeadIn lead_in;                 ///< Its frames reach no sink.
     std::optional<Time> first_time; ///< Of the whole file; `fps` counts from it.
     std::vector<Notice> announced;  ///< The plan's notices that are in the log already.
 };

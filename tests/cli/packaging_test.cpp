@@ -10,7 +10,8 @@ TEST_CASE("the man page names every option", "[source]") {
     const std::string page = std::regex_replace(
         read_text_file(PIXELMILL_SOURCE_DIR "/packaging/pixelmill.1", 1 << 20), std::regex(R"(\\-)"), "-");
     const std::string help =
-        pixelmill({GENERATE("run", "serve", "ctl", "check", "filters", "devices"), "--help"}).output;
+        pixelmill({GENERATE("run", "preview", "serve", "ctl", "check", "filters", "devices"), "--help"})
+            .output;
     const std::regex option("--[a-z][a-z-]+");
     for (std::sregex_iterator match(help.begin(), help.end(), option), end; match != end; ++match) {
         INFO(match->str());
@@ -27,6 +28,7 @@ TEST_CASE("Bash completes commands, options and filters", "[source]") {
             .output;
     };
     CHECK(complete("se") == "serve\n");
+    CHECK(complete("preview a.mp4 --co") == "--count\n");
     CHECK(complete("ctl sn") == "snapshot\n");
     CHECK(complete("run a.mp4 --over") == "--overwrite\n");
     CHECK(complete("run a.mp4 -f vig") == "vignette\n");

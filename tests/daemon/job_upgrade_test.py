@@ -45,6 +45,14 @@ class Upgrade(JobCase):
         self.restore_output(b"abc", "0372d14303038ca4")
         self.assertEqual(self.report_of("in", "-o", "out", "-f", "text text=%F")["files"]["skipped"], 1)
 
+    def test_a_receipt_with_a_start_counts_unless_the_filters_now_get_more(self) -> None:
+        self.restore_output(bytes([158, 157, 156]), "06461073d1a2218f")
+        arguments = ["in", "-o", "out", "--start", "0.0001", "-f"]
+        self.assertEqual(self.report_of(*arguments, "invert")["files"]["skipped"], 1)
+        shutil.rmtree(self.folder / "out")
+        self.restore_output(bytes(3), "528e33e897f74025")
+        self.assertIn("made with other settings", self.pixelmill("run", *arguments, "motion").stderr)
+
     def test_a_folders_mark_counts_although_the_output_is_gone(self) -> None:
         (self.folder / "state/folders/inbox").mkdir(parents=True)
         self.write("state/folders/inbox/61e49090b53ac15d", '{\n  "version": 1\n}\n')

@@ -7,7 +7,7 @@ import { h, rows, setText } from "../ui/dom.js";
 import { button, iconButton } from "../ui/widgets.js";
 import { parameterRow } from "./parameter.js";
 import { askForText, pickFilter } from "./picker.js";
-import { stepFrom, titleOf } from "./step.js";
+import { spanOf, stepFrom, titleOf } from "./step.js";
 
 /**
  * @typedef {object} CardContext
@@ -45,6 +45,7 @@ function card(step, index, { session, control, drawMask, move, remove }) {
     "fieldset",
     { disabled: !control, ariaLabel: title },
     about,
+    step.filters && h("ol", "preset", ...step.filters.map((text) => h("li", {}, h("code", {}, text)))),
     control && isDrawable(step) && button("Draw on the picture", () => drawMask(index), { icon: "mask" }),
     ...(control ? zoneKeys(step) : []).map((key) =>
       button(`Draw ${key}`, () => drawMask(index, step.name, key), { icon: "mask" }),
@@ -61,7 +62,8 @@ function card(step, index, { session, control, drawMask, move, remove }) {
     ),
     /** @param {Step} latest */
     update(latest) {
-      setText(about, latest.description.split(/(?<=\.)\s/)[0] || latest.text);
+      const purpose = latest.description.split(/(?<=\.)\s/)[0] || latest.text;
+      setText(about, `${purpose} ${spanOf(latest)}`.trim());
       up.disabled = index === 0;
       down.disabled = index === session.steps.length - 1;
       for (const row of parameters) row.update(latest);
@@ -83,7 +85,7 @@ export function chainPanel(session, control, drawMask) {
   const showCards = rows(
     list,
     (/** @type {Step} */ step, index) =>
-      JSON.stringify([index, step.name, step.hides_areas, step.parameters]),
+      JSON.stringify([index, step.name, step.hides_areas, step.parameters, step.filters]),
     (step, index) => card(step, index, { session, control, drawMask, move, remove }),
   );
 

@@ -11,6 +11,9 @@ import { stepFrom } from "./step.js";
 
 /** @typedef {Partial<Filter> & {name: string, filter: string}} Offer `filter` is its text in a chain. */
 
+/** @type {Offer} */
+const preset = { name: "preset", filter: "@look.chain", description: "A saved chain, from its file." };
+
 /** @type {(title: string, value: string, submit: (text: string) => Promise<unknown>) => Promise<boolean>} */
 export function askForText(title, value, submit) {
   const input = textInput({ value, required: true, className: "mono" });
@@ -30,6 +33,7 @@ export function askForText(title, value, submit) {
  */
 export function append(session, { name, filter, parameters = [], example }) {
   const add = (/** @type {string} */ text) => session.rearrange((steps) => [...steps, stepFrom(text)]);
+  if (filter === preset.filter) return askForText("Add a preset", filter, add);
   const blanks = parameters.filter((parameter) => parameter.default === undefined);
   if (blanks.length === 0) return add(filter);
   const draft = [filter, ...blanks.map((parameter) => `${parameter.name}=`)].join(" ");
@@ -79,7 +83,7 @@ async function choose(offers, footer) {
 export async function pickFilter(session, drawMask) {
   const [kernels, filters] = await Promise.all([api.kernels(), api.filters()]);
   const write = linkButton("Write a kernel", `#/new-kernel?stream=${session.name}`, "code");
-  const offers = [...kernels, ...filters.map((filter) => ({ ...filter, filter: filter.name }))];
+  const offers = [...kernels, ...filters.map((filter) => ({ ...filter, filter: filter.name })), preset];
   const offer = await choose(offers, h("div", "actions", write));
   if (offer && !isDrawable(offer)) return append(session, offer);
   if (offer) await drawMask(undefined, offer.filter);

@@ -24,9 +24,33 @@ export function stepFrom(text) {
   };
 }
 
+/**
+ * A slider or a drawing cannot show keyframes, so such a value is edited as text.
+ * @type {(step: Step) => Step}
+ */
+function withKeyframesAsText(step) {
+  const parameters = step.parameters.map((parameter) =>
+    parameter.kind !== "file" && valueOf(step, parameter).includes("@")
+      ? { ...parameter, kind: /** @type {const} */ ("text") }
+      : parameter,
+  );
+  return { ...step, parameters };
+}
+
 /** @type {(stream: Stream & {chain?: ChainFilter[]}) => Step[]} */
 export const stepsOf = ({ filters, masks, chain = [] }) =>
-  filters.map((text, index) => ({ ...stepFrom(text), ...chain[index], hides_areas: masks.includes(index) }));
+  filters.map((text, index) =>
+    withKeyframesAsText({ ...stepFrom(text), ...chain[index], hides_areas: masks.includes(index) }),
+  );
+
+/**
+ * When the filter acts, in words. Empty if it always does.
+ * @type {(step: Step) => string}
+ */
+export function spanOf({ values, parameters }) {
+  const ends = ["from", "to"].filter((key) => values[key] && !parameters.some(({ name }) => name === key));
+  return ends.length > 0 ? `Acts only ${ends.map((key) => `${key} ${values[key]}`).join(" ")}.` : "";
+}
 
 /**
  * Equal for two chains that differ in values alone.

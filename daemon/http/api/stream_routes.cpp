@@ -5,6 +5,8 @@
 #include "core/text.hpp"
 #include "daemon/http/api/call.hpp"
 #include "filter/parse/catalogue.hpp"
+#include "filter/parse/shell_words.hpp"
+#include "filter/preset.hpp"
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -71,14 +73,34 @@ nlohmann::json stream_summary(const Call& call, const StreamStatus& status) {
             {"configured", call.supervisor().configured(status.name)}};
 }
 
+nlohmann::json describe_in_chain(const Filter& filter) {
+    nlohmann::json entry = describe_filter(filter.name(), filter.file());
+    entry["built_in"] = filter.file().built_in;
+    entry["values"] = values_without_secrets(filter);
+    return entry;
+}
+
+nlohmann::json describe_preset(const LoadedStream& loaded, std::size_t index) {
+    std::vector<std::string> texts;
+    for (const Filter& filter : loaded.entry(index).filters)
+        texts.push_back(without_secrets(filter.text()));
+    std::string_view text = loaded.settings.filters[index];
+    return {{"name", take_shell_word(text)},
+            {"description", "A preset, whose values are changed in its file."},
+            {"example", ""},
+            {"hides_areas", std::ranges::count(loaded.masks, index) > 0},
+            {"parameters", nlohmann::json::array()},
+            {"built_in", false},
+            {"values", nlohmann::json::object()},
+            {"filters", texts}};
+}
+
 nlohmann::json describe_chain(const LoadedStream& loaded) {
     auto chain = nlohmann::json::array();
-    for (const Filter& filter : loaded.chain) {
-        nlohmann::json entry = describe_filter(filter.name(), filter.file());
-        entry["built_in"] = filter.file().built_in;
-        entry["values"] = values_without_secrets(filter);
-        chain.push_back(std::move(entry));
-    }
+    for (std::size_t i = 0; i + 1 < loaded.lengths.size(); ++i)
+        chain.push_back(is_preset(loaded.settings.filters[i])
+                            ? describe_preset(loaded, i)
+                            : describe_in_chain(loaded.chain[loaded.lengths[i]]));
     return chain;
 }
 

@@ -136,7 +136,8 @@ void PictureDecoder::send(const PacketFields& fields, const FrameProperties& pro
                     bytes.data(), bytes.size());
     state.next = {.time = properties.time,
                   .duration = properties.duration,
-                  .after_break = properties.after_break || state.next.after_break};
+                  .after_break = properties.after_break || state.next.after_break,
+                  .first_time = properties.first_time};
     state.decoder->send(packet.get());
 }
 

@@ -9,6 +9,7 @@
 #include "av/input/timeline.hpp"
 #include "av/libav_versions.hpp"
 #include "core/error.hpp"
+#include "core/time_text.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -22,8 +23,6 @@ namespace {
 constexpr Time audio_preroll = std::chrono::milliseconds(200);
 /// Past the end of an excerpt, how much more video is skipped in search of audio that lags behind.
 constexpr Time most_audio_lag = std::chrono::seconds(3);
-/// Containers round times to the millisecond, and so do people.
-constexpr Time cut_tolerance = std::chrono::microseconds(501);
 
 /// Cameras are joined between keyframes, and the packets before the next one are of no use. But some cameras
 /// mark no packet as a keyframe.
@@ -43,8 +42,10 @@ public:
         : address_(input_address(options)), frame_timeout_(options.frame_timeout),
           side_tracks_only_(options.side_tracks_only),
           interrupt_(stop, options.first_frame_timeout, options.keyframe_timeout),
-          demuxer_(open_demuxer(address_, interrupt_, options.start)), clock_(frame_clock(*demuxer_)),
-          importer_(track_of(demuxer_->video()), address_.name),
+          demuxer_(open_demuxer(address_, interrupt_,
+                                options.latest_start ? *options.latest_start + Demuxer::least_seek
+                                                     : options.start)),
+          clock_(frame_clock(*demuxer_)), importer_(track_of(demuxer_->video()), address_.name),
           timeline_({.tick = to_time(1, clock_), .may_jump = demuxer_->may_jump()}) {
         const bool low_delay = demuxer_->live() || demuxer_->still();
         const Track video = track_of(demuxer_->video());
@@ -68,7 +69,7 @@ public:
         excerpt_ = {.beginning = beginning, .duration = options.duration, .cut_at_start = start_ > beginning};
         if (options.duration) {
             end_ = start_ + *options.duration;
-            excerpt_.video_end = *end_ - cut_tolerance;
+            excerpt_.video_end = *end_ - time_tolerance;
         }
 
         while (!first_time_ && advance()) {
@@ -169,7 +170,7 @@ private:
         const Time duration = frame_length(*demuxer_, frame_duration(*decoded));
         const auto placed = timeline_.place_frame(time_of(decoded->best_effort_timestamp), duration);
         video_end_ = placed.time + duration;
-        if (excerpt_.cut_at_start && placed.time < start_ - cut_tolerance)
+        if (excerpt_.cut_at_start && placed.time < start_ - time_tolerance)
             return;
         if (excerpt_.video_end && placed.time >= *excerpt_.video_end) {
             video_ended_ = true;

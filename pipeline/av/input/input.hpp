@@ -33,6 +33,8 @@ struct InputOptions {
     std::string format;   ///< A demuxer's name; empty to find out.
     std::map<std::string, std::string> options;
     std::optional<Time> start; ///< From the start of the input.
+    /// If set, reading may begin at a keyframe as late as this in place of `start`, which saves decoding.
+    std::optional<Time> latest_start;
     std::optional<Time> duration;
     /// How long to wait for the first frame, and for each later one. Without them, for ever.
     std::optional<Time> first_frame_timeout;

@@ -142,6 +142,11 @@ SourceInfo describe_input(const InputAddress& address, const Demuxer& demuxer, c
     auto container_info = std::make_shared<ContainerInfo>(describe_container(demuxer, excerpt));
     container_info->file = address.file;
     const auto date = date_of(address, demuxer);
+    const Time input_start =
+        on_frame_clock(first_frame_of(demuxer, excerpt), excerpt.origin, frame_clock(demuxer));
+    // Without a start, time 0 is the beginning, or the first frame if that is earlier.
+    const Time skipped =
+        std::max(on_frame_clock(excerpt.origin, excerpt.beginning, frame_clock(demuxer)), -input_start);
     return {.name = address.name,
             .frame_rate = to_rational(demuxer.frame_rate()),
             .time_base = to_rational(frame_clock(demuxer)),
@@ -150,8 +155,8 @@ SourceInfo describe_input(const InputAddress& address, const Demuxer& demuxer, c
             .snapshot = address.kind == InputAddress::Kind::url && demuxer.read_in_one_packet(),
             .container_info = container_info,
             .load_subtitles = subtitle_loader_for(*container_info),
-            .input_start =
-                on_frame_clock(first_frame_of(demuxer, excerpt), excerpt.origin, frame_clock(demuxer)),
+            .input_start = input_start,
+            .skipped = excerpt.cut_at_start ? skipped : Time{},
             .recorded_at = date ? std::optional(*date + (excerpt.origin - excerpt.beginning)) : date};
 }
 

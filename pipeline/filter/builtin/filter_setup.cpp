@@ -112,7 +112,7 @@ bool stays_grey(const Filter& filter) {
         if (parameter.kind != Parameter::Kind::colour)
             return false;
         const Numbers colour = filter.numbers(parameter.name);
-        return colour[0] != colour[1] || colour[1] != colour[2];
+        return filter.has_keyframes(parameter.name) || colour[0] != colour[1] || colour[1] != colour[2];
     };
     const auto keeps_grey = [](const Filter& part) { return part.file().keeps_grey; };
     return filter.channels().output == 1 || (std::ranges::all_of(filter.row(), keeps_grey) &&
@@ -151,6 +151,8 @@ FilterSetup::Value decided(int first, int count) {
 }
 
 FilterSetup set_up_filter(const Filter& unsized, const FilterContext& context) {
+    if (unsized.needs_time())
+        return set_up_for_all_times(unsized, context);
     const Filter filter = unsized.at_sizes({context.input.size, context.input.size});
     const FilterFile& file = filter.file();
     FilterSetup setup{.passes = declared_passes(filter, context.input.size), .result = context.input};

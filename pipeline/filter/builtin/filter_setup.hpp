@@ -104,6 +104,10 @@ struct FilterSetup {
 /// Throws UsageError.
 FilterSetup set_up_filter(const Filter& unsized, const FilterContext& context);
 
+/// What `set_up_filter` does for a filter that still `needs_time`. It checks that no time changes the size.
+/// The result has passes if any time needs some, and suits planes if all times do.
+FilterSetup set_up_for_all_times(const Filter& filter, const FilterContext& context);
+
 /// The value of an expression for a size, range or count, over the filter's parameters and the names of
 /// `sizes`.
 double evaluate_for(const Filter& filter, const Sizes& sizes, const std::string& expression);

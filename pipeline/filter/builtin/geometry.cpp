@@ -128,11 +128,14 @@ void host::crop(const Filter& filter, const FilterContext& context, FilterSetup&
     setup.values["chroma_corner"] = numbers_of(left >> grid.x.shift, top >> grid.y.shift);
     if (follow_with_chroma(context, {left}, {top}, setup))
         setup.crop = {left, top, {width, height}};
+    if (filter.has_keyframes() && context.before_mask) // Some of its places will split chroma samples.
+        setup.suits_planes = false;
 }
 
 void host::rotate(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const double degrees = filter.number("angle");
-    if (std::fmod(degrees, 90) == 0)
+    // A picture that spins keeps its size as it passes a right angle.
+    if (std::fmod(degrees, filter.has_keyframes("angle") ? 360 : 90) == 0)
         return rotate_by_quarters(static_cast<int>(degrees / 90 + 4) % 4, context, setup);
 
     // The picture is rotated as it is displayed, so pixels that are not square must be allowed for.

@@ -122,10 +122,12 @@ private:
             return std::vector<Box>();
         if (!list_)
             return frame.boxes ? std::optional(*frame.boxes) : std::nullopt;
-        if (auto boxes = list_->boxes_of(frame, hold_))
+        // The file need not cover the frames from before `--start`, which are only for filters that look
+        // back.
+        if (auto boxes = list_->boxes_of(frame, hold_); boxes || frame.time < Time{})
             return boxes;
         throw Error("mask: {} has no line for frame {}, at {:.3f} s", path_.string(), frame.index,
-                    to_seconds(frame.time));
+                    to_seconds(frame.input_time()));
     }
 
     void update(std::optional<std::vector<Box>> boxes) {

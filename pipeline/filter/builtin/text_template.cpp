@@ -14,7 +14,8 @@ bool TextTemplate::shows_date() const {
 
 std::string TextTemplate::for_frame(const FrameProperties& properties) const {
     const auto date = clock == Clock::wall ? properties.decoded_at : properties.recorded_at;
-    const Time time = clock == Clock::play ? std::max(properties.time, Time{}) : date.time_since_epoch();
+    const Time time =
+        clock == Clock::play ? std::max(properties.input_time(), Time{}) : date.time_since_epoch();
     const auto milliseconds = std::chrono::round<std::chrono::milliseconds>(time).count();
     const std::time_t seconds = milliseconds / 1000;
     std::tm fields{};

@@ -6,6 +6,7 @@
 #include "core/json.hpp"
 #include "core/process.hpp"
 #include "core/text.hpp"
+#include "filter/check/extremes.hpp"
 #include "filter/parse/filter_file.hpp"
 #include "filter/plan/shader_filter.hpp"
 
@@ -114,7 +115,9 @@ Findings inspect_in_child(const TrialDevice& device, const Filter& filter, const
 
 /// How far the filter's values would reach together, if they all counted pixels.
 int reach_of(const Filter& filter) {
-    Filter::Values values = filter.given();
+    Filter::Values values;
+    for (const auto& [key, written] : filter.given())
+        values[key] = filter.value(key).value();
     for (const Parameter& parameter : filter.file().parameters)
         if (parameter.kind != Parameter::Kind::colour)
             values.try_emplace(parameter.name, parameter.default_value.value_or(""));
@@ -182,7 +185,9 @@ Findings try_filter(const TrialDevice& device, const Filter& filter) {
     // It is higher than it is wide, and no work-group divides its sides. That holds for those below too.
     constexpr Size odd{97, 131};
     Findings findings = inspect_in_child(device, filter, {{{256, 144}, odd}});
-    const int reach = reach_of(filter);
+    int reach = 0;
+    for (const Filter& extreme : at_extremes(filter))
+        reach = std::max(reach, reach_of(extreme));
     if (!findings.depends_on_size || reach == 0)
         return findings;
 
@@ -256,7 +261,7 @@ std::string answer_trial(const std::string& input, const PictureLoader& load_pic
     const Engine engine({fields["device"], fields["storage"]}, load_picture);
     if (request.sizes.empty())
         return json_text(findings_of_compiling(engine, filter));
-    return json_text(inspect(engine, filter, request, [&] {
+    return json_text(inspect_at_extremes(engine, filter, request, [&] {
         // The driver may have taken these signals over.
         for (const int signal : {SIGALRM, SIGSEGV, SIGBUS})
             static_cast<void>(std::signal(signal, SIG_DFL));

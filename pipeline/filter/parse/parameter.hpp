@@ -33,6 +33,7 @@ struct Parameter {
     bool rounds_down = false;                 ///< Arithmetic over sizes gives a whole number.
     bool takes_pictures = false;              ///< Its value may name a side input.
     bool repeats = false;                     ///< It takes several pictures, one on each line of its value.
+    bool is_compiled_in = false;              ///< Its value becomes part of the code.
     std::optional<std::string> default_value; ///< Without one, users must give a value.
     std::optional<Range> range;
     std::vector<std::string> choices;

@@ -26,7 +26,8 @@ std::string declaration_of(const Argument& argument) {
 FrameNumbers frame_counter(bool time, const NumberType& type) {
     const int bits = 8 * type.scalar_bytes - (type.kind == NumberType::Kind::signed_integer ? 1 : 0);
     return [time, bits, whole = type.kind != NumberType::Kind::floating](const FrameProperties& properties) {
-        const double value = time ? to_seconds(properties.time) : static_cast<double>(properties.index);
+        const double value =
+            time ? to_seconds(properties.input_time()) : static_cast<double>(properties.index);
         return Numbers{whole ? std::fmod(std::floor(std::max(value, 0.0)), std::ldexp(1, bits)) : value};
     };
 }
@@ -65,6 +66,9 @@ std::optional<Numbers> Arguments::given_numbers(const std::string& name, const N
                             .length = type.length,
                             .rounds_down = type.kind != NumberType::Kind::floating};
     Numbers numbers = (declared ? *declared : implied).numbers(*text, filter_.sizes_for(name));
+    if (!declared && implied.rounds_down && filter_.has_keyframes(name))
+        for (double& number : numbers)
+            number = std::round(number);
     if (declared && declared->kind == Parameter::Kind::colour) {
         numbers.resize(type.length == 3 ? 3 : 4);
         for (double& level : numbers)

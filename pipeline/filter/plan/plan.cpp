@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <span>
 
 namespace pixelmill {
 namespace {
@@ -51,6 +52,17 @@ std::vector<Lifetime> lifetimes_of(const Plan& plan, std::size_t intermediate_co
         Interval& ages = lifetimes[end.picture].ages;
         ages.include(end.delay);
         ages.include(end.delay + end.unread_frames() + end.retiming.later_frames + 1);
+    }
+    if (plan.carried) {
+        int waiting = 0; // Frames, in all the queues that follow its stage.
+        for (const PlannedRetiming& end : std::span(plan.retimings).subspan(plan.carried->stage))
+            waiting += end.unread_frames() + end.retiming.later_frames + 1;
+        // After a filter that drops frames, those that wait reach further back.
+        Interval& ages = lifetimes[plan.carried->picture].ages;
+        int reach = ages.last - ages.first + waiting;
+        for (const PlannedRetiming& end : std::span(plan.retimings).subspan(plan.carried->stage))
+            reach += end.retiming.rate.value() < 1 ? reach / 2 + 1 : 0;
+        ages.include(ages.first + reach);
     }
     return lifetimes;
 }

@@ -100,6 +100,25 @@ struct PlannedRetiming {
     [[nodiscard]] int unread_frames() const { return measurements ? 1 : 0; }
 };
 
+/// An intermediate that a later stage than its own reads. Each frame there gets it as it was for the frame
+/// that it was made of.
+struct CarriedPicture {
+    int picture = 0;
+    std::size_t stage = 0; ///< The one that writes it.
+};
+
+class PlanTimeline;
+
+/// What the timeline must know of a filter with a span or keyframes.
+struct TimedFilter {
+    Span span;
+    int delay = 0;     ///< Of its passes.
+    int own_delay = 0; ///< How much of that it adds itself, by looking ahead.
+    bool hides_areas = false;
+    bool changes_history = false; ///< A plan without it keeps other frames, state or results.
+    bool may_need_rgba = false;   ///< Between two cuts, it may suit planes at some times and not at others.
+};
+
 /// Everything that happens to a frame on the device. Immutable.
 struct Plan {
     PlanFacts facts;
@@ -107,6 +126,7 @@ struct Plan {
     CropView crop;     ///< The part of it that the passes and outputs get.
     std::vector<Pass> passes;
     std::vector<PlannedRetiming> retimings;
+    std::optional<CarriedPicture> carried;
     int delay = 0;          ///< When frame N enters the plan, frame N - delay leaves it, if it has one stage.
     float clear_level = 0;  ///< The grey that a pass's `target` is cleared to.
     bool unfiltered = true; ///< No filter runs, so an output in the input's format is the input itself.
@@ -126,6 +146,10 @@ struct Plan {
     /// Identifies the earlier frames that the plan keeps, and the filters that made them. A plan with the
     /// same key can go on using those frames.
     std::string history_key;
+
+    std::vector<TimedFilter> timed_filters; ///< In the order of the chain.
+    /// Set if there are such filters. It then gives the plans that run in place of this one.
+    std::shared_ptr<const PlanTimeline> timeline;
 
     /// The number of the stage that has the passes with this delay.
     [[nodiscard]] std::size_t stage_of(int pass_delay) const;

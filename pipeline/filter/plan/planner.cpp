@@ -1,11 +1,14 @@
 #include "filter/plan/planner.hpp"
 
 #include "filter/chain_results.hpp"
+#include "filter/comparison.hpp"
 #include "filter/plan/kernel_filter.hpp"
 #include "filter/plan/mosaic.hpp"
 #include "filter/plan/named_buffers.hpp"
 #include "filter/plan/shader_filter.hpp"
 #include "filter/plan/short_filter.hpp"
+#include "filter/plan/side_by_side.hpp"
+#include "filter/plan/timeline.hpp"
 #include "filter/shader/shader_setup.hpp"
 
 #include <spdlog/spdlog.h>
@@ -279,9 +282,17 @@ private:
 
     [[nodiscard]] FilterSetup setup_for(const Filter& filter) const {
         return with_filter_name(filter, [&] {
-            return set_up_filter(filter, {format_, request_.stream_name, request_.live,
-                                          request_.load_subtitles, masks_ahead_ > 0, !input_was_read_,
-                                          product_of(request_.frame_rate, rate_factor_)});
+            const FilterContext context{format_,
+                                        request_.stream_name,
+                                        request_.live,
+                                        request_.load_subtitles,
+                                        masks_ahead_ > 0,
+                                        !input_was_read_,
+                                        product_of(request_.frame_rate, rate_factor_)};
+            return request_.setups
+                       ? request_.setups->set_up(fmt::format("{} {}", filters_begun_, input_was_read_),
+                                                 filter, context)
+                       : set_up_filter(filter, context);
         });
     }
 
@@ -295,7 +306,9 @@ private:
         const auto reads_neighbours = [&](const auto& pass) {
             return !file.short_form() || takes_picture(filter, pass);
         };
-        if (interlaced() && !file.expects_fields && std::ranges::any_of(setup.passes, reads_neighbours))
+        const bool acts_at_other_times = setup.passes.empty() && filter.has_keyframes();
+        if (interlaced() && !file.expects_fields &&
+            (acts_at_other_times || std::ranges::any_of(setup.passes, reads_neighbours)))
             deinterlace(filter.name() + " may look at neighbouring rows");
 
         const auto holds_8_bits = [&] {
@@ -310,6 +323,12 @@ private:
 
     /// A keyer's alpha is kept. Other changes to alpha are more often accidents.
     void add_from_chain(const Filter& filter) {
+        ++filters_begun_;
+        if (!original_ && (masks_ahead_ == 0 || is_comparison(filter)) &&
+            std::ranges::any_of(request_.chain, is_comparison))
+            keep_original();
+        if (is_comparison(filter))
+            return add_comparison(filter);
         if (!filter.file().buffers.empty() && !changes_pixels(filter))
             return add_on_branch(filter);
         const AlphaEffect effect = builder_.engine().alpha_effect(filter);
@@ -317,6 +336,42 @@ private:
             alpha_maker_ = filter.name();
         add(effect == AlphaEffect::keys ? filter.keeping_alpha() : filter);
         masks_ahead_ -= is_mask(filter) ? 1 : 0;
+    }
+
+    void keep_original() {
+        if (std::ranges::any_of(request_.chain, is_mask))
+            builder_.plan().facts.notices.push_back({"the left side shows the picture after the last mask"});
+        start_building(false);
+        original_ = {{builder_.finish_pass(), builder_.plan().retimings.size()}, format_};
+        builder_.extend_pass(); // So that a filter that keeps frames has a picture of its own at all times.
+        builder_.plan().unfiltered = false;
+        input_was_read_ = true;
+    }
+
+    void add_comparison(const Filter& filter) {
+        VideoFormat both = format_;
+        const int right = builder_.finish_pass();
+        const auto& [original, format] = original_.value();
+        builder_.continue_from(original.picture);
+        format_ = format;
+        if (original.stage != builder_.plan().retimings.size()) {
+            builder_.plan().carried = original;
+            builder_.extend_pass(); // This stage needs a copy of its own, to keep earlier frames of.
+        }
+        for (const Filter& step : conversion_to_stand_beside(format_, both))
+            add(step);
+        both.size = add_side_by_side(builder_, filter, builder_.finish_pass(), right);
+        both.spatial = {};
+        both.original_pixels.reset();
+        format_ = std::move(both);
+    }
+
+    /// For a filter outside its span. Later filters must be set up as they are within it.
+    void leave_out(FilterSetup& setup) const {
+        VideoFormat result = format_;
+        result.field_order = setup.result.field_order;
+        result.sample_aspect = setup.result.sample_aspect;
+        setup = {.values = std::move(setup.values), .result = std::move(result)};
     }
 
     /// For a filter that only measures. What is inserted for it, such as tone mapping, does not reach the
@@ -357,6 +412,8 @@ private:
         if (format_.colour.hdr() && file.expects_sdr && !(file.parameter("hdr") && filter.number("hdr") != 0))
             tone_map(filter.name() + " expects SDR");
         FilterSetup setup = add_prerequisites(filter);
+        if (!filter.acts())
+            leave_out(setup);
         if (!setup.cells.empty())
             for (const Filter& step : conversion_for_cell(format_, setup.cells.front(), setup))
                 add(step);
@@ -404,6 +461,7 @@ private:
             return facts.earlier_frames + facts.later_frames + facts.recursions;
         };
         const int history_before = history_count();
+        const int delay_before = builder_.plan().delay;
 
         if (!setup.passes.empty()) {
             end_pass_unless_fusing();
@@ -428,6 +486,22 @@ private:
         if (history_count() != history_before)
             builder_.plan().history_key = upstream_;
         upstream_ += filter.text();
+        if (filter.needs_time())
+            note_timed_filter(filter, setup, builder_.plan().delay - delay_before,
+                              history_count() != history_before);
+    }
+
+    void note_timed_filter(const Filter& filter, const FilterSetup& setup, int own_delay, bool keeps_frames) {
+        // A mosaic inserts filters, which are part of the key of later ones' frames.
+        const bool changes_history =
+            keeps_frames || own_delay > 0 || !filter.file().buffers.empty() || !setup.cells.empty();
+        builder_.plan().timed_filters.push_back(
+            {.span = filter.span(),
+             .delay = builder_.plan().delay,
+             .own_delay = own_delay,
+             .hides_areas = is_mask(filter),
+             .changes_history = changes_history,
+             .may_need_rgba = !setup.suits_planes && (filter.has_keyframes() || !changes_history)});
     }
 
     const PlanRequest& request_;
@@ -445,6 +519,9 @@ private:
     bool input_was_read_ = false; ///< By a filter, so that a crop can no longer cut the input itself.
     bool on_branch_ = false;
     bool only_output_ = false;
+    int filters_begun_ = 0; ///< Of the request's chain.
+    /// The intermediate that a comparison shows on the left, and its format.
+    std::optional<std::pair<CarriedPicture, VideoFormat>> original_;
 };
 
 Plan plan_as_asked(const Engine& engine, const PlanRequest& request) {
@@ -472,18 +549,24 @@ void Notice::log(std::string_view stream_name) const {
     spdlog::log(warning ? spdlog::level::warn : spdlog::level::info, "{}: {}", stream_name, text);
 }
 
-std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& request) try {
-    return std::make_shared<const Plan>(plan_as_asked(engine, request));
+std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& request) {
+    PlanRequest own = request;
+    return std::make_shared<const Plan>(std::ranges::any_of(own.chain, &Filter::needs_time)
+                                            ? PlanTimeline::plan_whole(engine, own)
+                                            : plan_without_timeline(engine, own));
+}
+
+Plan plan_without_timeline(const Engine& engine, PlanRequest& request) try {
+    return plan_as_asked(engine, request);
 } catch (const LaneBuildError& error) {
-    PlanRequest scalar = request;
-    scalar.vectorise = false;
-    Plan plan = plan_as_asked(engine, scalar);
+    request.vectorise = false;
+    Plan plan = plan_as_asked(engine, request);
     const std::string reason = fmt::format("vector code cannot be used, since {}", error.what());
     plan.facts.notices.push_back({.text = reason, .warning = true});
     for (PlanFacts::Step& step : plan.facts.steps)
         if (!step.vectorisation.empty())
             step.vectorisation = "not vectorised: " + reason;
-    return std::make_shared<const Plan>(std::move(plan));
+    return plan;
 }
 
 PlanBuilder plan_side_input(const Engine& engine, const PlanRequest& request, Layout layout) {

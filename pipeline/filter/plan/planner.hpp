@@ -8,6 +8,7 @@
 namespace pixelmill {
 
 struct Plan;
+class SetupCache;
 
 /// Chooses an output's format from the one that the chain offers. See Sink::accept.
 /// An empty one stands for an output that wants results and no picture.
@@ -37,6 +38,7 @@ struct PlanRequest {
     /// If so, an output that needs no filter or conversion is the input itself. Otherwise outputs are packed.
     bool outputs_take_any_strides = false;
     Rational frame_rate; ///< Nominal, of the input. Without it, filters go by the frames' durations.
+    std::shared_ptr<SetupCache> setups; ///< Set by PlanTimeline alone.
 };
 
 /// A side input, as a plan converts it.

@@ -2,10 +2,13 @@
 
 #include "compute/slot_ring.hpp"
 #include "filter/plan/plan.hpp"
+#include "filter/plan/timeline.hpp"
 #include "filter/run/buffer_set.hpp"
 #include "filter/run/retiming_queue.hpp"
 
 #include <algorithm>
+#include <stdexcept>
+#include <utility>
 
 namespace pixelmill {
 namespace {
@@ -16,6 +19,11 @@ struct Overloaded : Cases... {
 };
 template <typename... Cases>
 Overloaded(Cases...) -> Overloaded<Cases...>;
+
+bool keep_same_frames(const Plan& one, const Plan& other) {
+    return one.input == other.input && one.history_key == other.history_key && one.delay == other.delay &&
+           one.retimings.size() == other.retimings.size();
+}
 
 } // namespace
 
@@ -72,12 +80,56 @@ PlanRunner::PlanRunner(const Engine& engine)
 PlanRunner::~PlanRunner() = default;
 
 std::vector<FrameFuture> PlanRunner::use(std::shared_ptr<const Plan> plan, LookAhead look_ahead) {
-    const bool continues = plan_ && plan_->input == plan->input && plan_->history_key == plan->history_key &&
-                           plan_->delay == plan->delay && plan_->retimings.size() == plan->retimings.size() &&
-                           (plan->delay == 0 || plan_->facts.side_inputs == plan->facts.side_inputs);
+    const bool continues = chosen_ && keep_same_frames(*chosen_, *plan) &&
+                           (plan->delay == 0 || chosen_->facts.side_inputs == plan->facts.side_inputs);
     std::vector<FrameFuture> drained =
         continues || !plan_ ? std::vector<FrameFuture>() : finish_held_frames(look_ahead);
+    if (!plan->timeline)
+        load(plan);
+    if (!plan->timeline && !continues)
+        start_stages();
+    chosen_ = std::move(plan);
+    return drained;
+}
 
+std::vector<FrameFuture> PlanRunner::cut_before(const Frame& frame) {
+    using Cut = PlanTimeline::Cut;
+    const Time time = frame.properties.since_first_frame();
+    const Time before = std::exchange(latest_time_, time).value_or(time);
+    const Cut cut = chosen_->timeline && plan_ ? chosen_->timeline->cut_between(before, time) : Cut::nothing;
+    if (cut == Cut::nothing)
+        return {};
+    return cut == Cut::frames ? finish_held_frames(LookAhead::finish) : drain();
+}
+
+void PlanRunner::follow_timeline(Stage& stage, const HeldFrame* entering) {
+    if (!chosen_->timeline)
+        return;
+    const auto time_in_stage = [&](int delay) {
+        const std::int64_t frame =
+            std::clamp<std::int64_t>(stage.frame_at(delay), stage.frames - std::ssize(stage.held_back),
+                                     entering ? stage.frames : stage.frames - 1);
+        return (frame == stage.frames ? *entering : stage.held(frame)).properties.since_first_frame();
+    };
+    if (stage.number == 0)
+        times_[0] = time_in_stage(0);
+    // The filters of other stages do not run in this step, and keep their values.
+    std::shared_ptr<const Plan> plan = chosen_->timeline->plan_for([&](int delay) {
+        Time& time = times_.try_emplace(delay, times_.at(0)).first->second;
+        return time = stage.has(delay) ? time_in_stage(delay) : time;
+    });
+    if (plan == plan_)
+        return;
+    if (!keep_same_frames(*plan_, *plan)) {
+        if (plan_->delay > 0 || plan->delay > 0)
+            throw UsageError(
+                "a filter's from=, to= or keyframes change the frames that another one holds back");
+        stage.steps = stage.frames = 0;
+    }
+    load(std::move(plan));
+}
+
+void PlanRunner::load(std::shared_ptr<const Plan> plan) {
     std::vector<Launch> launches;
     std::vector<Surface> surfaces;
     explaining_opencl(device_.info().name, [&] {
@@ -94,12 +146,10 @@ std::vector<FrameFuture> PlanRunner::use(std::shared_ptr<const Plan> plan, LookA
     launches_ = std::move(launches);
     surfaces_ = std::move(surfaces);
     converted_.assign(plan_->facts.side_inputs.size(), std::nullopt);
-    if (!continues)
-        start_stages();
-    return drained;
 }
 
 void PlanRunner::start_stages() {
+    times_.clear();
     stages_.assign(1, {.last_delay = plan_->delay});
     for (const PlannedRetiming& end : plan_->retimings) {
         stages_.back().last_delay = end.delay;
@@ -111,7 +161,7 @@ void PlanRunner::start_stages() {
 
 FrameFuture PlanRunner::submit(const Frame& frame) {
     std::vector<Frame> side_frames;
-    for (const PlannedSideInput& side : plan_->facts.side_inputs)
+    for (const PlannedSideInput& side : chosen_->facts.side_inputs)
         if (side_frames.emplace_back(side.source->frame_at(frame.properties.time, {})).format != side.format)
             throw Error("the format of a filter's video changes at {:.2f} s",
                         to_seconds(frame.properties.time));
@@ -119,9 +169,17 @@ FrameFuture PlanRunner::submit(const Frame& frame) {
 }
 
 FrameFuture PlanRunner::submit(const Frame& frame, std::vector<Frame> side_frames) {
-    Frame input = plan_->crop.of(frame);
+    if (!cut_before(frame).empty())
+        throw std::logic_error("PlanRunner::cut_before must be called before submit");
     HeldFrame entering{
-        .properties = input.properties, .side_data = input.side_data, .side_frames = std::move(side_frames)};
+        .properties = frame.properties, .side_data = frame.side_data, .side_frames = std::move(side_frames)};
+    if (chosen_->timeline && times_.empty()) { // The filters that act decide which stages there are.
+        load(
+            chosen_->timeline->plan_for([&](int /*delay*/) { return frame.properties.since_first_frame(); }));
+        start_stages();
+    }
+    follow_timeline(stages_.front(), &entering);
+    Frame input = plan_->crop.of(frame);
     FrameFuture pending = explaining_opencl(
         device_.info().name, [&] { return step(stages_.front(), std::move(entering), &input); });
     if (plan_->hands_on_input) {
@@ -155,6 +213,8 @@ std::vector<FrameFuture> PlanRunner::finish_held_frames(LookAhead look_ahead) {
 }
 
 FrameFuture PlanRunner::step(Stage& stage, std::optional<HeldFrame> entering, const Frame* input) {
+    if (!input) // `submit` has done so already.
+        follow_timeline(stage, entering ? &*entering : nullptr);
     if (plan_->passes.empty() && plan_->result_bytes == 0 && plan_->retimings.empty()) {
         FrameFuture finished(plan_, std::make_unique<InFlightFrame>());
         finished.leaving_ = std::move(entering);
@@ -163,6 +223,7 @@ FrameFuture PlanRunner::step(Stage& stage, std::optional<HeldFrame> entering, co
 
     if (entering) {
         entering->result_blocks.push_back(buffers_->make_block());
+        entering->numbers.push_back(stage.frames);
         stage.held_back.push_back(std::move(*entering));
         ++stage.frames;
     }
@@ -195,8 +256,14 @@ std::optional<Frame> PlanRunner::due_side_frame(const Stage& stage, std::size_t 
     const std::int64_t frame = stage.frame_at(delay);
     if (frame < 0 || frame >= stage.frames || !stage.has(delay)) // No stage has it if no output needs it.
         return std::nullopt;
+    // A plan from the timeline lacks the side inputs of the filters that do not act.
+    const PlannedSideInput& own = plan_->facts.side_inputs[input];
+    const std::vector<PlannedSideInput>& all = chosen_->facts.side_inputs;
+    std::size_t fetched = input;
+    for (std::size_t i = 0; plan_ != chosen_ && i < all.size(); ++i)
+        fetched = all[i].source == own.source ? i : fetched;
     // Keeping the converted frame keeps its memory from being reused, so its address identifies it.
-    const Frame& wanted = stage.held(frame).side_frames[input];
+    const Frame& wanted = stage.held(frame).side_frames[fetched];
     std::optional<Frame>& converted = converted_[input];
     if (converted && converted->planes[0].data == wanted.planes[0].data)
         return std::nullopt;
@@ -247,7 +314,7 @@ void PlanRunner::enqueue_step(Stage& stage, const Frame* input, FrameFuture& pen
     HeldFrame& leaving = pending.leaving_.emplace(std::move(stage.held_back.front()));
     stage.held_back.pop_front();
     for (std::size_t i = 0; i < leaving.side_frames.size(); ++i)
-        if (!stage.exit || stage.has(plan_->facts.side_inputs[i].delay))
+        if (!stage.exit || (plan_ == chosen_ && stage.has(plan_->facts.side_inputs[i].delay)))
             leaving.side_frames[i] = {};
 }
 
@@ -325,9 +392,12 @@ const Surface& PlanRunner::surface(const Pass& pass, const PictureRef& picture, 
     const Stage& stage = stages_[plan_->stage_of(pass.delay)];
     const bool retimed =
         stage.number > 0 && picture.intermediate == plan_->retimings[stage.number - 1].picture;
-    const std::int64_t wanted =
-        retimed ? stage.held(frame).sources.at(picture.choice)
-                : std::min(frame + picture.frame, stage.frames - 1); // The last frame is its own next.
+    std::int64_t wanted =
+        std::min(frame + picture.frame, stage.frames - 1); // The last frame is its own next.
+    if (retimed)
+        wanted = stage.held(frame).sources.at(picture.choice);
+    else if (plan_->carried && picture.intermediate == plan_->carried->picture)
+        wanted = stage.held(frame).numbers.at(plan_->carried->stage);
     const std::vector<int>& rotation = plan_->surfaces_of[picture.intermediate];
     return surfaces_[rotation[(wanted + std::ssize(rotation)) % std::ssize(rotation)]];
 }
@@ -336,10 +406,15 @@ std::vector<Frame> apply(const Engine& engine, const PlanRequest& request, const
     PlanRunner runner(engine);
     runner.use(make_plan(engine, request));
     std::vector<Frame> results;
-    for (const Frame& frame : frames)
+    const auto collect = [&](std::vector<FrameFuture> futures) {
+        for (FrameFuture& pending : futures)
+            std::ranges::move(pending.wait(), std::back_inserter(results));
+    };
+    for (const Frame& frame : frames) {
+        collect(runner.cut_before(frame));
         std::ranges::move(runner.submit(frame).wait(), std::back_inserter(results));
-    for (FrameFuture& pending : runner.drain())
-        std::ranges::move(pending.wait(), std::back_inserter(results));
+    }
+    collect(runner.drain());
     return results;
 }
 

@@ -5,6 +5,7 @@
 #include "filter/run/timings.hpp"
 
 #include <deque>
+#include <map>
 
 namespace pixelmill {
 
@@ -23,7 +24,9 @@ struct HeldFrame {
     FrameProperties properties;
     SideData side_data;
     std::vector<Frame> result_blocks; ///< One for each stage so far. See BufferSet::make_block.
-    std::vector<Frame> side_frames;   ///< One for each side input of the plan.
+    std::vector<Frame> side_frames;   ///< One for each side input of the chosen plan.
+    std::vector<std::int64_t>
+        numbers; ///< In each stage so far, its own or that of the frame that it was made of.
 
     // After the first stage, from its RetimedFrame.
     std::vector<std::int64_t> sources; ///< The numbers of its pictures among the frames of the stage before.
@@ -68,6 +71,9 @@ public:
     /// Changes the plan. If the new one cannot go on with the frames that the old one kept, the old one is
     /// drained first, and those frames are returned.
     std::vector<FrameFuture> use(std::shared_ptr<const Plan> plan, LookAhead look_ahead = LookAhead::finish);
+    /// Call it before each `submit`. It drains the frames that must not meet this one, because a filter
+    /// starts or stops between them: see PlanTimeline::cut_between.
+    std::vector<FrameFuture> cut_before(const Frame& frame);
     /// The frames must have the formats that the plan is for. `side_frames` has one for each side input.
     FrameFuture submit(const Frame& frame, std::vector<Frame> side_frames);
     /// The same, with the frames that the plan's side inputs give for this one's time.
@@ -96,6 +102,9 @@ private:
         }
     };
 
+    void load(std::shared_ptr<const Plan> plan);
+    /// Loads the timeline's plan for the stage's next step, if there is a timeline.
+    void follow_timeline(Stage& stage, const HeldFrame* entering);
     void start_stages();
     std::vector<FrameFuture> finish_held_frames(LookAhead look_ahead);
     /// Takes a frame into a stage, or none while draining, and moves each frame that is held back there one
@@ -115,7 +124,10 @@ private:
 
     Device& device_;
     std::unique_ptr<SlotRing> ring_;
-    std::shared_ptr<const Plan> plan_;
+    std::shared_ptr<const Plan> chosen_; ///< By `use`.
+    std::shared_ptr<const Plan> plan_;   ///< The one that runs: the same, or one from its timeline.
+    std::optional<Time> latest_time_;    ///< Of the frames that `cut_before` has seen.
+    std::map<int, Time> times_; ///< What the timeline was last told for each delay, since the stages started.
     std::vector<Launch> launches_; ///< One for each pass.
     std::vector<Surface> surfaces_;
     std::unique_ptr<BufferSet> buffers_;

@@ -157,7 +157,7 @@ private:
         declare_per_frame("int", "iFrame",
                           [](const FrameProperties& frame) { return frame.index & INT32_MAX; });
         declare_per_frame("float", "iTime",
-                          [](const FrameProperties& frame) { return to_seconds(frame.time); });
+                          [](const FrameProperties& frame) { return to_seconds(frame.input_time()); });
         declare_per_frame("float", "iTimeDelta",
                           [](const FrameProperties& frame) { return to_seconds(frame.duration); });
         declarations_ += shader_text("shadertoy.h");

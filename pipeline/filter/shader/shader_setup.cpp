@@ -9,8 +9,9 @@
 namespace pixelmill {
 namespace {
 
-bool is_mpv_shader(const Filter& filter) {
-    return filter.file().shader && !filter.file().shader->is_shadertoy;
+/// A shader with a span or keyframes changes apart from its neighbours, so it runs alone.
+bool can_join_row(const Filter& filter) {
+    return filter.file().shader && !filter.file().shader->is_shadertoy && !filter.is_timed();
 }
 
 void require_within_limits(const Filter& filter) {
@@ -80,8 +81,9 @@ void read_shader(FilterFile& file) {
     file.keeps_grey = std::ranges::all_of(passes, [](const ShaderPass& pass) {
         return std::ranges::count(pass.hooks, "LUMA") == std::ssize(pass.hooks);
     });
-    std::ranges::transform(file.shader->parameters, std::back_inserter(file.parameters),
-                           &ShaderParameter::described);
+    for (const ShaderParameter& parameter : file.shader->parameters)
+        file.parameters.emplace_back(parameter.described).is_compiled_in =
+            parameter.kind != ShaderParameter::Kind::variable;
     for (const std::string_view side : {"width", "height"})
         if (!file.parameter(side))
             file.parameters.push_back(Parameter::parse(
@@ -92,7 +94,7 @@ void read_shader(FilterFile& file) {
 Chain with_shaders_joined(const Chain& chain) {
     Chain joined;
     for (const Filter& filter : chain) {
-        if (!joined.empty() && is_mpv_shader(joined.back()) && is_mpv_shader(filter))
+        if (!joined.empty() && can_join_row(joined.back()) && can_join_row(filter))
             joined.back() = filter.after_shaders(joined.back().row());
         else
             joined.push_back(filter);
