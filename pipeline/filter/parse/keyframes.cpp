@@ -4,8 +4,11 @@
 #include "core/text.hpp"
 #include "core/time_text.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <set>
 
 namespace pixelmill {
