@@ -24,9 +24,9 @@ INLINE lane from_rows(const Column *c, bool follows_edges)
     const lane upper = c->right[0] - c->left[0], lower = c->right[1] - c->left[1];
     const lane across = 0.25f * (upper + lower), down = 0.5f * (c->kept[2] - c->kept[1]);
     // An edge moves by this many columns from one row to the next. Following it changes the mean of the two rows.
-    const lane slope = -across * down / (across * across + 2.5f * LEVEL * LEVEL);
+    const lane slope = -across * down / (across * across + 15.0f * LEVEL * LEVEL);
     const lane along = lesser(greater(slope * 0.25f * (lower - upper), -magnitude(down)), magnitude(down));
-    return 0.5f * (c->kept[1] + c->kept[2]) - 0.076f * bend_of(c) + (follows_edges ? 0.475f : 0.0f) * along;
+    return 0.5f * (c->kept[1] + c->kept[2]) - 0.177f * bend_of(c) + (follows_edges ? 0.263f : 0.0f) * along;
 }
 
 INLINE lane from_fields(const Column *c, bool follows_edges)
@@ -38,14 +38,14 @@ INLINE lane from_fields(const Column *c, bool follows_edges)
     const lane until = magnitude(c->later[0] - above) + magnitude(c->later[1] - below);
 
     // From 0 to 1. The more the rows differ, the more change it takes to prefer them.
-    const lane motion = magnitude(change) + 0.37f * (since + until);
-    const lane texture = 0.5f * magnitude(above - below) + 1.35f * magnitude(detail) + 3.6f * LEVEL;
+    const lane motion = magnitude(change) + 0.67f * (since + until);
+    const lane texture = 0.67f * magnitude(above - below) + 1.35f * magnitude(detail) + 6.6f * LEVEL;
     const lane moving = motion * motion / (motion * motion + texture * texture);
 
     // The last term leans to the side in time on which less has changed, as at a cut.
     const lane drift = 0.25f * ((c->earlier[0] + c->earlier[1]) + (c->later[0] + c->later[1])) - mean;
-    const lane slow = 1.309f * (mean - still) + 0.368f * bend_of(c) - 1.074f * detail + 0.09f * drift
-                    + 0.598f * change * (since - until) / (since + until + 0.05f * LEVEL);
+    const lane slow = 2.22f * (mean - still) + 0.332f * bend_of(c) - 1.356f * detail + 0.05f * drift
+                    + 0.32f * change * (since - until) / (since + until + 0.05f * LEVEL);
     return still + moving * (slow + moving * (from_rows(c, follows_edges) - still - slow));
 }
 

@@ -3,6 +3,9 @@
 #include "filter/plan/planner.hpp"
 #include "stream/frame_dropping.hpp"
 
+#include <algorithm>
+#include <span>
+
 namespace pixelmill {
 
 /// Looks after the frames that come out of a stream whose chain may change the rate.

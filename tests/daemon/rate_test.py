@@ -21,6 +21,8 @@ LOSSLESS = ("--encoder-option", "qp=0", "--overwrite")
 def film(count: int, seed: int = 1, speed: complex = 1.3 + 0.2j) -> Levels:
     """A pan, with a patch that moves against it."""
     scene = backdrop(2 * WIDTH, 2 * HEIGHT, seed)
+    for axis in (0, 1):  # As a lens would.
+        scene = (numpy.roll(scene, 1, axis) + 2 * scene + numpy.roll(scene, -1, axis)) / 4
     frames = numpy.array([view(scene, (1, speed * (n - count / 2)), WIDTH, HEIGHT) for n in range(count)])
     for n, frame in enumerate(frames):
         frame[40:70, 2 * n % 130:2 * n % 130 + 30] = scene[:30, :30]
@@ -156,7 +158,8 @@ class InverseTelecine(RateCase):
 
     def test_the_bottom_field_may_come_first(self) -> None:
         frames = film(16)
-        self.assertTrue(numpy.array_equal(self.restored(woven(frames, pulled_down(16), 1), "ivtc order=bottom"), frames))
+        video = woven(frames, pulled_down(16), first_parity=1)
+        self.assertTrue(numpy.array_equal(self.restored(video, "ivtc order=bottom"), frames))
 
     def test_video_between_two_films_is_deinterlaced(self) -> None:
         frames, video = film(16), film(40, seed=3)

@@ -1,6 +1,8 @@
+#include "filter/run/runner.hpp"
 #include "tests/filter/references.hpp"
 #include "tests/support/test.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace pixelmill::test {
@@ -60,7 +62,14 @@ TEST_CASE("deinterlace follows a slanted edge") {
 TEST_CASE("at the rate of fields, deinterlace gives the frames of the lower rate and one between each two") {
     const std::vector frames{noise({41, 24}, 1), noise({41, 24}, 2), noise({41, 24}, 3)};
     for (const Way& way : both_storages) {
-        const auto fields = filtered({"deinterlace order=top rate=field"}, frames, way);
+        std::vector<Frame> input;
+        std::ranges::transform(frames, std::back_inserter(input),
+                               [](const Picture& each) { return to_frame(each); });
+        const PlanRequest request =
+            request_for(input[0].format, {"deinterlace order=top rate=field"}, pixels::rgba8);
+        std::vector<Picture> fields;
+        std::ranges::transform(apply(engine(way.storage), request, input), std::back_inserter(fields),
+                               from_frame);
         REQUIRE(fields.size() == 6);
         check_close(fields[2], filtered({"deinterlace order=top"}, frames, way)[1], 1);
         for (int n = 0; n < 6; ++n)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace pixelmill {
 namespace {
@@ -26,7 +27,8 @@ struct FieldDifferences {
             constexpr double nothing = 1e-4;
             return std::clamp(std::log((one + nothing) / (other + nothing)), -1.0, 1.0);
         };
-        // The changes of the two fields, and the first one's combing with its own and the earlier second field.
+        // The changes of the two fields, and the first one's combing with its own and the earlier second
+        // field.
         const Numbers& sums = window[offset].measured;
         const double change = std::min(sums.at(0), sums.at(1));
         constexpr double noise = 0.05;
@@ -118,7 +120,9 @@ public:
     FilmClock(Time start, double field_seconds) : start_(start), field_seconds_(field_seconds) {}
 
     [[nodiscard]] Time fields(double count) const { return from_seconds(count * field_seconds_); }
-    [[nodiscard]] Time next() const { return start_ + fields(fields_per_frame * static_cast<double>(frames_)); }
+    [[nodiscard]] Time next() const {
+        return start_ + fields(fields_per_frame * static_cast<double>(frames_));
+    }
 
     /// Adds the picture, whose time in the video is `due`, as often as the clock needs it.
     void place(RetimedFrame picture, Time due, Limits limits, std::vector<RetimedFrame>& frames) {
@@ -141,7 +145,8 @@ private:
 
 class InverseTelecine {
 public:
-    InverseTelecine(FieldPictures pictures, Rational frame_rate) : pictures_(pictures), frame_rate_(frame_rate) {}
+    InverseTelecine(FieldPictures pictures, Rational frame_rate)
+        : pictures_(pictures), frame_rate_(frame_rate) {}
 
     std::vector<RetimedFrame> operator()(const FrameWindow& window) {
         constexpr FilmClock::Limits for_film{3.25, 4.75};

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <span>
 
 namespace pixelmill {
 namespace {
@@ -219,10 +220,10 @@ void host::stabilize(const Filter& filter, const FilterContext& context, FilterS
     setup.values["offset"] = decided(4, 2);
 
     const SteadyPath path(filter, search.in_square_pixels(search.centre));
-    setup.retiming = {.earlier_frames = path.earlier_frames(),
-                      .later_frames = int_value(filter, "ahead"),
-                      .summarise = search,
-                      .decide = path};
+    setup.retiming = Retiming{.earlier_frames = path.earlier_frames(),
+                              .later_frames = int_value(filter, "ahead"),
+                              .summarise = search,
+                              .decide = path};
 }
 
 } // namespace pixelmill

@@ -2,6 +2,8 @@
 
 #include "filter/run/buffer_set.hpp"
 
+#include <utility>
+
 namespace pixelmill {
 
 RetimingQueue::RetimingQueue(PlannedRetiming planned) : planned_(std::move(planned)) {}
