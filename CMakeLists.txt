@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(pixelmill VERSION 0.1.0 DESCRIPTION "Runs OpenCL kernels over video" LANGUAGES CXX)
 
 option(PIXELMILL_TESTS "Build the tests and benchmarks" OFF)
+option(PIXELMILL_PYTHON_MODULE "Build the Python package; needs pybind11 and the headers of Python" OFF)
 set(PIXELMILL_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -95,6 +96,10 @@ add_executable(pixelmill ${cli_sources})
 target_compile_definitions(pixelmill PRIVATE PIXELMILL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pixelmill PRIVATE core av compute filter stream jobs config daemon
     CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::systemd)
+
+if(PIXELMILL_PYTHON_MODULE)
+    include(cmake/Python.cmake)
+endif()
 
 include(cmake/Install.cmake)
 

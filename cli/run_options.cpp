@@ -1,18 +1,27 @@
 #include "cli/run_options.hpp"
 
 #include "cli/commands.hpp"
+#include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/time_text.hpp"
+#include "jobs/job_options.hpp"
 
 #include <charconv>
 
 namespace pixelmill {
 namespace {
 
-void add_time_option(CLI::App& parser, const std::string& name, std::optional<Time>& time,
-                     const std::string& help) {
-    const auto store = [name, &time](const std::string& text) { time = time_in_option(name, text); };
-    parser.add_option_function<std::string>(name, store, help)->option_text("TIME");
+/// `flags` ends with the option's name for `set_job_option`.
+void add_job_option(CLI::App& parser, Job& job, const std::string& flags, const std::string& value,
+                    const std::string& help) {
+    const auto store = [name = flags.substr(flags.find("--") + 2), &job](const std::string& text) {
+        try {
+            set_job_option(job, name, text);
+        } catch (const UsageError& error) {
+            throw CLI::ValidationError("--" + name, error.what());
+        }
+    };
+    parser.add_option_function<std::string>(flags, store, help)->option_text(value);
 }
 
 Shard parse_shard(const std::string& text) {
@@ -29,11 +38,8 @@ Shard parse_shard(const std::string& text) {
 }
 
 void add_work_options(CLI::App& parser, Job& job) {
-    parser
-        .add_option("-j,--jobs", job.jobs,
-                    "Segments or files at once; by default what the cores and memory allow")
-        ->check(CLI::Range(1, 1024))
-        ->option_text("N");
+    add_job_option(parser, job, "-j,--jobs", "N",
+                   "Segments or files at once; by default what the cores and memory allow");
     parser
         .add_option_function<std::string>(
             "--shard", [&job](const std::string& text) { job.shard = parse_shard(text); },
@@ -96,13 +102,11 @@ void declare_run_options(CLI::App& parser, RunOptions& options) {
     parser.add_flag_callback(
         "--no-audio", [&output] { output.audio = false; }, "Leave out the audio");
     parser.add_flag("--overwrite", output.overwrite, "Replace an existing output");
-    add_time_option(parser, "--start", input.start, "Begin this far into the input");
-    add_time_option(parser, "--duration", input.duration, "Stop after this much video");
+    add_job_option(parser, options.job, "--start", "TIME", "Begin this far into the input");
+    add_job_option(parser, options.job, "--duration", "TIME", "Stop after this much video");
     parser.add_option("--input-format", input.format, "An FFmpeg demuxer, or frames")->option_text("NAME");
     add_pairs_option(parser, "--input-option", input.options, "A demuxer or protocol option");
-    parser.add_option("--fps", options.job.fps, "Drop frames beyond this rate")
-        ->check(CLI::Range(0.001, 1e6))
-        ->option_text("N");
+    add_job_option(parser, options.job, "--fps", "N", "Drop frames beyond this rate");
     add_work_options(parser, options.job);
     add_device_options(parser, options.job.device);
     parser.add_option("--report", options.report, "Write the times of each stage and pass")

@@ -62,13 +62,19 @@ add_stand_in(v4l2_encoder PkgConfig::libav)
 # The daemon is tested from outside, in Python. The system's own is the one that has NumPy.
 find_program(PIXELMILL_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB python_tests CONFIGURE_DEPENDS daemon/*_test.py console/*_test.py)
+set(python_path ${CMAKE_CURRENT_SOURCE_DIR}/daemon)
+if(PIXELMILL_PYTHON_MODULE)
+    file(GLOB module_tests CONFIGURE_DEPENDS python/*_test.py)
+    list(APPEND python_tests ${module_tests})
+    string(APPEND python_path :${PROJECT_BINARY_DIR}/python)
+endif()
 foreach(source IN LISTS python_tests)
     cmake_path(GET source STEM name)
     cmake_path(GET source PARENT_PATH path)
     cmake_path(GET path FILENAME folder)
     add_test(NAME ${folder}/${name} COMMAND ${PIXELMILL_PYTHON} -B -m unittest -v ${name} WORKING_DIRECTORY ${path})
     set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 900 SKIP_REGULAR_EXPRESSION "\nOK \\(skipped="
-        ENVIRONMENT "PIXELMILL_PROGRAM=$<TARGET_FILE:pixelmill>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/daemon")
+        ENVIRONMENT "PIXELMILL_PROGRAM=$<TARGET_FILE:pixelmill>;PYTHONPATH=${python_path}")
 endforeach()
 
 add_test(NAME docs/filters

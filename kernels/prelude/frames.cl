@@ -5,6 +5,8 @@ typedef struct {
     int plane, step, offset;
 } pm_Channel;
 
+#define PM_FLOAT_DEPTH 32 // As `float_depth` in core/array_pixels.hpp.
+
 typedef struct {
     int depth, shift, chroma_shift_x, chroma_shift_y;
     int by_field; // Each chroma row belongs to two rows of one field.
@@ -61,7 +63,7 @@ INLINE __global uchar *pm_address(const pm_Planes *frame, const pm_Layout *layou
 {
     const pm_Channel c = layout->channels[channel];
     return frame->data[c.plane] + (size_t)row * frame->stride[c.plane]
-         + column * c.step * (layout->depth > 8 ? 2 : 1);
+         + column * c.step * (layout->depth == PM_FLOAT_DEPTH ? 4 : layout->depth > 8 ? 2 : 1);
 }
 
 INLINE void pm_put(__global uchar *samples, bool deep, int index, int value)

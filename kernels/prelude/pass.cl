@@ -90,7 +90,7 @@ INLINE float pm_row_weight(int row, float site)
 INLINE void pm_write_block(const pm_Planes *frame, const pm_Layout *layout, int left, int top, const pm_Block *block,
                            pm_Chroma chroma)
 {
-    lane_int values[4] = {0, pm_sample_of(layout, block->blue[0]), pm_sample_of(layout, block->red[0]), 0};
+    lane_int values[4] = {0, pm_stored_level(layout, block->blue[0]), pm_stored_level(layout, block->red[0]), 0};
     if (layout->chroma_shift_x) {
 #if LANES == 16
         values[1] = pm_sample_of(layout, chroma), values[2] = values[1].s89abcdef01234567;
@@ -123,8 +123,8 @@ INLINE void pm_write_block(const pm_Planes *frame, const pm_Layout *layout, int 
             p = pm_repeat_edge(p, at); \
             pm_sum = accumulate(pm_sum, p, pm_row_weight(pm_line, pm_site_y(&pm_out_layout, chroma_row))); \
             /* Constant indices keep the block in registers, and let the compiler drop an alpha that is not written. */ \
-            const lane_int pm_luma = pm_sample_of(&pm_out_layout, pm_level_of(&pm_out, 0, p)); \
-            const lane_int pm_alpha = pm_sample_of(&pm_out_layout, pm_level_of(&pm_out, 3, p)); \
+            const lane_int pm_luma = pm_stored_level(&pm_out_layout, pm_level_of(&pm_out, 0, p)); \
+            const lane_int pm_alpha = pm_stored_level(&pm_out_layout, pm_level_of(&pm_out, 3, p)); \
             UNROLL for (int pm_kept = 0; pm_kept < PM_BLOCK_ROWS; pm_kept++) { \
                 const int pm_n = pm_kept * PM_BLOCK_COLUMNS + pm_column; \
                 block.luma[pm_n] = pm_kept == pm_line ? pm_luma : block.luma[pm_n]; \

@@ -26,6 +26,34 @@ pm_write_last_samples(__global uchar *samples, bool deep, int step, int offset, 
 }
 #endif
 
+// Reads or writes `count` floats, or one for each lane if that is fewer. They are written as their bits.
+INLINE lane pm_read_floats(__global const float *samples, int step, int count)
+{
+#if LANES == 16
+    lane values;
+    UNROLL for (int i = 0; i < LANES; i++)
+        values[i] = samples[(i < count ? i : 0) * step];
+    return values;
+#else
+    return *samples;
+#endif
+}
+
+INLINE void pm_write_floats(__global int *samples, int step, int count, lane_int values)
+{
+#if LANES == 16
+    if (step == 1 && count >= LANES) {
+        __builtin_memcpy(samples, &values, sizeof values);
+        return;
+    }
+    UNROLL for (int i = 0; i < LANES; i++)
+        if (i < count)
+            samples[i * step] = values[i];
+#else
+    *samples = values;
+#endif
+}
+
 // Samples of one row of a plane, from `column` on. Each fills 1 << `shift` lanes. Lanes beyond the row are 0.
 // Here and below, `inner` promises that the row does not end nearby, so that no test of that is needed.
 INLINE lane pm_read_samples(const pm_Planes *frame, const pm_Layout *layout, int channel, int column, int row,
@@ -33,6 +61,8 @@ INLINE lane pm_read_samples(const pm_Planes *frame, const pm_Layout *layout, int
 {
     const pm_Channel c = layout->channels[channel];
     __global const uchar *samples = pm_address(frame, layout, channel, column, row);
+    if (layout->depth == PM_FLOAT_DEPTH)
+        return pm_read_floats((__global const float *)samples + c.offset, c.step, inner ? LANES : frame->width - column);
 #if LANES == 16
 #define pm_pick(wide, narrow) { \
         wide run; \
@@ -161,6 +191,18 @@ INLINE lane pm_level_of(const pm_Planes *frame, int channel, Pixel p)
     return channel == 3 ? p.a * m.sc + 0.5f : pm_row((float4)(row.xyz, row.w + 0.5f), p);
 }
 
+// As `pm_sample_of`, or the bits of a float, which needs no half for rounding.
+INLINE lane_int pm_stored_level(const pm_Layout *layout, lane level)
+{
+    if (layout->depth != PM_FLOAT_DEPTH)
+        return pm_sample_of(layout, level);
+#if LANES == 16
+    return as_int16(unit(level - 0.5f));
+#else
+    return as_int(unit(level - 0.5f));
+#endif
+}
+
 // Writes the samples of the pixels from (x, y) on; chroma only `with_chroma`.
 // Chroma that is subsampled across is in the first half of its lanes. `inner` promises that all lanes are in the row.
 INLINE void pm_write_frame(const pm_Planes *frame, const pm_Layout *layout, int x, int y, const lane_int values[4],
@@ -186,6 +228,10 @@ INLINE void pm_write_frame(const pm_Planes *frame, const pm_Layout *layout, int 
             continue;
         const int shift = pm_shift_x(layout, channel);
         __global uchar *samples = pm_address(frame, layout, channel, x >> shift, pm_plane_row(layout, channel, y));
+        if (layout->depth == PM_FLOAT_DEPTH) {
+            pm_write_floats((__global int *)samples + c.offset, c.step, inner ? LANES : frame->width - x, values[channel]);
+            continue;
+        }
 #if LANES == 16
         // The first channel of a plane writes all of the plane's channels at once.
         const bool leads = channel == 0 || (c.plane != layout->channels[0].plane

@@ -1,6 +1,7 @@
 #include "compiler/helper.hpp"
 
 #include "core/error.hpp"
+#include "core/own_folder.hpp"
 #include "core/process.hpp"
 
 #include <csignal>
@@ -13,7 +14,7 @@ namespace {
 std::filesystem::path helper_path() {
     constexpr std::string_view name = "pixelmill-compiler";
     std::error_code ignored;
-    const auto folder = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+    const std::filesystem::path folder = own_folder();
     return std::filesystem::exists(folder / name, ignored)
                ? folder / name
                : (folder / PIXELMILL_LIBEXEC_FROM_BIN / name).lexically_normal();

@@ -1,9 +1,11 @@
 #include "core/frame_pool.hpp"
 
+#include "core/waiting.hpp"
+
+#include <deque>
 #include <mutex>
 #include <new>
 #include <utility>
-#include <vector>
 
 namespace pixelmill {
 namespace {
@@ -23,14 +25,22 @@ private:
 
 } // namespace
 
-/// The unused blocks. Frames share it, so that they can be returned after the pool is gone.
+/// The unused blocks.
 struct FramePool::FreeList {
-    /// More than all stages of a stream hold at once. Further blocks are freed.
+    /// More than all stages of a stream hold at once.
     static constexpr std::size_t capacity = 8;
+    /// Further blocks are kept for this long. A decoder that works far ahead of its reader gets its blocks
+    /// back in bursts, and locking new ones for a GPU would take longer than decoding.
+    static constexpr Time burst = std::chrono::seconds(1);
+
+    struct Unused {
+        std::unique_ptr<Block> block;
+        Clock::time_point since;
+    };
 
     std::mutex mutex;
     std::size_t block_bytes = 0;
-    std::vector<std::unique_ptr<Block>> blocks;
+    std::deque<Unused> blocks; ///< The oldest first.
 
     std::unique_ptr<Block> take(std::size_t bytes) {
         const std::scoped_lock lock(mutex);
@@ -38,15 +48,18 @@ struct FramePool::FreeList {
             blocks.clear();
         if (blocks.empty())
             return nullptr;
-        auto block = std::move(blocks.back());
+        auto block = std::move(blocks.back().block);
         blocks.pop_back();
         return block;
     }
 
     void put(std::unique_ptr<Block> block, std::size_t bytes) {
         const std::scoped_lock lock(mutex);
-        if (bytes == block_bytes && blocks.size() < capacity)
-            blocks.push_back(std::move(block));
+        const Clock::time_point now = Clock::now();
+        if (bytes == block_bytes)
+            blocks.push_back({std::move(block), now});
+        while (blocks.size() > capacity && now - blocks.front().since > burst)
+            blocks.pop_front();
     }
 };
 
@@ -62,9 +75,12 @@ Frame FramePool::make(const VideoFormat& format) {
         block = allocator_(bytes);
 
     Frame frame{.format = format, .planes = packed_planes(format, block->data())};
-    frame.memory = std::shared_ptr<Block>(block.release(), [free_list = free_list_, bytes](Block* used) {
-        free_list->put(std::unique_ptr<Block>(used), bytes);
-    });
+    const auto give_back = [pool = std::weak_ptr(free_list_), bytes](Block* used) {
+        std::unique_ptr<Block> owned(used);
+        if (const auto free_list = pool.lock())
+            free_list->put(std::move(owned), bytes);
+    };
+    frame.memory = std::shared_ptr<Block>(block.release(), give_back);
     return frame;
 }
 

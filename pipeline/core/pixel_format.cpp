@@ -1,5 +1,7 @@
 #include "core/pixel_format.hpp"
 
+#include "core/array_pixels.hpp"
+
 #include <algorithm>
 
 namespace pixelmill {
@@ -25,7 +27,7 @@ int PixelFormat::row_bytes(int plane, int width) const {
         if (channels[i].plane == plane)
             samples =
                 std::max(samples, channels[i].step * sample_count(width, is_chroma(i) ? chroma_shift_x : 0));
-    return samples * sample_bytes();
+    return samples * (depth == float_depth ? float_depth / 8 : sample_bytes());
 }
 
 int PixelFormat::rows(int plane, int height) const {

@@ -4,9 +4,9 @@
 #include "core/fingerprint.hpp"
 #include "filter/chain_results.hpp"
 #include "filter/retiming.hpp"
+#include "jobs/decoding_choice.hpp"
 #include "jobs/lead_in.hpp"
 #include "jobs/scheduling.hpp"
-#include "stream/frame_dropping.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -43,20 +43,6 @@ private:
     const FrameRange window_;
     const JobFiles& files_;
 };
-
-/// One stream keeps a small CPU device busy, in less memory than two.
-bool wants_parallel_decoding(const EngineAccess& engine, const Job& job) {
-    constexpr int few_cores = 4;
-    if (job.shard || job.jobs)
-        return job.shard || *job.jobs > 1;
-    return job.cores > few_cores || !engine().on_cpu();
-}
-
-bool wants_video_engine(const Job& job, const SourceInfo& source) {
-    const bool worthwhile = job.input.decoding == Decoding::automatic && job.jobs != 1 &&
-                            source.first_format->size.area() >= least_area_for_hardware;
-    return (worthwhile || job.input.decoding == Decoding::hardware) && has_video_engine();
-}
 
 } // namespace
 
@@ -103,9 +89,7 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
 
 void SegmentedRun::cut(const std::stop_token& stop) {
     frame_index_ = index_frames(job_.input, source_, stop);
-    std::optional<RateLimit> limit;
-    if (job_.fps)
-        limit.emplace(*job_.fps);
+    admitted_ = admitted_frames(frame_index_, job_.fps);
     // Where no segment is kept, a cut costs no keyframe. Short segments then let the decoders finish
     // together, unless each needs many frames of its neighbours.
     constexpr int segments_to_share = 128;
@@ -113,15 +97,13 @@ void SegmentedRun::cut(const std::stop_token& stop) {
                             ? segment_length
                             : std::clamp<Time>(source_.duration.value_or(Time::max()) / segments_to_share,
                                                std::chrono::seconds(2), segment_length);
-    for (const FrameRange decoded : segments_of(frame_index_, length)) {
-        const std::size_t first = admitted_.size();
-        for (std::size_t i = decoded.first; i < decoded.end; ++i)
-            if (Frame frame{.properties = {frame_index_.frames[i].time, frame_index_.frames[i].duration}};
-                !limit || limit->admits(frame))
-                admitted_.push_back(i);
-        if (admitted_.size() > first)
-            segments_.push_back({first, admitted_.size()});
-    }
+    const auto admitted_before = [&](std::size_t frame) {
+        return static_cast<std::size_t>(std::ranges::lower_bound(admitted_, frame) - admitted_.begin());
+    };
+    for (const FrameRange decoded : segments_of(frame_index_, length))
+        if (const FrameRange own{admitted_before(decoded.first), admitted_before(decoded.end)};
+            own.size() > 0)
+            segments_.push_back(own);
 }
 
 void SegmentedRun::plan_chain() {
@@ -201,8 +183,6 @@ std::vector<std::size_t> SegmentedRun::missing_segments(Progress::Workload& work
 
 ThreadBudget SegmentedRun::thread_budget() const {
     const bool video_engine = wants_video_engine(job_, source_);
-    // Sessions start one after another, so a short file is done sooner if software helps.
-    const bool is_long = source_.duration.value_or(Time::max()) >= 16 * segment_length;
     std::size_t side_pixels = 0;
     for (const VideoFormat& video : side_videos_)
         side_pixels += video.size.area();
@@ -214,7 +194,7 @@ ThreadBudget SegmentedRun::thread_budget() const {
          .jobs_within_memory = std::min(jobs_within_memory(*source_.first_format, false),
                                         jobs_within_memory(offered_, output_.has_value(), side_pixels)),
          .video_engine = video_engine,
-         .ample_video_engine = video_engine && is_long && video_engine_outruns_software(),
+         .ample_video_engine = video_engine && video_engine_suffices(source_),
          .encodes = output_.has_value()});
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# package_test.sh PACKAGE.deb FOLDER: installs the package on a clean Debian 12 in FOLDER, boots that with no
-# network, and uses the package there. Run it as root, as `./dev package-test` does.
+# package_test.sh PACKAGE.deb PYTHON_PACKAGE.deb FOLDER: installs the packages on a clean Debian 12 in FOLDER, boots
+# that with no network, and uses them there. Run it as root, as `./dev package-test` does.
 set -euo pipefail
 
 # eventually COMMAND...
@@ -13,14 +13,16 @@ eventually() {
 }
 
 if [[ $1 != inside ]]; then
-    root=$2
+    root=$3
     rm -rf --one-file-system "$root"
     debootstrap --variant=minbase --include=systemd-sysv bookworm "$root" >/dev/null
     cp "$1" "$root/opt/pixelmill.deb"
+    cp "$2" "$root/opt/python3-pixelmill.deb"
+    cp "$(dirname "$0")/installed_python.py" "$root/opt/"
     cp "$0" "$root/opt/test.sh"
     container=(systemd-nspawn --quiet --directory "$root" --register=no --keep-unit)
     "${container[@]}" --pipe --setenv DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq --no-install-recommends /opt/pixelmill.deb >/dev/null
+        apt-get install -qq --no-install-recommends /opt/pixelmill.deb /opt/python3-pixelmill.deb >/dev/null
 
     "${container[@]}" --boot --private-network --console=read-only &>"$root.log" &
     trap 'kill $! && wait' EXIT
@@ -56,6 +58,11 @@ grep -q '"frames": [1-9]' report.json
 echo "== a photo, whose libraries are loaded from a module"
 as_service pixelmill run pattern.mp4 -o still.webp
 as_service pixelmill run still.webp -o still.heic -f invert
+
+echo "== the Python package"
+as_service python3 /opt/installed_python.py
+dpkg --purge python3-pixelmill >/dev/null
+[[ ! -e /usr/lib/python3/dist-packages/pixelmill ]]
 
 echo "== a reload, with a kernel that is tried and built within the unit's limits"
 echo 'Pixel red(Pixel p) { p.r = 1.0f; return p; }' >/etc/pixelmill/red.cl

@@ -1,5 +1,6 @@
 #include "av/output/segmented_output.hpp"
 
+#include "av/input/side_track_feeder.hpp"
 #include "av/output/container.hpp"
 #include "av/output/encoding_sink.hpp"
 #include "av/output/output_muxer.hpp"
@@ -54,33 +55,6 @@ private:
 
     const std::string headers_;
     SegmentFileWriter file_;
-};
-
-/// The input's other tracks, handed to a muxer in step with the video.
-class SideTrackFeeder {
-public:
-    SideTrackFeeder(std::unique_ptr<Source> source, OutputMuxer& muxer, std::stop_token stop)
-        : source_(std::move(source)), muxer_(muxer), stop_(std::move(stop)) {}
-
-    void carry_past(Time time) {
-        while (source_ && reached_ <= time) {
-            const auto item = source_->read(stop_);
-            if (!item) {
-                if (const auto failure = source_->broke_off())
-                    throw Error("{}", *failure);
-                source_.reset();
-            } else if (const auto* packet = std::get_if<PacketPtr>(&*item)) {
-                reached_ = to_time((*packet)->data->dts, (*packet)->data->time_base);
-                muxer_.write_packet(**packet);
-            }
-        }
-    }
-
-private:
-    std::unique_ptr<Source> source_;
-    OutputMuxer& muxer_;
-    const std::stop_token stop_;
-    Time reached_ = Time::min();
 };
 
 } // namespace
@@ -144,9 +118,9 @@ bool SegmentedOutput::join(const std::vector<std::filesystem::path>& segments, I
     OutputMuxer& muxer = state_->muxer.value();
     const Track& video = state_->video.value();
     muxer.start(video);
-    input.side_tracks_only = true;
     SideTrackFeeder side_tracks(
-        state_->source.container_info->others.empty() ? nullptr : open_input(input, stop), muxer, stop);
+        std::move(input), state_->source, [&](const PacketPtr& packet) { muxer.write_packet(*packet); },
+        stop);
     for (const std::filesystem::path& segment : segments) {
         SegmentFileReader reader(segment);
         while (OwnedPacket packet = stop.stop_requested() ? nullptr : reader.read()) {
@@ -156,6 +130,8 @@ bool SegmentedOutput::join(const std::vector<std::filesystem::path>& segments, I
         }
     }
     side_tracks.carry_past(Time::max());
+    if (const auto& cause = side_tracks.broke_off())
+        throw Error("{}", *cause);
     if (stop.stop_requested())
         return false;
     muxer.finish();

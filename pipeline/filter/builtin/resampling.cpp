@@ -1,5 +1,6 @@
 // The host functions of `scale` and of Gaussian blurs, which both resample along one direction at a time.
 #include "filter/builtin/filter_setup.hpp"
+#include "filter/builtin/scaled_part.hpp"
 
 #include <fmt/core.h>
 
@@ -216,6 +217,13 @@ VideoFormat resized_format(const VideoFormat& input, Size size) {
     return result;
 }
 
+Size scaled_part(const Filter& scale, const VideoFormat& input) {
+    const Size frame{int_value(scale, "width"), int_value(scale, "height")};
+    return frame.area() > 0 && scale.value("fit") == "crop"
+               ? fitted_size(frame.width / input.sample_aspect.value() / frame.height, input.size)
+               : input.size;
+}
+
 void host::scale(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
     const VideoFormat& input = context.input;
     const Size from = input.size;
@@ -224,8 +232,7 @@ void host::scale(const Filter& filter, const FilterContext& context, FilterSetup
     // With one side or none given, the size has the picture's shape already.
     const std::string fit = asked.area() > 0 ? filter.value("fit").value() : "stretch";
     const Size to = fit == "pad" ? fitted_size(input.shape(), frame) : frame;
-    const Size shown =
-        fit == "crop" ? fitted_size(frame.width / input.sample_aspect.value() / frame.height, from) : from;
+    const Size shown = scaled_part(filter, input);
     const Window& window = windows.at(int_value(filter, "method"));
     setup.passes.clear();
     // Colours are weighted by their alpha, which the chroma planes lack.

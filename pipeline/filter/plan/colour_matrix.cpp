@@ -1,6 +1,8 @@
 // The equations are those of ITU-T H.273, section 8.3.
 #include "filter/plan/colour_matrix.hpp"
 
+#include "core/array_pixels.hpp"
+
 #include <cmath>
 
 namespace pixelmill {
@@ -62,7 +64,7 @@ struct Coding {
     explicit Coding(const VideoFormat& format)
         : matrix(format.pixels.model == PixelFormat::Model::rgb ? identity_matrix
                                                                 : luma_and_chroma(format.colour.matrix)),
-          top(std::ldexp(1, format.pixels.depth) - 1) {
+          top(format.pixels.depth == float_depth ? 1 : std::ldexp(1, format.pixels.depth) - 1) {
         const double level = std::ldexp(1, format.pixels.depth - 8);
         const bool full = format.colour.full_range;
         for (int i = 0; i < 3; ++i) {

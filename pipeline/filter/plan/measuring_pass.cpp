@@ -14,7 +14,7 @@ constexpr Size most_gpu_groups{16, 16};
 bool has_luma_plane(const VideoFormat& format) {
     constexpr int shortest_row = 16;
     return format.pixels.model != PixelFormat::Model::rgb && format.pixels.channels[0].step == 1 &&
-           format.size.width >= shortest_row;
+           format.pixels.depth <= 16 && format.size.width >= shortest_row;
 }
 
 Layout luma_layout(Size size, int depth, bool full_range) {
