@@ -35,13 +35,15 @@ CHANGES = {
     "vignette": {"angle": 70},
 }
 WITHOUT_VALUES = {"copy", "grayscale", "invert"}
-IDLE_ON_A_STILL = {"deinterlace", "ivtc", "stabilize", "tonemap"}
+IDLE_ON_A_STILL = {"deinterlace", "detect", "ivtc", "stats", "tonemap"}
+TESTED_LIVE_ELSEWHERE = {"grid", "stabilize"}
 
 
 class Filters(Case):
     def test_a_change_of_any_filter_shows_in_the_next_frame(self) -> None:
         built_in = {entry["name"] for entry in json.loads(self.pixelmill("filters", "--json").stdout)}
-        self.assertEqual({text.split()[0] for text in CHANGES} | WITHOUT_VALUES | IDLE_ON_A_STILL, built_in)
+        left_out = WITHOUT_VALUES | IDLE_ON_A_STILL | TESTED_LIVE_ELSEWHERE
+        self.assertEqual({text.split()[0] for text in CHANGES} | left_out, built_in)
 
         self.clip("still.png", 1)
         self.write("words.srt", "1\n00:00:00,000 --> 01:00:00,000\nWords\n")
