@@ -33,7 +33,8 @@ def setUpModule() -> None:
 
 def left_red_of(video: str) -> int:
     """The pattern's first bar is red."""
-    return int(wait_for(lambda: browser.run(VIDEO, video), "the video to play")[0])
+    pixel: list[int] = wait_for(lambda: list(browser.run(VIDEO, video) or []), "the video to play")
+    return pixel[0]
 
 
 class Watching(Console):

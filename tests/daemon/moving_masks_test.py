@@ -1,6 +1,5 @@
 """`mask boxes=`, with boxes from a file and from the API."""
 
-import contextlib
 import json
 import os
 import re
@@ -9,19 +8,20 @@ import sys
 import threading
 import time
 from collections import deque
+from typing import Any
 
 import numpy as np
 
 from cameras import FFMPEG
 from case import decode, stream
-from serving import REPOSITORY, Frame, Reader, request, running, wait_for
+from serving import REPOSITORY, Frame, Reader, request, running
 from watching import VIEW, WatchCase
 
 WIDTH, HEIGHT, SIDE = 160, 120, 16
 BOXES = "/api/streams/door/boxes"
 
 
-def moving_target(count: int) -> np.ndarray:
+def moving_target(count: int) -> Any:
     """A white square that jumps across a grey picture."""
     frames = np.full((count, HEIGHT, WIDTH), 90, np.uint8)
     for index, frame in enumerate(frames):
@@ -30,19 +30,19 @@ def moving_target(count: int) -> np.ndarray:
     return frames
 
 
-def box_of_target(picture: np.ndarray) -> list[float]:
+def box_of_target(picture: Any) -> list[float]:
     rows, columns = np.nonzero(picture > 200)
     return [columns.min() / WIDTH, rows.min() / HEIGHT, SIDE / WIDTH, SIDE / HEIGHT]
 
 
-def grey_of(frame: Frame) -> np.ndarray:
+def grey_of(frame: Frame) -> Any:
     return np.frombuffer(frame.pixels, np.uint8).reshape(frame.height, frame.width, 4)[..., 1]
 
 
-def drawn_face() -> np.ndarray:
+def drawn_face() -> Any:
     y, x = np.mgrid[:HEIGHT, :WIDTH]
 
-    def blob(across: float, down: float, wide: float, high: float) -> np.ndarray:
+    def blob(across: float, down: float, wide: float, high: float) -> Any:
         return np.asarray(np.exp(-((x - 80 - across) / wide) ** 2 - ((y - 60 - down) / high) ** 2))
 
     dark = sum(blob(side * 12, -9, 7, 4) + 0.5 * blob(side * 13, -16, 9, 2) for side in (-1, 1))
@@ -51,12 +51,12 @@ def drawn_face() -> np.ndarray:
 
 
 class MovingMasks(WatchCase):
-    def encode(self, frames: np.ndarray, *options: str) -> None:
+    def encode(self, frames: Any, *options: str) -> None:
         subprocess.run([*FFMPEG, "-f", "rawvideo", "-pix_fmt", "gray", "-s", f"{WIDTH}x{HEIGHT}", "-r", "20", "-i", "-",
                         "-pix_fmt", "yuv420p", "-qp", "0", "-g", "20", *options, self.folder / "in.mkv"],
                        input=frames.tobytes(), check=True)
 
-    def masked(self, lines: list[dict[str, object]], values: str = "", *options: str) -> np.ndarray:
+    def masked(self, lines: list[dict[str, object]], values: str = "", *options: str) -> Any:
         self.write("boxes.jsonl", "".join(json.dumps(line) + "\r\n" for line in lines))
         result = self.pixelmill("run", "in.mkv", "-f", f"mask boxes=boxes.jsonl {values}", "-o", "out.mkv", "--codec",
                                 "ffv1", "--overwrite", *options)
@@ -85,9 +85,10 @@ class MovingMasks(WatchCase):
         hidden = [np.count_nonzero(picture == 0) for picture in self.masked(lines, "hold=0.1")]
         self.assertEqual(hidden, [0, 16 * 12, 16 * 12, 16 * 12, 0, 0])
         (self.folder / "out.mkv").unlink()
-        for wrong, cause in ((lines[:4], "no line for frame 4"), ([], "no line for frame 0"),
-                             ([{"index": 0, "boxes": [[40, 30, 16, 16]]}], "line 1: .* not in pixels"),
-                             ([{"index": 0}], "line 1: expected JSON")):
+        mistakes: dict[str, Any] = {"no line for frame 4": lines[:4], "no line for frame 0": [],
+                                    "line 1: .* not in pixels": [{"index": 0, "boxes": [[40, 30, 16, 16]]}],
+                                    "line 1: expected JSON": [{"index": 0}]}
+        for cause, wrong in mistakes.items():
             with self.assertRaisesRegex(ValueError, cause):
                 self.masked(wrong)
             self.assertFalse((self.folder / "out.mkv").exists())
@@ -118,7 +119,7 @@ class MovingMasks(WatchCase):
         (detector := threading.Thread(target=detect)).start()
         try:
             for _ in range(30):
-                seen += door.until(lambda frame: 80 < np.median(grey_of(frame)) < 100)
+                seen += door.until(lambda frame: 80 < float(np.median(grey_of(frame))) < 100)
         finally:
             alive.clear()
             detector.join()
@@ -145,11 +146,10 @@ class MovingMasks(WatchCase):
         daemon = self.start(config.replace('"rtsp://camera.example/main"', '"in.mkv"\nloop = true'))
         key = daemon.ctl("add-key", "door", "faces", "--scope", "boxes").stdout.strip()
         url = f"http://127.0.0.1:{self.port}/api/streams/door"
-        with contextlib.ExitStack() as stack:
-            program = stack.enter_context(running([sys.executable, script, self.folder / "unmasked.sock", url],
-                                                  env={**os.environ, "KEY": key, "no_proxy": "*"}))
+        with running([sys.executable, script, self.folder / "unmasked.sock", url],
+                     env={**os.environ, "KEY": key, "no_proxy": "*"}) as program:
             door = self.reader("door")
-            frame = wait_for(lambda: [frame] if grey_of(frame := door.live())[0, 0] > 60 else [])[0]
+            frame = door.until(lambda frame: not frame.placeholder and int(grey_of(frame)[0, 0]) > 60)[-1]
             self.assertIsNone(program.poll())
         eye, cheek = (51, 68), (64, 66)
         self.assertGreater(int(face[cheek]) - int(face[eye]), 140)
