@@ -75,4 +75,5 @@ add_custom_command(OUTPUT ${built_in_outlines}
     DEPENDS outline_built_ins pixelmill-compiler
     COMMENT "Parsing the built-in filters")
 add_library(outlines STATIC ${built_in_outlines})
+set_target_properties(outlines PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(outlines PRIVATE core)

@@ -55,7 +55,7 @@ Outline::Needs Outline::needs(const std::string& name) const {
     return found ? found->needs : file_needs;
 }
 
-std::string Outline::plain_type(std::string type) const {
+std::string Outline::plain_type(const std::string& type) const {
     if (typedefs.contains(type))
         return typedefs.at(type);
     return type.starts_with("unsigned ") ? "u" + type.substr(type.find(' ') + 1) : type;

@@ -65,7 +65,7 @@ struct Outline {
     /// Those of the whole file, where `name` is not one of its functions.
     [[nodiscard]] Needs needs(const std::string& name) const;
     /// The type behind a name that a driver reports, spelt as in `functions`.
-    [[nodiscard]] std::string plain_type(std::string type) const;
+    [[nodiscard]] std::string plain_type(const std::string& type) const;
 
     bool has_kernels = false;
     std::vector<Function> functions;

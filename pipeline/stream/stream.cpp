@@ -205,6 +205,9 @@ private:
             wait_for_boxes(*frame);
             auto [wanted, side_frames] = router.route_for(*frame, stopping_.get_token());
             inherit_from_side_frames(*frame, side_frames, facts_of(*wanted->plan));
+            // "No signal" has nothing for a mask to hide, unless another picture shows in it.
+            if (frame->properties.placeholder && side_frames.empty())
+                frame->side_data.boxes = std::make_shared<const std::vector<Box>>();
             // If this stream reads another one, a new chain must not start on a frame from before the other's
             // latest change, since it may rely on a mask that was added there.
             Generation& generation = frame->side_data.generation;

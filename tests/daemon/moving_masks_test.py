@@ -14,7 +14,7 @@ import numpy as np
 
 from cameras import FFMPEG
 from case import decode, stream
-from serving import REPOSITORY, Frame, Reader, request, running
+from serving import REPOSITORY, Frame, Reader, free_port, request, running
 from watching import VIEW, WatchCase
 
 WIDTH, HEIGHT, SIDE = 160, 120, 16
@@ -135,6 +135,13 @@ class MovingMasks(WatchCase):
         self.assertEqual(request(self.port, "POST", BOXES, empty, VIEW).status, 403)
         self.assertEqual(request(self.port, "POST", BOXES, {"index": 0, "boxes": []}, key).status, 400)
         self.assertEqual(daemon.api("POST", "/api/streams/unmasked/boxes", empty).status, 409)
+
+    def test_no_signal_shows_unless_another_video_shows_in_it(self) -> None:
+        self.encode(moving_target(40))
+        absent, mask = f"tcp://127.0.0.1:{free_port()}", "mask boxes=posted"
+        self.start(stream("alone", absent, [mask]) + stream("inset", absent, ["overlay file=in.mkv loop=true", mask]))
+        self.assertGreater(max(grey_of(frame).max() for frame in self.reader("alone").take(3)), 0)
+        self.reader("inset").until(lambda frame: int(grey_of(frame).max()) == 0)
 
     def test_the_manuals_program_blurs_a_face(self) -> None:
         self.encode(np.stack([face := drawn_face()] * 40))

@@ -82,7 +82,7 @@ public:
     ~PictureDecoder();
 
     /// Call these when `receive` has nothing more. `properties` are those of the packet's frame.
-    void send(const PacketFields& packet, const FrameProperties& properties);
+    void send(const PacketFields& fields, const FrameProperties& properties);
     void send_end();
     /// The frames come in the order in which they are shown, with rising times.
     std::optional<Frame> receive();

@@ -118,9 +118,7 @@ public:
 private:
     /// Nothing if they have not come.
     [[nodiscard]] std::optional<std::vector<Box>> boxes_of(const FrameContext& frame) const {
-        if (frame.placeholder)
-            return std::vector<Box>();
-        if (!list_)
+        if (!list_ || frame.placeholder)
             return frame.boxes ? std::optional(*frame.boxes) : std::nullopt;
         // The file need not cover the frames from before `--start`, which are only for filters that look
         // back.

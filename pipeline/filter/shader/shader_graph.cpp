@@ -10,9 +10,9 @@ void ShaderGraph::prune() {
     std::set<int> needed;
     for (const Channel& channel : channels)
         needed.insert(channel.picture);
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step)
-        if (needed.contains(step->picture))
-            for (const Input& input : step->inputs)
+    for (std::size_t step = steps.size(); step-- > 0;)
+        if (needed.contains(steps[step].picture))
+            for (const Input& input : steps[step].inputs)
                 needed.insert(input.picture);
     std::erase_if(steps, [&](const Step& step) { return !needed.contains(step.picture); });
 }
