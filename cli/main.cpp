@@ -43,9 +43,6 @@ std::string without_url_arguments(std::string message, std::span<char*> argument
 /// Runs the command that the arguments name, reports its failure, and returns the exit status.
 int run_command_line(int argc, char** argv) {
     setenv(pocl_specialization_variable, "0", 0);
-    // NVIDIA's drivers open eight channels to the card by default, which makes a run 0.2 s longer and no
-    // faster.
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
     start_logging();
     for (const int signal : {SIGPIPE, SIGXFSZ}) // Both are reported where the write fails.
         static_cast<void>(std::signal(signal, SIG_IGN));

@@ -190,6 +190,9 @@ void require_separate(const RunOptions& options, std::string_view what, const st
 }
 
 int run_command(const RunOptions& options) {
+    // NVIDIA's drivers open eight channels to the card by default, which makes a run 0.2 s longer and no
+    // faster.
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
     refuse_stray_values(options);
     if (!options.report.empty())
         require_separate(options, "the report", options.report, options.job.results.location);

@@ -1,6 +1,7 @@
 #include "config/filter_texts.hpp"
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "filter/parse/shell_words.hpp"
 #include "filter/side_input.hpp"
 
@@ -42,9 +43,10 @@ std::string with_edited_locations(
 std::vector<std::string> streams_named_in(const std::string& filter) {
     std::vector<std::string> names;
     with_edited_locations(filter, [&](const std::string& key, const std::string& value) {
-        if (const auto input = SideInputAddress::of(value);
-            !key.empty() && input.kind == SideInputAddress::Kind::stream)
-            names.push_back(input.location);
+        for (const std::string_view line : split(value, '\n')) // A parameter may take a picture on each line.
+            if (const auto input = SideInputAddress::of(std::string(line));
+                !key.empty() && input.kind == SideInputAddress::Kind::stream)
+                names.push_back(input.location);
         return value;
     });
     return names;

@@ -40,8 +40,8 @@ private:
     std::mutex mutex_;
     PacketHistory history_;
     std::unique_ptr<ContainerWriter> writer_;
-    std::optional<EventId> event_; ///< The one that `writer_` is for.
-    std::optional<Time> end_;      ///< Of that event, once it is known.
+    std::optional<EventId> event_;                          ///< The one that `writer_` is for.
+    std::optional<Time> end_;                               ///< Of that event, once it is known.
     std::vector<std::unique_ptr<ContainerWriter>> closing_; ///< Writers that still have packets to write.
     OutputStatus past_;                                     ///< Of the writers that have ended.
     Clock::time_point expire_at_;

@@ -196,7 +196,8 @@ void EventStore::expire(const std::stop_token& stop) {
          event = newest_before(event->id)) {
         if (!event->clips.empty())
             std::ignore = with_existing_clips(*event);
-        else if (event->end && (++without_clips[event->stream] > most_without_clips || event->end < oldest_kept))
+        else if (event->end &&
+                 (++without_clips[event->stream] > most_without_clips || event->end < oldest_kept))
             erase(event->id);
     }
 }

@@ -143,8 +143,8 @@ void MqttClient::connect(mosquitto* client) {
                       [&](const auto& sent) { return sent.first == id; });
     });
     constexpr std::string_view offline = "offline";
-    check_mosquitto(
-        mosquitto_will_set(client, status_topic_.c_str(), offline.size(), offline.data(), at_least_once, true));
+    check_mosquitto(mosquitto_will_set(client, status_topic_.c_str(), offline.size(), offline.data(),
+                                       at_least_once, true));
     check_mosquitto(mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1));
     if (!settings_.username.empty()) {
         const std::string password =
@@ -157,10 +157,11 @@ void MqttClient::connect(mosquitto* client) {
     const bool tls = url.scheme() == "mqtts";
     if (tls && settings_.ca_file.empty())
         check_mosquitto(mosquitto_int_option(client, MOSQ_OPT_TLS_USE_OS_CERTS, 1));
-    else if (tls && mosquitto_tls_set(client, settings_.ca_file.c_str(), nullptr, nullptr, nullptr, nullptr) != 0)
+    else if (tls &&
+             mosquitto_tls_set(client, settings_.ca_file.c_str(), nullptr, nullptr, nullptr, nullptr) != 0)
         throw Error("cannot read {}", settings_.ca_file.string());
-    check_mosquitto(mosquitto_connect_async(client, url.host().c_str(), url.port().value_or(tls ? 8883 : 1883),
-                                            keep_alive_seconds));
+    check_mosquitto(mosquitto_connect_async(client, url.host().c_str(),
+                                            url.port().value_or(tls ? 8883 : 1883), keep_alive_seconds));
 }
 
 void MqttClient::send_waiting(mosquitto* client) {

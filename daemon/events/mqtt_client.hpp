@@ -18,7 +18,8 @@ struct MqttStatus {
 };
 
 /// Publishes to a broker, on a thread of its own that alone calls libmosquitto. It connects again after any
-/// failure, for ever. No call blocks, but destroying it waits up to half a second for the queued messages. Thread-safe.
+/// failure, for ever. No call blocks, but destroying it waits up to half a second for the queued messages.
+/// Thread-safe.
 class MqttClient {
 public:
     static constexpr std::size_t most_waiting = 4096; ///< Beyond this, the oldest message is dropped.

@@ -38,14 +38,16 @@ std::pair<std::string, std::string> discovery_message(const MqttSettings& mqtt, 
 void add_discovery(std::map<std::string, std::string>& topics, const MqttSettings& mqtt,
                    const std::string& name, const MqttReporter::Stream& stream) {
     for (const std::string& result : stream.results) {
-        nlohmann::json sensor{{"name", result}, {"state_topic", stream_topic(mqtt, name, "active/" + result)}};
+        nlohmann::json sensor{{"name", result},
+                              {"state_topic", stream_topic(mqtt, name, "active/" + result)}};
         if (result.starts_with("motion"))
             sensor["device_class"] = "motion";
         topics.insert(discovery_message(mqtt, name, "binary_sensor", result, sensor));
     }
     if (!stream.results.empty() && stream.pictures && mqtt.pictures)
-        topics.insert(discovery_message(mqtt, name, "camera", "picture",
-                                        {{"name", "latest event"}, {"topic", stream_topic(mqtt, name, "picture")}}));
+        topics.insert(
+            discovery_message(mqtt, name, "camera", "picture",
+                              {{"name", "latest event"}, {"topic", stream_topic(mqtt, name, "picture")}}));
 }
 
 } // namespace
@@ -108,7 +110,8 @@ MqttReporter::Topics MqttReporter::retained_topics(const std::string& name, cons
     const MqttSettings& mqtt = settings_.value();
     Topics topics{{stream_topic(mqtt, name, "status"), stream->live ? "online" : "offline"}};
     for (const std::string& result : stream->results)
-        topics[stream_topic(mqtt, name, "active/" + result)] = active_.contains({name, result}) ? "ON" : "OFF";
+        topics[stream_topic(mqtt, name, "active/" + result)] =
+            active_.contains({name, result}) ? "ON" : "OFF";
     if (!mqtt.discovery_prefix.empty())
         add_discovery(topics, mqtt, name, *stream);
     return topics;

@@ -41,7 +41,8 @@ private:
     std::optional<MqttSettings> settings_;
     std::unique_ptr<MqttClient> client_;
     Streams streams_;
-    std::multiset<std::pair<std::string, std::string>> active_; ///< The stream and result of each event that lasts.
+    std::multiset<std::pair<std::string, std::string>>
+        active_; ///< The stream and result of each event that lasts.
 };
 
 } // namespace pixelmill

@@ -26,12 +26,14 @@ inline constexpr bool is_a<Template<Arguments...>, Template> = true;
 
 template <typename T>
 concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T> || is_a<T, std::chrono::duration> ||
-                is_a<T, std::chrono::time_point>;
+    is_a<T, std::chrono::time_point>;
 template <typename T>
 concept Nullable = is_a<T, std::optional> || is_a<T, std::shared_ptr>;
 /// std::pair and std::array.
 template <typename T>
-concept TupleLike = requires { std::tuple_size<T>::value; };
+concept TupleLike = requires {
+    std::tuple_size<T>::value;
+};
 
 class Writer {
 public:

@@ -19,7 +19,8 @@ struct Confinement {
     /// allow, so this lists what now lies beside each hidden path and beside the folders above it.
     static Confinement hiding(const std::vector<std::filesystem::path>& hidden);
 
-    /// Confines this process and its children, as far as the system can. No other thread may have started yet.
+    /// Confines this process and its children, as far as the system can. No other thread may have started
+    /// yet.
     void apply() const;
 };
 

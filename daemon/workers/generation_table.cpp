@@ -65,7 +65,8 @@ void GenerationTable::update(const std::vector<std::uint64_t>& current) {
     const std::scoped_lock lock(mutex_);
     known_up_to_ = current.empty() ? 0 : current.back();
     std::erase_if(current_, [&](const auto& entry) {
-        const bool replaced = entry.first <= known_up_to_ && !std::ranges::binary_search(current, entry.first);
+        const bool replaced =
+            entry.first <= known_up_to_ && !std::ranges::binary_search(current, entry.first);
         if (replaced)
             entry.second.mark_outdated();
         return replaced;

@@ -55,10 +55,10 @@ private:
     const Receiver receiver_;
     FrameReceiver frames_;
     std::optional<PictureDecoder> decoder_;
-    bool has_decoded_ = false; ///< Whether this decoder has given a frame.
-    bool failed_ = false;      ///< Whether this connection's decoder has failed.
-    Time packet_time_{};       ///< Of the latest.
-    Time frame_time_{};        ///< Of the latest frame that was handed on,
+    bool has_decoded_ = false;       ///< Whether this decoder has given a frame.
+    bool failed_ = false;            ///< Whether this connection's decoder has failed.
+    Time packet_time_{};             ///< Of the latest.
+    Time frame_time_{};              ///< Of the latest frame that was handed on,
     Clock::time_point handed_on_at_; ///< and when that was.
 
     mutable std::mutex mutex_;

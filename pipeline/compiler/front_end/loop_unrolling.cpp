@@ -11,13 +11,14 @@ const clang::Decl* variable_named_by(const clang::Expr* expression) {
 /// The value that a loop's first clause gives to its counter, or null.
 const clang::Expr* first_value(const clang::Stmt* clause, const clang::Decl* counter) {
     if (const auto* assignment = llvm::dyn_cast_or_null<clang::BinaryOperator>(clause))
-        return assignment->getOpcode() == clang::BO_Assign && variable_named_by(assignment->getLHS()) == counter
+        return assignment->getOpcode() == clang::BO_Assign &&
+                       variable_named_by(assignment->getLHS()) == counter
                    ? assignment->getRHS()
                    : nullptr;
     const auto* declaration = llvm::dyn_cast_or_null<clang::DeclStmt>(clause);
     const auto* variable = llvm::dyn_cast<clang::VarDecl>(counter);
     return declaration && variable && llvm::is_contained(declaration->decls(), counter) ? variable->getInit()
-                                                                                      : nullptr;
+                                                                                        : nullptr;
 }
 
 /// Estimates the size of code in nodes of its tree. A wrong estimate or count costs only speed.

@@ -32,7 +32,8 @@ Similarity most_agreed_motion(const std::vector<BlockMatch>& matches) {
     double most_votes = 0;
     for (std::size_t i = 0; i < matches.size(); ++i) {
         const BlockMatch& one = matches[i];
-        const BlockMatch& other = matches[(i + matches.size() / 3 + i * 7 % (matches.size() / 3)) % matches.size()];
+        const BlockMatch& other =
+            matches[(i + matches.size() / 3 + i * 7 % (matches.size() / 3)) % matches.size()];
         const PlanePoint factor = (one.before - other.before) / (one.now - other.now);
         const Similarity motion{factor, one.before - factor * one.now};
         if (!is_plausible(motion))
@@ -76,7 +77,8 @@ std::optional<Similarity> refined_motion(const Similarity& guess, const std::vec
         squares += weight * std::norm(match.now);
         products += weight * std::conj(match.now) * match.before;
     }
-    const PlanePoint factor = (products - std::conj(now) * before / total) / (squares - std::norm(now) / total);
+    const PlanePoint factor =
+        (products - std::conj(now) * before / total) / (squares - std::norm(now) / total);
     const Similarity motion{factor, (before - factor * now) / total};
     return is_plausible(motion) ? std::optional(motion) : std::nullopt;
 }
