@@ -28,7 +28,8 @@ def letterbox(bench: Bench) -> None:
             bench.row(f"letterbox, {method}: beside decoding", f"{rate:.0f} fps, decoding {decoding:.0f}",
                       rate / decoding, least=0.9)
         figures = f"{rate:.0f} fps, OpenCV {opencv:.0f}, PyAV {pyav:.0f}, decoding {decoding:.0f}"
-        bench.row(f"letterbox, {method}", figures, rate / max(opencv, pyav), least=1.4 if rate < 0.9 * decoding else None)
+        bench.row(f"letterbox, {method}", figures, rate / max(opencv, pyav),
+                  least=1.4 if rate < 0.9 * decoding else None)
 
 
 def chains(bench: Bench) -> None:
