@@ -2,6 +2,7 @@
 
 #include "av/input/live_input.hpp"
 #include "av/input/segment_reader.hpp"
+#include "av/output/output.hpp"
 #include "pictures/picture_info.hpp"
 
 #include <spdlog/spdlog.h>
@@ -51,12 +52,14 @@ SideFile::SideFile(InputOptions options, const std::stop_token& stop)
     if (!first)
         throw Error("cannot read {}: interrupted", info_.name);
     first_ = std::move(*first);
-    if (still() || info_.live)
+    still_ = info_.snapshot || (info_.picture && !info_.picture->animated());
+    // libav reads formats such as BMP and PPM as videos, and does not say how many frames they have.
+    const bool may_be_still = !info_.picture && is_local(info_) &&
+                              is_picture_extension(std::filesystem::path(options_.location).extension());
+    if (may_be_still)
+        still_ = !next_frame_of(*opened_, stop);
+    if (still_ || may_be_still || info_.live)
         opened_.reset();
-}
-
-bool SideFile::still() const {
-    return info_.snapshot || (info_.picture && !info_.picture->animated());
 }
 
 bool SideFile::seekable(const std::stop_token& stop) {

@@ -20,7 +20,7 @@ public:
     /// Its time is on the clock of the readers' frames, and need not be 0.
     [[nodiscard]] const Frame& first_frame() const { return first_; }
     /// Whether it is one picture. Further pages of a picture file do not count.
-    [[nodiscard]] bool still() const;
+    [[nodiscard]] bool still() const { return still_; }
 
     /// Whether a reader can start at any frame without decoding all before it. The first call reads the
     /// packets of the whole file.
@@ -42,6 +42,7 @@ private:
     const InputOptions options_;
     SourceInfo info_;
     Frame first_;
+    bool still_ = false;
 
     std::mutex indexing_;
     std::optional<FrameIndex> index_; ///< It has no frames if the file cannot be indexed.

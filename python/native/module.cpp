@@ -112,7 +112,7 @@ void raise_as_python_error(std::exception_ptr failure) { // NOLINT(performance-u
                         text_of(error.what()).ptr());
     };
     try {
-        std::rethrow_exception(failure);
+        std::rethrow_exception(std::move(failure));
     } catch (const UsageError& error) {
         raise("UsageError", error);
     } catch (const BrokenInput& error) {

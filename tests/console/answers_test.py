@@ -43,6 +43,11 @@ CALLS: list[tuple[str, str, Any, int]] = [
     ("deleteFilter", "door", None, 200),
     ("revertStream", "door", None, 200),
     ("restartStream", "door", None, 200),
+    ("getEvents", "", None, 200),
+    ("getStoredEvents", "", None, 200),
+    ("getStoredEvent", "", None, 404),
+    ("getEventPicture", "", None, 404),
+    ("getEventClip", "", None, 404),
     ("listFilters", "", None, 200),
     ("getFilterSource", "blur", None, 200),
     ("putKernel", "paint", paint(), 200),
@@ -80,8 +85,8 @@ class Answers(Case):
             promised = self.description["components"]["responses"][promised["$ref"].split("/")[-1]]
         with contextlib.closing(http.client.HTTPConnection("localhost")) as link:
             link.sock = connect(self.daemon.control)
-            link.request(method, path.format(name=name, index=0, key="kitchen"), body)
-            with link.getresponse() as answer:  # Only JSON is read, since MJPEG and MP4 have no end.
+            link.request(method, path.format(name=name, index=0, id=1, key="kitchen"), body)
+            with link.getresponse() as answer:  # Only JSON is read, since video and events have no end.
                 self.assertEqual(answer.status, status)
                 self.assertLessEqual({key.lower() for key in promised.get("headers", ())},
                                      {key.lower() for key in answer.headers})

@@ -219,7 +219,8 @@ class Visitors(Console):
         browser.find(".tile").send_keys(Keys.ENTER)
         browser.find(".step")
         browser.see(CYAN, (0.95, 0.2))
-        self.assertEqual(browser.all("main :is(button, input, select):enabled"), [])
+        self.assertEqual([control.text for control in browser.all("main :is(button, input, select):enabled")],
+                         ["Video"])
         browser.go("#/kernels")
         browser.read("can only look")
         browser.press("Sign out")

@@ -28,7 +28,7 @@ class Keys(WatchCase):
             self.assertEqual(self.get(f"{DOOR}/snapshot.jpg?key={wrong}").status, 401)
 
         for path, item in daemon.must("GET", "/openapi.json").json()["paths"].items():
-            target = path.format(name="door", index=0, key="kitchen")
+            target = path.format(name="door", index=0, id=1, key="kitchen")
             for method in item.keys() - {"parameters"}:
                 schemes = {name for scheme in item[method].get("security", [{"control": []}]) for name in scheme}
                 for scheme, secret in (("picturesKey", key), ("boxesKey", boxes_key)):

@@ -6,7 +6,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from case import Case, paint, stream
+from case import Case, stream
+from faulty import CRASH, faulty_stream
 from serving import PROGRAM, Daemon, wait_for
 
 NAMESPACE = ["unshare", "--map-root-user", "--mount"]
@@ -35,13 +36,11 @@ class Retention(Case):
         script.chmod(0o755)
         return self.enterContext(Daemon(self.folder, config, program=script))
 
-    def test_a_full_state_disk_stops_neither_a_start_after_a_crash_nor_a_recording(self) -> None:
-        self.write("paint.cl", paint())
+    def test_a_full_state_disk_stops_neither_the_disabling_of_a_kernel_nor_a_recording(self) -> None:
         daemon = self.serve_after(
-            "mkdir state; mount -t tmpfs -o size=16k none state; mkdir state/crashes; : > state/crashes/report.json; "
-            "! cat /dev/zero > state/filler",
+            "mkdir state; mount -t tmpfs -o size=16k none state; ! cat /dev/zero > state/filler",
             stream("door", outputs=recording("rec/%s.mkv", "keep_megabytes = 0.01")) +
-            stream("guilty", filters=["./paint.cl"]))
+            faulty_stream(self.folder, "guilty", CRASH))
         daemon.wait_state("guilty", "disabled")
         first = wait_for(self.files)[0]
         wait_for(lambda: not first.exists(), "the limit to hold without a stored list")

@@ -98,6 +98,8 @@ class SideInputsTest(MaskCase):
             response = daemon.api("POST", "/api/streams/door/filters", {"filter": f"grid with=stream:{name}"})
             self.assertEqual(response.status, 400)
             self.assertIn(error, response.json()["error"])
+        on_two_lines = ["grid with='white.mkv\nstream:b'"]
+        self.assertIn("circle", daemon.api("PUT", "/api/streams/door/filters", on_two_lines).json()["error"])
         daemon.must("PUT", "/api/streams/b/filters", ["grid with=stream:a"])
         self.assertEqual(daemon.ctl("set", "b", "grid", "with=stream:door", "with=white.mkv").returncode, 0)
         self.assertEqual(daemon.stream("b")["filters"], ["grid with=stream:door with=white.mkv"])

@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+from typing import Sequence
 
 import numpy
 
@@ -19,7 +20,7 @@ class Stabilize(Case):
         super().setUp()
         self.scene = numpy.clip(backdrop(2 * WIDTH, 2 * HEIGHT, 5), 40, 235)
 
-    def shoot(self, poses: list[Pose]) -> list[Levels]:
+    def shoot(self, poses: Sequence[Pose]) -> list[Levels]:
         return [view(self.scene, pose, WIDTH, HEIGHT) for pose in poses]
 
     def stabilized(self, frames: list[Levels], text: str = "stabilize", *arguments: str) -> Levels:
