@@ -39,7 +39,7 @@ class Retention(Case):
     def test_a_full_state_disk_stops_neither_the_disabling_of_a_kernel_nor_a_recording(self) -> None:
         daemon = self.serve_after(
             "mkdir state; mount -t tmpfs -o size=16k none state; ! cat /dev/zero > state/filler",
-            stream("door", outputs=recording("rec/%s.mkv", "keep_megabytes = 0.01")) +
+            "device = 'cpu'\n" + stream("door", outputs=recording("rec/%s.mkv", "keep_megabytes = 0.01")) +
             faulty_stream(self.folder, "guilty", CRASH))
         daemon.wait_state("guilty", "disabled")
         first = wait_for(self.files)[0]
