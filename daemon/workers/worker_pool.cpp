@@ -1,5 +1,6 @@
 #include "daemon/workers/worker_pool.hpp"
 
+#include "av/output/output.hpp"
 #include "core/error.hpp"
 #include "daemon/supervisor/this_process.hpp"
 #include "daemon/workers/stream_runner.hpp"
@@ -129,11 +130,24 @@ std::shared_ptr<WorkerProcess> WorkerPool::worker_for(const std::string& stream,
     for (Worker& worker : workers_)
         worker.superseded =
             worker.superseded || (worker.group == group && workers_.size() >= max_workers / 2);
-    return start_worker(group, leader_of(stream, needs).second->label).process;
+    return start_worker(group, leader_of(stream, needs).second->label, needs).process;
 }
 
-WorkerPool::Worker& WorkerPool::start_worker(Group group, std::string label) {
+WorkerPool::Worker& WorkerPool::start_worker(Group group, std::string label, const WorkerNeeds* coming) {
+    std::vector<std::filesystem::path> needed = coming ? coming->files : std::vector<std::filesystem::path>();
+    for (const auto& [name, member] : members_)
+        needed.insert(needed.end(), member.needs.files.begin(), member.needs.files.end());
     Confinement confinement = Confinement::hiding(options_.secrets);
+    // A file that is allowed by its own name keeps its space on the disk until the worker ends, even once it
+    // is deleted. That must not happen to recordings.
+    std::erase_if(confinement.readable, [&](const std::filesystem::path& path) {
+        std::error_code gone;
+        const auto is_same = [&](const std::filesystem::path& other) {
+            return equivalent(path, other, gone);
+        };
+        return is_regular_file(path, gone) && can_write_extension(path.extension()) &&
+               !is_picture_extension(path.extension()) && std::ranges::none_of(needed, is_same);
+    });
     ReadableFiles readable(confinement);
     auto process = std::make_shared<WorkerProcess>(
         message::Setup{options_.device, spdlog::get_level(), std::move(confinement)});

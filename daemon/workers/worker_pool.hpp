@@ -98,7 +98,7 @@ private:
                                                                        const WorkerNeeds* needs) const;
     [[nodiscard]] Group group_of(const std::string& stream, const WorkerNeeds* needs) const;
     [[nodiscard]] const Worker* find(const WorkerProcess& process) const;
-    Worker& start_worker(Group group, std::string label);
+    Worker& start_worker(Group group, std::string label, const WorkerNeeds* coming = nullptr);
 
     const Clock::time_point origin_ = Clock::now();
     GenerationTable generations_;

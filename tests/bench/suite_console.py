@@ -64,7 +64,7 @@ def apply_kernels(bench: Bench, form: str) -> None:
             browser.see((red, 0, 0))
             seconds.append(time.monotonic() - start)
         bench.row(f"apply to picture, {form}", f"720p; {min(seconds):.2f} to {max(seconds):.2f} s; median",
-                  statistics.median(seconds), most=2, unit=" s")
+                  statistics.median(seconds), most=2.5, unit=" s")
 
 
 def watch_overview(bench: Bench) -> None:

@@ -38,7 +38,7 @@ class Retention(Case):
 
     def test_a_full_state_disk_stops_neither_the_disabling_of_a_kernel_nor_a_recording(self) -> None:
         daemon = self.serve_after(
-            "mkdir state; mount -t tmpfs -o size=16k none state; ! cat /dev/zero > state/filler",
+            "mkdir state; mount -t tmpfs -o size=16k none state; ! cat /dev/zero > state/old.mkv",
             "device = 'cpu'\n" + stream("door", outputs=recording("rec/%s.mkv", "keep_megabytes = 0.01")) +
             faulty_stream(self.folder, "guilty", CRASH))
         daemon.wait_state("guilty", "disabled")
@@ -48,7 +48,7 @@ class Retention(Case):
         self.assertIn("No space left on device; the recording goes on", daemon.log())
 
         state = Path(f"/proc/{daemon.process.pid}/root{self.folder}/state")
-        (state / "filler").unlink()
+        (state / "old.mkv").unlink()  # No worker may hold on to its space.
         wait_for(lambda: list(state.glob("recordings/*.list")), "the list to be stored")
 
     def test_a_file_that_cannot_be_deleted_or_is_dated_in_the_future_holds_up_no_other(self) -> None:

@@ -36,6 +36,7 @@ Numbers reds_in(const Picture& picture) {
 
 std::vector<Frame> noise_frames(int count) {
     std::vector<Frame> frames;
+    frames.reserve(count);
     for (int i = 0; i < count; ++i)
         frames.push_back(to_frame(noise(measured_size, i + 1)));
     return frames;
@@ -65,6 +66,7 @@ TEST_CASE("each frame gets its own results, measured at their place in the chain
             PlanRunner runner(engine(way.storage));
             runner.use(make_plan(engine(way.storage), request));
             std::vector<FrameFuture> pending;
+            pending.reserve(frames.size());
             for (const Frame& frame : frames)
                 pending.push_back(runner.submit(frame));
             std::ranges::move(runner.drain(), std::back_inserter(pending));
