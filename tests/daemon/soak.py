@@ -2,12 +2,14 @@
 frame of a healthy stream."""
 
 import argparse
+import collections
 import concurrent.futures
 import contextlib
 import functools
 import itertools
 import os
 import random
+import re
 import signal
 import statistics
 import sys
@@ -172,6 +174,15 @@ class Soak:
             time.sleep(0.3)
         return {key: statistics.median_low(sample[key] for sample in samples) for key in samples[0]}
 
+    def open_files(self) -> collections.Counter[str]:
+        """What the descriptors of all processes are for, without the numbers in their names."""
+        kinds = collections.Counter[str]()
+        for process in self.daemon.processes():
+            for descriptor in Path(f"/proc/{process}/fd").iterdir():
+                with contextlib.suppress(OSError):  # It has just been closed.
+                    kinds[re.sub(r"\d+", "", str(descriptor.readlink()))] += 1
+        return kinds
+
 
 def run_faults(faults: Sequence[Fault], seconds: float, report: Callable[[Fault], None]) -> None:
     start = time.monotonic()
@@ -198,7 +209,7 @@ def main() -> int:
         soak.recover()
         side_by_side(soak.faults, 0, lambda fault: None)  # The warm-up.
         healthy, door, child = (Witness(soak.folder / f"{name}.sock") for name in ("healthy", "door", "child"))
-        before = soak.usage_at_rest()
+        before, files_before = soak.usage_at_rest(), soak.open_files()
 
         rounds = -(-options.faults // sum(map(len, soak.faults)))
         lists = [random.Random(options.seed).sample(faults * rounds, len(faults) * rounds) for faults in soak.faults]
@@ -208,6 +219,7 @@ def main() -> int:
             f"{next(numbers):4} {fault.__name__:15} {soak.daemon.usage()} lost {healthy.lost}", flush=True))
         minutes = (time.monotonic() - start) / 60
         after = soak.usage_at_rest()
+        print("Descriptors that are new:", dict(soak.open_files() - files_before))
 
         checks = {f"{key} went from {before[key]} to {after[key]}{unit}": after[key] <= most * before[key]
                   for key, unit, most in (("memory", " KiB", 1.05), ("threads", "", 1), ("descriptors", "", 1))}
