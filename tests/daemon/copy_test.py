@@ -110,6 +110,7 @@ class Camera(LampCase):
         self.save_socket("ts")
         self.let_pass(daemon, 2.5)
         self.flash(events)
+        self.let_pass(daemon, 1)  # The clip goes on a little after its event.
         self.assertEqual(copying(daemon.stream("door")), [True] * 4)
         wait_for(lambda: self.pushed_pixels(daemon) == "yuv444p")
 
