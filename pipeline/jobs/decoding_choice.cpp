@@ -2,18 +2,27 @@
 
 #include "stream/frame_dropping.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 namespace pixelmill {
 
-bool wants_parallel_decoding(const EngineAccess& engine, const Job& job) {
-    constexpr int few_cores = 4;
-    if (job.shard || job.jobs)
-        return job.shard || *job.jobs > 1;
-    return job.cores > few_cores || !engine().on_cpu();
+bool wants_parallel_decoding(const Job& job) {
+    return job.shard || job.jobs.value_or(job.cores) > 1;
+}
+
+bool outruns_frame_threads(const std::vector<FrameRange>& segments, int cores) {
+    constexpr double speed_of_two_threads = 1.6; // Against one, in a decoder of H.264.
+    std::vector<double> frames(cores);           // That each core would decode.
+    for (const FrameRange segment : segments)
+        *std::ranges::min_element(frames) += static_cast<double>(segment.size());
+    return std::reduce(frames.begin(), frames.end()) >= speed_of_two_threads * std::ranges::max(frames);
 }
 
 bool wants_video_engine(const Job& job, const SourceInfo& source) {
     const bool worthwhile = job.input.decoding == Decoding::automatic && job.jobs != 1 &&
-                            source.first_format->size.area() >= least_area_for_hardware;
+                            source.first_format->size.area() >= least_area_for_hardware &&
+                            source.duration.value_or(Time::max()) >= shortest_cut_file(segment_length);
     return (worthwhile || job.input.decoding == Decoding::hardware) && has_video_engine();
 }
 

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "av/input/frame_index.hpp"
-#include "jobs/run_job.hpp"
+#include "jobs/job.hpp"
 
 namespace pixelmill {
 
-/// One stream keeps a small CPU device busy, in less memory than two.
-bool wants_parallel_decoding(const EngineAccess& engine, const Job& job);
+/// Decoders that each take whole segments never wait for each other, as the threads of one decoder do.
+bool wants_parallel_decoding(const Job& job);
+
+/// Whether these segments would be shared evenly enough for that to pay.
+bool outruns_frame_threads(const std::vector<FrameRange>& segments, int cores);
 
 /// Whether some of them should be a graphics card's. The first call may start its driver.
 bool wants_video_engine(const Job& job, const SourceInfo& source);

@@ -59,7 +59,7 @@ std::optional<std::size_t> SeekableInput::frame_at(Time time, const std::stop_to
 
 bool SeekableInput::gains_from_parallel_decoding(Time time) const try {
     if (!may_index_ || info_.duration.value_or(Time{}) - time < segment_length ||
-        !wants_parallel_decoding([this]() -> Engine& { return engine_; }, job_))
+        !wants_parallel_decoding(job_))
         return false;
     files_.require_unchanged(JobFiles::Access::repeatedly);
     return true;
@@ -100,7 +100,7 @@ std::shared_ptr<Source> SeekableInput::decoders_from(std::size_t frame, bool in_
         return std::make_shared<ParallelDecoder>(input, info_, index_, segments, ParallelDecoder::Options{});
 
     // Each decoder holds a whole segment, so they are short.
-    segments = segments_of(index_, std::chrono::seconds(2));
+    segments = segments_of(index_, short_segment_length);
     const std::size_t usual_frames = index_.frames.size() / segments.size() * 5 / 4 + 1;
     std::erase_if(segments, [&](FrameRange segment) { return segment.end <= frame; });
     segments.front().first = frame;

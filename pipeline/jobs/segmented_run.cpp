@@ -44,6 +44,16 @@ private:
     const JobFiles& files_;
 };
 
+/// `kept` says that the segments are files.
+Time segment_length_for(const Job& job, const SourceInfo& source, bool kept) {
+    // A filter that retimes makes each segment decode many frames of its neighbours.
+    if ((kept ? !job.wants_only_results() : job.shard.has_value()) || changes_timing(job.chain))
+        return segment_length;
+    constexpr int segments_to_share = 128;
+    return std::clamp<Time>(source.duration.value_or(Time::max()) / segments_to_share, short_segment_length,
+                            segment_length);
+}
+
 } // namespace
 
 SegmentedRun::SegmentedRun(const Job& job, const JobFiles& files, SourceInfo source,
@@ -61,8 +71,13 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
     const bool kept =
         parts_directory && !is_picture_extension(std::filesystem::path(job.output.location).extension());
 
-    if (!source.first_format || source.picture || source.duration.value_or(Time::max()) < shortest_cut_file ||
-        !files.input() || !(kept || (job.output.location == "null" && wants_parallel_decoding(engine, job))))
+    const Time length = segment_length_for(job, source, parts_directory != nullptr);
+    const Time duration = source.duration.value_or(Time::max());
+    if (!source.first_format || source.picture || duration < shortest_cut_file(length) || !files.input())
+        return nullptr;
+    // Otherwise the segments are only for speed.
+    const bool resumable = kept && (job.shard || duration >= shortest_cut_file(segment_length));
+    if (!resumable && !(job.output.location == "null" && wants_parallel_decoding(job)))
         return nullptr;
 
     // Lines for a pipe must leave in order, and at once.
@@ -77,8 +92,9 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
     // The video engine's driver starts while the frames are indexed.
     const auto video_engine_probe =
         std::async(std::launch::async, [&] { return wants_video_engine(job, source); });
-    run->cut(stop);
-    if (run->segments_.size() < 2 || stop.stop_requested())
+    run->cut(length, stop);
+    if (run->segments_.size() < 2 || stop.stop_requested() ||
+        !(resumable || job.shard || job.jobs || outruns_frame_threads(run->segments_, job.cores)))
         return nullptr;
     run->engine_ = &engine();
     run->side_inputs_.emplace(*run->engine_, job, source, stop);
@@ -87,16 +103,9 @@ std::unique_ptr<SegmentedRun> SegmentedRun::plan(const EngineAccess& engine, con
     return run;
 }
 
-void SegmentedRun::cut(const std::stop_token& stop) {
+void SegmentedRun::cut(Time length, const std::stop_token& stop) {
     frame_index_ = index_frames(job_.input, source_, stop);
     admitted_ = admitted_frames(frame_index_, job_.fps);
-    // Where no segment is kept, a cut costs no keyframe. Short segments then let the decoders finish
-    // together, unless each needs many frames of its neighbours.
-    constexpr int segments_to_share = 128;
-    const Time length = parts_directory_ || job_.shard || changes_timing(job_.chain)
-                            ? segment_length
-                            : std::clamp<Time>(source_.duration.value_or(Time::max()) / segments_to_share,
-                                               std::chrono::seconds(2), segment_length);
     const auto admitted_before = [&](std::size_t frame) {
         return static_cast<std::size_t>(std::ranges::lower_bound(admitted_, frame) - admitted_.begin());
     };

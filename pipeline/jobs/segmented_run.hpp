@@ -27,7 +27,7 @@ public:
 private:
     SegmentedRun(const Job& job, const JobFiles& files, SourceInfo source, PartsDirectory* parts_directory);
 
-    void cut(const std::stop_token& stop);
+    void cut(Time length, const std::stop_token& stop);
     void plan_chain();
     void open_segment_folder();
     /// The indices of the frames that the chain makes of these.

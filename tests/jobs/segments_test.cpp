@@ -1,3 +1,4 @@
+#include "core/machine.hpp"
 #include "tests/jobs/shell_fixture.hpp"
 
 #include <fmt/core.h>
@@ -74,6 +75,15 @@ TEST_CASE_METHOD(LongFilm, "joined H.264 and HEVC decode cleanly, and are hardly
         return std::stod(shell("ff -i " + file + " -c copy -f rawvideo - | wc -c").output);
     };
     CHECK(video_bytes("out.mp4") < 1.03 * video_bytes("serial.mp4"));
+}
+
+TEST_CASE_METHOD(LongFilm, "a short file that is only measured has segments if they are of like lengths") {
+    const auto [keyframes, segments] = GENERATE(table<std::string, int>({{"2,4,6", 4}, {"6.5", 0}}));
+    shell("ff -t 8 -i in.mp4 $x264 -g 999 -sc_threshold 0 -force_key_frames " + keyframes + " short.mp4");
+    shell("pixelmill run short.mp4 -f stats --results cut.jsonl --report report.json; "
+          "pixelmill run short.mp4 -f stats --results - | cmp - cut.jsonl");
+    CHECK(reported("segments") == (usable_cores() > 1 ? segments : 0));
+    CHECK_FALSE(has_leftovers());
 }
 
 TEST_CASE_METHOD(LongFilm, "what cannot be cut safely runs in one pass") {
