@@ -9,7 +9,6 @@
 namespace pixelmill {
 namespace {
 
-constexpr int event_picture_width = 640;
 constexpr Time event_picture_timeout = std::chrono::seconds(30);
 constexpr Time event_picture_poll = std::chrono::milliseconds(10);
 
@@ -44,7 +43,7 @@ bool EventPictures::settle(Wanted& wanted) try {
 
 bool EventPictures::take_picture(Wanted& wanted) {
     if (!wanted.view.preview)
-        wanted.view = open_preview_(wanted.event.stream, {.width = event_picture_width});
+        wanted.view = open_preview_(wanted.event.stream, Previews::for_events);
     const Preview::State state = wanted.view.preview->state();
     // A preview that was open already may still hold the frame before the event.
     if (!state.frame || state.frame->properties.placeholder ||

@@ -32,6 +32,11 @@ void EventRecording::advance(const FrameProperties& frame, std::optional<EventId
         close_writer();
 }
 
+void EventRecording::forget_up_to(Time time) {
+    const std::scoped_lock lock(mutex_);
+    history_.start_again_at(time);
+}
+
 void EventRecording::start_writer(const FrameProperties& frame, EventId event) {
     close_writer();
     if (closing_.size() > most_closing_writers) {

@@ -18,6 +18,8 @@ public:
 
     /// Says, for each frame in turn, which event it is part of. The frame's packet may come before or after.
     void advance(const FrameProperties& frame, std::optional<EventId> event);
+    /// No later event's clip holds a picture from before this time.
+    void forget_up_to(Time time);
 
     [[nodiscard]] Demand demand() override;
     void send(const LivePacket& packet) override;

@@ -234,6 +234,12 @@ std::vector<std::pair<OutputSettings, OutputStatus>> OutputSet::status() const {
     return all;
 }
 
+void OutputSet::forget_up_to(Time time) const {
+    for (const Output& output : outputs())
+        if (output.event_recording)
+            output.event_recording->forget_up_to(time);
+}
+
 void OutputSet::finish() const {
     copier_->finish();
     for (const auto& sink : sinks())

@@ -58,6 +58,8 @@ public:
     [[nodiscard]] std::set<std::string> event_results() const { return triggers_.results(); }
     /// Whether there have been viewers since `close_viewers`, and all of them have gone.
     [[nodiscard]] bool viewers_gone() const;
+    /// See EventRecording::forget_up_to.
+    void forget_up_to(Time time) const;
     /// Closes recordings and connections, even if no frame ever comes again.
     void finish() const;
 

@@ -6,7 +6,6 @@
 #include "core/error.hpp"
 #include "core/queue.hpp"
 #include "core/text.hpp"
-#include "filter/parse/filter_file.hpp"
 #include "live/live_side_input.hpp"
 
 #include <spdlog/spdlog.h>
@@ -171,6 +170,8 @@ void LiveStream::apply(LoadedStream loaded, const Prepared& prepared) {
     else if (paused || wanted.fps != old.fps || (new_chain && !next->fault.empty()))
         start(*next);
     set_outputs(next->outputs());
+    if (old.hidden && !wanted.hidden) // Viewers may see the next event's clip.
+        outputs_.forget_up_to(runner_->source()->time());
     set_hidden(wanted.hidden);
 }
 
@@ -336,7 +337,7 @@ Frame LiveStream::picture_after(std::size_t count, PreviewOptions options) const
         throw UsageError("{} has only {} filters", name_, current->settings.filters.size());
     count = current->lengths[count];
     const auto end = chain.begin() + static_cast<std::ptrdiff_t>(count);
-    if (std::any_of(end, chain.end(), [](const Filter& filter) { return filter.file().hides_areas; }))
+    if (std::any_of(end, chain.end(), is_mask))
         throw Error("{}: no picture is shown from before a mask", name_);
     // Just after a change to the stream that this one reads, wait for a frame of its new chain.
     const auto limit = Clock::now() + std::chrono::seconds(5);

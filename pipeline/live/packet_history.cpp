@@ -3,7 +3,7 @@
 namespace pixelmill {
 
 void PacketHistory::add(const LivePacket& packet) {
-    if (packet.kind == LivePacket::Kind::keyframe)
+    if (packet.kind == LivePacket::Kind::keyframe && packet.time >= earliest_)
         groups_.emplace_back();
     if (groups_.empty())
         return;
@@ -18,6 +18,12 @@ void PacketHistory::add(const LivePacket& packet) {
 void PacketHistory::forget_before(Time time) {
     while (groups_.size() > 1 && groups_[1].packets.front().time <= time)
         drop_oldest();
+}
+
+void PacketHistory::start_again_at(Time time) {
+    while (!groups_.empty())
+        drop_oldest();
+    earliest_ = time;
 }
 
 bool PacketHistory::empty() {

@@ -19,6 +19,8 @@ public:
     void add(const LivePacket& packet);
     /// Keeps the packets from the last keyframe that is not later than `time`.
     void forget_before(Time time);
+    /// Drops all packets, and takes none until a keyframe that is not earlier than `time`.
+    void start_again_at(Time time);
 
     [[nodiscard]] bool empty();
     /// The oldest comes first.
@@ -36,6 +38,7 @@ private:
 
     std::deque<Group> groups_;
     std::size_t bytes_ = 0;
+    Time earliest_ = Time::min();
 };
 
 } // namespace pixelmill

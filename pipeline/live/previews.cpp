@@ -44,7 +44,7 @@ std::string Preview::encode(const Frame& frame) {
 std::shared_ptr<Preview> Previews::open(PreviewOptions options) {
     const std::scoped_lock lock(mutex_);
     if (!entries_.contains(options)) {
-        if (entries_.size() >= max_sizes)
+        if (entries_.size() >= max_sizes && options != for_events)
             throw Error("a stream is shown in at most {} sizes at a time", max_sizes);
         auto preview = std::make_shared<Preview>(options);
         attach_(preview);

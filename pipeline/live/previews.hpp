@@ -60,6 +60,8 @@ private:
 class Previews {
 public:
     static constexpr std::size_t max_sizes = 8;
+    /// It is available beyond that limit, so that viewers cannot keep an event from its picture.
+    static constexpr PreviewOptions for_events{.width = 640};
 
     using SinkChange = std::function<void(const std::shared_ptr<Sink>&)>;
 

@@ -1,7 +1,7 @@
 """Pictures that filters or events have kept must not show later, where they would no longer be allowed."""
 
 from case import stream
-from eventing import EventStream, LampCase
+from eventing import EventStream, LampCase, shown_in
 from serving import free_port, request, wait_for
 
 COVER = "//! hides areas\nPixel cover(Pixel p, Place at) { return at.y < ROW ? p : rgba(0.0f, 0.0f, 0.0f, 1.0f); }\n"
@@ -41,3 +41,20 @@ class EarlierPictures(LampCase):
 
         daemon.must("PUT", "/api/kernels/cover", COVER.replace("ROW", "60").encode())
         self.assertEqual(picture_statuses(afterwards), [403])
+
+    def test_no_clip_starts_with_pictures_from_while_its_stream_was_hidden(self) -> None:
+        daemon = self.serve(self.door('{ record = "door/%H%M%S.mp4", when = "lit", before = 60, after = 0 }',
+                                      more="hidden = true"))
+        events = self.enterContext(EventStream(daemon.control))
+        self.let_pass(daemon, 2)
+        frames_before = daemon.stream("door")["frames_out"]
+        daemon.must("PATCH", "/api/streams/door", {"hidden": False})
+        self.let_pass(daemon, 0.5)
+        self.flash(events)
+        self.let_pass(daemon, 1)
+        frames_since = daemon.stream("door")["frames_out"] - frames_before
+        self.assertEqual(daemon.stop(), 0)
+        [clip] = self.folder.glob("door/*")
+        frames = shown_in(clip)
+        self.assertTrue(any(frame.lit for frame in frames))
+        self.assertLessEqual(len(frames), frames_since)

@@ -55,6 +55,14 @@ TEST_CASE("the history gives out nothing of a chain that has been replaced") {
     CHECK(history.packets().front().time == from_seconds(3));
 }
 
+TEST_CASE("a history that starts again takes nothing earlier, even if it comes late") {
+    PacketHistory history;
+    add_seconds(history, 0, 3, 100);
+    history.start_again_at(from_seconds(3.5));
+    add_seconds(history, 3, 5, 100);
+    CHECK(history.packets().front().time == from_seconds(4));
+}
+
 TEST_CASE("events without a recording are limited for each stream, in number and in age") {
     const Scratch state;
     const Date now = std::chrono::system_clock::now();
