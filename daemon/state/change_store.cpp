@@ -44,7 +44,7 @@ std::set<std::string> masks_among(const std::vector<std::string>& filters,
     for (const std::string& text : filters) {
         try {
             for (const Filter& filter : parse_chain({text}, folder))
-                if (filter.file().hides_areas)
+                if (is_mask(filter))
                     masks.insert(filter.text());
         } catch (const Error&) {
             masks.insert(text);

@@ -35,10 +35,6 @@ std::string code_of(const Filter& filter) {
     return filter.text() + '\0' + filter.file().source.code + '\0';
 }
 
-bool has_mask(const Chain& chain) {
-    return std::ranges::any_of(chain, [](const Filter& filter) { return filter.file().hides_areas; });
-}
-
 bool may_hide_areas(std::string_view text, const std::filesystem::path& folder) try {
     if (is_preset(text))
         return has_mask(parse_chain({std::string(text)}, folder));
@@ -126,7 +122,7 @@ std::vector<std::string> LoadedStream::mask_texts(std::size_t index) const {
         return {settings.filters[index]};
     std::vector<std::string> texts;
     for (const Filter& filter : entry(index).filters)
-        if (filter.file().hides_areas)
+        if (is_mask(filter))
             texts.push_back(filter.text());
     return texts;
 }

@@ -113,7 +113,7 @@ MaskSet Supervisor::masks_of(const std::string& name) const {
                 masks.insert(fingerprint_of(fmt::format("{} {}", next, text)));
         std::ranges::move(parents_of(loaded->settings), std::back_inserter(pending));
         for (const Filter& filter : loaded->chain)
-            if (filter.file().hides_areas && !filter.file().built_in)
+            if (is_mask(filter) && !filter.file().built_in)
                 masks.insert(fingerprint_of(fmt::format("{} {}", next, filter.file().source.code)));
         if (loaded->chain.empty() && !loaded->masks.empty())
             masks.insert(next + " has masks that cannot be read");

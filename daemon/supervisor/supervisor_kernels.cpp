@@ -81,7 +81,7 @@ Filter with_new_code(const Filter& filter) {
     for (const auto& [key, value] : filter.given()) {
         if (const std::string name = new_name_of(key, filter.file(), *file); !name.empty())
             values[name] = value;
-        else if (filter.file().hides_areas)
+        else if (is_mask(filter))
             throw UsageError("{} hides areas, so its value for {} is not dropped: remove that value first",
                              filter.name(), key);
     }

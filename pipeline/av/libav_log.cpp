@@ -9,6 +9,7 @@
 
 #include <array>
 #include <mutex>
+#include <set>
 #include <utility>
 
 namespace pixelmill {
@@ -36,11 +37,24 @@ const char* sender_name(void* object) {
     return type && type->item_name ? type->item_name(object) : "libav";
 }
 
+/// The log also gets the messages of other libraries' decoders, such as PyAV's, whose `opaque` is their own.
+struct KnownCounts {
+    std::mutex mutex;
+    std::set<const void*> addresses;
+};
+
+KnownCounts& known_counts() {
+    static auto& counts = *new KnownCounts; // Decoders may outlive static objects.
+    return counts;
+}
+
 void count_concealment(void* object, std::string_view format) {
-    if (format.starts_with("concealing ") && object &&
-        *static_cast<const AVClass**>(object) == avcodec_get_class())
-        if (void* count = static_cast<AVCodecContext*>(object)->opaque)
-            ++*static_cast<ConcealmentCount*>(count);
+    if (!format.starts_with("concealing ") || !object ||
+        *static_cast<const AVClass**>(object) != avcodec_get_class())
+        return;
+    void* const opaque = static_cast<AVCodecContext*>(object)->opaque;
+    if (const std::scoped_lock lock(known_counts().mutex); known_counts().addresses.contains(opaque))
+        ++static_cast<ConcealmentCount*>(opaque)->concealed;
 }
 
 std::string printed(const std::string& format, va_list arguments) {
@@ -112,6 +126,16 @@ struct LibavLogRoute {
 
 void route_libav_log() {
     av_log_set_callback(LibavLogRoute::deliver);
+}
+
+ConcealmentCount::ConcealmentCount() {
+    const std::scoped_lock lock(known_counts().mutex);
+    known_counts().addresses.insert(this);
+}
+
+ConcealmentCount::~ConcealmentCount() {
+    const std::scoped_lock lock(known_counts().mutex);
+    known_counts().addresses.erase(this);
 }
 
 LibavErrors::LibavErrors(Echo echo) : echo_(echo), outer_(std::exchange(error_listener, this)) {}

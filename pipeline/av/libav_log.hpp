@@ -14,7 +14,15 @@ void route_libav_log();
 
 /// What a decoder's `opaque` may point to: the count of frames in which it has logged that it concealed
 /// errors. With several threads, the flag for that does not always reach the frame.
-using ConcealmentCount = std::atomic<std::int64_t>;
+class ConcealmentCount {
+public:
+    ConcealmentCount();
+    ConcealmentCount(const ConcealmentCount&) = delete;
+    ConcealmentCount& operator=(const ConcealmentCount&) = delete;
+    ~ConcealmentCount();
+
+    std::atomic<std::int64_t> concealed = 0;
+};
 
 /// While it lives, notes the errors that libav logs on this thread. They say more than its error codes.
 class LibavErrors {

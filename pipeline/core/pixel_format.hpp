@@ -27,7 +27,7 @@ struct PixelFormat {
     };
 
     Model model = Model::rgb;
-    int depth = 8;          ///< Significant bits of a sample, 8 to 16.
+    int depth = 8;          ///< Significant bits of a sample, 8 to 16; or 32 for an array's floats.
     int shift = 0;          ///< Unused bits below them, as in P010.
     int chroma_shift_x = 0; ///< 0 or 1: log2 of the chroma subsampling.
     int chroma_shift_y = 0;

@@ -334,4 +334,12 @@ std::filesystem::path Filter::path(const std::string& key) const {
     return folder_ / value(key).value_or("");
 }
 
+bool is_mask(const Filter& filter) {
+    return filter.file().hides_areas;
+}
+
+bool has_mask(const Chain& chain) {
+    return std::ranges::any_of(chain, is_mask);
+}
+
 } // namespace pixelmill

@@ -139,4 +139,8 @@ bool names_a_filter(std::string_view text);
 
 using Chain = std::vector<Filter>;
 
+/// Whether its file says that it hides areas.
+bool is_mask(const Filter& filter);
+bool has_mask(const Chain& chain);
+
 } // namespace pixelmill

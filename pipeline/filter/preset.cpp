@@ -89,11 +89,15 @@ private:
 
 /// Which streams a stream reads decides their order and which masks protect it. That must not change with a
 /// file.
-void refuse_stream_inputs(const Filter& filter) {
-    for (const SideInputAddress& input : side_inputs_of(Chain{filter}))
-        if (input.kind == SideInputAddress::Kind::stream)
-            throw UsageError("a preset cannot read {}; put that filter in the stream's own filters",
-                             input.shown());
+void refuse_streams_named_in_files(const Filter& filter, bool in_preset) {
+    for (const std::string& key : filter.keys())
+        for (const SideInputAddress& input : side_inputs_of(filter, key))
+            if (input.kind == SideInputAddress::Kind::stream && in_preset)
+                throw UsageError("a preset cannot read {}; put that filter in the stream's own filters",
+                                 input.shown());
+            else if (input.kind == SideInputAddress::Kind::stream && !filter.given().contains(key))
+                throw UsageError("{}: a default cannot be {}; give {}= in the stream's own filters",
+                                 filter.name(), input.shown(), key);
 }
 
 } // namespace
@@ -109,12 +113,12 @@ Chain parse_chain(const std::vector<std::string>& texts, const std::filesystem::
     Chain chain;
     for (const std::string& text : texts) {
         if (!is_preset(text))
-            chain.push_back(Filter::parse(text, folder));
+            refuse_streams_named_in_files(chain.emplace_back(Filter::parse(text, folder)), false);
         else
-            PresetReader().read(text, folder,
-                                [&](std::string_view line, const std::filesystem::path& own_folder) {
-                                    refuse_stream_inputs(chain.emplace_back(Filter::parse(line, own_folder)));
-                                });
+            PresetReader().read(
+                text, folder, [&](std::string_view line, const std::filesystem::path& own_folder) {
+                    refuse_streams_named_in_files(chain.emplace_back(Filter::parse(line, own_folder)), true);
+                });
     }
     return chain;
 }

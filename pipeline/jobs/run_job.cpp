@@ -5,7 +5,6 @@
 #include "filter/box_wait.hpp"
 #include "filter/chain_results.hpp"
 #include "filter/check/trial.hpp"
-#include "filter/parse/filter_file.hpp"
 #include "filter/plan/build_ahead.hpp"
 #include "filter/retiming.hpp"
 #include "jobs/job_side_inputs.hpp"
@@ -155,8 +154,7 @@ Stream::Outcome run_job(const EngineAccess& engine, Job job, const JobFiles& fil
                         OpenDecoders* left_open) {
     if (box_wait_of(job.chain))
         throw UsageError("mask: only a stream of the daemon can be posted boxes; give boxes= a file");
-    job.output.masked =
-        std::ranges::any_of(job.chain, [](const Filter& filter) { return filter.file().hides_areas; });
+    job.output.masked = has_mask(job.chain);
     if (job.shard && job.results.wanted() && !job.results.file())
         throw UsageError("--shard needs a file for the results");
     const auto file = job.wants_only_results() ? job.results.file() : output_file(job.output);

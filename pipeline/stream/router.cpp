@@ -3,7 +3,6 @@
 #include "av/input/subtitle_file.hpp"
 #include "core/error.hpp"
 #include "core/no_signal.hpp"
-#include "filter/parse/filter_file.hpp"
 
 namespace pixelmill {
 
@@ -54,8 +53,7 @@ bool Router::masks_are_uncertain(const Chain& chain) const {
         return false;
     const auto first_reader =
         std::ranges::find_if(chain, [](const Filter& filter) { return !side_inputs_of({filter}).empty(); });
-    return std::any_of(first_reader, chain.end(),
-                       [](const Filter& filter) { return filter.file().hides_areas; });
+    return std::any_of(first_reader, chain.end(), is_mask);
 }
 
 const Frame& Router::no_signal_in(const VideoFormat& format) {

@@ -4,7 +4,6 @@
 #include "core/queue.hpp"
 #include "core/waiting.hpp"
 #include "filter/box_wait.hpp"
-#include "filter/parse/filter_file.hpp"
 #include "filter/retiming.hpp"
 #include "filter/run/runner.hpp"
 #include "stream/frame_dropping.hpp"
@@ -52,9 +51,7 @@ void inherit_from_side_frames(Frame& frame, const std::vector<Frame>& side_frame
 /// Frames that a filter has held for its look-ahead must not come out of the old chain once a new one has a
 /// mask.
 PlanRunner::LookAhead look_ahead_between(const PlannedChain* old, const PlannedChain& next) {
-    const bool may_hide_more =
-        old && old->generation != next.generation &&
-        std::ranges::any_of(next.chain, [](const Filter& filter) { return filter.file().hides_areas; });
+    const bool may_hide_more = old && old->generation != next.generation && has_mask(next.chain);
     return may_hide_more ? PlanRunner::LookAhead::discard : PlanRunner::LookAhead::finish;
 }
 

@@ -45,6 +45,12 @@ class Commands(TimingCase):
                 self.write("look.chain", lines)
                 self.assert_refused(message, "run", "in.mkv", "-o", "null", "-f", "@look.chain")
 
+    def test_a_kernels_default_cannot_name_a_stream_either(self) -> None:
+        self.write("beside.cl", '//! param other colour/picture "stream:door"\n'
+                                "Pixel beside(Pixel p, Place at, Picture other) { return load(other, at.x, at.y); }")
+        self.write("config.toml", stream("door", filters=["./beside.cl"]))
+        self.assert_refused("a default cannot be stream:door", "serve", "--check", "--config", "config.toml")
+
     def test_the_check_of_a_config_reads_its_presets(self) -> None:
         self.write("look.chain", "invert\nmask polygon=0,0,1,1")
         for table in stream("door", filters=["@look.chain"]), folder_table(more='filters = ["@look.chain"]'):

@@ -169,6 +169,30 @@ TEST_CASE("colour changes on planes give what they do on RGBA") {
     check_like_rgba({{inner_mask, "motion threshold=0"}, 2});
 }
 
+TEST_CASE("a chain on RGBA shrinks the planes before it converts them, and keeps all their colour") {
+    const auto [chain, format] = GENERATE(table<Texts, VideoFormat>({
+        {{"scale width=50 height=12"}, yuv_format()},
+        {{"scale width=101 height=27 method=lanczos"}, yuv_format(nv12_pixels, odd_size)},
+        {{"scale width=64 height=64 fit=pad", "scale width=40 height=40"}, yuv_format()},
+        {{"scale width=24 height=24 fit=crop"}, yuv_format(pixels::planar_yuv(10, 1, 0))},
+    }));
+    const StorageChoice storage = GENERATE(StorageChoice::buffer, StorageChoice::image);
+    INFO(chain.front());
+    PlanRequest request = request_for(format, chain, pixels::rgba8);
+    CHECK(pass_names(request, storage).front() == "scale down");
+    const std::vector frames{wavy_frame(format, 0)};
+    const Picture result = from_frame(apply(engine(storage), request, frames).at(0));
+    request.planes = false;
+    const Picture expected = from_frame(apply(engine(StorageChoice::buffer), request, frames).at(0));
+    check_close(result, expected, 4);
+}
+
+TEST_CASE("a picture that a mask has yet to cover is not shrunk on planes for RGBA") {
+    CHECK(pass_names(request_for(yuv_format(), {"scale width=100 height=24", inner_mask}, pixels::rgba8))
+              .front()
+              .starts_with("to RGBA"));
+}
+
 TEST_CASE("filters that look at neighbours give on planes what they do on RGBA") {
     for (const std::string filter :
          {"blur sigma=2", "blur sigma=6", "sharpen", "convolve weights=-2,-1,0,-1,3,1,0,1,2"})

@@ -243,7 +243,7 @@ bool Decoder::reuse_for(const Track& track) {
         return false;
     restart();
     failures_ = flagged_frames_ = 0;
-    hooks_.store(0);
+    hooks_.concealed = 0;
     return in_hardware();
 }
 

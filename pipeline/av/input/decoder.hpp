@@ -23,7 +23,7 @@ struct DecoderOptions {
 
 /// What libav's callbacks reach through a decoder's `opaque`.
 struct DecoderHooks : ConcealmentCount {
-    explicit DecoderHooks(FramePool pool) : ConcealmentCount(0), memory(std::move(pool)) {}
+    explicit DecoderHooks(FramePool pool) : memory(std::move(pool)) {}
     DecoderMemory memory;
 };
 
@@ -55,7 +55,9 @@ public:
     bool reuse_for(const Track& track);
 
     [[nodiscard]] bool in_hardware() const { return context_->hw_device_ctx != nullptr; }
-    [[nodiscard]] std::int64_t concealed_frames() const { return std::max(flagged_frames_, hooks_.load()); }
+    [[nodiscard]] std::int64_t concealed_frames() const {
+        return std::max(flagged_frames_, hooks_.concealed.load());
+    }
     /// Those whose errors were concealed, and those that were skipped.
     [[nodiscard]] std::int64_t bad_packets() const { return failures_ + concealed_frames(); }
 

@@ -85,7 +85,7 @@ std::vector<FrameRange> segments_of(const FrameIndex& frame_index, Time length) 
     std::vector<FrameRange> segments{{0, frames.size()}};
     for (const Time keyframe : frame_index.keyframes) {
         if (keyframe < frames[segments.back().first].time + length - cut_rounding ||
-            keyframe > frames.back().time - (shortest_cut_file - segment_length))
+            keyframe > frames.back().time - (shortest_cut_file(length) - length))
             continue;
         const auto cut = static_cast<std::size_t>(
             std::ranges::lower_bound(frames, keyframe, {}, &IndexedFrame::time) - frames.begin());

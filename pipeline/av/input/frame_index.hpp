@@ -37,8 +37,13 @@ struct FrameIndex {
 FrameIndex index_frames(const InputOptions& options, const SourceInfo& source, const std::stop_token& stop);
 
 inline constexpr Time segment_length = std::chrono::seconds(10);
-/// A last segment of less than two seconds is not worth the bits of its keyframe.
-inline constexpr Time shortest_cut_file = segment_length + std::chrono::seconds(2);
+/// Where nothing is encoded, a cut costs no keyframe. Short segments then let the decoders finish together.
+inline constexpr Time short_segment_length = std::chrono::seconds(2);
+
+/// A shorter file is one segment, since its last one would not be worth a keyframe or a decoder.
+constexpr Time shortest_cut_file(Time length) {
+    return length + std::min<Time>(length / 2, std::chrono::seconds(2));
+}
 
 /// Cuts at the first keyframe after every `length`.
 std::vector<FrameRange> segments_of(const FrameIndex& frame_index, Time length);

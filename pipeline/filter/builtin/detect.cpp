@@ -46,14 +46,11 @@ Numbers watched_pixels(const Filter& filter, Size picture, const SmallCopy& copy
                          [&](int row, int first, int end) { fill(row, first, end, value); });
         }
     };
-    const auto polygons_of = [&](const std::string& key) {
-        return filter.value(key) == "" ? std::vector<Polygon>() : read_polygons(filter, key, picture);
-    };
-    const std::vector<Polygon> zones = polygons_of("zone");
+    const std::vector<Polygon> zones = read_polygons(filter, "zone", picture);
     for (int row = 0; row < copy.size.height; ++row)
         fill(row, 0, copy.size.width, zones.empty() ? 2 : 1);
     fill_polygons(zones, 2);
-    fill_polygons(polygons_of("ignore"), 0);
+    fill_polygons(read_polygons(filter, "ignore", picture), 0);
     return watched;
 }
 

@@ -72,6 +72,9 @@ struct FilterSetup {
     /// Whether it can run on planes with no visible difference. It starts as the file says, and a host
     /// function may clear it.
     bool suits_planes = false;
+    /// For a chain on RGBA whose picture is still in planes: these take the place of as many first passes.
+    /// They run on the planes and leave chroma for every pixel, so that only their result is converted.
+    std::vector<Pass> passes_from_planes;
     /// Whether on planes a CPU may give it 64 lanes in place of 16. With many taps that is up to twice as
     /// fast, since each tap's address and edges are worked out once for all lanes.
     bool suits_wide_lanes = false;

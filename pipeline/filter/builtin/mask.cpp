@@ -188,8 +188,7 @@ void host::mask(const Filter& filter, const FilterContext& context, FilterSetup&
     const bool solid = filter.value("style") == "solid";
     if (!moves && filter.value("polygon") == "")
         throw UsageError("give polygon= the x,y of three or more corners, or boxes= a file");
-    auto polygons =
-        filter.value("polygon") == "" ? std::vector<Polygon>() : read_polygons(filter, "polygon", size);
+    auto polygons = read_polygons(filter, "polygon", size);
     setup.passes = {{"solid", size}};
     setup.set("blurred", filter.value("style") == "blur");
     if (moves)

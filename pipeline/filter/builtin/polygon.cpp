@@ -24,6 +24,8 @@ bool lies_on_one_line(const Polygon& polygon) {
 
 std::vector<Polygon> read_polygons(const Filter& filter, const std::string& key, Size size) {
     const std::string text = filter.value(key).value_or("");
+    if (text.empty())
+        return {};
     std::vector<Polygon> polygons;
     for (const std::string_view group : split(text, ';')) {
         const Numbers numbers = filter.file().parameter(key)->numbers(group, filter.sizes_for(key));

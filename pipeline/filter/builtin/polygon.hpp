@@ -16,7 +16,7 @@ struct Corner {
 
 using Polygon = std::vector<Corner>;
 
-/// The polygons that a parameter gives as fractions of `size`. Throws UsageError.
+/// The polygons that a parameter gives as fractions of `size`; none for an empty value. Throws UsageError.
 std::vector<Polygon> read_polygons(const Filter& filter, const std::string& key, Size size);
 
 /// Calls `cover` for runs of pixels, from `first` up to but not including `end`. Together they are all pixels

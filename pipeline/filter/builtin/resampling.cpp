@@ -92,21 +92,38 @@ constexpr std::array<Window, 4> windows{
     Window{[](double stretch) { return (stretch + 1) / 2; },
            [](double distance, double stretch) { return std::min((stretch + 1) / 2 - distance, 1.0); }}};
 
-/// Scales the middle `shown` pixels of `from` to `to`.
-FilterSetup::Values scaling_tables(int from, int shown, int to, const Window& window, ChromaAxis axis) {
-    const double step = static_cast<double>(shown) / to;
+/// Scales the middle `shown` pixels of `from` to `to`. Each axis says where chroma lies, before and after.
+FilterSetup::Values scaling_tables(int from, int shown, int to, const Window& window, ChromaAxis before,
+                                   ChromaAxis after) {
+    const double pixel_step = static_cast<double>(shown) / to;
     const int first_shown = (from - shown) / 2;
-    // When shrinking, the kernel is widened to the size of the result's pixels, to prevent aliasing.
-    const double stretch = std::max(step, 1.0);
-    const Resampling luma{.length = to,
-                          .first_centre = first_shown + (step - 1) / 2,
-                          .step = step,
-                          .reach = window.reach(stretch),
-                          .weight = [&](double distance) { return window.weight(distance, stretch); }};
-    Resampling chroma = luma;
-    chroma.length = axis.samples_for(to);
-    chroma.first_centre = axis.sample_at(luma.first_centre + axis.pixel_at(0) * step);
-    return plane_tables(luma, chroma, axis);
+    const auto resampling = [&](ChromaAxis source, ChromaAxis result) -> Resampling {
+        const double step = pixel_step * (1 << result.shift) / (1 << source.shift);
+        // When shrinking, the kernel is widened to the size of the result's samples, to prevent aliasing.
+        const double stretch = std::max(step, 1.0);
+        return {.length = result.samples_for(to),
+                .first_centre =
+                    source.sample_at(first_shown + (pixel_step - 1) / 2 + result.pixel_at(0) * pixel_step),
+                .step = step,
+                .reach = window.reach(stretch),
+                .weight = [&window, stretch](double distance) { return window.weight(distance, stretch); }};
+    };
+    return plane_tables(resampling({}, {}), resampling(before, after), before);
+}
+
+/// See FilterSetup::passes_from_planes.
+std::vector<FilterSetup::Pass> shrinking_to_full_chroma(const VideoFormat& input, Size shown, Size to,
+                                                        const Window& window) {
+    const ChromaGrid grid(input);
+    const Size from = input.size;
+    return {{.function = "down",
+             .size = {from.width, to.height},
+             .values = scaling_tables(from.height, shown.height, to.height, window, grid.y, {}),
+             .subsampling = Size{1 << grid.x.shift, 1}},
+            {.function = "across",
+             .size = to,
+             .values = scaling_tables(from.width, shown.width, to.width, window, grid.x, {}),
+             .subsampling = Size{1, 1}}};
 }
 
 /// The function of scale.cl that shrinks `from` to `to` in one pass, or null. Chroma must shrink by the same
@@ -242,9 +259,10 @@ void host::scale(const Filter& filter, const FilterContext& context, FilterSetup
     const ChromaGrid grid(input);
     const auto changes = [&](int Size::*side) { return to.*side != from.*side || shown.*side != from.*side; };
     const auto add = [&](const char* function, Size size, int Size::*side, ChromaAxis axis) {
-        setup.passes.push_back({.function = function,
-                                .size = size,
-                                .values = scaling_tables(from.*side, shown.*side, to.*side, window, axis)});
+        setup.passes.push_back(
+            {.function = function,
+             .size = size,
+             .values = scaling_tables(from.*side, shown.*side, to.*side, window, axis, axis)});
         int& spread = setup.result.colour_spread.*side;
         spread = scaled_spread(spread, shown.*side, to.*side);
     };
@@ -260,6 +278,8 @@ void host::scale(const Filter& filter, const FilterContext& context, FilterSetup
             add("across", {to.width, std::min(from.height, to.height)}, &Size::width, grid.x);
         if (changes(&Size::height) && to.height >= from.height)
             add("down", to, &Size::height, grid.y);
+        if (to.width < shown.width && to.height < shown.height && setup.suits_planes && !context.before_mask)
+            setup.passes_from_planes = shrinking_to_full_chroma(input, shown, to, window);
     }
     if (to != frame)
         add_border(filter, context, to, frame, setup);

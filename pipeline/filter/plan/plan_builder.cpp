@@ -146,9 +146,8 @@ const VideoFormat& PlanBuilder::plane_format() const {
     return open_planes_ ? open_planes_->format() : spec(*stored_).planes.value();
 }
 
-bool PlanBuilder::on_planes() const {
-    return planes_allowed_ && has_workable_planes(input_.planes.value()) && !open_ &&
-           (open_planes_ || spec(*stored_).planes);
+bool PlanBuilder::has_planes() const {
+    return has_workable_planes(input_.planes.value()) && !open_ && (open_planes_ || spec(*stored_).planes);
 }
 
 PlanePass& PlanBuilder::open_plane_pass() {

@@ -84,8 +84,9 @@ public:
 
     /// Says whether the following steps and outputs may stay on planes. At first they may not.
     void allow_planes(bool allowed) { planes_allowed_ = allowed; }
-    /// Whether they may, and the current picture is in planes that filters can work on.
-    [[nodiscard]] bool on_planes() const;
+    /// Whether the current picture is in planes that filters can work on.
+    [[nodiscard]] bool has_planes() const;
+    [[nodiscard]] bool on_planes() const { return planes_allowed_ && has_planes(); }
     /// The layout that stores the current picture as planes.
     [[nodiscard]] Layout plane_layout() const {
         return Layout::of_planes(intermediate_planes(plane_format()));

@@ -39,6 +39,8 @@ struct PlanRequest {
     bool outputs_take_any_strides = false;
     Rational frame_rate; ///< Nominal, of the input. Without it, filters go by the frames' durations.
     std::shared_ptr<SetupCache> setups; ///< Set by PlanTimeline alone.
+
+    [[nodiscard]] bool may_use_planes() const { return planes && !probe; }
 };
 
 /// A side input, as a plan converts it.

@@ -40,7 +40,7 @@ public:
         pictures_ = arguments_.history(taken_, size_);
 
         const auto passes = std::span(setup_.passes).first(setup_.passes.size() - setup_.skipped_passes);
-        for (const FilterSetup::Pass& pass : passes)
+        for (const FilterSetup::Pass& pass : passes.subspan(add_passes_from_planes()))
             if (pass.measures)
                 add_measuring_pass(pass);
             else
@@ -51,6 +51,20 @@ public:
     }
 
 private:
+    /// Returns how many of the filter's passes they have replaced.
+    std::size_t add_passes_from_planes() {
+        if (on_planes_ || !builder_.has_planes() ||
+            ChromaGrid(builder_.plane_layout().planes.value()) != ChromaGrid(setup_.result))
+            return 0;
+        on_planes_ = true;
+        layout_ = builder_.plane_layout();
+        for (const FilterSetup::Pass& pass : setup_.passes_from_planes)
+            add_pass(pass, false);
+        on_planes_ = false;
+        layout_ = builder_.working_layout();
+        return setup_.passes_from_planes.size();
+    }
+
     void add_retimed(const Retiming& retiming) {
         const int kept = on_planes_ ? builder_.finish_pass() : builder_.finish_pass(layout_);
         for (const FilterSetup::Pass& pass :

@@ -2,7 +2,7 @@
 
 #include "compute/slot_ring.hpp"
 #include "filter/plan/plan.hpp"
-#include "filter/run/runner.hpp"
+#include "filter/run/frame_future.hpp"
 
 #include <algorithm>
 
