@@ -62,6 +62,13 @@ bool claim_block(const Frame& frame, std::uint64_t sender) {
     return block->sender.compare_exchange_strong(owner, sender) || owner == sender;
 }
 
+/// Returns whether the receiver knows the block now.
+bool announce_once(SharedBlock& block, const FrameSender::Announce& announce) {
+    if (block.unannounced && announce({block.number, block.unannounced}))
+        block.unannounced.reset();
+    return !block.unannounced;
+}
+
 } // namespace
 
 std::unique_ptr<Block> make_shared_block(std::size_t bytes) {
@@ -96,13 +103,17 @@ std::optional<message::SharedFrame> FrameSender::share(const Frame& frame) {
     std::ignore = lent(); // The buffers that have come back can be used for the copy.
     const auto memory = claim_block(frame, number_) ? frame.memory : copy_of(frame).memory;
     SharedBlock& block = shared_block_of(memory);
-    if (block.unannounced && !announce_({block.number, block.unannounced}))
+    if (!announce_once(block, announce_))
         return std::nullopt;
-    block.unannounced.reset();
     ++state_of_buffer(block.memory).frames_held;
     lent_.push_back(memory);
     shared.buffer = block.number;
     return shared;
+}
+
+void FrameSender::announce_buffer_of(const Frame& frame) {
+    if (claim_block(frame, number_))
+        announce_once(shared_block_of(frame.memory), announce_);
 }
 
 Frame FrameSender::copy_of(const Frame& frame) {

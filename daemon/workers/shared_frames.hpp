@@ -27,6 +27,8 @@ public:
     /// Lends the frame's buffer, or a copy, to the receiver. Returns nothing if a new buffer could not be
     /// announced. Throws Error.
     std::optional<message::SharedFrame> share(const Frame& frame);
+    /// For a frame that is not sent. Until a buffer has been announced, it keeps a descriptor open.
+    void announce_buffer_of(const Frame& frame);
     /// Call it if the result of the latest `share` could not be sent.
     void take_back_latest();
     /// How many frames the receiver holds, or has yet to take.

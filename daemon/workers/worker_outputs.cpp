@@ -62,6 +62,10 @@ void WorkerOutputs::take_answer(const message::Accept& answer) {
 }
 
 void WorkerOutputs::add(const message::Output& output, Frame frame) {
+    {
+        const std::scoped_lock lock(frames_mutex_);
+        sender_.announce_buffer_of(frame);
+    }
     if (const std::scoped_lock lock(mutex_); std::ranges::count(idle_, output.number) > 0)
         return;
     // The supervisor still hears of a forwarded frame, for the status of the stream that gets it.

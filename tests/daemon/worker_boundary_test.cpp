@@ -70,6 +70,18 @@ TEST_CASE("a frame crosses with all its side data, and its buffer comes back wit
     CHECK(boundary.sender.lent() == 0);
 }
 
+TEST_CASE("the buffer of a frame that is not sent keeps no descriptor open, and can cross later") {
+    const auto open_files = [] {
+        return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/fd"));
+    };
+    FrameBoundary boundary;
+    const auto before = open_files();
+    const Frame frame = grey_frame_in(FramePool(make_shared_block));
+    boundary.sender.announce_buffer_of(frame);
+    CHECK(open_files() == before);
+    CHECK(boundary.receiver.take(boundary.cross(frame)).planes[0].data[0] == 7);
+}
+
 TEST_CASE("a frame or message that a damaged worker sends is refused") {
     FrameBoundary boundary;
     const message::SharedFrame good = boundary.cross(grey_frame_in({}));
