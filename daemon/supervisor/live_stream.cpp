@@ -329,24 +329,24 @@ StreamStatus LiveStream::status() const {
 }
 
 Frame LiveStream::picture_after(std::size_t count, PreviewOptions options) const {
-    const auto current = loaded();
-    const Chain& chain = current->chain;
-    if (!current->fault.empty())
-        throw Error("{}: {}", name_, current->fault);
-    if (count >= current->lengths.size())
-        throw UsageError("{} has only {} filters", name_, current->settings.filters.size());
-    count = current->lengths[count];
-    const auto end = chain.begin() + static_cast<std::ptrdiff_t>(count);
-    if (std::any_of(end, chain.end(), is_mask))
-        throw Error("{}: no picture is shown from before a mask", name_);
-    // Just after a change to the stream that this one reads, wait for a frame of its new chain.
+    // For a moment after a change to this stream, or to the one that it reads, there is no frame of the new
+    // chain.
     const auto limit = Clock::now() + std::chrono::seconds(5);
     for (; Clock::now() < limit; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
-        Frame picture = runner_->take_picture(current->runnable(), count, options);
-        if (current != loaded())
+        const auto current = loaded();
+        if (!current->fault.empty())
+            throw Error("{}: {}", name_, current->fault);
+        if (count >= current->lengths.size())
+            throw UsageError("{} has only {} filters", name_, current->settings.filters.size());
+        const std::size_t length = current->lengths[count];
+        if (std::ranges::any_of(std::span(current->chain).subspan(length), is_mask))
+            throw Error("{}: no picture is shown from before a mask", name_);
+
+        const std::optional<Frame> picture = runner_->take_picture(current->runnable(), length, options);
+        if (picture && current == loaded() && !picture->side_data.generation.outdated())
+            return *picture;
+        if (!picture && runner_->source()->status().state != LiveSourceStatus::State::live)
             break;
-        if (!picture.side_data.generation.outdated())
-            return picture;
     }
     throw Error("{} has no picture at the moment", name_);
 }

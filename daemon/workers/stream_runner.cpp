@@ -184,19 +184,20 @@ void StreamRunner::detach(const std::shared_ptr<Sink>& sink) {
         remote_->send(message::SetOutputs{sinks_.outputs()});
 }
 
-Frame StreamRunner::take_picture(RunnableChain chain, std::size_t count, PreviewOptions options) {
+std::optional<Frame> StreamRunner::take_picture(RunnableChain chain, std::size_t count,
+                                                PreviewOptions options) {
     chain.filters.resize(count);
     std::unique_lock lock(mutex_);
     if (!remote_ || !source_->format() || !settings_ || !settings_->chain ||
         settings_->chain->needs.kernels != chain.needs.kernels)
-        throw Error("{} has no picture at the moment", name_);
+        return std::nullopt;
     const auto taken = remote_->request(message::TakePicture{std::move(chain.filters), options});
     lock.unlock();
     const std::optional<Frame>& picture = taken.reply.get();
     if (!picture || !picture->has_pixels() ||
         picture->format.pixels != Preview(options).accept(picture->format).pixels)
-        throw Error("{} has no picture at the moment", name_);
-    return *picture;
+        return std::nullopt;
+    return picture;
 }
 
 void StreamRunner::wait_for_worker(const std::stop_token& stop) const {

@@ -80,8 +80,9 @@ public:
     /// Plans `chain` for the camera's frames, if any are coming, in the worker that would run it. Throws
     /// Error if it cannot run on them.
     std::shared_ptr<const Prepared> prepare(const RunnableChain& chain);
-    /// The input's latest frame after the first `count` filters of the chain that runs. Throws Error.
-    Frame take_picture(RunnableChain chain, std::size_t count, PreviewOptions options);
+    /// The input's latest frame after the first `count` filters of the chain that runs. Nothing if the worker
+    /// has no such frame. Throws Error.
+    std::optional<Frame> take_picture(RunnableChain chain, std::size_t count, PreviewOptions options);
     /// Without a worker they are lost, as their frame is.
     void post_boxes(message::PostBoxes boxes) const;
     /// Waits until the worker, if there is one, has opened its device.

@@ -263,7 +263,7 @@ void WorkerStream::take_picture(std::uint64_t request, const message::TakePictur
     const std::optional<Frame> frame = latest_;
     lock.unlock();
     if (!frame || frame->properties.placeholder)
-        throw Error("{} has no picture at the moment", name_);
+        return outputs_.reply(request, {});
     const Chain chain = restore_chain(context_.engine, command.chain);
     outputs_.reply(
         request, filter_frame(context_.engine, *frame, chain, command.options, name_, side_inputs_.opener()));

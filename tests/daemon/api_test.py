@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from case import PATTERN, Case, decode, paint, stream
@@ -45,6 +46,15 @@ class Api(Case):
         self.assertEqual(self.call("GET", "/metrics").status, 401)
         self.assertEqual(self.call("GET", "/metrics", token="another").status, 200)
         self.assertNotIn(CONTROL, self.daemon.log())
+
+    def test_the_unfiltered_picture_is_there_while_the_chain_changes(self) -> None:
+        self.daemon.wait_state("door", "live")
+        with ThreadPoolExecutor(1) as pool:
+            changes = [pool.submit(self.call, "PATCH", "/api/streams/door/filters/0", {"level": level / 10})
+                       for level in range(10)]
+            while not changes[-1].done():
+                self.assertEqual(self.call("GET", "/api/streams/door/snapshot.png?filters=0").status, 200)
+        self.assertEqual({change.result().status for change in changes}, {200})
 
     def test_pictures_follow_a_change_at_once(self) -> None:
         self.reader("door").live()
