@@ -64,6 +64,26 @@ TEST_CASE_METHOD(ShellFixture, "--start and --duration are exact to the frame, a
     CHECK(number("out.mp4", "stream=duration", "a") == Approx(1).margin(0.002));
 }
 
+TEST_CASE_METHOD(ShellFixture, "a start far from a keyframe gives the very frames of a whole run") {
+    const std::string input = GENERATE("in.mp4", "in.mkv");
+    const Result result =
+        shell("ff -f lavfi -i testsrc2=s=64x48:r=25:d=4 $x264 -g 999 -bf 8 -x264-params b-adapt=0 " + input +
+              "; in=" + input + R"(
+        pixelmill run $in -o - --format rgba | tail -c +$((77 * 64 * 48 * 4 + 1)) > expected
+        pixelmill run $in -o - --format rgba --start 3.08 | cmp - expected)");
+    CHECK_THAT(result.errors, !Contains("damaged"));
+}
+
+TEST_CASE_METHOD(ShellFixture, "a GIF has every frame, in order and at its time") {
+    shell("ff -f lavfi -i color=s=64x48:r=10:d=1,geq=16+20*N:128:128 $x264 in.mp4; pixelmill run in.mp4 -o "
+          "out.gif");
+    CHECK(times("out.gif") == evenly(10, 100));
+    const std::string levels = shell("ff -i out.gif -vf scale=1:1 -pix_fmt gray -f rawvideo -").output;
+    REQUIRE(levels.size() == 10);
+    for (int frame = 0; frame < 10; ++frame)
+        CHECK(static_cast<unsigned char>(levels[frame]) == Approx(20 * frame * 255 / 219.0).margin(3));
+}
+
 TEST_CASE_METHOD(ShellFixture, "a start past the end is an error") {
     const Result result = attempt("base; pixelmill run base.mp4 -o out.mp4 --start 5");
     CHECK(result.status == 1);

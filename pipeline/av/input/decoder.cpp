@@ -138,6 +138,14 @@ void Decoder::send(const AVPacket* packet) {
     }
 }
 
+void Decoder::want_frames(bool wanted) {
+    // HEVC also marks frames as unreferenced that a higher temporal layer needs, and two fields are two
+    // packets.
+    const bool can_skip = !in_hardware() && replay_.empty() && context_->codec_id == AV_CODEC_ID_H264 &&
+                          track_.codec->field_order == AV_FIELD_PROGRESSIVE;
+    context_->skip_frame = can_skip && !wanted ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
+}
+
 void Decoder::submit(const AVPacket* packet) {
     // The first packets start the session, which would keep the turn from running streams for too long.
     std::optional<HardwareDecoderTurn> turn;

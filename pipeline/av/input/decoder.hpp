@@ -48,6 +48,9 @@ public:
     void send(const AVPacket* packet);
     /// In host memory. Null when the decoder needs another packet, or has been drained.
     OwnedFrame receive();
+    /// Says whether the frames of the packets that follow are wanted. If not, the decoder may leave out those
+    /// that no other frame is made from.
+    void want_frames(bool wanted);
     /// Forgets all packets, as a seek requires. The memory for frames and the counts stay, and so does the
     /// session with the hardware if the next keyframe allows it.
     void restart();

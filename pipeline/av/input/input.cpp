@@ -138,11 +138,20 @@ private:
             skip_video_packet(*packet);
         } else if (!video_ended_) {
             flagged_packets_ += (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
+            decoder_->want_frames(!is_well_before_start(*packet));
             decoder_->send(packet.get());
         } else if ((skipped_ += frame_length(*demuxer_, packet->duration)) > most_audio_lag) {
             unfinished_audio_.clear();
         }
         return true;
+    }
+
+    /// The margin leaves the timeline some frames in a row, by which it repairs the times of those after
+    /// them.
+    [[nodiscard]] bool is_well_before_start(const AVPacket& packet) const {
+        const auto time = stated_time(packet.pts, packet.time_base);
+        return excerpt_.cut_at_start && !first_time_ && time && !demuxer_->may_jump() &&
+               *time + 8 * frame_length(*demuxer_, packet.duration) < start_;
     }
 
     /// Keeps track of the video's time without decoding it.

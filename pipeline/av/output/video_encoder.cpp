@@ -3,7 +3,6 @@
 #include "av/hardware/hardware.hpp"
 #include "av/libav_log.hpp"
 #include "av/libav_versions.hpp"
-#include "av/output/filter_graph.hpp"
 #include "av/output/frame_export.hpp"
 #include "core/error.hpp"
 #include "core/frame_pool.hpp"
@@ -16,22 +15,6 @@ extern "C" {
 
 namespace pixelmill {
 namespace {
-
-/// The frame in 256 colours of its own, dithered. It must be AV_PIX_FMT_RGB32.
-OwnedFrame with_palette(const AVFrame& frame) {
-    // A graph holds a frame back until the next one comes, so each frame gets its own graph. An ordered
-    // dither does not flicker where the picture is still.
-    FilterGraph graph(
-        fmt::format("buffer=video_size={}x{}:pix_fmt={}:time_base=1,split[a][b];[a]palettegen[p];"
-                    "[b][p]paletteuse=dither=bayer:bayer_scale=4",
-                    frame.width, frame.height, frame.format),
-        "a picture to a palette");
-    const OwnedFrame copy(allocated(av_frame_clone(&frame)));
-    copy->pts = 0;
-    graph.send(copy.get());
-    graph.send(nullptr);
-    return OwnedFrame(allocated(graph.receive().release()));
-}
 
 void set_clock(AVCodecContext& context, const AVCodec& codec, const VideoEncoderOptions& options) {
     context.framerate = to_libav(options.frame_rate);
@@ -101,7 +84,7 @@ void VideoEncoder::validate_options(const Encoding& encoding) {
 VideoEncoder::VideoEncoder(const Encoding& encoding, const VideoFormat& format,
                            const VideoEncoderOptions& options)
     : format_(format), pixels_(encoding.pixels_for(format)),
-      encoder_(open_video_encoder(encoding, format, pixels_, options)) {
+      encoder_(open_video_encoder(encoding, format, pixels_, options)), palettes_(options.threads) {
     if (!lacks_parameter_sets(encoder_.context()))
         return;
     // Muxers need the parameter sets before the first frame, so a second encoder makes them from a blank
@@ -128,7 +111,7 @@ OwnedFrame VideoEncoder::convert(const Frame& frame, const AVCodecContext& conte
     OwnedFrame exported = export_frame(frame);
     set_field_order(*exported, format_.field_order);
     if (pixels_ == AV_PIX_FMT_PAL8 && exported->format != pixels_)
-        return with_palette(*exported);
+        return exported; // It has yet to go through `palettes_`.
     // Libraries and raw formats copy rows as they find them. libav's own encoders want them aligned and
     // padded.
     const bool copies = context.codec->wrapper_name ||
@@ -142,17 +125,23 @@ OwnedFrame VideoEncoder::convert(const Frame& frame, const AVCodecContext& conte
 
 Packets VideoEncoder::encode(const Frame& frame, Keyframe keyframe) {
     const AVCodecContext& context = encoder_.context();
-    const OwnedFrame converted = convert(frame, context);
+    OwnedFrame converted = convert(frame, context);
     converted->pts = last_pts_ = std::max(to_ticks(frame.properties.time, context.time_base), last_pts_ + 1);
     converted->pict_type = keyframe == Keyframe::now ? AV_PICTURE_TYPE_I : AV_PICTURE_TYPE_NONE;
     converted->quality = context.global_quality;
     durations_[last_pts_] = std::max<std::int64_t>(1, to_ticks(frame.properties.duration, context.time_base));
     ++frames_;
-    return completed(encoder_.encode(converted.get()));
+    if (pixels_ == AV_PIX_FMT_PAL8 && converted->format != pixels_)
+        converted = palettes_.push(std::move(converted));
+    return converted ? completed(encoder_.encode(converted.get())) : Packets();
 }
 
 Packets VideoEncoder::drain() {
-    Packets packets = completed(encoder_.encode(nullptr));
+    Packets packets;
+    while (const OwnedFrame frame = palettes_.pop())
+        std::ranges::move(encoder_.encode(frame.get()), std::back_inserter(packets));
+    std::ranges::move(encoder_.encode(nullptr), std::back_inserter(packets));
+    packets = completed(std::move(packets));
     // x265 takes the delay of its decoding times from the third frame, and without one uses uninitialised
     // memory. Fewer than three frames are never reordered, so they need no delay.
     if (frames_ < 3 && one_of(encoder_.context().codec->name, {"libx265"}))

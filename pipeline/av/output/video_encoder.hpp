@@ -2,6 +2,7 @@
 
 #include "av/output/encoder.hpp"
 #include "av/output/encoding.hpp"
+#include "av/output/palette_queue.hpp"
 #include "av/repacker.hpp"
 #include "core/frame.hpp"
 
@@ -41,6 +42,7 @@ private:
     VideoFormat format_;
     AVPixelFormat pixels_;
     Encoder encoder_;
+    PaletteQueue palettes_;
     Repacker repacker_;
     ParameterSetJoiner joiner_;
     std::int64_t frames_ = 0;
