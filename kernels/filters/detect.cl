@@ -23,7 +23,7 @@
 //! state signs int[plane_length]
 //! state cells int[cell_length]
 //! state verdicts float[cell_length]
-//! state queue int[cell_length]
+//! state runs int2[cell_length]
 //! state brightness int[4] The sums of `current` and of `background` where nothing moved, and where they are also alike.
 //! state tiles int[tile_length] The first two for each tile of 16x16, in two rows for each row of tiles.
 //! state tile_gains float[tile_length]
@@ -257,7 +257,7 @@ void group(Place at, __global const int *signs, __global float *moving, __global
 }
 
 typedef struct {
-    int cell_count, moving_pixels, new_edges, same_edges;
+    int run_count, moving_pixels, new_edges, same_edges;
     int pixels_in_zones, left, top, right, bottom;
 } Region;
 
@@ -279,20 +279,40 @@ INLINE void add_cell(Region *region, int cell, int x, int y)
     region->bottom = max(region->bottom, y + highest_bit(marks) / 4 + 1);
 }
 
-// Lists in `queue` the cells that are joined to the first, also by a corner, and gives them a verdict for now.
-INLINE Region find_region(int first, __global const int *cells, __global float *verdicts, __global int *queue,
+// Cells that move and lie side by side make a run. This adds the run that has the cell x, y to a region, lists it in
+// `runs` by its first cell and its length, and gives it a verdict for now. It returns the column after the run.
+INLINE int add_run(Region *region, int x, int y, __global const int *cells, __global float *verdicts,
+                   __global int2 *runs, int cell_pitch)
+{
+    const int row = y * cell_pitch;
+    while (x > 0 && cells[row + x - 1])
+        x--;
+    int end = x;
+    for (; end < cell_pitch && cells[row + end]; end++) {
+        add_cell(region, cells[row + end], 4 * end, 4 * y);
+        verdicts[row + end] = too_small;
+    }
+    runs[region->run_count++] = (int2)(row + x, end - x);
+    return end;
+}
+
+// Lists in `runs` all that is joined to the first cell, also by a corner.
+INLINE Region find_region(int first, __global const int *cells, __global float *verdicts, __global int2 *runs,
                           int cell_pitch, int cell_rows)
 {
-    Region region = {1, 0, 0, 0, 0, INT_MAX, INT_MAX, 0, 0};
-    queue[0] = first, verdicts[first] = too_small;
-    for (int n = 0; n < region.cell_count; n++) {
-        const int x = queue[n] % cell_pitch, y = queue[n] / cell_pitch;
-        add_cell(&region, cells[queue[n]], 4 * x, 4 * y);
-        for (int row = y > 0 ? y - 1 : 0; row <= y + 1 && row < cell_rows; row++) {
-            for (int column = x > 0 ? x - 1 : 0; column <= x + 1 && column < cell_pitch; column++) {
+    Region region = {0, 0, 0, 0, 0, INT_MAX, INT_MAX, 0, 0};
+    add_run(&region, first % cell_pitch, first / cell_pitch, cells, verdicts, runs, cell_pitch);
+    for (int n = 0; n < region.run_count; n++) {
+        const int2 run = runs[n];
+        const int x = run.x % cell_pitch, y = run.x / cell_pitch, end = min(x + run.y + 1, cell_pitch);
+        for (int row = y > 0 ? y - 1 : 1; row <= y + 1 && row < cell_rows; row += 2) {
+            bool in_known_run = false; // Then the next cell needs no look at its verdict.
+            for (int column = max(x - 1, 0); column < end; column++) {
                 const int other = row * cell_pitch + column;
-                if (cells[other] && verdicts[other] == still)
-                    verdicts[other] = too_small, queue[region.cell_count++] = other;
+                const bool moves = cells[other] != 0;
+                if (moves && !in_known_run && verdicts[other] == still)
+                    column = add_run(&region, column, row, cells, verdicts, runs, cell_pitch) - 1;
+                in_known_run = moves;
             }
         }
     }
@@ -321,7 +341,7 @@ INLINE void insert_by_size(__global float4 *boxes, float4 box)
 }
 
 // It runs once.
-void join(Place at, __global const int *cells, __global float *verdicts, __global int *queue, __global int *brightness,
+void join(Place at, __global const int *cells, __global float *verdicts, __global int2 *runs, __global int *brightness,
           __global int *moving_count, __global int *stray_count, __global float2 *usual, __global int *frames_seen,
           __global float *last_gain, __global float *motion, __global float4 *boxes, int2 small_size, int input_width,
           int input_height, int factor, int cell_pitch, float least_size, int restart)
@@ -342,10 +362,13 @@ void join(Place at, __global const int *cells, __global float *verdicts, __globa
     for (int first = 0; has_work && first < cell_rows * cell_pitch; first++) {
         if (!cells[first] || verdicts[first] != still)
             continue;
-        const Region region = find_region(first, cells, verdicts, queue, cell_pitch, cell_rows);
+        const Region region = find_region(first, cells, verdicts, runs, cell_pitch, cell_rows);
         const int verdict = verdict_on(region, area, least_size, excess.y);
-        for (int n = 0; n < region.cell_count; n++)
-            verdicts[queue[n]] = verdict;
+        for (int n = 0; n < region.run_count; n++) {
+            const int2 run = runs[n];
+            for (int cell = run.x; cell < run.x + run.y; cell++)
+                verdicts[cell] = verdict;
+        }
         if (verdict != counts)
             continue;
         *motion += region.pixels_in_zones / area;

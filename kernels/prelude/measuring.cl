@@ -58,17 +58,26 @@ INLINE void store_floats(__global float *array, Place at, lane values)
 #if LANES == 16
 #define PM_TABLE_SPACE __private
 // Neighbouring pixels often add to the same entry, and each would wait for the one before. So they take turns among
-// copies of it.
-#define PM_COPIES 4
+// copies of it, as many as leave the table within the first-level cache.
+#define PM_COPIES(length) ((length) <= 256 ? 16 : 4)
 #else
 #define PM_TABLE_SPACE __local
-#define PM_COPIES 1
+#define PM_COPIES(length) 1
 #endif
+
+// The places in a table that have yet to be counted up by one. A CPU does that twice as fast for many at a time, since
+// it then never waits for a place to be worked out.
+#define PM_MOST_WAITING 16
+typedef struct {
+    volatile pm_Lanes *places;
+    int count;
+} pm_Waiting;
 
 typedef struct {
     int length, holds_floats; // Literals, so that each pass keeps the code for one case.
     __global int *whole;
     PM_TABLE_SPACE int *table;
+    pm_Waiting *waiting;
     lane_int *few; // The bits of floats, if it holds those.
     lane_int inside; // Whether each lane is within the picture.
 } Sum;
@@ -78,15 +87,28 @@ INLINE lane_int pm_add(Sum sum, lane_int a, lane_int b)
     return sum.holds_floats ? pm_reinterpret(pm_reinterpret(a, float) + pm_reinterpret(b, float), int) : a + b;
 }
 
+INLINE void pm_count_waiting(Sum sum)
+{
+    for (int n = 0; n < sum.waiting->count; n++)
+        UNROLL for (int i = 0; i < LANES; i++)
+            sum.table[(uint)sum.waiting->places[n].each[i]]++;
+    sum.waiting->count = 0;
+}
+
 INLINE void pm_add_to_table(Sum sum, lane_int entry, lane_int amount)
 {
 #if LANES == 16
-    const pm_Lanes amounts = {amount};
     // Loads from memory are quicker than taking lanes out of a register.
-    volatile pm_Lanes places;
-    places.all = entry * PM_COPIES + LANE_OFFSETS % PM_COPIES;
+    volatile pm_Lanes *places = sum.waiting->places + sum.waiting->count;
+    places->all = entry * PM_COPIES(sum.length) + LANE_OFFSETS % PM_COPIES(sum.length);
+    if (__builtin_constant_p(amount.s0) && all(amount == 1)) { // The compiler decides this.
+        if (++sum.waiting->count == PM_MOST_WAITING)
+            pm_count_waiting(sum);
+        return;
+    }
+    const pm_Lanes amounts = {amount};
     UNROLL for (int i = 0; i < LANES; i++)
-        sum.table[(uint)places.each[i]] += amounts.each[i];
+        sum.table[(uint)places->each[i]] += amounts.each[i];
 #else
     atomic_add(sum.table + entry, amount);
 #endif

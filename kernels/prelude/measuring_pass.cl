@@ -30,13 +30,14 @@ INLINE bool pm_has_table(Sum sum) { return sum.length > PM_FEW && sum.length <= 
 INLINE void pm_clear_table(Sum sum, int item, int items)
 {
     if (pm_has_table(sum))
-        for (int i = item; i < (sum.length + 1) * PM_COPIES; i += items)
+        for (int i = item; i < (sum.length + 1) * PM_COPIES(sum.length); i += items)
             sum.table[i] = 0;
 }
 
 // Each row is added up by itself first, since a float loses digits when it is added to a much larger one.
 INLINE void pm_end_row(Sum sum, lane_int *rows)
 {
+    pm_count_waiting(sum);
     UNROLL for (int n = 0; n < PM_FEW; n++)
         rows[n] = pm_add(sum, rows[n], sum.few[n]), sum.few[n] = 0;
 }
@@ -54,8 +55,8 @@ INLINE void pm_share_few(Sum sum, const lane_int *rows, int item)
 
 INLINE void pm_end_group(Sum sum, __global float *parts, int item, int items)
 {
-    const int step = sum.length <= PM_FEW ? PM_LANES_IN_GROUP : PM_COPIES;
-    const int count = sum.length <= PM_FEW ? items * LANES : PM_COPIES;
+    const int step = sum.length <= PM_FEW ? PM_LANES_IN_GROUP : PM_COPIES(sum.length);
+    const int count = sum.length <= PM_FEW ? items * LANES : PM_COPIES(sum.length);
     for (int n = item; n < sum.length && sum.length <= PM_LONGEST_TABLE; n += items) {
         int integers = 0;
         float floats = 0.0f;
@@ -70,10 +71,12 @@ INLINE void pm_end_group(Sum sum, __global float *parts, int item, int items)
 
 #define PM_DECLARE(name, length, holds_floats, whole, parts) \
     PM_TABLE_SPACE int name##_table[length <= PM_FEW             ? length * PM_LANES_IN_GROUP \
-                                    : length <= PM_LONGEST_TABLE ? (length + 1) * PM_COPIES \
+                                    : length <= PM_LONGEST_TABLE ? (length + 1) * PM_COPIES(length) \
                                                                  : 1]; \
     lane_int name##_few[PM_FEW] = {0}, name##_rows[PM_FEW] = {0}; \
-    Sum name = {length, holds_floats, whole, name##_table, name##_few}; \
+    pm_Lanes name##_places[PM_MOST_WAITING]; \
+    pm_Waiting name##_waiting = {name##_places, 0}; \
+    Sum name = {length, holds_floats, whole, name##_table, &name##_waiting, name##_few}; \
     pm_clear_table(name, PM_ITEM, PM_ITEMS);
 #define PM_BEGIN_PIXELS(name, length, holds_floats, whole, parts) name.inside = columns(at) < at.width;
 #define PM_END_ROW(name, length, holds_floats, whole, parts) pm_end_row(name, name##_rows);
