@@ -59,6 +59,15 @@ def ours(path: str, values: str = "") -> list[float]:
     return rate_of(lambda: map(np.from_dlpack, pixelmill.open(path, f"{LETTERBOX} {values}", pixels="rgb_planar_f32")))
 
 
+def cpu_of(path: str, *chain: str) -> list[float]:
+    """The CPU seconds of reading a whole file."""
+    next(pixelmill.open(path, chain))
+    start = time.process_time()
+    for _ in pixelmill.open(path, chain):
+        pass
+    return [time.process_time() - start]
+
+
 def opencv(path: str) -> list[float]:
     cv2 = importlib.import_module("cv2")
 
