@@ -61,6 +61,11 @@ bool SeekableInput::gains_from_parallel_decoding(Time time) const try {
     if (!may_index_ || info_.duration.value_or(Time{}) - time < segment_length ||
         !wants_parallel_decoding(job_))
         return false;
+    // Frames that wait for their turn leave the processor's cache, which costs a few cores more than they
+    // gain.
+    constexpr int few_cores = 4;
+    if (!job_.jobs && job_.cores <= few_cores && engine_.on_cpu())
+        return false;
     files_.require_unchanged(JobFiles::Access::repeatedly);
     return true;
 } catch (const Error&) {
