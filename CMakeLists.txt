@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(pixelmill VERSION 0.2.0 DESCRIPTION "Runs OpenCL kernels over video" LANGUAGES CXX)
+project(pixelmill VERSION 0.2.0 DESCRIPTION "Runs OpenCL kernels and mpv shaders over video" LANGUAGES CXX)
 
 option(PIXELMILL_TESTS "Build the tests and benchmarks" OFF)
 option(PIXELMILL_PYTHON_MODULE "Build the Python package; needs pybind11 and the headers of Python" OFF)

@@ -47,7 +47,8 @@ inline void add_device_options(CLI::App& parser, DeviceChoice& choice) {
     parser
         .add_option("--device", choice.device, "auto, gpu, cpu, or a number or name from `pixelmill devices`")
         ->type_name("DEVICE");
-    add_enum_option(parser, "--storage", choice.storage, storage_names, "How pictures lie on the device");
+    add_enum_option(parser, "--storage", choice.storage, storage_names,
+                    "Whether the device keeps pictures in OpenCL images or buffers");
 }
 
 /// Declares an option that takes KEY=VALUE, and may be repeated.

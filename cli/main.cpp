@@ -49,7 +49,7 @@ int run_command_line(int argc, char** argv) {
     // If it was inherited as ignored, the exit status of child processes would be lost.
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
 
-    CLI::App app("Runs OpenCL kernels over video.", "pixelmill");
+    CLI::App app("Runs OpenCL kernels and mpv shaders over video.", "pixelmill");
     app.set_version_flag("--version", "pixelmill " PIXELMILL_VERSION);
     const std::span arguments(argv, argc);
     app.failure_message([&](const CLI::App* failed, const CLI::Error& error) {

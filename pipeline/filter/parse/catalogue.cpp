@@ -37,7 +37,7 @@ nlohmann::json describe_filter(const std::string& name, const FilterFile& file) 
     std::ranges::transform(file.parameters, std::back_inserter(parameters), describe_parameter);
     auto results = nlohmann::json::array();
     for (const NamedBuffer& buffer : file.buffers)
-        if (buffer.kind == NamedBuffer::Kind::result)
+        if (buffer.kind == NamedBuffer::Kind::result && !file.changes_timing) // Those serve the filter alone.
             results.push_back({{"name", buffer.name}, {"type", buffer.type}, {"help", buffer.help}});
     return {{"name", name},
             {"description", file.description},
