@@ -1,4 +1,4 @@
-"""Writes filters.md from the filter files, and filters.jpg from a scene that is drawn here."""
+"""Writes filters.md from the filter files, and filters.jpg and the README's picture from a scene that is drawn here."""
 
 import argparse
 import json
@@ -6,7 +6,6 @@ import math
 import random
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +40,12 @@ TILES = {
     "rotate": "rotate angle=10", "flip": "flip", "dewarp": "dewarp fov=110",
     "mask": "mask polygon=0.1,0.25,0.5,0.25,0.5,0.85,0.1,0.85 style=pixelate", "text": "text anchor=top-right",
 }
+
+# The README's picture. The text under it names these filters.
+RESULT_CHAIN = [
+    "denoise strength=14 search=11", "adjust contrast=1.1 saturation=1.3",
+    "mask polygon=0.14,0.47,0.3,0.24,0.465,0.47,0.465,0.8,0.14,0.8 style=pixelate cells=8", "detect show=boxes",
+]
 
 
 def parameter_row(parameter: dict[str, Any]) -> str:
@@ -85,36 +90,51 @@ def scene(x: float, y: float, frame: int) -> Colour:
     return (255, 220, 90) if math.hypot(x - 150, y - 34) < 11 else (80 + 1.5 * y, 140 + y, 235)
 
 
-def film(noise: float) -> bytes:
+def film(noise: float, zoom: int = 1) -> bytes:
     """Raw RGB frames, with four samples to a pixel."""
     grain = random.Random(1)
     levels = bytearray()
     for frame in range(6):
-        for y in range(HEIGHT):
-            for x in range(WIDTH):
-                samples = [scene(x + dx, y + dy, frame) for dx in (0.25, 0.75) for dy in (0.25, 0.75)]
+        for y in range(HEIGHT * zoom):
+            for x in range(WIDTH * zoom):
+                samples = [scene((x + dx) / zoom, (y + dy) / zoom, frame) for dx in (0.25, 0.75) for dy in (0.25, 0.75)]
                 levels.extend(min(max(round(sum(channel) / 4 + grain.gauss(0, noise)), 0), 255)
                               for channel in zip(*samples))
     return bytes(levels)
 
 
+def last_frame(program: Path, frames: bytes, chain: list[str], label: str, zoom: int = 1) -> bytes:
+    """What the chain makes of the last frame, as RGBA with a label and a white border of two pixels."""
+    width, height = WIDTH * zoom, HEIGHT * zoom
+    chain = [*chain, f"pad width={width + 4} height={height + 4} color=white",
+             f"text text={label} size={8 + 4 * zoom} x=2 y=2"]
+    filtered = subprocess.run(
+        [program, "run", "-", "--input-format", "rawvideo", "--input-option", "pixel_format=rgb24",
+         "--input-option", f"video_size={width}x{height}", "-o", "-", "--format", "rgba",
+         *(word for step in chain for word in ("-f", step))], check=True, input=frames, stdout=subprocess.PIPE).stdout
+    return filtered[-4 * (width + 4) * (height + 4):]
+
+
+def write_tiles(path: Path, tiles: list[bytes], columns: int, zoom: int = 1) -> None:
+    subprocess.run(["ffmpeg", "-v", "error", "-y", "-f", "rawvideo", "-pix_fmt", "rgba", "-s",
+                    f"{WIDTH * zoom + 4}x{HEIGHT * zoom + 4}", "-i", "-",
+                    "-vf", f"tile={columns}x{math.ceil(len(tiles) / columns)}", "-q:v", "7", path],
+                   check=True, input=b"".join(tiles))
+
+
 def write_sheet(program: Path, filters: list[dict[str, Any]]) -> None:
     examples = {item["name"]: item["example"] for item in filters}
     clean, noisy = film(0), film(25)
-    with tempfile.TemporaryDirectory() as folder:
-        source, tiles = Path(folder, "scene.rgb"), b""
-        for label, text in TILES.items():
-            source.write_bytes(noisy if "nois" in label else clean)
-            chain = [text or examples[label], f"pad width={WIDTH + 4} height={HEIGHT + 4} color=white",
-                     f"text text={label} size=12 x=2 y=2"]
-            frames = subprocess.run(
-                [program, "run", source, "--input-format", "rawvideo", "--input-option", "pixel_format=rgb24",
-                 "--input-option", f"video_size={WIDTH}x{HEIGHT}", "-o", "-", "--format", "rgba",
-                 *(word for step in chain for word in ("-f", step))], check=True, stdout=subprocess.PIPE).stdout
-            tiles += frames[-4 * (WIDTH + 4) * (HEIGHT + 4):]
-    subprocess.run(["ffmpeg", "-v", "error", "-y", "-f", "rawvideo", "-pix_fmt", "rgba", "-s",
-                    f"{WIDTH + 4}x{HEIGHT + 4}", "-i", "-", "-vf", f"tile={COLUMNS}x{math.ceil(len(TILES) / COLUMNS)}",
-                    "-q:v", "7", DOCS / "filters.jpg"], check=True, input=tiles)
+    tiles = [last_frame(program, noisy if "nois" in label else clean, [text or examples[label]], label)
+             for label, text in TILES.items()]
+    write_tiles(DOCS / "filters.jpg", tiles, COLUMNS)
+
+
+def write_result(program: Path) -> None:
+    zoom = 2
+    noisy = film(14, zoom)
+    tiles = [last_frame(program, noisy, [], "before", zoom), last_frame(program, noisy, RESULT_CHAIN, "after", zoom)]
+    write_tiles(DOCS / "images/result.jpg", tiles, len(tiles), zoom)
 
 
 def main() -> None:
@@ -127,6 +147,7 @@ def main() -> None:
     if not options.check:
         (DOCS / "filters.md").write_text(page(filters), encoding="utf-8")
         write_sheet(options.program, filters)
+        write_result(options.program)
     elif (DOCS / "filters.md").read_text(encoding="utf-8") != page(filters):
         sys.exit("docs/filters.md is out of date: run ./dev docs")
 
