@@ -29,7 +29,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=int, default=60, help="for how long to run them")
     parser.add_argument("--photos", type=int, default=200, help="how many photos to filter in a batch")
     parser.add_argument("--baseline", type=Path, metavar="PROGRAM",
-                        help="another pixelmill, such as the last release, for the photos and the workers")
+                        help="another pixelmill, such as the last release, for photos, workers and cameras")
     parser.add_argument("--highway", type=Path, nargs=2, metavar=("VIDEO", "LABELS"),
                         help="that sequence of changedetection.net and its labels, as videos, to score detect on")
     parser.add_argument("--shaders", type=Path, metavar="FOLDER", help="mpv shaders that double the size, to time")

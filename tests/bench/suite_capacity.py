@@ -25,6 +25,7 @@ class Load:
     frames: list[int]  # That came out of each stream.
     seconds: float
     cpu_seconds: float
+    delays: list[float]  # In ms, from the decoder to a reader.
 
     @property
     def fps(self) -> float:
@@ -76,16 +77,18 @@ def cpu_seconds_of(daemon: Daemon) -> float:
     return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
 
 
-def serve(bench: Bench, inputs: Sequence[str | Path], seconds: float, with_readers: bool = False,
-          detect: bool = False) -> Load:
-    """Each stream runs the kernel, and downloads every frame for its socket. Or it runs `detect`, for its results."""
+def serve(bench: Bench, inputs: Sequence[str | Path], seconds: float, readers: int = 0, detect: bool = False,
+          program: Path | None = None) -> Load:
+    """Each stream runs the kernel, and downloads every frame for its socket. Or it runs `detect`, for its results.
+    The first streams get a reader each."""
     chain, output = ("detect", "format = 'results'") if detect else (f"'{bench.kernel}'", "pixels = 'YU12'")
     config = "".join(f"[streams.s{i}]\ninput = '{location}'\nloop = true\nfilters = [\"{chain}\"]\n"
                      f"outputs = [{{ listen = '{i}.sock', {output} }}]\n" for i, location in enumerate(inputs))
-    with tempfile.TemporaryDirectory() as folder, Daemon(Path(folder), config, program=bench.program) as daemon:
+    with (tempfile.TemporaryDirectory() as folder,
+          Daemon(Path(folder), config, program=program or bench.program) as daemon):
         def sample() -> tuple[list[int], float, float]:
             now, cpu_seconds = time.monotonic(), cpu_seconds_of(daemon)
-            if viewers:
+            if readers == len(inputs):
                 return [len(viewer.arrivals) for viewer in viewers], now, cpu_seconds
             streams = daemon.must("GET", "/api/streams").json()
             return [stream["frames_out"] for stream in streams], now, cpu_seconds
@@ -94,10 +97,11 @@ def serve(bench: Bench, inputs: Sequence[str | Path], seconds: float, with_reade
             before = sample()
             time.sleep(duration)
             after = sample()
-            return Load([b - a for a, b in zip(before[0], after[0])], after[1] - before[1], after[2] - before[2])
+            return Load([b - a for a, b in zip(before[0], after[0])], after[1] - before[1], after[2] - before[2],
+                        [delay for viewer in viewers for arrival, delay in viewer.arrivals if arrival > before[1]])
 
         wait_for(lambda: daemon.log().count(": receiving ") >= len(inputs), "every stream's first frame")
-        viewers = [Viewer(connect(daemon.folder / f"{i}.sock")) for i in range(len(inputs) if with_readers else 0)]
+        viewers = [Viewer(connect(daemon.folder / f"{i}.sock")) for i in range(readers)]
         # What the cameras sent while the decoders started is worked off first, since it would hide missing frames.
         wait_for(lambda: measure(SETTLING_SECONDS).fps <= 1.002 * RATE * len(inputs), "the streams to catch up")
         load = measure(seconds)
@@ -110,8 +114,8 @@ def missing_rows(bench: Bench, name: str, load: Load, most: float, most_cores: i
     cores_row(bench, load.cpu_seconds, load.seconds, most_cores)
 
 
-def camera_rows(bench: Bench, name: str, count: int, most_cores: int | None = None,
-                with_readers: bool = False, detect: bool = False) -> float:
+def camera_rows(bench: Bench, name: str, count: int, most_cores: int | None = None, readers: int = 0,
+                detect: bool = False, baseline: Path | None = None) -> float:
     """Cameras over RTSP, from a media server that ten publishers feed. Returns the frames a second."""
     if not bench.wants(name):
         return 0
@@ -123,8 +127,16 @@ def camera_rows(bench: Bench, name: str, count: int, most_cores: int | None = No
             server.camera([*FFMPEG, "-re", "-i", str(clip)], path, ["-c", "copy"])
         wait_for(lambda: server.log.read_text().count("is publishing") >= len(paths), "the publishers")
         urls = [server.url(paths[i % len(paths)]) for i in range(count)]
-        load = serve(bench, urls, bench.options.seconds, with_readers, detect)
+        load = serve(bench, urls, bench.options.seconds, readers, detect)
+        old = serve(bench, urls, bench.options.seconds, readers, detect, baseline) if baseline else None
     missing_rows(bench, name, load, 0.1, most_cores)
+    if load.delays:
+        bench.row("  median delay", f"to {readers} readers", statistics.median(load.delays), unit=" ms")
+    if old:
+        bench.row("  delay over the baseline's", f"{statistics.median(old.delays):.2f} ms",
+                  statistics.median(load.delays) - statistics.median(old.delays), most=1, unit=" ms")
+        bench.row("  throughput against the baseline's",
+                  f"{old.fps:.0f} fps on {old.cpu_seconds / old.seconds:.1f} cores", load.fps / old.fps, least=0.95)
     return load.fps
 
 
@@ -137,8 +149,9 @@ def run(bench: Bench) -> None:
     scaling_rows(bench, 18000)
 
     count, seconds = bench.options.streams, bench.options.seconds
-    best_fps = camera_rows(bench, f"{count or 150} cameras", count or 150, most_cores=6)
-    camera_rows(bench, f"{count or 64} cameras, each with a reader", count or 64, with_readers=True)
+    best_fps = camera_rows(bench, f"{count or 150} cameras", count or 150, most_cores=6, readers=2,
+                           baseline=bench.options.baseline)
+    camera_rows(bench, f"{count or 64} cameras, each with a reader", count or 64, readers=count or 64)
     camera_rows(bench, f"{count or 150} cameras with detect", count or 150, detect=True)
 
     if bench.wants(name := "200 streams, more than it carries"):
