@@ -331,8 +331,10 @@ StreamStatus LiveStream::status() const {
 Frame LiveStream::picture_after(std::size_t count, PreviewOptions options) const {
     // For a moment after a change to this stream, or to the one that it reads, there is no frame of the new
     // chain.
-    const auto limit = Clock::now() + std::chrono::seconds(5);
-    for (; Clock::now() < limit; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+    // The limit is no time, since one try may wait long for a build.
+    constexpr int most_tries = 500;
+    for (int tries = 0; tries < most_tries;
+         ++tries, std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
         const auto current = loaded();
         if (!current->fault.empty())
             throw Error("{}: {}", name_, current->fault);

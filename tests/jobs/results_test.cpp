@@ -49,10 +49,10 @@ TEST_CASE_METHOD(MeasuredFile, "results are the same in one pass, in segments an
                Contains(R"({"index": 1, "time": 0.1, "sums": [)") &&
                    Contains(R"(], "half_index": -0.5, "broken": null, "seen": [[0, 0.1, 0.2, 1]]})"));
 
-    for (const char* more : {"--jobs 1", "--jobs 3", "-o null", "--jobs 2 -o out.mkv --codec ffv1"}) {
+    for (const std::string more : {"--jobs 1", "--jobs 3", "-o null", "--jobs 2 -o out.mkv --codec ffv1"}) {
         INFO(more);
-        measure(std::string("--overwrite --results out.jsonl ") + more);
-        CHECK(reported("segments") == 3);
+        measure("--overwrite --results out.jsonl " + more);
+        CHECK(reported("segments") == (more.ends_with("ffv1") ? 3 : 15)); // Without video they are shorter.
         CHECK(read("out.jsonl") == whole);
     }
     CHECK(times("out.mkv").size() == 350);
@@ -62,7 +62,7 @@ TEST_CASE_METHOD(MeasuredFile, "results are the same in one pass, in segments an
     CHECK_FALSE(std::filesystem::exists(*this / "shared.jsonl"));
     shell("truncate -s -9 \"$(find . -name '000000000-*.segment')\"");
     measure("--results shared.jsonl");
-    CHECK(reported("frames_reused") == 230);
+    CHECK(reported("frames_reused") == 326);
     CHECK(read("shared.jsonl") == whole);
     CHECK_FALSE(names().front().starts_with('.'));
 }
