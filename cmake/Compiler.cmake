@@ -46,9 +46,11 @@ target_compile_definitions(front_end PRIVATE PIXELMILL_CLANG_RESOURCES="${CLANG_
 target_include_directories(front_end SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})
 target_link_libraries(front_end PRIVATE core)
 
-# glslang's headers bring a copy of SPIR-V's own, so the file that includes them is compiled alone.
+# glslang's headers bring a copy of SPIR-V's own, so the file that includes them is compiled alone. glslang has no
+# run-time type information, which the sanitizer's check of virtual calls would need.
 add_library(glsl OBJECT ${glsl_sources})
-set_source_files_properties(${compiler_folder}/glsl/spirv.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(${compiler_folder}/glsl/spirv.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+    COMPILE_OPTIONS -fno-sanitize=vptr)
 target_compile_definitions(glsl PRIVATE SPV_ENABLE_UTILITY_CODE)
 target_link_libraries(glsl PRIVATE core glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits
     SPIRV-Tools-opt SPIRV-Headers::SPIRV-Headers)
