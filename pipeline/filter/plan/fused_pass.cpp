@@ -14,6 +14,10 @@ Bytes size_bytes(Size size) {
     return NumberType::named("int2")->encode(Numbers{1.0 * size.width, 1.0 * size.height});
 }
 
+std::string argument_name(std::size_t binding) {
+    return fmt::format("pm_argument{}", binding);
+}
+
 } // namespace
 
 std::vector<Binding> plane_bindings(const PictureRef& picture, const VideoFormat& format,
@@ -38,7 +42,25 @@ std::vector<Binding> plane_bindings(const PictureRef& picture, const VideoFormat
 FusedPass::FusedPass(Size size) : bindings_{size_bytes(size)} {}
 
 std::string FusedPass::value(const std::string& type, Binding binding) {
-    std::string name = fmt::format("pm_argument{}", bindings_.size());
+    const auto* buffer = std::get_if<BufferRef>(&binding);
+    if (!buffer || !buffer->start)
+        return add_argument(type, std::move(binding));
+
+    // Memory that is shared is passed once.
+    const auto is_same = [&](const Binding& other) {
+        return std::holds_alternative<BufferRef>(other) &&
+               std::get<BufferRef>(other).position == buffer->position;
+    };
+    const std::size_t number = std::ranges::find_if(bindings_, is_same) - bindings_.begin();
+    if (number == bindings_.size())
+        add_argument("__global char *", BufferRef{buffer->position});
+    std::get<BufferRef>(bindings_[number]).written |= buffer->written;
+    const Bytes start = NumberType::named("uint")->encode(Numbers{static_cast<double>(*buffer->start)});
+    return fmt::format("(({})({} + {}))", type, argument_name(number), add_argument("uint", start));
+}
+
+std::string FusedPass::add_argument(const std::string& type, Binding binding) {
+    std::string name = argument_name(bindings_.size());
     arguments_ += fmt::format(", {} {}", type, name);
     argument_names_ += ", " + name;
     bindings_.push_back(std::move(binding));

@@ -58,6 +58,9 @@ protected:
     void label(std::string step) { labels_.push_back(std::move(step)); }
 
 private:
+    /// Returns its name.
+    std::string add_argument(const std::string& type, Binding binding);
+
     std::vector<std::string> labels_;
     std::vector<Filter> filters_; ///< One for each file whose code it needs.
     std::string arguments_ = "int2 pm_size";

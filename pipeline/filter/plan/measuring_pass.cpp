@@ -39,9 +39,10 @@ Size groups_for(Size size, int lanes) {
 
 std::string MeasuringPass::sum(const std::string& name) {
     Plan& plan = builder_.plan();
-    const BufferRef whole{named_buffer_position(plan, name), true};
-    const NamedBuffer declared = plan.buffers[whole.position].declared;
-    const std::size_t length = plan.buffers[whole.position].bytes() / sizeof(cl_int);
+    const PlannedBuffer buffer = named_buffer(plan, name);
+    const NamedBuffer& declared = buffer.declared;
+    const BufferRef whole{buffer.memory.position, true, buffer.memory.start};
+    const std::size_t length = buffer.bytes() / sizeof(cl_int);
     const bool floats = declared.element.kind == NumberType::Kind::floating;
     if (declared.element.scalar_bytes != sizeof(cl_int) || (floats && length > few_numbers))
         throw UsageError("'{}' is a Sum, so it must hold ints or uints, or at most {} floats. Multiply "

@@ -14,10 +14,35 @@ bool writes_named_buffer(const Pass& pass) {
     });
 }
 
+/// A GPU's driver spends microseconds on each buffer that a kernel takes, and more on each that is zeroed or
+/// read. So a built-in's results share one, and its states another. A user's stay apart, so that a trial can
+/// put guards between them.
+bool shares_memory(const FilterFile& file) {
+    return file.built_in && file.short_form() && !file.changes_timing;
+}
+
+/// Gives the plan's latest buffer a place at the end of the owner's memory.
+void place_latest(Plan& plan, std::optional<std::size_t> owner) {
+    PlannedBuffer& latest = plan.buffers.back();
+    if (!owner) {
+        latest.memory = {plan.buffers.size() - 1};
+        latest.owned_bytes = latest.bytes();
+        return;
+    }
+    constexpr std::size_t alignment = sizeof(cl_float16);
+    PlannedBuffer& first = plan.buffers[*owner];
+    const std::size_t start = (first.owned_bytes + alignment - 1) / alignment * alignment;
+    latest.memory = {.position = *owner, .start = start};
+    first.owned_bytes = start + latest.bytes();
+    if (&first != &latest && !latest.is_result())
+        first.state_key += fmt::format(" {}", latest.bytes());
+}
+
 } // namespace
 
 void add_named_buffers(Plan& plan, const Filter& filter, const FilterSetup& setup, const Sizes& sizes,
                        const std::string& key) {
+    std::map<NamedBuffer::Kind, std::size_t> first_of_kind;
     for (const NamedBuffer& declared : filter.file().buffers) {
         if (filter.value(declared.name))
             throw UsageError("'{}' is a {}, so it takes no value", declared.name, declared.keyword());
@@ -37,6 +62,9 @@ void add_named_buffers(Plan& plan, const Filter& filter, const FilterSetup& setu
             buffer.state_key = fmt::format("{}\n{} {} {}", key, declared.name, declared.type, buffer.length);
             plan.facts.recursions += setup.retiming ? 0 : 1; // A retiming says how far back it reaches.
         }
+        const std::size_t first =
+            first_of_kind.try_emplace(declared.kind, plan.buffers.size() - 1).first->second;
+        place_latest(plan, shares_memory(filter.file()) ? std::optional(first) : std::nullopt);
     }
 }
 
@@ -45,19 +73,20 @@ BufferRef add_scratch_buffer(Plan& plan, std::size_t length) {
     plan.buffers.push_back({.declared = {.kind = NamedBuffer::Kind::state},
                             .length = length,
                             .state_key = fmt::format("scratch {} {}", position, length)});
+    place_latest(plan, std::nullopt);
     return {position, true};
 }
 
-std::size_t named_buffer_position(const Plan& plan, const std::string& name) {
+const PlannedBuffer& named_buffer(const Plan& plan, const std::string& name) {
     std::size_t position = plan.buffers.size() - 1;
     while (plan.buffers.at(position).declared.name != name)
         --position;
-    return position;
+    return plan.buffers[position];
 }
 
 BufferRef bind_named_buffer(const Plan& plan, const Argument& argument) {
-    const std::size_t position = named_buffer_position(plan, argument.name);
-    const NamedBuffer& declared = plan.buffers[position].declared;
+    const PlannedBuffer& buffer = named_buffer(plan, argument.name);
+    const NamedBuffer& declared = buffer.declared;
 
     const auto floating = [](const NumberType& type) { return type.kind == NumberType::Kind::floating; };
     const auto type = NumberType::named(argument.type);
@@ -69,7 +98,7 @@ BufferRef bind_named_buffer(const Plan& plan, const Argument& argument) {
                          declared.keyword(), declared.name, declared.type,
                          declared.holds_boxes ? "float4" : declared.type.substr(0, declared.type.find('[')),
                          declared.name);
-    return {position, argument.writable};
+    return {buffer.memory.position, argument.writable, buffer.memory.start};
 }
 
 void keep_measuring_passes(Plan& plan) {
@@ -92,11 +121,14 @@ void lay_out_results(Plan& plan, const Chain& chain) {
     const std::vector<ResultInfo> results = results_of(chain);
     auto result = results.begin();
     for (PlannedBuffer& buffer : plan.buffers) {
+        const PlannedBuffer& owner = plan.buffers[buffer.memory.position];
+        buffer.delay = owner.delay;
         if (!buffer.is_result())
             continue;
         if (!buffer.for_retiming)
             buffer.result_name = (result++)->name;
-        buffer.offset = std::exchange(plan.result_bytes, plan.result_bytes + buffer.bytes());
+        buffer.offset = &owner == &buffer ? plan.result_bytes : owner.offset + buffer.memory.start.value();
+        plan.result_bytes += buffer.owned_bytes;
         // Frames that are held back have some of their results already, which the next plan must find.
         if (plan.delay > 0)
             plan.history_key += fmt::format("\n{} {} {} {}", buffer.result_name, buffer.declared.type,

@@ -15,8 +15,8 @@ void add_named_buffers(Plan& plan, const Filter& filter, const FilterSetup& setu
 /// Adds 32-bit words that a pass writes before it reads them.
 BufferRef add_scratch_buffer(Plan& plan, std::size_t length);
 
-/// The position in `Plan::buffers` of one that the filter that is being added declares.
-std::size_t named_buffer_position(const Plan& plan, const std::string& name);
+/// One that the filter that is being added declares.
+const PlannedBuffer& named_buffer(const Plan& plan, const std::string& name);
 
 /// The buffer of that argument's name, of the filter that is being added. Throws UsageError unless the
 /// argument points to the buffer's kind of numbers.

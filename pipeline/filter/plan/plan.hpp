@@ -31,10 +31,11 @@ struct PlanesRef {
     std::optional<std::size_t> output; ///< Its position in `Plan::outputs`, or nothing for the pass's input.
 };
 
-/// A filter's result or state.
+/// The device's memory for a filter's result or state.
 struct BufferRef {
-    std::size_t position = 0; ///< In `Plan::buffers`.
+    std::size_t position = 0; ///< In `Plan::buffers`, of the one that owns the memory.
     bool written = false;
+    std::optional<std::size_t> start; ///< In bytes, if the memory is shared.
 };
 
 struct LocalMemory {
@@ -83,6 +84,8 @@ struct PlannedBuffer {
     std::string result_name; ///< Unique in the chain. Empty if it is `for_retiming`.
     bool for_retiming = false;
     std::size_t offset = 0; ///< Of a result, among a frame's `Plan::result_bytes`.
+    BufferRef memory;
+    std::size_t owned_bytes = 0; ///< 0 if it lies in the memory of an earlier one.
 
     [[nodiscard]] bool is_result() const { return declared.kind == NamedBuffer::Kind::result; }
     [[nodiscard]] std::size_t bytes() const { return length * declared.element.bytes(); }

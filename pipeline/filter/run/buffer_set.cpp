@@ -29,8 +29,11 @@ void BufferSet::use(std::shared_ptr<const Plan> plan) {
         if (plan_ && plan_->input == plan->input && !wanted.is_result())
             same = std::ranges::find(plan_->buffers, wanted.state_key, &PlannedBuffer::state_key) -
                    plan_->buffers.begin();
-        buffers.push_back(same < buffers_.size() ? buffers_[same]
-                                                 : Buffer{device_.make_buffer(wanted.bytes())});
+        if (wanted.owned_bytes == 0)
+            buffers.emplace_back();
+        else
+            buffers.push_back(same < buffers_.size() ? buffers_[same]
+                                                     : Buffer{device_.make_buffer(wanted.owned_bytes)});
     }
     plan_ = std::move(plan);
     buffers_ = std::move(buffers);
@@ -44,9 +47,9 @@ void BufferSet::forget_state() {
 void BufferSet::enqueue_zeroing(const cl::CommandQueue& queue, std::size_t stage) {
     for (std::size_t i = 0; i < buffers_.size(); ++i)
         if (const PlannedBuffer& planned = plan_->buffers[i];
-            plan_->stage_of(planned.delay) == stage &&
+            planned.owned_bytes > 0 && plan_->stage_of(planned.delay) == stage &&
             std::exchange(buffers_[i].needs_zeroing, planned.is_result()))
-            queue.enqueueFillBuffer(buffers_[i].memory, cl_uchar{0}, 0, planned.bytes());
+            queue.enqueueFillBuffer(buffers_[i].memory, cl_uchar{0}, 0, planned.owned_bytes);
 }
 
 Frame BufferSet::make_block() {
@@ -59,11 +62,12 @@ std::optional<cl::Event> BufferSet::enqueue_reading(const cl::CommandQueue& queu
                                                     const Frame& block) const {
     std::vector<std::size_t> due;
     for (std::size_t i = 0; i < buffers_.size(); ++i)
-        if (plan_->buffers[i].is_result() && plan_->buffers[i].delay == delay)
+        if (const PlannedBuffer& planned = plan_->buffers[i];
+            planned.is_result() && planned.owned_bytes > 0 && planned.delay == delay)
             due.push_back(i);
     std::optional<cl::Event> last;
     for (const std::size_t i : due)
-        queue.enqueueReadBuffer(buffers_[i].memory, CL_FALSE, 0, plan_->buffers[i].bytes(),
+        queue.enqueueReadBuffer(buffers_[i].memory, CL_FALSE, 0, plan_->buffers[i].owned_bytes,
                                 block.planes[0].data + plan_->buffers[i].offset, nullptr,
                                 i == due.back() ? &last.emplace() : nullptr);
     return last;

@@ -7,7 +7,7 @@ namespace pixelmill {
 
 /// The device's memory for a plan's results and state. For one thread.
 ///
-/// Each result has one buffer, which is zeroed, written and read back by commands of the in-order queue of
+/// Results are zeroed, written and read back by commands of the in-order queue of
 /// the kernels. So the host never waits for it, and the next frame cannot overtake.
 class BufferSet {
 public:
@@ -41,7 +41,7 @@ private:
     Device& device_;
     FramePool blocks_;
     std::shared_ptr<const Plan> plan_;
-    std::vector<Buffer> buffers_; ///< One for each of the plan's.
+    std::vector<Buffer> buffers_; ///< One for each of the plan's. Null where it owns no memory.
 };
 
 /// One result in a block that has been read back.

@@ -338,8 +338,9 @@ void PlanRunner::enqueue(std::size_t number, std::int64_t frame, FrameFuture& pe
     else if (pass.target)
         surface(pass, *pass.target, frame).clear(queue, plan_->clear_level, event_if(timed));
 
-    // Each event takes time to make, and the ring needs only that of a step's last kernel.
-    const bool may_be_last = plan_->delay > 0 || number + 1 == plan_->passes.size();
+    // Each event takes time to make, and the ring needs only that of a step's last command.
+    const bool may_be_last =
+        plan_->delay > 0 || (number + 1 == plan_->passes.size() && plan_->result_bytes == 0);
     const std::vector<cl::Event> prerequisites = ring_->take_prerequisites();
     queue.enqueueNDRangeKernel(launches_[number].kernel, cl::NullRange, pass.global, pass.local,
                                &prerequisites, event_if(timed || may_be_last));
