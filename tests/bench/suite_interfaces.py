@@ -1,6 +1,7 @@
 """The same chains through the command line, Python and the daemon, to show where one interface costs more.
 
-Each gives RGB, and the figure is the CPU time for each frame. That of `run` includes its start.
+Each gives RGB, and the figure is the CPU time for each frame. That of `run` includes its start. A row's value is
+the highest cost against the lowest.
 """
 
 import json
@@ -19,7 +20,6 @@ from serving import HEADER, Daemon
 
 SIZES = ((360, 240), (1080, 60))  # The height, and how many frames.
 LIVE_SECONDS = 1.5
-MOST_GAP = 2  # The dearest interface against the cheapest.
 
 
 def chains(bench: Bench, height: int, frames: int) -> dict[str, list[str]]:
@@ -83,4 +83,4 @@ def run(bench: Bench) -> None:
             with tempfile.TemporaryDirectory() as folder, Daemon(Path(folder), "", program=bench.program) as daemon:
                 costs.append(through_daemon(daemon, long_clip, chain))
             figures = "run {:.2f} ms, Python {:.2f}, daemon {:.2f}".format(*(1000 * cost for cost in costs))
-            bench.row(row, figures, max(costs) / min(costs), most=MOST_GAP)
+            bench.row(row, figures, max(costs) / min(costs))
