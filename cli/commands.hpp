@@ -4,7 +4,7 @@
 #include "compute/device_choice.hpp"
 #include "core/text.hpp"
 
-#include <CLI/App.hpp>
+#include <CLI/CLI.hpp>
 #include <fmt/ranges.h>
 
 #include <functional>

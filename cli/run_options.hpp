@@ -2,7 +2,7 @@
 
 #include "jobs/job.hpp"
 
-#include <CLI/App.hpp>
+#include <CLI/CLI.hpp>
 
 namespace pixelmill {
 
