@@ -193,6 +193,8 @@ int run_command(const RunOptions& options) {
     // NVIDIA's drivers open eight channels to the card by default, which makes a run 0.2 s longer and no
     // faster.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
+    if (options.job.output.location.empty() && options.listen.empty() && !options.job.results.wanted())
+        throw UsageError("say where the result goes, with -o, --listen or --results");
     refuse_stray_values(options);
     if (!options.report.empty())
         require_separate(options, "the report", options.report, options.job.results.location);

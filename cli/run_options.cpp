@@ -71,14 +71,13 @@ void declare_run_options(CLI::App& parser, RunOptions& options) {
         .add_option("IN", options.inputs,
                     "A file, a URL, a /dev/video* camera, - or test:; or files and folders")
         ->required();
-    CLI::App& destination = *parser.add_option_group("Destination")->require_option(1, 0);
     CLI::Option* to_output =
-        destination.add_option("-o,--output", output.location, "A file, a folder, a URL, - or null")
+        parser.add_option("-o,--output", output.location, "A file, a folder, a URL, - or null")
             ->option_text("OUT");
-    destination.add_option("--listen", options.listen, "Serve every frame to one reader on this socket")
+    parser.add_option("--listen", options.listen, "Serve every frame to one reader on this socket")
         ->option_text("ADDRESS")
         ->excludes(to_output);
-    destination
+    parser
         .add_option("--results", options.job.results.location,
                     "Write what the filters measure to a file, a folder or -")
         ->option_text("FILE");

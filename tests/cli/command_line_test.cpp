@@ -29,6 +29,12 @@ TEST_CASE("a wrong command line exits 2, names its fault, and writes nothing") {
     CHECK(scratch.names().empty());
 }
 
+TEST_CASE("run without a destination says which options give one") {
+    const Result result = pixelmill({"run", "test:"});
+    CHECK(result.status == 2);
+    CHECK_THAT(result.errors, Contains("-o, --listen or --results"));
+}
+
 TEST_CASE("the program describes itself and its filters") {
     CHECK_THAT(pixelmill({"--version"}).output, Contains("pixelmill "));
     CHECK_THAT(pixelmill({"--help"}).output, Contains("run") && !Contains("trial"));
