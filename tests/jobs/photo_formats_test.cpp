@@ -170,7 +170,8 @@ TEST_CASE_METHOD(PhotoStudio, "a picture that is cut short fails in one line tha
     shell("convert plain.png -seed 1 +noise gaussian PNG24:in.png; pixelmill run in.png -o whole." + format);
     const std::string whole = read("whole." + format);
     write("cut." + format, whole.substr(0, whole.size() * 2 / 3));
-    CHECK_THAT(refusal("cut." + format + " -o null"), Contains("cut." + format));
+    CHECK_THAT(refusal("cut." + format + " -o null"),
+               Contains("cut." + format) && Contains(format == "exr" ? "cut short" : ""));
 }
 
 TEST_CASE_METHOD(PhotoStudio, "a picture past the size limit is refused before it is decoded") {

@@ -54,7 +54,9 @@ public:
         const Result result = attempt("pixelmill --quiet run " + arguments);
         INFO(arguments << '\n' << result.errors);
         CHECK(result.status == 1);
-        CHECK(std::ranges::count(result.errors, '\n') == 1);
+        // Later versions of OpenEXR print a line of their own, which their interface for RGBA cannot turn
+        // off.
+        CHECK(std::ranges::count(result.errors, '\n') == (result.errors.starts_with("EXR: ") ? 2 : 1));
         return result.errors;
     }
 };

@@ -45,7 +45,9 @@ public:
     explicit ExrBytes(std::string_view bytes) : Imf::IStream("EXR"), bytes_(bytes) {}
 
     bool read(char* to, int count) override {
-        if (position_ > bytes_.size() || bytes_.copy(to, count, position_) != static_cast<std::size_t>(count))
+        cut_short_ =
+            position_ > bytes_.size() || bytes_.copy(to, count, position_) != static_cast<std::size_t>(count);
+        if (cut_short_)
             throw Iex::InputExc("The file is cut short.");
         position_ += count;
         return position_ < bytes_.size();
@@ -53,9 +55,13 @@ public:
     std::uint64_t tellg() override { return position_; }
     void seekg(std::uint64_t position) override { position_ = position; }
 
+    /// Whether the last read went past the end.
+    [[nodiscard]] bool cut_short() const { return cut_short_; }
+
 private:
     std::string_view bytes_;
     std::uint64_t position_ = 0;
+    bool cut_short_ = false;
 };
 
 Size size_of_window(const Imath::Box2i& window) {
@@ -96,7 +102,7 @@ public:
     }
 
     /// The picture is the display window. Where the data window does not cover it, it is empty.
-    Frame read() override {
+    Frame read() override try {
         Imf::RgbaInputFile file(stream_, 0);
         const Imath::Box2i data = file.dataWindow(), display = file.displayWindow();
         const int channels = file.channels() & Imf::WRITE_A ? 4 : 3;
@@ -117,6 +123,10 @@ public:
         if (clipped_)
             info_.left_out.insert("light that is brighter than white");
         return frame;
+    } catch (const Iex::BaseExc&) {
+        if (stream_.cut_short()) // Later versions of OpenEXR leave that cause out of their exception.
+            throw Error("the file is cut short");
+        throw;
     }
 
 private:

@@ -5,6 +5,21 @@
 namespace pixelmill {
 namespace {
 
+/// From 1.21 on, libheif converts to sRGB unless it is told otherwise. `tags` are the container's, or null.
+void keep_colours([[maybe_unused]] auto& options, [[maybe_unused]] heif_color_profile_nclx* tags) {
+    if constexpr (requires { options.output_image_nclx_profile_passthrough; })
+        options.output_image_nclx_profile_passthrough = 1;
+    else if constexpr (requires { options.output_image_nclx_profile; })
+        options.output_image_nclx_profile = tags;
+}
+
+/// Null if the container has none.
+heif::ColourTags container_tags(const heif_image_handle& handle) {
+    heif_color_profile_nclx* found = nullptr;
+    const bool has_tags = heif_image_handle_get_nclx_color_profile(&handle, &found).code == heif_error_Ok;
+    return heif::ColourTags(has_tags ? found : nullptr);
+}
+
 /// libheif joins the tiles, and applies the crop, the turn and the mirror.
 class HeifReader final : public PictureReader {
 public:
@@ -113,11 +128,12 @@ private:
 
     /// The container's tags, or else the bitstream's.
     static Colour colour_of(const heif_image_handle& handle, const heif_image& image) {
-        heif_color_profile_nclx* found = nullptr;
-        if (heif_image_handle_get_nclx_color_profile(&handle, &found).code != heif_error_Ok &&
-            heif_image_get_nclx_color_profile(&image, &found).code != heif_error_Ok)
+        heif::ColourTags tags = container_tags(handle);
+        if (heif_color_profile_nclx* found = nullptr;
+            !tags && heif_image_get_nclx_color_profile(&image, &found).code == heif_error_Ok)
+            tags.reset(found);
+        if (!tags)
             return {.matrix = Matrix::bt601};
-        const heif::ColourTags tags(found);
         const bool stated = tags->matrix_coefficients != heif_matrix_coefficients_unspecified;
         return {.matrix = stated ? static_cast<Matrix>(tags->matrix_coefficients) : Matrix::bt601,
                 .full_range = tags->full_range_flag != 0,
@@ -181,8 +197,13 @@ private:
     }
 
     static heif::Image decode(const heif_image_handle& handle, heif_colorspace space, heif_chroma chroma) {
+        const heif::ColourTags tags = container_tags(handle);
+        const Handle<heif_decoding_options, heif_decoding_options_free> defaults(
+            heif_decoding_options_alloc());
+        heif_decoding_options options = *defaults;
+        keep_colours(options, tags.get());
         heif_image* decoded = nullptr;
-        const heif_error error = heif_decode_image(&handle, &decoded, space, chroma, nullptr);
+        const heif_error error = heif_decode_image(&handle, &decoded, space, chroma, &options);
         heif::Image image(decoded);
         heif::require(error);
         return image;
