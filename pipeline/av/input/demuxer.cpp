@@ -116,8 +116,8 @@ void Demuxer::probe() {
 
 void Demuxer::choose_video() {
     const auto rank = [](const AVStream* stream) {
-        const bool moving = is_video(*stream);
-        return std::tuple(moving, stream->codecpar->width > 0,
+        const bool still = stream->nb_frames == 1; // An animated AVIF has such a track before its video.
+        return std::tuple(is_video(*stream), stream->codecpar->width > 0, !still,
                           (stream->disposition & AV_DISPOSITION_DEFAULT) != 0);
     };
     // The variants of a playlist show the same video, so the largest is the best. Elsewhere the first track
