@@ -127,7 +127,7 @@ bool Encoding::in_hardware() const {
 Tags Encoding::settings(const VideoFormat& format, double frame_rate) const {
     Tags result = options;
     EncoderDefaults defaults = defaults_of(*codec);
-    if (defaults.quality.empty() && has_fixed_default_bit_rate(*codec))
+    if (defaults.quality.empty() && needs_bit_rate(*codec))
         defaults.quality["b"] = options.contains("maxrate")
                                     ? options.at("maxrate")
                                     : bit_rate_for(format.size, frame_rate, default_bits_per_pixel);

@@ -40,8 +40,9 @@ Tags constant_quantiser(const AVCodec& codec, const std::string& q);
 /// Whether one of `options` fixes the quantiser or the average bit rate in a way that `codec` obeys.
 bool sets_quantiser_or_bit_rate(const AVCodec& codec, const Tags& options);
 
-/// Whether `codec`, left to itself, aims at one bit rate for pictures of any size.
-bool has_fixed_default_bit_rate(const AVCodec& codec);
+/// Whether `codec` must be given a bit rate that suits the picture. Left to themselves, such encoders aim at
+/// one bit rate for pictures of any size. In later FFmpegs QSV's use a coarse quantiser instead.
+bool needs_bit_rate(const AVCodec& codec);
 
 /// In bits a second, as an option's value. It is kept within the range that encoders accept.
 std::string bit_rate_for(Size size, double frame_rate, double bits_per_pixel);

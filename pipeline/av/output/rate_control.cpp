@@ -65,9 +65,10 @@ bool sets_quantiser_or_bit_rate(const AVCodec& codec, const Tags& options) {
            (reads_global_quality && options.contains("global_quality"));
 }
 
-bool has_fixed_default_bit_rate(const AVCodec& codec) {
+bool needs_bit_rate(const AVCodec& codec) {
     return !codec_is(codec.id, AV_CODEC_PROP_INTRA_ONLY) && !always_lossless(codec.id) &&
-           OwnedCodec(allocated(avcodec_alloc_context3(&codec)))->bit_rate > 0;
+           (std::string_view(codec.name).ends_with("_qsv") ||
+            OwnedCodec(allocated(avcodec_alloc_context3(&codec)))->bit_rate > 0);
 }
 
 std::string bit_rate_for(Size size, double frame_rate, double bits_per_pixel) {
