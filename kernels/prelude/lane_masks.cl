@@ -23,7 +23,8 @@ INLINE bool pm_any_lane(uint16 mask)
 
 // A mask as a function keeps it across branches. As a vector it would go in and out of AVX-512's mask registers at
 // each use. pm_choose is `mask ? yes : no`, which OpenCL compiles as bit operations that often stay so.
-#if defined(__AVX512DQ__)
+// A driver on LLVM 19 gets the vectors, since its compiler can loop for ever when it combines two such registers.
+#if defined(__AVX512DQ__) && __clang_major__ != 19
 typedef ushort pm_Active;
 INLINE pm_Active pm_active_of(uint16 mask) { return pm_mask_bits(mask); }
 INLINE uint16 pm_mask_of(pm_Active active) { return as_uint16(__builtin_ia32_cvtmask2d512(active)); }
