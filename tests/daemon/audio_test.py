@@ -4,6 +4,7 @@ import array
 import concurrent.futures
 import io
 import json
+import os
 import re
 import socket
 import subprocess
@@ -66,7 +67,8 @@ class Audio(Case):
     def transport_stream(self, codec: str, *options: str) -> str:
         url = f"udp://127.0.0.1:{free_port(socket.SOCK_DGRAM)}"
         self.camera(codec, *options, "-f", "mpegts", url + "?pkt_size=1316")
-        return url
+        # libav ends its thread that receives UDP with pthread_cancel, at which ThreadSanitizer stops the program.
+        return url + ("?fifo_size=0" if "TSAN_OPTIONS" in os.environ else "")
 
     def camera_without_aac_config(self) -> str:
         video, audio = (f"rtp://127.0.0.1:{udp_port_pair()}" for _ in range(2))

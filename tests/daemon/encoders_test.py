@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+from cameras import FFMPEG
 from case import PATTERN, Case, decode, probe, stream
 from serving import PATIENCE, PROGRAM, stand_in, wait_for
 
@@ -51,6 +52,8 @@ class WrongOptions(Case):
 class V4l2Encoder(Case):
     def setUp(self) -> None:
         super().setUp()
+        if b"h264_v4l2m2m" not in subprocess.run([*FFMPEG, "-encoders"], capture_output=True, check=True).stdout:
+            self.skipTest("this FFmpeg has no h264_v4l2m2m")
         (self.folder / "dev").mkdir()
         self.bit_rates = self.write("dev/video-encoder", "")
         self.environment = {**stand_in("v4l2_encoder"), "STAND_IN_DEVICES": str(self.folder / "dev")}

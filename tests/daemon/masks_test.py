@@ -234,7 +234,7 @@ class WithoutTheCamera(MaskCase):
 class Snapshots(MaskCase):
     def test_a_snapshot_leaves_the_fields_of_the_sockets_alone(self) -> None:
         self.clip("fields.mkv", 40, "-vf", "format=gray,geq=lum=255*mod(Y+N\\,2),format=yuv420p,setfield=tff",
-                  "-c:v", "ffv1", "-field_order", "tt", "-top", "1", "-flags", "+ildct")
+                  "-c:v", "ffv1", "-field_order", "tt", "-flags", "+ildct")
         daemon = self.serve(stream("door", "fields.mkv", more="loop = true"))
         reader = self.reader("door")
         reader.live()

@@ -145,8 +145,8 @@ TEST_CASE_METHOD(Compositing, "chromakey's background is a colour, or else a fil
 
 TEST_CASE_METHOD(Compositing, "a side input gets the transfer and the primaries of the main input") {
     // SDR white is 203 nits in each: 58% of PQ and 75% of HLG.
-    shell("hdr() { ff -f lavfi -i color=s=64x64:d=0.08,format=yuv420p10le,geq=$3:512:512 -c:v ffv1 "
-          "-color_trc $2 -color_primaries bt2020 -colorspace bt2020nc $1; };"
+    shell("hdr() { ff -f lavfi -i color=s=64x64:d=0.08,format=yuv420p10le,geq=$3:512:512,"
+          "setparams=color_trc=$2:color_primaries=bt2020:colorspace=bt2020nc -c:v ffv1 $1; };"
           "hdr pq.mkv smpte2084 573; hdr hlg.mkv arib-std-b67 721; hdr dark_pq.mkv smpte2084 64; hdr "
           "dark_hlg.mkv arib-std-b67 64");
     video("sdr.mkv", "white", "white", "64x64");
@@ -161,7 +161,7 @@ TEST_CASE_METHOD(Compositing, "a side input gets the transfer and the primaries 
 
     // BT.709's red lies inside BT.2020.
     video("red.mkv", "red", "red", "64x64");
-    shell("ff -i sdr.mkv -c:v ffv1 -pix_fmt bgr0 -color_primaries bt2020 wide.mkv");
+    shell("ff -i sdr.mkv -c:v ffv1 -pix_fmt bgr0 -vf setparams=color_primaries=bt2020 wide.mkv");
     CHECK(near(run("wide.mkv -f 'overlay file=red.mkv'").at(0, 8, 8), {210, 84, 46, 255}));
 }
 

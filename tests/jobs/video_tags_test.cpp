@@ -70,7 +70,13 @@ public:
     }
 
     [[nodiscard]] std::string spatial_tags(const std::string& file) const {
-        return probe(file, "stream_side_data=type,projection");
+        // FFmpeg 9 writes Apple's `vexu` box too, with no layout in it, and its ffprobe then forgets the one
+        // in `st3d`.
+        std::string bytes = read(file);
+        if (const std::size_t box = bytes.find("vexu"); box != std::string::npos)
+            bytes.replace(box, 4, "free");
+        write("probed", bytes);
+        return probe("probed", "stream_side_data=type,projection");
     }
 };
 
