@@ -127,15 +127,28 @@ class InverseTelecine(RateCase):
         self.assertLessEqual(abs(len(frames) - 0.8 * len(video)), 2)
         return frames
 
-    def test_ffmpegs_telecine_is_undone_in_all_planes_and_on_every_path(self) -> None:
+    def assert_undone(self, graph: str, *arguments: str, chain: str = "ivtc") -> None:
+        """ffmpeg's `graph` telecines a film, and `chain` must give it back."""
         self.ffmpeg("-f", "lavfi", "-i", f"testsrc2=size={WIDTH}x{HEIGHT}:rate=24000/1001", "-frames:v", "24", "-c:v",
                     "ffv1", "film.mkv")
-        self.ffmpeg("-i", "film.mkv", "-vf", "telecine", "-c:v", "ffv1", "in.mkv")
+        self.ffmpeg("-i", "film.mkv", "-lavfi", graph, "-c:v", "ffv1", "-level", "3", "in.mkv")
+        self.filtered("in.mkv", chain, *arguments)
+        self.assert_even("out.mov", Fraction(24000, 1001), 24)
+        self.ffmpeg("-i", "film.mkv", "-fps_mode", "passthrough", "film.yuv")
+        self.ffmpeg("-i", "out.mov", "out.yuv")
+        self.assertTrue((self.folder / "film.yuv").read_bytes() == (self.folder / "out.yuv").read_bytes())
+
+    def test_ffmpegs_telecine_is_undone_in_all_planes_and_on_every_path(self) -> None:
         for storage in ("buffer", "image"):
-            self.filtered("in.mkv", "ivtc", "--storage", storage)
-            self.assert_even("out.mov", Fraction(24000, 1001), 24)
-            self.ffmpeg("-i", "film.mkv", "-vsync", "passthrough", "film.yuv", "-i", "out.mov", "-map", "1", "out.yuv")
-            self.assertTrue((self.folder / "film.yuv").read_bytes() == (self.folder / "out.yuv").read_bytes())
+            self.assert_undone("telecine", "--storage", storage)
+
+    def test_the_cadence_goes_on_where_the_frames_begin_to_be_marked_as_interlaced(self) -> None:
+        self.assert_undone("telecine,split[a][b];[a]trim=end_frame=7,setfield=prog[early];"
+                           "[b]trim=start_frame=7,setfield=tff[late];[early][late]interleave")
+
+    def test_unmarked_fields_are_put_together_before_a_filter_that_needs_whole_frames(self) -> None:
+        flip = "flip direction=vertical"
+        self.assert_undone("telecine,setfield=prog", "-f", "ivtc", "-f", flip, chain=flip)
 
     def test_every_whole_frame_comes_back_across_a_cut_at_any_place_in_the_cadence(self) -> None:
         frames = numpy.concatenate([film(20), film(20, seed=2, speed=-0.7)])

@@ -5,6 +5,7 @@
 #include "filter/plan/named_buffers.hpp"
 #include "filter/plan/timeline.hpp"
 #include "filter/plan/vectorised_call.hpp"
+#include "filter/retiming.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -183,6 +184,10 @@ void Notice::log(std::string_view stream_name) const {
 
 std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& request) {
     PlanRequest own = request;
+    // Telecined video may be marked as interlaced only from its first combed frame on. This gives the frames
+    // before that one the same plan, so that the cadence goes on.
+    if (own.input.field_order == FieldOrder::progressive && assumes_fields(own.chain))
+        own.input.field_order = FieldOrder::top_first;
     return std::make_shared<const Plan>(std::ranges::any_of(own.chain, &Filter::needs_time)
                                             ? PlanTimeline::plan_whole(engine, own)
                                             : plan_without_timeline(engine, own));
