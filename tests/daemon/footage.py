@@ -17,7 +17,7 @@ Pose = tuple[complex, complex]
 def luma_of(path: Path, graph: str = "null") -> Levels:
     """All frames, after a graph that keeps their size."""
     video = probe(path, "-select_streams", "v")["streams"][0]
-    data = subprocess.run([*FFMPEG, "-i", path, "-vf", f"{graph},extractplanes=y", "-vsync", "passthrough", "-f",
+    data = subprocess.run([*FFMPEG, "-i", path, "-vf", f"{graph},extractplanes=y", "-fps_mode", "passthrough", "-f",
                            "rawvideo", "-"], check=True, stdout=subprocess.PIPE).stdout
     return numpy.frombuffer(data, numpy.uint8).reshape(-1, video["height"], video["width"]).astype(numpy.float32)
 

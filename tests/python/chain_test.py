@@ -94,7 +94,7 @@ class Chains(ArrayCase):
 class Writers(ArrayCase):
     def with_audio(self) -> pixelmill.Reader:
         uneven = "select='not(between(n,5,9))'"
-        return pixelmill.open(self.video("in.mp4", 2, "-f", "lavfi", "-i", "sine", "-vf", uneven, "-vsync", "vfr"))
+        return pixelmill.open(self.video("in.mp4", 2, "-f", "lavfi", "-i", "sine", "-vf", uneven, "-fps_mode", "vfr"))
 
     def tracks(self, name: str) -> list[Any]:
         return list(probe(self.folder / name, "-count_packets")["streams"])
