@@ -145,7 +145,7 @@ TEST_CASE_METHOD(Compositing, "chromakey's background is a colour, or else a fil
 
 TEST_CASE_METHOD(Compositing, "a side input gets the transfer and the primaries of the main input") {
     // SDR white is 203 nits in each: 58% of PQ and 75% of HLG.
-    shell("hdr() { ff -f lavfi -i color=s=64x64:d=0.08,format=yuv420p10le,geq=$3:512:512,"
+    shell("hdr() { ff -f lavfi -i color=s=64x64:d=0.08,format=yuv420p10le,geq=$3:512:512 -vf "
           "setparams=color_trc=$2:color_primaries=bt2020:colorspace=bt2020nc -c:v ffv1 $1; };"
           "hdr pq.mkv smpte2084 573; hdr hlg.mkv arib-std-b67 721; hdr dark_pq.mkv smpte2084 64; hdr "
           "dark_hlg.mkv arib-std-b67 64");

@@ -170,8 +170,8 @@ private:
             if (pass.threads.area() > most_threads)
                 throw UsageError("a work-group may have at most {} threads", most_threads);
         } else {
-            (keyword == "WHEN" ? pass.condition : pass.size.at(keyword == "WIDTH" ? 0 : 1)) = {Rpn(text),
-                                                                                               line};
+            auto& expression = keyword == "WHEN" ? pass.condition : pass.size.at(keyword == "WIDTH" ? 0 : 1);
+            expression = {Rpn(text), line};
         }
     }
 
