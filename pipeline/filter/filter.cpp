@@ -37,17 +37,23 @@ std::optional<int> read_channel_count(std::string_view word) {
     return count == counts.end() ? std::nullopt : std::optional(count->second);
 }
 
-/// Advice for a text that holds several filters, as ffmpeg's -vf would. Empty for other texts.
-std::string advice_on_chains(std::string_view text) {
+/// Advice for a text in which a filter's name comes after the first word: it holds several filters, as
+/// ffmpeg's -vf would, or a path with spaces. Empty for other texts.
+std::string advice_on_later_names(std::string_view text, const std::filesystem::path& folder) {
     text = trimmed(text);
     for (std::size_t at = 0; (at = text.find_first_of(",;| ", at)) != std::string_view::npos;) {
         const bool after_space = text[at] == ' ';
         const std::string_view rest = trimmed(text.substr(++at));
         const std::string_view name = rest.substr(0, rest.find_first_of(after_space ? " ,;|" : " ,;|="));
-        if (names_a_filter(name) && name.find_first_of(":=") == std::string_view::npos)
-            return fmt::format("\nTo run {0} as another filter, repeat -f: -f FIRST -f {0}. In a config, "
-                               "each filter is a string of its own.",
-                               name);
+        if (!names_a_filter(name) || name.find_first_of(":=") != std::string_view::npos)
+            continue;
+        const std::string_view path(text.begin(), name.end());
+        if (std::error_code absent; is_regular_file(folder / path, absent))
+            return fmt::format("\nA path that holds spaces needs quotes within the filter's text: \"'{}'\"",
+                               path);
+        return fmt::format("\nTo run {0} as another filter, repeat -f: -f FIRST -f {0}. In a config, "
+                           "each filter is a string of its own.",
+                           name);
     }
     return "";
 }
@@ -55,7 +61,7 @@ std::string advice_on_chains(std::string_view text) {
 } // namespace
 
 bool is_filter_file_name(std::string_view name) {
-    return name.ends_with(".cl") || is_shader_name(name);
+    return lower_case(name).ends_with(".cl") || is_shader_name(name);
 }
 
 bool names_a_filter(std::string_view text) {
@@ -111,7 +117,7 @@ Filter Filter::parse(std::string_view whole_text, const std::filesystem::path& f
                              parameter.help.empty() ? "" : ". ", parameter.help);
     return filter;
 } catch (const UsageError& error) {
-    throw UsageError("{}{}", error.what(), advice_on_chains(whole_text));
+    throw UsageError("{}{}", error.what(), advice_on_later_names(whole_text, folder));
 }
 
 Filter Filter::with(const Values& changes) const {

@@ -26,7 +26,7 @@ std::filesystem::path path_of_preset(std::string_view text, const std::filesyste
     if (name.find(":/") != std::string::npos)
         throw UsageError("a preset is a file, not a URL");
     // Errors quote a preset's lines, so no other kind of file may be read as one.
-    if (!text.empty() || !name.ends_with(".chain"))
+    if (!text.empty() || !lower_case(name).ends_with(".chain"))
         throw UsageError(
             "write a preset as @FILE.chain, with no values after it; quote a path that holds spaces");
     return folder / name;

@@ -2,6 +2,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "filter/parse/filter_file.hpp"
+#include "filter/preset.hpp"
 #include "tests/filter/harness.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/test.hpp"
@@ -231,6 +232,21 @@ TEST_CASE("several filters in one text are told to repeat -f") {
                              "blur sigma=2,sharpen amount=1", "denoise sharpen"})
         CHECK_THROWS_WITH(Filter::parse(text), Contains("repeat -f") && Contains("-f sharpen"));
     CHECK_THROWS_WITH(Filter::parse("blur scale=2"), !Contains("repeat -f"));
+}
+
+TEST_CASE("a path with spaces is told to take quotes") {
+    const Scratch scratch;
+    const std::string path = scratch.write("my kernel.cl", "Pixel same(Pixel p) { return p; }");
+    CHECK_THROWS_WITH(Filter::parse(path + " gain=2"),
+                      Contains("\"'" + path + "'\"") && !Contains("repeat -f"));
+}
+
+TEST_CASE("the extension of a kernel, a shader or a preset may be in capitals") {
+    const Scratch scratch;
+    scratch.write("SAME.CL", "Pixel same(Pixel p) { return p; }");
+    scratch.write("WHITE.GLSL", "//!HOOK MAIN\nvec4 hook() { return vec4(1.0); }");
+    scratch.write("LOOK.CHAIN", "SAME.CL\nWHITE.GLSL\n");
+    CHECK(parse_chain({"@LOOK.CHAIN"}, scratch.path()).size() == 2);
 }
 
 TEST_CASE("only a close name is suggested") {

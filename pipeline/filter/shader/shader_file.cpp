@@ -306,7 +306,8 @@ const ShaderParameter* ShaderFile::parameter(std::string_view name) const {
 }
 
 bool is_shader_name(std::string_view name) {
-    return name.ends_with(".glsl") || name.ends_with(".hook");
+    const std::string lower = lower_case(name);
+    return lower.ends_with(".glsl") || lower.ends_with(".hook");
 }
 
 } // namespace pixelmill
