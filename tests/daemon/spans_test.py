@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 import unittest
 from unittest import mock
 
@@ -154,8 +155,7 @@ class Keyframes(TimingCase):
 class Live(MaskCase):
     def test_a_span_counts_from_the_streams_first_frame_and_a_mask_stays_a_mask(self) -> None:
         daemon = self.serve(stream("other"))
-        with self.reader("other") as other:
-            other.until(lambda frame: frame.time_ns > 1e9)
+        time.sleep(1)  # Frames' times count from the daemon's start, so the new stream's first is past 1 s.
         self.assertEqual(daemon.reload(stream("other") + door(f"{LEFT} from=1 to=1:00:00")).status, 200)
         frames = self.reader("door").until(lambda frame: not frame.placeholder and bool(hidden(frame.pixels, 4)))
         self.assertGreater(frames[-1].time_ns, 2e9)
