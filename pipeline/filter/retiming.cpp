@@ -30,11 +30,6 @@ Rational rate_factor_of(const Chain& chain, FieldOrder order) {
     return factor;
 }
 
-bool assumes_fields(const Chain& chain) {
-    const Rational unmarked = rate_factor_of(chain, FieldOrder::progressive);
-    return unmarked != Rational{1, 1} && unmarked == rate_factor_of(chain, FieldOrder::top_first);
-}
-
 bool changes_timing(const Chain& chain) {
     return std::ranges::any_of(chain, [](const Filter& filter) { return filter.file().changes_timing; });
 }

@@ -61,9 +61,6 @@ Rational product_of(Rational one, Rational other);
 /// How many frames a chain gives for each of a video with this field order. It needs no device.
 Rational rate_factor_of(const Chain& chain, FieldOrder order);
 
-/// Whether the chain takes apart the fields of a video that is not marked as interlaced, as `ivtc` does.
-bool assumes_fields(const Chain& chain);
-
 /// Whether a filter of the chain may change the rate or look far ahead.
 bool changes_timing(const Chain& chain);
 

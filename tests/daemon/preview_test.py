@@ -14,16 +14,16 @@ def half(frame: bytes, side: int, pixel_bytes: int = 4) -> bytes:
 
 class Compare(TimingCase):
     def test_the_original_stands_beside_the_result_of_the_same_frame(self) -> None:
-        plain = self.frames(rgba=True)
-        for chain in ("invert from=1",), ("invert from=1", HOLDS_BACK):
+        plain, woven = (self.frames(source=source, rgba=True) for source in ("in.mkv", self.marked_as_interlaced()))
+        for chain, original in (("invert from=1",), plain), (("invert from=1", HOLDS_BACK), woven):
             with self.subTest(chain):
                 both = self.frames(*chain, more="--compare", width=2 * WIDTH, rgba=True)
-                self.assert_frames([half(frame, 0) for frame in both], plain)
+                self.assert_frames([half(frame, 0) for frame in both], original)
                 for frame, alone in zip(both, self.frames(*chain, rgba=True), strict=True):
                     self.assertLessEqual(max(abs(a - b) for a, b in zip(half(frame, 1), alone)), 1)
 
     def test_the_original_waits_for_filters_that_retime(self) -> None:
-        plain = self.frames(rgba=True)
+        plain = self.frames(source=self.marked_as_interlaced(), rgba=True)
         both = self.frames(DOUBLES, "stabilize from=0.5", more="--compare", width=2 * WIDTH, rgba=True)
         self.assert_frames([half(frame, 0) for frame in both], [frame for frame in plain for _ in range(2)])
 

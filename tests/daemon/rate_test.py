@@ -11,6 +11,7 @@ from case import probe, stream
 from footage import luma_of, psnr, view, write_luma
 from job_case import JobCase
 from scenes import Levels, backdrop
+from timing import TimingCase
 
 WIDTH, HEIGHT = 160, 120
 FIELDS = "deinterlace rate=field"
@@ -117,6 +118,21 @@ class FieldRate(RateCase):
         self.assert_in_order(frames := reader.take(21))
         steps = sorted(later.time_ns - earlier.time_ns for earlier, later in zip(frames, frames[1:]))
         self.assertAlmostEqual(steps[len(steps) // 3], 25e6, delta=2e6)
+
+
+class UnmarkedFields(TimingCase):
+    def test_an_order_gives_the_frames_of_marked_video(self) -> None:
+        for order, rate in ("top", "field"), ("bottom", "frame"):
+            marked = self.marked_as_interlaced(order)
+            for before in (), ("flip direction=vertical",):
+                with self.subTest(order=order, before=before):
+                    self.assert_frames(self.frames(*before, f"deinterlace order={order} rate={rate}", rgba=True),
+                                       self.frames(*before, f"deinterlace rate={rate}", source=marked, rgba=True))
+
+    def test_frames_outside_a_span_stay_progressive(self) -> None:
+        flip = "flip direction=vertical"
+        self.assert_frames(self.frames(flip, "deinterlace order=top from=1", rgba=True)[:20],
+                           self.frames(flip, rgba=True)[:20])
 
 
 class InverseTelecine(RateCase):

@@ -3,6 +3,7 @@
 import subprocess
 from pathlib import Path
 
+from cameras import FFMPEG
 from case import Case
 from serving import PATIENCE, PROGRAM
 
@@ -22,6 +23,12 @@ class TimingCase(Case):
     def setUp(self) -> None:
         super().setUp()
         self.clip("in.mkv", 40, "-preset", "ultrafast", "-g", "10")
+
+    def marked_as_interlaced(self, order: str = "top") -> str:
+        """The name of a copy of in.mkv with the same pixels."""
+        subprocess.run([*FFMPEG, "-i", "in.mkv", "-vf", f"setfield={order[0]}ff", "-c:v", "ffv1", "-level", "3",
+                        f"{order}.mkv"], cwd=self.folder, check=True)
+        return f"{order}.mkv"
 
     def frames(self, *filters: str, more: str = "", source: str = "in.mkv", width: int = WIDTH,
                rgba: bool = False) -> list[bytes]:

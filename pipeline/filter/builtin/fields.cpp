@@ -49,9 +49,24 @@ void add_field_pass(const FilterContext& context, Retiming retiming, FilterSetup
     setup.retiming = std::move(retiming);
 }
 
+bool joins_fields(const Filter& filter) {
+    return filter.file().built_in && filter.file().changes_timing && filter.file().expects_fields;
+}
+
+FieldOrder assumed_field_order(const Filter& filter) {
+    if (!joins_fields(filter) || filter.span() != Span())
+        return FieldOrder::progressive;
+    return chosen_field_order(filter,
+                              filter.name() == "ivtc" ? FieldOrder::top_first : FieldOrder::progressive);
+}
+
+FieldOrder chosen_field_order(const Filter& filter, FieldOrder automatic) {
+    const std::array orders{automatic, FieldOrder::top_first, FieldOrder::bottom_first};
+    return orders.at(int_value(filter, "order"));
+}
+
 void host::deinterlace(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
-    const std::array orders{context.input.field_order, FieldOrder::top_first, FieldOrder::bottom_first};
-    const FieldOrder order = orders.at(int_value(filter, "order"));
+    const FieldOrder order = chosen_field_order(filter, context.input.field_order);
     setup.passes.clear();
     if (order == FieldOrder::progressive)
         return;

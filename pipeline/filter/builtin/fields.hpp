@@ -24,4 +24,14 @@ private:
 /// Adds the pass `whole_field`, for the frames that `retiming` decides on.
 void add_field_pass(const FilterContext& context, Retiming retiming, FilterSetup& setup);
 
+/// Whether the filter makes whole frames of fields.
+bool joins_fields(const Filter& filter);
+
+/// The field order that the filter takes a video to have which is not marked as interlaced. It is progressive
+/// if the filter leaves such a video, or some of its frames, alone.
+FieldOrder assumed_field_order(const Filter& filter);
+
+/// The filter's `order`, or `automatic` if that is `auto`.
+FieldOrder chosen_field_order(const Filter& filter, FieldOrder automatic);
+
 } // namespace pixelmill

@@ -201,8 +201,7 @@ private:
 } // namespace
 
 void host::ivtc(const Filter& filter, const FilterContext& context, FilterSetup& setup) {
-    const std::array orders{context.input.field_order, FieldOrder::top_first, FieldOrder::bottom_first};
-    const FieldPictures pictures(orders.at(int_value(filter, "order")));
+    const FieldPictures pictures(chosen_field_order(filter, context.input.field_order));
     const Size size = context.input.size;
     setup.passes = {{.function = "compare_fields",
                      .size = {size.width, std::max(size.height / 2 - 2, 1)},

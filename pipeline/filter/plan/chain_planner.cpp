@@ -1,5 +1,6 @@
 #include "filter/plan/chain_planner.hpp"
 
+#include "filter/builtin/fields.hpp"
 #include "filter/chain_results.hpp"
 #include "filter/comparison.hpp"
 #include "filter/plan/filter_errors.hpp"
@@ -77,10 +78,9 @@ Filter ChainPlanner::take_ahead(Chain::iterator place) {
 
 void ChainPlanner::deinterlace(const std::string& reason) {
     // A later filter that makes its frames of fields would find none left, so it runs now instead.
-    const auto of_fields = std::ranges::find_if(ahead_, [](const Filter& filter) {
-        return filter.file().changes_timing && filter.file().expects_fields;
-    });
-    if (!on_branch_ && of_fields != ahead_.end() && setup_for(*of_fields).retiming) {
+    const auto of_fields = std::ranges::find_if(ahead_, joins_fields);
+    if (!on_branch_ && of_fields != ahead_.end() &&
+        (setup_for(*of_fields).retiming || assumed_field_order(*of_fields) != FieldOrder::progressive)) {
         builder_.plan().facts.notices.push_back({of_fields->name() + " runs earlier, since " + reason});
         return add(take_ahead(of_fields));
     }

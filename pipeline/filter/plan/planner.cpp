@@ -1,11 +1,11 @@
 #include "filter/plan/planner.hpp"
 
+#include "filter/builtin/fields.hpp"
 #include "filter/plan/chain_planner.hpp"
 #include "filter/plan/lane_pass.hpp"
 #include "filter/plan/named_buffers.hpp"
 #include "filter/plan/timeline.hpp"
 #include "filter/plan/vectorised_call.hpp"
-#include "filter/retiming.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -184,10 +184,11 @@ void Notice::log(std::string_view stream_name) const {
 
 std::shared_ptr<const Plan> make_plan(const Engine& engine, const PlanRequest& request) {
     PlanRequest own = request;
-    // Telecined video may be marked as interlaced only from its first combed frame on. This gives the frames
-    // before that one the same plan, so that the cadence goes on.
-    if (own.input.field_order == FieldOrder::progressive && assumes_fields(own.chain))
-        own.input.field_order = FieldOrder::top_first;
+    // Video that the chain says is interlaced gets the plan of video that is marked so, which keeps its
+    // fields' colours apart. The cadence of telecined video then also goes on where its marks begin.
+    if (const auto first = std::ranges::find_if(own.chain, joins_fields);
+        first != own.chain.end() && own.input.field_order == FieldOrder::progressive)
+        own.input.field_order = assumed_field_order(*first);
     return std::make_shared<const Plan>(std::ranges::any_of(own.chain, &Filter::needs_time)
                                             ? PlanTimeline::plan_whole(engine, own)
                                             : plan_without_timeline(engine, own));
